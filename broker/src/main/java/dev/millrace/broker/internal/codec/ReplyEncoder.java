@@ -12,6 +12,12 @@ public final class ReplyEncoder {
     /** Lets a client that forwards messages recognise a broker that it has met before. */
     private static final String BROKER_ID = "millrace-id";
 
+    /** The flags and the code. */
+    private static final int CONNACK_HEAD = 2;
+
+    /** The packet id. */
+    private static final int SUBACK_HEAD = 2;
+
     private final boolean version5;
     private final Version version;
     private final int maxPacketSize;
@@ -23,33 +29,48 @@ public final class ReplyEncoder {
         this.maxPacketSize = maxPacketSize;
     }
 
-    /** What a successful CONNACK says. Only the first component exists before MQTT 5. */
+    /** What a successful CONNACK says in MQTT 5. */
     public record Welcome(
-            boolean sessionPresent,
             Capacity capacity,
             @Nullable String assignedClientId,
             @Nullable Integer keepAliveSeconds,
             String brokerId) {}
 
-    public void accept(ByteBuf out, Welcome welcome) {
+    /** Throws {@link ProtocolException} if the client cannot take the CONNACK that would let it in. */
+    public void checkRoomFor(Welcome welcome) {
+        checkRoom(PacketType.CONNACK, sizeOf(CONNACK_HEAD, required(welcome)));
+    }
+
+    /** Throws {@link ProtocolException} if the client cannot take a SUBACK or UNSUBACK for this many filters. */
+    public void checkRoomFor(PacketType answer, int filters) {
+        checkRoom(answer, sizeOf(SUBACK_HEAD + filters, Unpooled.EMPTY_BUFFER));
+    }
+
+    public void accept(ByteBuf out, boolean sessionPresent, Welcome welcome) {
         // MQTT 3.1 has no flag for a session that is present.
         ByteBuf body = Unpooled.buffer()
-                .writeBoolean(welcome.sessionPresent() && version != Version.V3_1)
+                .writeBoolean(sessionPresent && version != Version.V3_1)
                 .writeByte(0);
+        ByteBuf properties = required(welcome);
+        // [MQTT-3.2.2-20]
+        addIfItFits(body, properties, Property.USER, new UserProperty(BROKER_ID, welcome.brokerId()));
+        frame(out, PacketType.CONNACK, withProperties(body, properties));
+    }
+
+    private static ByteBuf required(Welcome welcome) {
         ByteBuf properties = Unpooled.buffer();
         Property.RECEIVE_MAXIMUM.write(properties, welcome.capacity().receiveMaximum());
         Property.MAXIMUM_PACKET_SIZE.write(properties, welcome.capacity().maxPacketSize());
         Property.TOPIC_ALIAS_MAXIMUM.write(properties, welcome.capacity().topicAliases());
         Property.ASSIGNED_CLIENT_IDENTIFIER.write(properties, welcome.assignedClientId()); // [MQTT-3.2.2-16]
         Property.SERVER_KEEP_ALIVE.write(properties, welcome.keepAliveSeconds());
-        addIfItFits(properties, Property.USER, new UserProperty(BROKER_ID, welcome.brokerId())); // [MQTT-3.2.2-20]
-        frame(out, PacketType.CONNACK, withProperties(body, properties));
+        return properties;
     }
 
-    /** A CONNACK that says no, if the version has a code for the reason. */
+    /** A CONNACK that says no, if the version has a code for the reason and the client can take one at all. */
     public void refuse(ByteBuf out, Reason reason, String explanation) {
         int code = version5 ? reason.code() : reason.returnCode();
-        if (code != Reason.NO_RETURN_CODE) {
+        if (code != Reason.NO_RETURN_CODE && sizeOf(CONNACK_HEAD, Unpooled.EMPTY_BUFFER) <= maxPacketSize) {
             ByteBuf body = Unpooled.buffer().writeByte(0).writeByte(code); // [MQTT-3.2.2-6]
             frame(out, PacketType.CONNACK, withExplanation(body, explanation));
         }
@@ -93,17 +114,33 @@ public final class ReplyEncoder {
 
     private ByteBuf withExplanation(ByteBuf body, String explanation) {
         ByteBuf properties = Unpooled.buffer();
-        addIfItFits(properties, Property.REASON_STRING, explanation); // [MQTT-3.2.2-19] [MQTT-3.14.2-3]
+        addIfItFits(body, properties, Property.REASON_STRING, explanation); // [MQTT-3.2.2-19] [MQTT-3.14.2-3]
         return withProperties(body, properties);
     }
 
-    private void addIfItFits(ByteBuf properties, Property property, Object value) {
+    private void addIfItFits(ByteBuf body, ByteBuf properties, Property property, Object value) {
         int before = properties.writerIndex();
         property.write(properties, value);
-        int mostAroundProperties = 7;
-        if (properties.writerIndex() + mostAroundProperties > maxPacketSize) {
+        if (sizeOf(body.readableBytes(), properties) > maxPacketSize) {
             properties.writerIndex(before);
         }
+    }
+
+    /** Every reply that is not checked is smaller than the CONNACK was. */
+    private void checkRoom(PacketType reply, int size) {
+        if (size > maxPacketSize) {
+            throw new ProtocolException( // [MQTT-3.1.2-24]
+                    Reason.PACKET_TOO_LARGE,
+                    "the " + reply + " needs " + size + " bytes, and the client's Maximum Packet Size is "
+                            + maxPacketSize);
+        }
+    }
+
+    /** Of a whole packet in MQTT 5, the only version in which a client can set a limit. */
+    private static int sizeOf(int fieldBytes, ByteBuf properties) {
+        int propertyBytes = properties.readableBytes();
+        int length = fieldBytes + WireWriter.variableIntegerSize(propertyBytes) + propertyBytes;
+        return 1 + WireWriter.variableIntegerSize(length) + length;
     }
 
     private ByteBuf withProperties(ByteBuf body, ByteBuf properties) {

@@ -79,6 +79,14 @@ final class Admission {
         checkRoom(known);
         checkOwner(known, grant);
         checkWill(connect.will(), grant.permissions());
+        Integer imposedKeepAlive = imposedKeepAlive(connect);
+        Welcome welcome = new Welcome(
+                new Capacity(Conversation.RECEIVE_MAXIMUM, settings.maxPacketSize(), PacketDecoder.TOPIC_ALIASES),
+                assigned ? clientId : null,
+                imposedKeepAlive,
+                services.state().brokerId().toString());
+        ReplyEncoder replies = new ReplyEncoder(connect.version(), maxPacketSize);
+        replies.checkRoomFor(welcome);
 
         boolean wasJournaled = known != null && known.isJournaled();
         Session resumed = services.presence().makeWay(clientId, connect.cleanStart());
@@ -94,20 +102,10 @@ final class Admission {
                         connect.will()));
         session.permit(grant.permissions());
 
-        Integer imposedKeepAlive = imposedKeepAlive(connect);
         if (wasJournaled || session.isJournaled()) {
             connection.outbox().holdUntilSynced();
         }
-        ReplyEncoder replies = new ReplyEncoder(connect.version(), maxPacketSize);
-        replies.accept(
-                connection.outbox().buffer(),
-                new Welcome(
-                        resumed != null, // [MQTT-3.2.2-2] [MQTT-3.2.2-3]
-                        new Capacity(
-                                Conversation.RECEIVE_MAXIMUM, settings.maxPacketSize(), PacketDecoder.TOPIC_ALIASES),
-                        assigned ? clientId : null,
-                        imposedKeepAlive,
-                        services.state().brokerId().toString()));
+        replies.accept(connection.outbox().buffer(), resumed != null, welcome); // [MQTT-3.2.2-2] [MQTT-3.2.2-3]
 
         int keepAlive = imposedKeepAlive == null ? connect.keepAliveSeconds() : imposedKeepAlive;
         Terms terms = new Terms(

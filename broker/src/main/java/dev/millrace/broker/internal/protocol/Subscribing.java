@@ -5,6 +5,7 @@ import dev.millrace.broker.internal.codec.Packet.Request;
 import dev.millrace.broker.internal.codec.Packet.RetainHandling;
 import dev.millrace.broker.internal.codec.Packet.Subscribe;
 import dev.millrace.broker.internal.codec.Packet.Unsubscribe;
+import dev.millrace.broker.internal.codec.PacketType;
 import dev.millrace.broker.internal.codec.Reason;
 import dev.millrace.broker.internal.codec.ReplyEncoder;
 import dev.millrace.broker.internal.journal.Change;
@@ -37,6 +38,7 @@ final class Subscribing {
     }
 
     void subscribe(Subscribe packet) {
+        replies.checkRoomFor(PacketType.SUBACK, packet.requests().size());
         List<Reason> reasons = new ArrayList<>();
         List<Request> granted = new ArrayList<>();
         List<Request> owedRetained = new ArrayList<>();
@@ -60,6 +62,7 @@ final class Subscribing {
     }
 
     void unsubscribe(Unsubscribe packet) {
+        replies.checkRoomFor(PacketType.UNSUBACK, packet.filters().size());
         List<Reason> reasons = new ArrayList<>();
         List<Filter> removed = new ArrayList<>();
         for (Filter filter : packet.filters()) {
