@@ -172,7 +172,7 @@ class HomeAssistantTest {
     @Test
     void textThatADatabaseWouldRefuseIsMadeStorable() {
         announce("sensor", "air", "'name':'a\\u0000b','stat_t':'shed/state','val_tpl':'{{ value_json.v }}'");
-        assertThat(state("{'v':'x\\ud800y'}")).containsExactly("Shed | a\uFFFDb | x?y");
+        assertThat(state("{'v':'x\\ud800y'}")).containsExactly("Shed | a\uFFFDb | x\uFFFDy");
     }
 
     @Test

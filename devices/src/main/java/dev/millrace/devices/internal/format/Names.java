@@ -4,6 +4,7 @@ import static dev.millrace.core.internal.Printable.quote;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.Storable;
 import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -46,13 +47,7 @@ public final class Names {
         return storable(name);
     }
 
-    /** JSON escapes can spell a NUL or half a surrogate pair, and databases refuse both. */
     static String storable(String text) {
-        for (int i = 0; i < text.length(); i++) {
-            if (text.charAt(i) == 0 || Character.isSurrogate(text.charAt(i))) {
-                return new String(text.replace('\0', '\uFFFD').getBytes(UTF_8), UTF_8);
-            }
-        }
-        return text;
+        return Storable.text(text);
     }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.sql.internal.automatic;
 
+import dev.millrace.core.internal.Storable;
 import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.Instant;
@@ -25,7 +26,6 @@ record Value(Kind kind, Object typed, String text) {
     private static final int ALWAYS_LONG_CHARACTERS = 18;
     private static final int ALWAYS_DOUBLE_CHARACTERS = 16;
     private static final int MAX_NUMBER_CHARACTERS = 1000;
-    private static final char REPLACEMENT = '\uFFFD';
 
     /** Databases keep microseconds, so a finer time is not matched, and stays text. */
     private static final Pattern TIME = Pattern.compile("(\\d{4})-(\\d\\d)-(\\d\\d)[Tt ](\\d\\d):(\\d\\d)"
@@ -100,18 +100,8 @@ record Value(Kind kind, Object typed, String text) {
         }
     }
 
-    /** The text with U+FFFD for NUL and for half a surrogate pair, which databases cannot store. */
     static String storable(String text) {
-        for (int i = 0; i < text.length(); i++) {
-            if (text.charAt(i) == 0 || Character.isSurrogate(text.charAt(i))) {
-                StringBuilder clean = new StringBuilder(text.length());
-                text.codePoints()
-                        .map(c -> c == 0 || Character.getType(c) == Character.SURROGATE ? REPLACEMENT : c)
-                        .forEach(clean::appendCodePoint);
-                return clean.toString();
-            }
-        }
-        return text;
+        return Storable.text(text);
     }
 
     /** Whether it is an integer that a double might round. */
