@@ -140,7 +140,7 @@ public final class Log implements AutoCloseable {
         return new LogReader(disk, extent, damage);
     }
 
-    /** Keeps the records from the offset on. The name appears in warnings and in {@link #stats}. */
+    /** Keeps the records from the offset on. The name appears in warnings. */
     public Hold hold(String name, long offset) {
         return retention.hold(name, offset);
     }
@@ -208,8 +208,7 @@ public final class Log implements AutoCloseable {
                 Duration.ofNanos(syncs.totalNanos()),
                 Duration.ofNanos(syncs.maxNanos()),
                 retention.droppedBytes(),
-                damage.bytes(),
-                retention.blockers());
+                damage.bytes());
     }
 
     /** Opens a consistent copy of everything synced, with its checkpoint. */

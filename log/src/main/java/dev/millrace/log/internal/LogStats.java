@@ -1,7 +1,6 @@
 package dev.millrace.log.internal;
 
 import java.time.Duration;
-import java.util.List;
 
 /**
  * The log's figures at one moment. Counts run from when it was opened.
@@ -9,7 +8,6 @@ import java.util.List;
  * @param size bytes of records kept
  * @param droppedBytes bytes deleted while a hold still wanted them
  * @param damagedBytes bytes found damaged or missing
- * @param fullBecauseOf the names of the holds that keep the log near its maximum size
  */
 public record LogStats(
         long size,
@@ -18,5 +16,4 @@ public record LogStats(
         Duration syncTime,
         Duration maxSyncTime,
         long droppedBytes,
-        long damagedBytes,
-        List<String> fullBecauseOf) {}
+        long damagedBytes) {}

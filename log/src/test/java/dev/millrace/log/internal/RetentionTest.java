@@ -7,6 +7,7 @@ import dev.millrace.log.internal.LogSettings.WhenFull;
 import dev.millrace.log.internal.simulation.Seeds;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -138,13 +139,25 @@ class RetentionTest {
             healthy.advance(rig.log.end());
         }
         assertThat(rig.log.stats().size()).isBetween(Rig.MAX_SIZE * 7 / 8L, Rig.MAX_SIZE * 15 / 16L);
-        assertThat(rig.log.stats().fullBecauseOf()).containsExactly("telemetry");
 
         stuck.advance(rig.log.end());
         rig.settle();
 
         assertThat(told).isFalse();
-        assertThat(rig.log.stats().fullBecauseOf()).isEmpty();
+    }
+
+    @Test
+    void onlyTheHoldsThatKeepTheLogFullAreBlamed() {
+        Segments segments = new Segments(List.of(new Segment(0, 1, 0), new Segment(Rig.MAX_SIZE / 2, 1, 0)), 0);
+        Retention retention = new Retention(
+                new LogSettings(Rig.MAX_SIZE, Rig.KEEP, WhenFull.REFUSE), new Extent(segments, Rig.MAX_SIZE));
+        Hold stuck = retention.hold("telemetry", 0);
+        retention.hold("messages", Rig.MAX_SIZE / 2);
+        assertThat(retention.blockers()).containsExactly("telemetry");
+
+        stuck.advance(Rig.MAX_SIZE);
+
+        assertThat(retention.blockers()).isEmpty();
     }
 
     @Test

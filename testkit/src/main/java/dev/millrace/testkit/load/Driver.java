@@ -44,12 +44,10 @@ final class Driver {
 
     LoadResult run() {
         String problem = null;
-        long connectMicros = 0;
         try {
             connect();
             // What a session has queued starts to arrive as it connects.
             if (!load.receiveOnly) {
-                connectMicros = tally.micros();
                 tally.restartClock();
             }
             while (!isDone()) {
@@ -66,7 +64,6 @@ final class Driver {
                 tally.acknowledged,
                 tally.refused,
                 tally.delivered,
-                connectMicros / 1e6,
                 tally.startNanos(),
                 tally.micros() / 1e6,
                 problem,

@@ -18,7 +18,6 @@ public record LoadResult(
         long acknowledged,
         long refused,
         long delivered,
-        double connectSeconds,
         long startNanos,
         double seconds,
         @Nullable String problem,

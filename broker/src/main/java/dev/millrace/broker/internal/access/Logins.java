@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.millrace.broker.internal.access.Access.Grant;
 import dev.millrace.broker.internal.access.Access.Refusal;
 import dev.millrace.broker.internal.access.Access.Verdict;
+import dev.millrace.core.internal.DaemonThreads;
 import java.net.InetAddress;
 import java.security.SecureRandom;
 import java.time.Duration;
@@ -58,8 +59,7 @@ public final class Logins implements Access, AutoCloseable {
     /** Uses half of the cores, and leaves the rest to the clients that are already in. Call it before any client. */
     public void start() {
         for (int i = 0; i < Math.max(1, Runtime.getRuntime().availableProcessors() / 2); i++) {
-            Thread thread = new Thread(this::work, "millrace-passwords-" + i);
-            thread.setDaemon(true);
+            Thread thread = DaemonThreads.named("millrace-passwords-" + i).newThread(this::work);
             threads.add(thread);
             thread.start();
         }

@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 /** Topic filters as an operator writes them: {@code %u} is the login's name and {@code %p} the discovery prefix. */
 public record Rules(List<String> publish, List<String> subscribe) {
     public static final int MAX_RULES = 1000;
-    public static final int MAX_RULE_LENGTH = 512;
+    private static final int MAX_RULE_LENGTH = 512;
     public static final Rules NONE = new Rules(List.of(), List.of());
 
     static final String NAME = "%u";

@@ -24,7 +24,7 @@ public final class PacketDecoder {
      * The limit on every packet but PUBLISH. It leaves room for a CONNECT with each of its fields at full length, and
      * bounds what a stranger can make the broker hold.
      */
-    public static final int MAX_CONTROL_PACKET_SIZE = 384 << 10;
+    private static final int MAX_CONTROL_PACKET_SIZE = 384 << 10;
 
     // The first bytes of clients that were given the wrong port.
     private static final int TLS_HANDSHAKE = 0x16;

@@ -26,8 +26,8 @@ final class Connection {
     private static final int CONNECT_MILLIS = 10_000;
     private static final int AUTHENTICATE_MILLIS = 120_000;
 
-    /** How long last words may take to leave. */
-    private static final int LINGER_MILLIS = 5_000;
+    /** How long last words may wait for the log and the socket. Waiting for the client to read them comes after. */
+    private static final int LAST_WORDS_MILLIS = 5_000;
 
     /** What a client may pipeline behind a CONNECT that is being checked, before it is no longer read. */
     private static final int MAX_EARLY_BYTES = 4 << 10;
@@ -283,7 +283,7 @@ final class Connection {
             close(Reason.KEEP_ALIVE_TIMEOUT, "no CONNECT came within 10 seconds");
         } else if (phase == Phase.AUTHENTICATING && waited >= AUTHENTICATE_MILLIS) {
             close(Reason.SERVER_BUSY, "its password could not be checked in time");
-        } else if (phase == Phase.CLOSING && waited >= LINGER_MILLIS) {
+        } else if (phase == Phase.CLOSING && waited >= LAST_WORDS_MILLIS) {
             abort();
         }
     }

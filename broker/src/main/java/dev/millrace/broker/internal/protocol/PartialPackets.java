@@ -6,8 +6,8 @@ import java.util.Map;
 
 /**
  * Bounds the memory of large packets that have only partly arrived. Past the budget they are read one at a time, oldest
- * first, and one that then does not finish is cut off. Small packets never wait, and medium
- * ones have a budget of their own, so that they never wait behind huge ones.
+ * first, and one that then does not finish is cut off. Small packets never wait, and medium ones have a budget of their
+ * own, so that they never wait behind huge ones.
  */
 final class PartialPackets {
     private static final int SMALL_BYTES = 4 << 10;

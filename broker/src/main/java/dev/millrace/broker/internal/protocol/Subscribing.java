@@ -12,12 +12,12 @@ import dev.millrace.broker.internal.journal.Change;
 import dev.millrace.broker.internal.journal.Change.RetainedScan;
 import dev.millrace.broker.internal.journal.Change.Subscribed;
 import dev.millrace.broker.internal.journal.Change.Unsubscribed;
-import dev.millrace.broker.internal.journal.Delivery;
 import dev.millrace.broker.internal.state.Session;
 import dev.millrace.broker.internal.state.SharedGroup;
 import dev.millrace.broker.internal.state.State;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 
 /** Answers one client's SUBSCRIBE and UNSUBSCRIBE. */
 final class Subscribing {
@@ -130,7 +130,8 @@ final class Subscribing {
     }
 
     private void sendSystemTopics(Request request) {
-        int[] identifiers = request.identifier() == 0 ? Delivery.NO_IDS : new int[] {request.identifier()};
+        int[] identifiers =
+                Objects.requireNonNull(session.subscription(request.filter())).identifiers();
         services.systemTopics()
                 .matching(request.filter().topics())
                 .forEach(message -> courier.sendNow(message, true, identifiers));
