@@ -78,13 +78,16 @@ function onClose(who, farewell) {
 }
 
 async function reconnect(who) {
+  // While an attempt is under way the person may disconnect, and even connect as someone else.
+  const givenUp = () => testStore.value.state !== "reconnecting" || testStore.value.who !== who;
   let opened;
   try {
     opened = await open(who);
   } catch (error) {
-    return onClose(who, error.status === 0 || error.status === 503 ? null : error);
+    if (!givenUp()) onClose(who, error.status === 0 || error.status === 503 ? null : error);
+    return;
   }
-  if (testStore.value.state !== "reconnecting") return opened.close();
+  if (givenUp()) return opened.close();
   connection = opened;
   const { subscriptions } = testStore.value;
   testStore.update({ state: "connected", subscriptions: [] });

@@ -398,6 +398,34 @@ class ConsoleIT {
     }
 
     @Test
+    void aReconnectionThatWasGivenUpLeavesTheNextConnectionAlone() {
+        browser.click("Test client");
+        browser.run("""
+                const { send } = WebSocket.prototype;
+                WebSocket.prototype.send = function (bytes) {
+                  window.socket = this;
+                  send.call(this, bytes);
+                };""");
+        browser.click("Connect");
+        browser.sees("Connected as the operator");
+        browser.run("""
+                const real = fetch;
+                window.fetch = (path, options) => path.endsWith("tickets") && !window.failHeld
+                  ? new Promise((_, reject) => (window.failHeld = reject))
+                  : real(path, options);
+                socket.close();""");
+        Browser.eventually(
+                () -> assertThat(browser.run("return 'failHeld' in window")).isEqualTo(true));
+        browser.click("Disconnect");
+        browser.click("Connect");
+        browser.sees("Connected as the operator");
+
+        browser.run("failHeld(); return new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)))");
+
+        assertThat(browser.text("main")).contains("Connected as the operator");
+    }
+
+    @Test
     void worksOverHttps(@TempDir Path directory) {
         Identity server = Authority.create(directory, "console").server(KeyType.EC);
         try (MillraceProcess secure = MillraceProcess.create()
