@@ -20,8 +20,6 @@ function sampleBetween(before, after) {
     sent: rate("messages_sent"),
     bytesIn: rate("bytes_received"),
     bytesOut: rate("bytes_sent"),
-    connections: after.broker.connections,
-    queued: after.broker.queued_messages,
   };
 }
 

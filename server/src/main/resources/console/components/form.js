@@ -60,6 +60,11 @@ export const blame = (field) => (error) => {
   throw fieldError(field, error.message);
 };
 
+/** For a catch, where a conflict means that the name is taken. */
+export function blameTakenName(error) {
+  throw error.status === 409 ? fieldError("name", error.message) : error;
+}
+
 export const formError = ({ error, values }) => error && !(error.field in values) && notice("bad", error.message);
 
 function control(props, { rows, options }) {

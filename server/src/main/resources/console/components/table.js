@@ -4,7 +4,7 @@ import { h } from "../app/dom.js";
 import { formatCount } from "../app/format.js";
 import { useLive } from "../app/live.js";
 import { linkTo } from "../app/router.js";
-import { button, muted } from "./controls.js";
+import { button, card, loadState, muted } from "./controls.js";
 
 const PAGE_SIZE = 100;
 
@@ -76,3 +76,14 @@ export function usePages(path, { key, prefix = "" } = {}) {
     pager: pager(cursors.length, Boolean(next), turnTo, `Page ${cursors.length + 1}`),
   };
 }
+
+/** What usePages gave as a table, or `none` if the list is empty. */
+export const pagedTable = (pages, columns, keyOf, none) => [
+  loadState(pages),
+  pages.items &&
+    card(
+      { flush: true, class: "folding" },
+      pages.items.length > 0 ? dataTable(columns, pages.items, keyOf) : none,
+      pages.pager,
+    ),
+];

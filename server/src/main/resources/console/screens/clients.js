@@ -9,9 +9,7 @@ import {
   actions,
   badge,
   button,
-  card,
   emptyState,
-  loadState,
   mono,
   muted,
   pageHeader,
@@ -20,7 +18,7 @@ import {
 } from "../components/controls.js";
 import { confirmThen } from "../components/feedback.js";
 import { Expandable } from "../components/payload.js";
-import { dataTable, stacked, usePages } from "../components/table.js";
+import { pagedTable, stacked, usePages } from "../components/table.js";
 
 const VERSIONS = { 3: "MQTT 3.1", 4: "MQTT 3.1.1", 5: "MQTT 5" };
 const LISTED_SUBSCRIPTIONS = 2;
@@ -110,12 +108,6 @@ export const ClientsScreen = component(() => {
       ),
       tools: searchBox("Client id starts with", prefix, setPrefix),
     }),
-    loadState(pages),
-    pages.items &&
-      card(
-        { flush: true, class: "folding" },
-        pages.items.length > 0 ? dataTable(columns, pages.items, ({ client_id }) => client_id) : none,
-        pages.pager,
-      ),
+    pagedTable(pages, columns, ({ client_id }) => client_id, none),
   ];
 });

@@ -5,7 +5,7 @@ import { humanize } from "../app/format.js";
 import { goTo, linkTo } from "../app/router.js";
 import { button, card, muted, notice, pageHeader } from "../components/controls.js";
 import { toast } from "../components/feedback.js";
-import { fieldError, formError, useForm } from "../components/form.js";
+import { blameTakenName, fieldError, formError, useForm } from "../components/form.js";
 import { draftOf, integrationOf, wantsMessages } from "./integration-draft.js";
 import { stepsFor } from "./integration-steps.js";
 
@@ -86,9 +86,7 @@ export const IntegrationForm = component(({ existing, topic }) => {
     requireBasics(draft, steps.length);
     const saved = existing
       ? await api.put(apiPath`integrations/${existing.name}`, integrationOf(draft))
-      : await api.post("integrations", integrationOf(draft)).catch((error) => {
-          throw error.status === 409 ? fieldError("name", error.message) : error;
-        });
+      : await api.post("integrations", integrationOf(draft)).catch(blameTakenName);
     finish();
     toast(existing ? "Saved" : "Created");
     goTo("integrations", { name: saved.name });

@@ -9,7 +9,7 @@ const STATE_TONES = { running: "good", waiting: "bad", paused: "bad" };
 
 export const integrationState = ({ state }) => stateDot(humanize(state), STATE_TONES[state]);
 
-export function triggersOf({ name, from, topics, events, defined_in }) {
+function triggersOf({ name, from, topics, events, defined_in }) {
   if (from !== "broker") return from;
   if (defined_in === "built_in" && name === "readings") return "Devices' topics";
   return [...topics, events.length > 0 && countOf(events.length, "event type")].filter(Boolean).join(", ");

@@ -7,7 +7,7 @@ import { nodeStore } from "../app/node.js";
 import { goTo, linkTo } from "../app/router.js";
 import { actions, button, card, loadState, mono, muted, notice, pageHeader } from "../components/controls.js";
 import { confirmThen, toast } from "../components/feedback.js";
-import { choiceCards, field, fieldError, fieldRow, formError, useForm } from "../components/form.js";
+import { blameTakenName, choiceCards, field, fieldRow, formError, useForm } from "../components/form.js";
 import { loginSecret, profileTitle } from "./login-secret.js";
 
 // No letters that look alike, since people type this into devices. It is short enough for each of them.
@@ -89,9 +89,7 @@ const LoginForm = component(({ login, profiles, offered, onSecret }) => {
       goTo("logins");
     } else {
       const password = newPassword();
-      await api.post("broker/logins", { name, password, ...rules }).catch((error) => {
-        throw error.status === 409 ? fieldError("name", error.message) : error;
-      });
+      await api.post("broker/logins", { name, password, ...rules }).catch(blameTakenName);
       onSecret({ name, profile, password });
     }
   });

@@ -7,16 +7,14 @@ import {
   actions,
   badge,
   button,
-  card,
   emptyState,
-  loadState,
   mono,
   muted,
   pageHeader,
   searchBox,
   segmented,
 } from "../components/controls.js";
-import { dataTable, rowLink, stacked, usePages } from "../components/table.js";
+import { pagedTable, rowLink, stacked, usePages } from "../components/table.js";
 import { LoginPage } from "./login-form.js";
 import { profileTitle } from "./login-secret.js";
 import { refusalList } from "./refusals.js";
@@ -53,15 +51,7 @@ const LoginList = component(({ prefix }) => {
         "Give each device its own, held to its own topics.",
         button("Create a login", { kind: "primary", href: linkTo("logins", { new: "" }) }),
       );
-  return [
-    loadState(pages),
-    pages.items &&
-      card(
-        { flush: true, class: "folding" },
-        pages.items.length > 0 ? dataTable(LOGIN_COLUMNS, pages.items, ({ name }) => name) : none,
-        pages.pager,
-      ),
-  ];
+  return pagedTable(pages, LOGIN_COLUMNS, ({ name }) => name, none);
 });
 
 const LoginsHome = component(({ tab = "logins" }) => {
