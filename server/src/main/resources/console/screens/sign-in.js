@@ -20,7 +20,7 @@ export const SignInScreen = component(({ code }) => {
 
   const withCode = form.submit(async () => {
     try {
-      const response = await send("POST", "sign-in", { body: { code }, token: null });
+      const response = await send("POST", "sign-in", { token: code });
       signIn((await response.json()).token, false);
     } finally {
       replaceWith("overview");

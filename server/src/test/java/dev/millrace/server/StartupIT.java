@@ -67,6 +67,23 @@ class StartupIT {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"broker.listen_addr", "http.listen_addr"})
+    void aBusyPortStopsTheStartBeforeAnyIntegrationRuns(String key) throws IOException {
+        node.config("""
+                integrations:
+                  - {name: mine, topics: [t], to: "sqlite:///mine.db", table: t}
+                """);
+        try (ServerSocket taken = new ServerSocket(0, 1, Ports.address(0).getAddress())) {
+            Finished run = node.setting(key, Ports.HOST + ":" + taken.getLocalPort())
+                    .cli("serve")
+                    .run();
+
+            assertThat(run.stderr()).contains("in use").doesNotContain("mine started", "mine stopped");
+            assertThat(node.directory().resolve("mine.db")).doesNotExist();
+        }
+    }
+
     /** A file in the way, since permissions do not stop root. */
     @Test
     void aDirectoryThatCannotBeWrittenIsNamed() throws IOException {

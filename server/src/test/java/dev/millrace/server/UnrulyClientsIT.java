@@ -143,10 +143,24 @@ class UnrulyClientsIT {
         String post = "POST /api/sql HTTP/1.1\r\nHost: a\r\nContent-Length: 1000\r\n";
         List<SocketChannel> trickling = open(node.httpPort(), () -> (post + "X-Slow: ").getBytes(US_ASCII));
         trickling.addAll(open(node.httpPort(), () -> (post + "\r\n").getBytes(US_ASCII)));
+        List<SocketChannel> signingIn =
+                open(node.httpPort(), () -> (post.replace("/api/sql", "/sign-in") + "\r\n").getBytes(US_ASCII));
         trickling.forEach(socket -> offer(socket, new byte[] {'a'}));
 
         aHealthyClientCarriesOn();
         assertThat(node.api().number("SELECT 1")).isOne();
+        awaitCutOff(signingIn, new byte[0]);
+    }
+
+    @Test
+    void slowBodiesWithTheTokenLeaveThreadsForProbesAndMetrics() throws IOException {
+        String head = "POST /api/sql HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer " + node.token()
+                + "\r\nContent-Length: 1000\r\n\r\n{";
+        List<SocketChannel> slow = open(node.httpPort(), () -> head.getBytes(US_ASCII));
+
+        aHealthyClientCarriesOn();
+        assertThat(node.api().get("/metrics").status()).isEqualTo(200);
+        assertThat(slow).as("still waited for").allMatch(socket -> offer(socket, new byte[] {' '}));
     }
 
     @ParameterizedTest

@@ -3,7 +3,6 @@ package dev.millrace.server.internal.console;
 import dev.millrace.server.internal.http.Requests;
 import dev.millrace.server.internal.http.Routes;
 import dev.millrace.server.internal.http.SameOrigin;
-import dev.millrace.server.internal.settings.Fields;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.UnauthorizedResponse;
 import java.time.Duration;
@@ -13,7 +12,6 @@ import java.util.Map;
 /** Links that sign in once, so that the token need not appear in a terminal or a browser's history. */
 final class SignInRoutes implements Routes {
     private static final Duration LIFE = Duration.ofMinutes(15);
-    private static final int MAX_BODY_BYTES = 1024;
 
     private final Tickets<String> codes;
     private final String token;
@@ -33,8 +31,8 @@ final class SignInRoutes implements Routes {
         routes.post("/api/sign-in-links", request -> request.json(Map.of("path", newPath())));
         routes.post("/sign-in", request -> {
             SameOrigin.require(request);
-            String code = Fields.of(Requests.json(request, MAX_BODY_BYTES)).text("code", "");
-            String granted = codes.redeem(code)
+            // Not in a body, or anyone could hold the server's threads by sending one slowly.
+            String granted = codes.redeem(Requests.bearer(request))
                     .orElseThrow(() -> new UnauthorizedResponse("This link has been used, or is over "
                             + LIFE.toMinutes() + " minutes old. Sign in with the token."));
             request.json(Map.of("token", granted));

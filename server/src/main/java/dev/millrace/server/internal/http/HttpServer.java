@@ -2,11 +2,8 @@ package dev.millrace.server.internal.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.core.internal.MillraceException;
-import dev.millrace.server.internal.Failures;
+import dev.millrace.broker.internal.listener.TlsSettings;
 import dev.millrace.server.internal.Json;
-import dev.millrace.server.internal.settings.HttpSettings;
-import dev.millrace.server.internal.settings.Units;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
 import io.javalin.config.JavalinConfig;
@@ -19,40 +16,33 @@ import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.security.MessageDigest;
 import java.util.List;
-import java.util.Objects;
 import org.eclipse.jetty.server.HttpConfiguration;
 import org.eclipse.jetty.server.HttpConnectionFactory;
 import org.eclipse.jetty.server.NetworkConnectionLimit;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
+import org.eclipse.jetty.server.handler.QoSHandler;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
 import org.jspecify.annotations.Nullable;
 
 /** Serves every feature's routes, behind the token. */
 public final class HttpServer implements AutoCloseable {
     private static final int MAX_THREADS = 32;
+    private static final int MAX_THREADS_FOR_BODIES = 24;
     private static final int MAX_CONNECTIONS = 1000;
     private static final int IDLE_MILLISECONDS = 30_000;
-    private static final String BEARER = "Bearer ";
 
-    private final HttpSettings settings;
+    private final HttpPort port;
     private final byte[] token;
     private final @Nullable Https https;
     private final Javalin javalin;
 
-    public HttpServer(HttpSettings settings, String token, List<Routes> features) {
-        this.settings = settings;
+    public HttpServer(HttpPort port, String token, List<Routes> features) {
+        this.port = port;
         this.token = token.getBytes(UTF_8);
-        this.https = settings.tls() == null ? null : new Https(settings.tls());
-        try {
-            this.javalin = Javalin.start(config -> configure(config, features));
-        } catch (UncheckedIOException e) {
-            closeHttps();
-            throw new MillraceException(
-                    "Cannot listen on " + Units.show(settings.address()) + ": " + Failures.reason(e)
-                            + ". Change http.listen_addr, or stop the program that has the port.",
-                    e);
-        }
+        TlsSettings tls = port.settings().tls();
+        this.https = tls == null ? null : new Https(tls);
+        this.javalin = Javalin.start(config -> configure(config, features));
     }
 
     private void configure(JavalinConfig config, List<Routes> features) {
@@ -71,6 +61,7 @@ public final class HttpServer implements AutoCloseable {
         config.jetty.modifyServer(server -> {
             server.setErrorHandler(Problems::answerMalformed);
             server.addBean(new NetworkConnectionLimit(MAX_CONNECTIONS, server));
+            server.setHandler(queueForBodies());
         });
 
         config.routes.before(HttpServer::addHeaders);
@@ -84,17 +75,22 @@ public final class HttpServer implements AutoCloseable {
         new OpenApiRoutes(features).addTo(config.routes);
     }
 
+    /** A body is awaited on a thread. Slow ones queue without one, so that probes, metrics and pages are still served. */
+    private static QoSHandler queueForBodies() {
+        QoSHandler queue = new QoSHandler();
+        queue.includeMethod("POST", "PUT", "PATCH");
+        queue.setMaxRequestCount(MAX_THREADS_FOR_BODIES);
+        return queue;
+    }
+
     private ServerConnector connector(Server server, HttpConfiguration http) {
         http.setSendServerVersion(false);
         ServerConnector connector = https == null
                 ? new ServerConnector(server, 0, 1, new HttpConnectionFactory(http))
                 : new ServerConnector(server, 0, 1, https.connections(http));
-        connector.setHost(settings.address().getAddress().getHostAddress());
-        connector.setPort(settings.address().getPort());
         connector.setIdleTimeout(IDLE_MILLISECONDS);
         try {
-            // Here a busy port is still a plain exception, and no thread has started.
-            connector.open();
+            connector.open(port.channel());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -107,11 +103,7 @@ public final class HttpServer implements AutoCloseable {
 
     private void requireToken(Context request) {
         SameOrigin.require(request);
-        String header = Objects.requireNonNullElse(request.header("Authorization"), "");
-        String offered = header.regionMatches(true, 0, BEARER, 0, BEARER.length())
-                ? header.substring(BEARER.length()).strip()
-                : "";
-        if (!MessageDigest.isEqual(offered.getBytes(UTF_8), token)) {
+        if (!MessageDigest.isEqual(Requests.bearer(request).getBytes(UTF_8), token)) {
             request.header("WWW-Authenticate", "Bearer");
             throw new UnauthorizedResponse("Send the header Authorization: Bearer <token>, with the value of "
                     + "http.token or else the contents of the file named token in the data directory.");
@@ -119,7 +111,7 @@ public final class HttpServer implements AutoCloseable {
     }
 
     public InetSocketAddress address() {
-        return new InetSocketAddress(settings.address().getAddress(), javalin.port());
+        return new InetSocketAddress(port.settings().address().getAddress(), javalin.port());
     }
 
     /** Each route, as in {@code GET /healthz}. */
@@ -134,10 +126,6 @@ public final class HttpServer implements AutoCloseable {
     @Override
     public void close() {
         javalin.stop();
-        closeHttps();
-    }
-
-    private void closeHttps() {
         if (https != null) {
             https.close();
         }

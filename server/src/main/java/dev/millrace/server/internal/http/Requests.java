@@ -7,6 +7,7 @@ import dev.millrace.server.internal.settings.Fields;
 import io.javalin.http.ContentTooLargeResponse;
 import io.javalin.http.Context;
 import java.io.IOException;
+import java.util.Objects;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.StreamReadFeature;
@@ -16,7 +17,7 @@ import tools.jackson.core.json.JsonFactory;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Reads a request's body, within bounds. */
+/** Reads a request's credential, and its body within bounds. */
 public final class Requests {
     public static final int MAX_BODY_BYTES = 1 << 20;
 
@@ -24,6 +25,8 @@ public final class Requests {
     private static final int MAX_TOKENS = 50_000;
 
     private static final int MAX_STRING_CHARACTERS = 16 << 20;
+
+    private static final String BEARER = "Bearer ";
 
     private static final JsonMapper BODIES = JsonMapper.builder(JsonFactory.builder()
                     .streamReadConstraints(StreamReadConstraints.builder()
@@ -36,6 +39,14 @@ public final class Requests {
             .build();
 
     private Requests() {}
+
+    /** What follows "Bearer" in the Authorization header, or the empty string. */
+    public static String bearer(Context request) {
+        String header = Objects.requireNonNullElse(request.header("Authorization"), "");
+        return header.regionMatches(true, 0, BEARER, 0, BEARER.length())
+                ? header.substring(BEARER.length()).strip()
+                : "";
+    }
 
     public static Fields fields(Context request) {
         return Fields.of(json(request, MAX_BODY_BYTES));

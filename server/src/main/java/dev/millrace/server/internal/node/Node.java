@@ -11,6 +11,7 @@ import dev.millrace.server.internal.console.OperatorAccess;
 import dev.millrace.server.internal.devices.DeviceRoutes;
 import dev.millrace.server.internal.devices.Devices;
 import dev.millrace.server.internal.http.HealthRoutes;
+import dev.millrace.server.internal.http.HttpPort;
 import dev.millrace.server.internal.http.HttpServer;
 import dev.millrace.server.internal.http.Routes;
 import dev.millrace.server.internal.integrations.BuiltIn;
@@ -89,8 +90,6 @@ public final class Node implements AutoCloseable {
         declared.addAll(History.definitions(settings.history(), builtIns));
         Planner planner = new Planner(settings.node(), broker, embedded);
         Integrations integrations = parts.add(new Integrations(declared, store, broker, planner, clock));
-        integrations.start();
-        log.startRetention();
 
         Metrics metrics = new Metrics();
         metrics.add(samples -> BrokerMetrics.sample(broker.stats(), samples));
@@ -115,11 +114,16 @@ public final class Node implements AutoCloseable {
 
         // Closed again, ahead of the integrations, so that they can store all that it has acknowledged.
         parts.add(broker);
+        HttpPort httpPort = parts.add(HttpPort.bind(settings.http()));
         settings.broker().listeners().forEach((scheme, listener) -> listeners.put(scheme, broker.listen(listener)));
+        // Only with every port in hand: a second node, started by mistake, must not touch sources and destinations.
+        integrations.start();
+        log.startRetention();
+
         String token = Objects.requireNonNullElseGet(settings.http().token(), directory::generatedToken);
         console = parts.add(new Console(settings, token, broker, listeners, log, access, history, clock));
         routes.addAll(console.routes());
-        http = parts.add(new HttpServer(settings.http(), token, routes));
+        http = parts.add(new HttpServer(httpPort, token, routes));
 
         running = describe(settings.http(), token);
         directory.announce(running);

@@ -198,7 +198,9 @@ public final class ControlStore implements AutoCloseable {
                 && (sqlite.getResultCode() == SQLiteErrorCode.SQLITE_NOTADB
                         || sqlite.getResultCode() == SQLiteErrorCode.SQLITE_CORRUPT)) {
             return new MillraceException(
-                    "The control store " + file + " is damaged. Check the disk, and restore a backup.", cause);
+                    "The control store " + file + " is damaged. Check the disk. Then move the data directory away, "
+                            + "and restore a backup with millrace restore. Without one, see Damage in docs/operating.md.",
+                    cause);
         }
         return new MillraceException("The control store " + file + " failed: " + Failures.reason(cause), cause);
     }

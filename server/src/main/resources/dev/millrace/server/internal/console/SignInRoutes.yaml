@@ -15,16 +15,7 @@ paths:
   /sign-in:
     post:
       summary: Trade a link's code for the token
-      security: []
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              type: object
-              required: [code]
-              properties:
-                code: {type: string}
+      description: The link's code takes the token's place in the Authorization header.
       responses:
         "200":
           description: The code is now spent

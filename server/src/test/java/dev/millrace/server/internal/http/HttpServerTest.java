@@ -60,7 +60,7 @@ class HttpServerTest {
             });
         };
         server = new HttpServer(
-                new HttpSettings(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), null, null),
+                HttpPort.bind(new HttpSettings(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), null, null)),
                 "token",
                 List.of(new HealthRoutes(() -> {}, metrics), examples));
         url = "http://127.0.0.1:" + server.address().getPort();
@@ -172,7 +172,7 @@ class HttpServerTest {
 
     @Test
     void aBusyPortIsNamedWithItsSetting() {
-        assertThatThrownBy(() -> new HttpServer(new HttpSettings(server.address(), null, null), "token", List.of()))
+        assertThatThrownBy(() -> HttpPort.bind(new HttpSettings(server.address(), null, null)))
                 .hasMessageContaining("Address already in use")
                 .hasMessageContaining("http.listen_addr");
     }
