@@ -1,9 +1,11 @@
 package dev.millrace.server.internal;
 
+import java.nio.charset.StandardCharsets;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.util.Objects;
 
 /** Puts the JDK's exceptions into words. */
@@ -27,5 +29,12 @@ public final class Failures {
         }
         String message = cause instanceof FileSystemException file ? file.getReason() : cause.getMessage();
         return Objects.requireNonNullElse(message, cause.getClass().getSimpleName());
+    }
+
+    /** For a file that could not be decoded. The decoder's exception does not say where. */
+    public static String notUtf8(Path file, byte[] bytes) {
+        String text = new String(bytes, StandardCharsets.UTF_8);
+        long line = text.substring(0, text.indexOf('\uFFFD') + 1).lines().count();
+        return file + ", line " + line + ": This is not UTF-8. Save the file in that encoding.";
     }
 }

@@ -133,12 +133,14 @@ public final class LoginCommand {
                 throw new InvalidInputException(
                         file + " is larger than " + (MosquittoImport.MAX_FILE_BYTES >> 20) + " MiB.");
             }
-            return StandardCharsets.UTF_8
-                    .newDecoder()
-                    .decode(ByteBuffer.wrap(bytes))
-                    .toString();
-        } catch (CharacterCodingException e) {
-            throw new InvalidInputException(file + " is not UTF-8. Save it in that encoding.", e);
+            try {
+                return StandardCharsets.UTF_8
+                        .newDecoder()
+                        .decode(ByteBuffer.wrap(bytes))
+                        .toString();
+            } catch (CharacterCodingException e) {
+                throw new InvalidInputException(Failures.notUtf8(file, bytes), e);
+            }
         } catch (IOException e) {
             throw new InvalidInputException("Cannot read " + file + ": " + Failures.reason(e) + ".", e);
         }

@@ -42,7 +42,7 @@ final class YamlFile {
 
     YamlFile(Path file) {
         this.file = file;
-        this.root = compose()
+        this.root = compose(read())
                 .filter(node -> !node.getTag().equals(Tag.NULL))
                 .map(node -> convert(node, "", 0))
                 .orElseGet(JsonNodeFactory.instance::objectNode);
@@ -59,12 +59,20 @@ final class YamlFile {
         return lines;
     }
 
-    private Optional<Node> compose() {
+    private byte[] read() {
         try (InputStream in = Files.newInputStream(file)) {
             byte[] bytes = in.readNBytes(MAX_BYTES + 1);
             if (bytes.length > MAX_BYTES) {
                 throw new InvalidInputException(file + " is larger than " + Units.showSize(MAX_BYTES) + ".");
             }
+            return bytes;
+        } catch (IOException e) {
+            throw new InvalidInputException("Cannot read the settings in " + file + ": " + Failures.reason(e) + ".", e);
+        }
+    }
+
+    private Optional<Node> compose(byte[] bytes) {
+        try {
             LoadSettings settings = LoadSettings.builder()
                     .setSchema(new CoreSchema())
                     .setBufferSize(bytes.length + 1)
@@ -72,15 +80,16 @@ final class YamlFile {
                     .setMaxAliasesForCollections(MAX_VALUES)
                     .build();
             return new Compose(settings).composeInputStream(new ByteArrayInputStream(bytes));
-        } catch (IOException e) {
-            throw new InvalidInputException("Cannot read the settings in " + file + ": " + Failures.reason(e) + ".", e);
         } catch (MarkedYamlEngineException e) {
             // The library's own message shows the line, which may hold a password.
             throw invalid(
                     e.getProblemMark(), "This is not valid YAML: " + e.getProblem() + bareBrace(e) + noBreakSpace(e));
         } catch (YamlEngineException e) {
-            String problem = e.getCause() instanceof CharacterCodingException ? "save it as UTF-8" : e.getMessage();
-            throw new InvalidInputException(file + " is not valid YAML: " + problem + ".", e);
+            throw new InvalidInputException(
+                    e.getCause() instanceof CharacterCodingException
+                            ? Failures.notUtf8(file, bytes)
+                            : file + " is not valid YAML: " + e.getMessage() + ".",
+                    e);
         } catch (StackOverflowError e) {
             throw new InvalidInputException(file + " is nested too deeply.", e);
         }

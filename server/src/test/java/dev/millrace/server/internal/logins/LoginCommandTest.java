@@ -84,10 +84,12 @@ class LoginCommandTest {
     void aFileThatCannotBeReadIsNamed() throws IOException {
         LocalNode node = new LocalNode(directory.resolve("data"));
         Path wide = Files.writeString(directory.resolve("wide"), "attic:" + HASH, UTF_16);
+        Path latin = Files.writeString(directory.resolve("latin"), "# users\n\nküche:" + HASH, ISO_8859_1);
         Path large = Files.write(directory.resolve("large"), new byte[MosquittoImport.MAX_FILE_BYTES + 1]);
 
         assertFails(node.command("import", directory.resolve("absent").toString()), 2, "Cannot read ");
-        assertFails(node.command("import", wide.toString()), 2, "wide is not UTF-8");
+        assertFails(node.command("import", wide.toString()), 2, "wide, line 1: This is not UTF-8");
+        assertFails(node.command("import", latin.toString()), 2, "latin, line 3: This is not UTF-8");
         assertFails(node.command("import", large.toString()), 2, "large is larger than 16 MiB");
     }
 }

@@ -102,7 +102,8 @@ class SettingsTest {
 
         assertThat(load("\uFEFF" + saved)).isEqualTo(clean);
         assertThat(load(saved.getBytes(UTF_16), Map.of())).isEqualTo(clean);
-        assertThatThrownBy(() -> load(saved.getBytes(ISO_8859_1), Map.of())).hasMessageContaining("save it as UTF-8");
+        assertThatThrownBy(() -> load(("---\r\n" + saved).getBytes(ISO_8859_1), Map.of()))
+                .hasMessageContaining("line 2: This is not UTF-8");
     }
 
     @Test
