@@ -1,5 +1,6 @@
 package dev.millrace.bench.internal;
 
+import java.util.concurrent.locks.LockSupport;
 import dev.millrace.testkit.ChildProcess;
 import dev.millrace.testkit.load.Load;
 import dev.millrace.testkit.load.LoadResult;
@@ -80,11 +81,20 @@ final class Landing implements Trial {
                 .orFail();
         sentEach += each;
         long rows = sentEach * PUBLISHERS;
-        destination
-                .writer()
-                .awaitUntil(rows + " rows", () -> destination.committed().getAsLong() >= rows);
-        double rate = result.sent() / new Stopwatch(result.startNanos()).seconds();
+        Stopwatch watch = new Stopwatch(result.startNanos());
+        destination.writer().awaitUntil(rows + " rows", () -> {
+            long missing = rows - destination.committed().getAsLong();
+            pace(missing, result.sent() - missing, watch);
+            return missing <= 0;
+        });
+        double rate = result.sent() / watch.seconds();
         destination.check().accept(new Totals(rows, rows * (sentEach - 1) / 2));
         return rate;
+    }
+
+    /** Asking takes the cores from the work that is timed, so it waits for a quarter of what the rest should take. */
+    private static void pace(long missing, long landed, Stopwatch watch) {
+        double seconds = watch.seconds() * Math.min(1, (double) missing / Math.max(1, landed)) / 4;
+        LockSupport.parkNanos((long) (seconds * 1e9));
     }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.feed;
 
+import dev.millrace.broker.internal.journal.EntryDecoder;
 import dev.millrace.broker.internal.journal.Change;
 import dev.millrace.broker.internal.journal.Change.Occurred;
 import dev.millrace.broker.internal.journal.Change.Published;
@@ -29,14 +30,14 @@ public final class Feeds {
 
     /** Several threads call {@code topics}. */
     public LogFeed open(String name, String position, Predicate<String> topics, Set<Event.Type> events) {
-        LogFeed feed = new LogFeed(log, clock, node, name, position, new Selection(topics, events), live::remove);
+        LogFeed feed = new LogFeed(log, clock, name, position, topics, () -> new EntryDecoder(topics, events, node), live::remove);
         live.add(feed);
         return feed;
     }
 
     public boolean wants(String topic) {
         for (LogFeed feed : live) {
-            if (feed.selection().topics().test(topic)) {
+            if (feed.wants(topic)) {
                 return true;
             }
         }

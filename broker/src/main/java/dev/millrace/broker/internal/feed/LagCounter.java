@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.feed;
 
+import dev.millrace.broker.internal.journal.EntryDecoder;
 import dev.millrace.log.internal.Log;
 import dev.millrace.log.internal.LogReader;
 
@@ -9,16 +10,16 @@ final class LagCounter {
     private static final long MAX_BYTES_AT_A_TIME = 32 << 20;
 
     private final Log log;
-    private final Selection selection;
+    private final EntryDecoder decoder;
     private final Object counting = new Object();
     private long from;
     private long countedTo;
     private long counted;
     private int restarts;
 
-    LagCounter(Log log, Selection selection, long position) {
+    LagCounter(Log log, EntryDecoder decoder, long position) {
         this.log = log;
-        this.selection = selection;
+        this.decoder = decoder;
         this.from = position;
         this.countedTo = position;
     }
@@ -56,7 +57,7 @@ final class LagCounter {
                         && reached - start < MAX_BYTES_AT_A_TIME
                         && reader.next()
                         && reader.offset() < end) {
-                    found += selection.includes(reader.body()) ? 1 : 0;
+                    found += decoder.decode(reader) == null ? 0 : 1;
                     reached = reader.nextOffset();
                 }
             }

@@ -1,5 +1,8 @@
 package dev.millrace.broker.internal.feed;
 
+import dev.millrace.broker.internal.journal.EntryDecoder;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.broker.internal.journal.EntryIds;
@@ -25,9 +28,9 @@ public final class LogFeed implements AutoCloseable {
 
     private final Log log;
     private final InstantSource clock;
-    private final String node;
     private final String name;
-    private final Selection selection;
+    private final Predicate<String> topics;
+    private final Supplier<EntryDecoder> decoders;
     private final Consumer<LogFeed> closed;
     private final Hold hold;
     private final LagCounter lag;
@@ -39,25 +42,25 @@ public final class LogFeed implements AutoCloseable {
     LogFeed(
             Log log,
             InstantSource clock,
-            String node,
             String name,
             String start,
-            Selection selection,
+            Predicate<String> topics,
+ Supplier<EntryDecoder> decoders,
             Consumer<LogFeed> closed) {
         this.log = log;
         this.clock = clock;
-        this.node = node;
         this.name = name;
-        this.selection = selection;
+        this.topics = topics;
+ this.decoders = decoders;
         this.closed = closed;
         Resume resume = log.resolve(start);
         this.position = resume.related() ? wanted(resume) : resume.offset();
         this.hold = log.hold(name, position);
-        this.lag = new LagCounter(log, selection, position);
+        this.lag = new LagCounter(log, decoders.get(), position);
     }
 
     public Source open() {
-        return new LogSource(this, log, clock, node);
+        return new LogSource(this, log, clock, decoders.get());
     }
 
     /** What was last acknowledged. Stored, it is where to start when a destination has no cursor. */
@@ -96,8 +99,8 @@ public final class LogFeed implements AutoCloseable {
         hold.close();
     }
 
-    Selection selection() {
-        return selection;
+    boolean wants(String topic) {
+        return topics.test(topic);
     }
 
     long end() {

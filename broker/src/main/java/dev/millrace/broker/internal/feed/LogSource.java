@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.feed;
 
+import dev.millrace.broker.internal.journal.EntryDecoder;
 import dev.millrace.broker.internal.journal.Change;
 import dev.millrace.broker.internal.journal.Change.Occurred;
 import dev.millrace.broker.internal.journal.Change.Published;
@@ -35,18 +36,18 @@ final class LogSource implements Source {
     private final LogFeed feed;
     private final Log log;
     private final InstantSource clock;
-    private final String node;
+    private final EntryDecoder decoder;
     private final LogReader reader;
     private final long maxUncommittedBytes;
     private long committed;
     private long committedAt;
     private volatile long estimatedLag;
 
-    LogSource(LogFeed feed, Log log, InstantSource clock, String node) {
+    LogSource(LogFeed feed, Log log, InstantSource clock, EntryDecoder decoder) {
         this.feed = feed;
         this.log = log;
         this.clock = clock;
-        this.node = node;
+        this.decoder = decoder;
         this.reader = log.reader();
         this.maxUncommittedBytes = Math.min(16 << 20, log.settings().maxSize() / 32);
     }
@@ -88,28 +89,13 @@ final class LogSource implements Source {
             if (!found || reader.offset() >= feed.end()) {
                 break;
             }
-            if (feed.selection().includes(reader.body())) {
-                entries.add(entry(ChangeDecoder.decode(reader.body())));
+            Entry entry = decoder.decode(reader);
+            if (entry != null) {
+                entries.add(entry);
                 bytes += reader.nextOffset() - reader.offset();
             }
         }
         return entries;
-    }
-
-    private Entry entry(Change change) {
-        String id = EntryIds.of(reader.epoch(), reader.offset());
-        if (change instanceof Occurred event) {
-            return new Event(
-                    id,
-                    event.time(),
-                    node,
-                    event.client(),
-                    event.type(),
-                    event.sessionId(),
-                    event.address(),
-                    event.details());
-        }
-        return ((Published) change).message().toMessage(id, node);
     }
 
     private boolean worthCommitting(long reached) {

@@ -54,17 +54,6 @@ public final class ChangeDecoder {
         return type == RecordType.PUBLISHED || type == RecordType.OCCURRED ? decode(bytes) : null;
     }
 
-    /** The topic of a message's record, for less than decoding it; null for any other record. It consumes nothing. */
-    public static @Nullable String topicOf(ByteBuffer bytes) {
-        FieldReader in = new FieldReader(bytes.duplicate());
-        if (TYPES[in.integer()] != RecordType.PUBLISHED) {
-            return null;
-        }
-        in.number();
-        in.skipBytes();
-        return in.text();
-    }
-
     private Change change() {
         return switch (TYPES[in.integer()]) {
             case PUBLISHED -> new Published(publication(), in.flag(), in.number(), in.integer(), in.list(this::target));
@@ -120,7 +109,7 @@ public final class ChangeDecoder {
     }
 
     private Publication publication() {
-        return new Publication(in.number(), sender(), Topic.of(in.bytes()), in.integer(), in.flag(), content());
+        return new Publication(in.number(), sender(), Topic.of(in.bytes()), in.integer(), in.flag(), content(in));
     }
 
     private Sender sender() {
@@ -128,10 +117,10 @@ public final class ChangeDecoder {
     }
 
     private Will will() {
-        return new Will(Topic.of(in.bytes()), in.integer(), in.flag(), in.number(), content());
+        return new Will(Topic.of(in.bytes()), in.integer(), in.flag(), in.number(), content(in));
     }
 
-    private Content content() {
+    static Content content(FieldReader in) {
         return new Content(in.bytes(), in.number() + Content.NEVER, in.bytes());
     }
 

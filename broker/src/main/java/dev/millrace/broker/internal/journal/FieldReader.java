@@ -46,9 +46,12 @@ final class FieldReader {
         return value;
     }
 
-    void skipBytes() {
+    /** Like {@link #bytes}, without the copy. */
+    ByteBuffer view() {
         int length = integer();
-        buffer.position(buffer.position() + length);
+        int start = buffer.position();
+        buffer.position(start + length);
+        return buffer.slice(start, length);
     }
 
     String text() {
