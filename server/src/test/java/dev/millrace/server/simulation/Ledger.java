@@ -3,6 +3,7 @@ package dev.millrace.server.simulation;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.broker.internal.feed.Gap;
 import dev.millrace.broker.internal.feed.LogFeed;
 import dev.millrace.broker.internal.journal.EntryIds;
 import dev.millrace.broker.internal.simulation.FaithfulClient;
@@ -23,8 +24,6 @@ import java.util.stream.Collectors;
 
 /** Every message that the log has made durable and every gap that was reported, to hold the destination against. */
 final class Ledger {
-    private record Gap(long from, long to) {}
-
     /** Payloads by message id, in the order that they became durable. */
     private final Map<String, String> logged = new LinkedHashMap<>();
 
@@ -49,8 +48,8 @@ final class Ledger {
         }
     }
 
-    void gapReported(long from, long to) {
-        gaps.add(new Gap(from, to));
+    void gapReported(Gap gap) {
+        gaps.add(gap);
     }
 
     boolean hasGaps() {

@@ -1,5 +1,6 @@
 package dev.millrace.server.simulation;
 
+import dev.millrace.broker.internal.feed.Gap;
 import dev.millrace.broker.internal.feed.LogFeed;
 import dev.millrace.broker.internal.simulation.SimulatedBroker;
 import dev.millrace.core.internal.pipeline.DeadLetter;
@@ -47,8 +48,7 @@ final class SimulatedIntegration {
 
     void start() {
         feed = broker.feeds().open("table", stored.position(), topic -> true, Set.of());
-        feed.onGap(bytes ->
-                ledger.gapReported(broker.log().start() - bytes, broker.log().start()));
+        feed.onGap(ledger::gapReported);
         PipelineSettings settings = new PipelineSettings(
                 broker.random.nextBoolean() ? OnError.DEAD_LETTER : OnError.RETRY,
                 1,
@@ -79,7 +79,7 @@ final class SimulatedIntegration {
         }
         Step step = pipeline.step(Integer.MAX_VALUE, Duration.ZERO);
         if (pipeline.failure() instanceof PausedException) {
-            ledger.gapReported(0, broker.log().resolve(feed.position()).offset());
+            ledger.gapReported(new Gap(0, broker.log().resolve(feed.position()).offset()));
             database.deleteCursor(stored.destination());
         } else if (pipeline.failure() != null
                 && !(pipeline.failure() instanceof OutageException)

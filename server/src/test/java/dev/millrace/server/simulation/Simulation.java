@@ -203,6 +203,8 @@ final class Simulation {
         } else if (kind == 1 && !failedOver && backup == null) {
             // Otherwise it might leave a destination before it has noticed what that one lost.
             integration.redirect("destination " + random.nextLong());
+            // After a crash the stored position is old, until the first destination's cursor has been read.
+            gapsAllowed |= broker.log().resolve(integration.stored().position()).missingBytes() > 0;
         } else {
             integration.start();
         }
@@ -218,7 +220,8 @@ final class Simulation {
     }
 
     private void restore() {
-        if (backup == null) {
+        // Without its cursor a destination counts as new, and by design gets all from the restored position on.
+        if (backup == null || database.hasForgottenItsRows(backup.stored().destination())) {
             return;
         }
         Set<String> later = acknowledged();

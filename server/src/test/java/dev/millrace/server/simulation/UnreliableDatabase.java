@@ -40,6 +40,7 @@ final class UnreliableDatabase {
     private final List<Runnable> delayed = new ArrayList<>();
     private boolean dropping;
     private boolean replicated;
+    private boolean cursorDeleted;
 
     /** Of every hundred commits, how many meet a fault. */
     int faultPercent;
@@ -125,14 +126,21 @@ final class UnreliableDatabase {
 
     /** Brings the replica up to date, if the destination has a cursor for it to go back to. */
     void replicate(String destination) {
-        if (!sqlite.transaction(session -> session.query(
-                        "SELECT 1 FROM millrace_cursors WHERE pipeline = ? AND source_position <> ''",
-                        row -> true,
-                        destination))
-                .isEmpty()) {
+        if (hasCursor(destination)) {
             copy("landed", "replica_landed", "millrace_cursors", "replica_cursors");
             replicated = true;
         }
+    }
+
+    private boolean hasCursor(String destination) {
+        String sql = "SELECT 1 FROM millrace_cursors WHERE pipeline = ? AND source_position <> ''";
+        return !sqlite.transaction(session -> session.query(sql, row -> true, destination))
+                .isEmpty();
+    }
+
+    /** Whether its cursor was deleted, and no commit has written another yet. */
+    boolean hasForgottenItsRows(String destination) {
+        return cursorDeleted && !hasCursor(destination);
     }
 
     /** Goes back to the replica. Returns false if there is none. */
@@ -151,6 +159,7 @@ final class UnreliableDatabase {
     /** What the manual tells an operator to do, to go on without rows that are lost. */
     void deleteCursor(String destination) {
         sqlite.forget(destination);
+        cursorDeleted = true;
         replicated = false;
     }
 

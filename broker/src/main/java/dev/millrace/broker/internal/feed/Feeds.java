@@ -1,10 +1,10 @@
 package dev.millrace.broker.internal.feed;
 
-import dev.millrace.broker.internal.journal.EntryDecoder;
 import dev.millrace.broker.internal.journal.Change;
 import dev.millrace.broker.internal.journal.Change.Occurred;
 import dev.millrace.broker.internal.journal.Change.Published;
 import dev.millrace.broker.internal.journal.ChangeDecoder;
+import dev.millrace.broker.internal.journal.EntryDecoder;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.log.internal.Log;
 import dev.millrace.log.internal.LogReader;
@@ -30,7 +30,8 @@ public final class Feeds {
 
     /** Several threads call {@code topics}. */
     public LogFeed open(String name, String position, Predicate<String> topics, Set<Event.Type> events) {
-        LogFeed feed = new LogFeed(log, clock, name, position, topics, () -> new EntryDecoder(topics, events, node), live::remove);
+        LogFeed feed = new LogFeed(
+                log, clock, name, position, topics, () -> new EntryDecoder(topics, events, node), live::remove);
         live.add(feed);
         return feed;
     }

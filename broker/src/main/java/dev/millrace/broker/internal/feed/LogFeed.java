@@ -1,10 +1,8 @@
 package dev.millrace.broker.internal.feed;
 
-import dev.millrace.broker.internal.journal.EntryDecoder;
-import java.util.function.Predicate;
-import java.util.function.Supplier;
 import static dev.millrace.core.internal.Printable.quote;
 
+import dev.millrace.broker.internal.journal.EntryDecoder;
 import dev.millrace.broker.internal.journal.EntryIds;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.PausedException;
@@ -14,7 +12,8 @@ import dev.millrace.log.internal.Log;
 import dev.millrace.log.internal.Resume;
 import java.time.InstantSource;
 import java.util.function.Consumer;
-import java.util.function.LongConsumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,10 +33,10 @@ public final class LogFeed implements AutoCloseable {
     private final Consumer<LogFeed> closed;
     private final Hold hold;
     private final LagCounter lag;
+    private final Gaps gaps = new Gaps();
     private volatile long position;
     private volatile long end = Long.MAX_VALUE;
-    private volatile LongConsumer gaps = bytes -> {};
-    private long gapsReportedTo;
+    private volatile Consumer<Gap> gapListener = gap -> {};
 
     LogFeed(
             Log log,
@@ -45,13 +44,13 @@ public final class LogFeed implements AutoCloseable {
             String name,
             String start,
             Predicate<String> topics,
- Supplier<EntryDecoder> decoders,
+            Supplier<EntryDecoder> decoders,
             Consumer<LogFeed> closed) {
         this.log = log;
         this.clock = clock;
         this.name = name;
         this.topics = topics;
- this.decoders = decoders;
+        this.decoders = decoders;
         this.closed = closed;
         Resume resume = log.resolve(start);
         this.position = resume.related() ? wanted(resume) : resume.offset();
@@ -88,9 +87,9 @@ public final class LogFeed implements AutoCloseable {
         return position >= end;
     }
 
-    /** Is told, on the pipeline's thread, how many bytes of the log were gone before they could be read. */
-    public void onGap(LongConsumer listener) {
-        gaps = listener;
+    /** Is told, on the pipeline's thread, of each part of the log that was gone before it could be read. */
+    public void onGap(Consumer<Gap> listener) {
+        gapListener = listener;
     }
 
     @Override
@@ -133,18 +132,17 @@ public final class LogFeed implements AutoCloseable {
         position = offset;
         hold.advance(offset);
         lag.advanceTo(offset, entries);
+        gaps.forgetBelow(offset);
     }
 
-    void gap(long from, long to) {
-        long unreported = to - Math.max(from, gapsReportedTo);
-        if (unreported > 0) {
-            gapsReportedTo = to;
+    void missed(Gap gap) {
+        for (Gap part : gaps.add(gap)) {
             lag.restartAt(position);
             LOG.warn(
                     "{} missed {} bytes of the log, which were deleted or damaged before it read them.",
                     quote(name),
-                    unreported);
-            gaps.accept(unreported);
+                    part.bytes());
+            gapListener.accept(part);
         }
     }
 

@@ -1,13 +1,7 @@
 package dev.millrace.broker.internal.feed;
 
 import dev.millrace.broker.internal.journal.EntryDecoder;
-import dev.millrace.broker.internal.journal.Change;
-import dev.millrace.broker.internal.journal.Change.Occurred;
-import dev.millrace.broker.internal.journal.Change.Published;
-import dev.millrace.broker.internal.journal.ChangeDecoder;
-import dev.millrace.broker.internal.journal.EntryIds;
 import dev.millrace.core.internal.message.Entry;
-import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.Cursors;
 import dev.millrace.core.internal.pipeline.Source;
@@ -84,7 +78,7 @@ final class LogSource implements Source {
             long from = reader.nextOffset();
             boolean found = reader.next();
             if (reader.skippedBytes() > 0) {
-                feed.gap(from, Math.min(feed.end(), from + reader.skippedBytes()));
+                feed.missed(new Gap(from, Math.min(feed.end(), from + reader.skippedBytes())));
             }
             if (!found || reader.offset() >= feed.end()) {
                 break;

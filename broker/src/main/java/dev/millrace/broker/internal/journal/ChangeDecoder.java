@@ -54,8 +54,12 @@ public final class ChangeDecoder {
         return type == RecordType.PUBLISHED || type == RecordType.OCCURRED ? decode(bytes) : null;
     }
 
+    static RecordType type(FieldReader in) {
+        return TYPES[in.integer()];
+    }
+
     private Change change() {
-        return switch (TYPES[in.integer()]) {
+        return switch (type(in)) {
             case PUBLISHED -> new Published(publication(), in.flag(), in.number(), in.integer(), in.list(this::target));
             case SENT -> new Sent(in.number(), in.integer(), in.number(), delivery());
             case EXCHANGED -> new Exchanged(in.number(), in.integer(), STEPS[in.integer()]);

@@ -34,11 +34,11 @@ public final class EntryDecoder {
     /** The reader's current record, if it is a message or an event that is wanted. */
     public @Nullable Entry decode(LogReader reader) {
         FieldReader in = new FieldReader(reader.body());
-        int type = in.integer();
-        if (type == RecordType.PUBLISHED.ordinal()) {
+        RecordType type = ChangeDecoder.type(in);
+        if (type == RecordType.PUBLISHED) {
             return message(in, reader);
         }
-        return type == RecordType.OCCURRED.ordinal() && !wantedEvents.isEmpty() ? event(reader) : null;
+        return type == RecordType.OCCURRED && !wantedEvents.isEmpty() ? event(reader) : null;
     }
 
     /** The fields are those that {@link ChangeEncoder} writes for a publication. */

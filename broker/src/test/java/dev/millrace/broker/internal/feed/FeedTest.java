@@ -104,7 +104,7 @@ class FeedTest {
     void droppingTheOldestKeepsTakingMessagesAndReportsTheGap() {
         LogFeed feed = startWithFeed(WhenFull.DROP_OLDEST);
         List<Long> gaps = new ArrayList<>();
-        feed.onGap(gaps::add);
+        feed.onGap(gap -> gaps.add(gap.bytes()));
 
         assertThat(fill(broker.connect("publisher"))).isEqualTo(500);
 

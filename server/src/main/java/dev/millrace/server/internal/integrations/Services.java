@@ -15,9 +15,9 @@ record Services(BrokerNode broker, Planner planner, IntegrationStore store, Inst
         Predicate<String> topics = builtIn == null ? definition.settings().wantedTopics() : builtIn.topics();
         LogFeed feed = broker.feed(
                 definition.name(), position, topics, definition.settings().events());
-        feed.onGap(bytes -> diary.add(
+        feed.onGap(gap -> diary.add(
                 "gap",
-                bytes + " bytes of the log were gone before it could read them, "
+                gap.bytes() + " bytes of the log were gone before it could read them, "
                         + "so any messages in them have no row"));
         return feed;
     }
