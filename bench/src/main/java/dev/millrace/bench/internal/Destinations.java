@@ -3,7 +3,10 @@ package dev.millrace.bench.internal;
 import dev.millrace.bench.internal.Landing.Destination;
 import dev.millrace.testkit.Database;
 import dev.millrace.testkit.MillraceProcess;
+import dev.millrace.testkit.Ports;
 import dev.millrace.testkit.Postgres;
+import dev.millrace.testkit.TcpProxy;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -43,16 +46,29 @@ final class Destinations {
 
     /** Several integrations, each of which puts every message into a PostgreSQL table of its own. */
     static Landing templates(Resources resources, int rows, int integrations) {
+        return templates(resources, rows, integrations, false);
+    }
+
+    /** One such integration, beside one whose database refuses connections and one whose database never answers. */
+    static Landing templateBesideDeadOnes(Resources resources, int rows) {
+        return templates(resources, rows, 1, true);
+    }
+
+    private static Landing templates(Resources resources, int rows, int integrations, boolean besideDeadOnes) {
         Database database = postgres(resources);
         List<String> tables = IntStream.range(0, integrations)
                 .mapToObj(number -> "table" + number)
                 .toList();
         tables.forEach(table -> createTable(database, table));
-        MillraceProcess node = start(
-                resources,
-                tables.stream()
-                        .map(table -> integration(table, database, "sql", TEMPLATE.formatted(table)))
-                        .toList());
+        List<Map<String, Object>> all = new ArrayList<>();
+        tables.forEach(table -> all.add(template(table, database)));
+        if (besideDeadOnes) {
+            TcpProxy frozen = resources.own(TcpProxy.to(database.port()));
+            frozen.freeze();
+            all.add(template("refused", database.through(Ports.free())));
+            all.add(template("unanswered", database.through(frozen.port())));
+        }
+        MillraceProcess node = start(resources, all);
         return new Landing(
                 node.mqttPort(),
                 rows,
@@ -76,6 +92,10 @@ final class Destinations {
                         totals -> totals.requireIn("automatic", "seq", database::number)));
     }
 
+    private static Map<String, Object> template(String table, Database database) {
+        return integration(table, database, "sql", TEMPLATE.formatted(table));
+    }
+
     private static Map<String, Object> integration(String name, Database database, String key, String value) {
         return Map.of("name", name, "topics", List.of("load/#"), "to", database.uri(), key, value);
     }
@@ -88,13 +108,12 @@ final class Destinations {
     }
 
     private static long leastProcessed(MillraceProcess node, List<String> integrations) {
-        return node.api()
-                .get("/api/integrations")
-                .orFail()
-                .get("items")
-                .valueStream()
-                .filter(item -> integrations.contains(item.get("name").asString()))
-                .mapToLong(item -> item.at("/status/processed").asLong())
+        return integrations.stream()
+                .mapToLong(name -> node.api()
+                        .get("/api/integrations/" + name)
+                        .orFail()
+                        .at("/status/processed")
+                        .asLong())
                 .min()
                 .orElseThrow();
     }

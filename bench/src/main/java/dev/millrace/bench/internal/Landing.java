@@ -1,9 +1,9 @@
 package dev.millrace.bench.internal;
 
-import java.util.concurrent.locks.LockSupport;
 import dev.millrace.testkit.ChildProcess;
 import dev.millrace.testkit.load.Load;
 import dev.millrace.testkit.load.LoadResult;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.function.ToLongFunction;

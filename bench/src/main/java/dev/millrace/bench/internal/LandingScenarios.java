@@ -55,6 +55,15 @@ final class LandingScenarios {
                                                 BrokerScenarios.hundredToOne(Brokers.mosquitto(resources)
                                                         .port()))))),
                 new Scenario(
+                        "isolation",
+                        "First publish to last row in PostgreSQL, while two other destinations are dead",
+                        Unit.ROWS,
+                        List.of(
+                                new Entrant(
+                                        "Beside the dead",
+                                        resources -> Destinations.templateBesideDeadOnes(resources, rows)),
+                                new Entrant("Alone", template.start()))),
+                new Scenario(
                         "automatic",
                         "First publish to last row in an automatic PostgreSQL table",
                         Unit.ROWS,

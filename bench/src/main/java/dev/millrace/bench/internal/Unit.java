@@ -7,5 +7,6 @@ record Unit(String label, boolean higherIsBetter) {
     static final Unit ROWS = new Unit("rows/s", true);
     static final Unit THROUGHPUT = new Unit("MB/s", true);
     static final Unit MILLISECONDS = new Unit("ms", false);
+    static final Unit PROCESSOR = new Unit("µs of processor a message", false);
     static final Unit MEGABYTES = new Unit("MB", false);
 }
