@@ -57,7 +57,7 @@ final class LagCounter {
                         && reached - start < MAX_BYTES_AT_A_TIME
                         && reader.next()
                         && reader.offset() < end) {
-                    found += decoder.decode(reader) == null ? 0 : 1;
+                    found += decoder.wants(reader) ? 1 : 0;
                     reached = reader.nextOffset();
                 }
             }

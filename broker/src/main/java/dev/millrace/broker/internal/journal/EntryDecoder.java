@@ -41,6 +41,17 @@ public final class EntryDecoder {
         return type == RecordType.OCCURRED && !wantedEvents.isEmpty() ? event(reader) : null;
     }
 
+    /** Whether {@link #decode} would give an entry, for less. */
+    public boolean wants(LogReader reader) {
+        FieldReader in = new FieldReader(reader.body());
+        if (ChangeDecoder.type(in) != RecordType.PUBLISHED) {
+            return decode(reader) != null;
+        }
+        in.number();
+        in.view();
+        return wantedTopics.test(topics.of(in.view()));
+    }
+
     /** The fields are those that {@link ChangeEncoder} writes for a publication. */
     private @Nullable Message message(FieldReader in, LogReader reader) {
         long time = in.number();

@@ -44,10 +44,6 @@ public final class Names {
         if (name.length() > MAX_CHARACTERS) {
             throw new InvalidInputException(quote(name) + " is longer than " + MAX_CHARACTERS + " characters");
         }
-        return storable(name);
-    }
-
-    static String storable(String text) {
-        return Storable.text(text);
+        return Storable.text(name);
     }
 }

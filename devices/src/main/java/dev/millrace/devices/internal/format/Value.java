@@ -2,6 +2,7 @@ package dev.millrace.devices.internal.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.core.internal.Storable;
 import dev.millrace.core.internal.payload.Payloads;
 import dev.millrace.core.internal.pipeline.BadEntryException;
 import java.math.BigInteger;
@@ -65,7 +66,7 @@ public record Value(@Nullable Double number, @Nullable String text) {
         return switch (text.toLowerCase(Locale.ROOT)) {
             case "on", "true" -> ON;
             case "off", "false" -> OFF;
-            default -> new Value(null, Names.storable(text));
+            default -> new Value(null, Storable.text(text));
         };
     }
 

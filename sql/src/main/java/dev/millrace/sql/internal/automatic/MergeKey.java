@@ -1,5 +1,6 @@
 package dev.millrace.sql.internal.automatic;
 
+import dev.millrace.core.internal.Storable;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.Provenance;
 
@@ -11,7 +12,7 @@ record MergeKey(String source, String id) {
     static MergeKey of(Message message) {
         Provenance provenance = message.provenance();
         return provenance == null
-                ? new MergeKey(MILLRACE, Value.storable(message.id()))
-                : new MergeKey(Value.storable(provenance.source()), Value.storable(provenance.id()));
+                ? new MergeKey(MILLRACE, Storable.text(message.id()))
+                : new MergeKey(Storable.text(provenance.source()), Storable.text(provenance.id()));
     }
 }

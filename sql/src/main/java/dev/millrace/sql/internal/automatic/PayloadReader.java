@@ -1,5 +1,6 @@
 package dev.millrace.sql.internal.automatic;
 
+import dev.millrace.core.internal.Storable;
 import dev.millrace.core.internal.connector.RunOptions.Format;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.payload.PayloadJson;
@@ -145,7 +146,7 @@ final class PayloadReader {
         for (String name : levels) {
             String level = topics.level(message.topic(), name);
             if (level != null) {
-                row.add(root.level(name, row), Value.of(Kind.TEXT, Value.storable(level)));
+                row.add(root.level(name, row), Value.of(Kind.TEXT, Storable.text(level)));
             }
         }
         return row;
@@ -162,7 +163,7 @@ final class PayloadReader {
         for (String name = parser.nextName(); name != null; name = parser.nextName()) {
             any = true;
             count();
-            Key key = parent.member(Value.storable(name), row);
+            Key key = parent.member(Storable.text(name), row);
             if (parser.nextToken() != JsonToken.START_OBJECT) {
                 Value value = leaf(parser);
                 if (value != null) {
@@ -201,8 +202,8 @@ final class PayloadReader {
             copy.writeStartArray();
             while (!copy.streamWriteContext().inRoot()) {
                 switch (parser.nextToken()) {
-                    case PROPERTY_NAME -> copy.writeName(Value.storable(parser.currentName()));
-                    case VALUE_STRING -> copy.writeString(Value.storable(parser.getString()));
+                    case PROPERTY_NAME -> copy.writeName(Storable.text(parser.currentName()));
+                    case VALUE_STRING -> copy.writeString(Storable.text(parser.getString()));
                     case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> copy.writeNumber(parser.getString());
                     default -> copy.copyCurrentEvent(parser);
                 }

@@ -1,5 +1,6 @@
 package dev.millrace.sql.internal.automatic;
 
+import dev.millrace.core.internal.Storable;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.payload.PayloadText;
 import dev.millrace.sql.internal.database.Fault;
@@ -49,7 +50,7 @@ public final class Rejects {
             key.source(),
             Stamp.metadata(message),
             Instant.ofEpochMilli(message.time()),
-            Value.storable(fault.message()),
+            Storable.text(fault.message()),
             fault.code(),
             payload.text(),
             payload.base64()

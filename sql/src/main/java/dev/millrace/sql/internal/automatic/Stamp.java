@@ -1,5 +1,6 @@
 package dev.millrace.sql.internal.automatic;
 
+import dev.millrace.core.internal.Storable;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.Provenance;
 import java.time.Instant;
@@ -51,9 +52,9 @@ enum Stamp {
     Object valueOf(Row row) {
         Message message = row.message();
         return switch (this) {
-            case ID -> Value.storable(message.id());
+            case ID -> Storable.text(message.id());
             case TIME -> Instant.ofEpochMilli(message.time());
-            case TOPIC -> Value.storable(message.topic());
+            case TOPIC -> Storable.text(message.topic());
             case INDEX -> row.index() == Row.NOT_IN_AN_ARRAY ? null : (Object) (long) row.index();
             case MQB_ID -> MergeKey.of(message).id();
             case MQB_SOURCE -> MergeKey.of(message).source();
@@ -78,7 +79,7 @@ enum Stamp {
     }
 
     private static void quote(String text, StringBuilder json) {
-        JsonStringEncoder.getInstance().quoteAsString(Value.storable(text), json.append('"'));
+        JsonStringEncoder.getInstance().quoteAsString(Storable.text(text), json.append('"'));
         json.append('"');
     }
 }

@@ -80,7 +80,7 @@ record Value(Kind kind, Object typed, String text) {
 
     static Value string(String text) {
         Instant time = text.length() > 16 && text.charAt(4) == '-' ? time(text) : null;
-        return time == null ? of(Kind.TEXT, storable(text)) : new Value(Kind.TIMESTAMP, time, text);
+        return time == null ? of(Kind.TEXT, Storable.text(text)) : new Value(Kind.TIMESTAMP, time, text);
     }
 
     private static @Nullable Instant time(String text) {
@@ -98,10 +98,6 @@ record Value(Kind kind, Object typed, String text) {
         } catch (DateTimeException noSuchDate) {
             return null;
         }
-    }
-
-    static String storable(String text) {
-        return Storable.text(text);
     }
 
     /** Whether it is an integer that a double might round. */
