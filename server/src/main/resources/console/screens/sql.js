@@ -28,6 +28,7 @@ const TIMEOUT = "5m";
 const SCHEMA = `SELECT schema_name, table_name, column_name, data_type FROM duckdb_columns()
   WHERE NOT internal AND database_name = current_database() AND NOT starts_with(table_name, 'millrace_')
   ORDER BY schema_name <> 'main', schema_name, table_name, column_index`;
+const RESERVED = "SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category IN ('reserved', 'type_function')";
 
 const EXAMPLES = [
   ["Latest messages", "SELECT time, topic, payload\nFROM messages\nORDER BY time DESC\nLIMIT 100"],
@@ -41,14 +42,16 @@ const EXAMPLES = [
   ],
 ];
 
-const identifier = (name) => (/^[a-z_][a-z0-9_]*$/.test(name) ? name : `"${name.replaceAll('"', '""')}"`);
-
 /** Keeps the digits of a number that a double cannot hold. */
 const exactly = (_, value, { source } = {}) =>
   typeof value === "number" && /^-?\d{16,}$/.test(source) && !Number.isSafeInteger(value) ? source : value;
 
 async function loadTables(signal) {
-  const { rows } = await api.post("sql", { sql: SCHEMA }, signal);
+  const ask = async (sql) => (await api.post("sql", { sql }, signal)).rows;
+  const rows = await ask(SCHEMA);
+  const reserved = new Set((await ask(RESERVED)).flat());
+  const identifier = (name) =>
+    /^[a-z_][a-z0-9_]*$/.test(name) && !reserved.has(name) ? name : `"${name.replaceAll('"', '""')}"`;
   return [
     ...Map.groupBy(rows, ([schema, table]) =>
       (schema === "main" ? [table] : [schema, table]).map(identifier).join("."),

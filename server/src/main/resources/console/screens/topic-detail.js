@@ -93,9 +93,10 @@ export const TopicDetail = component(({ topic }) => {
   const [clicked, setClicked] = useState(null);
   const { last, retained } = live.data ?? {};
   const stored = nodeStore.value.overview.history !== "off";
-  const path = clicked ?? (last && jsonLines(last.payload)?.[0].kind === "number" ? [] : null);
+  const lines = last && !last.is_base64 ? jsonLines(last.payload) : null;
+  const path = clicked ?? (lines?.[0].kind === "number" ? [] : null);
   const pointer = path && pointerTo(path);
-  const chartable = last && !path && jsonLines(last.payload)?.some(({ kind }) => kind === "number");
+  const chartable = !path && lines?.some(({ kind }) => kind === "number");
 
   return [
     h.header(

@@ -369,6 +369,17 @@ class ConsoleIT {
     }
 
     @Test
+    void quotesANameThatIsAReservedWord() {
+        node.api()
+                .post("/api/sql/write", "{\"sql\": \"CREATE TABLE \\\"order\\\" (n integer)\"}")
+                .orFail();
+
+        browser.click("SQL");
+
+        browser.seesIn(".schema", "\"order\"");
+    }
+
+    @Test
     void cancelsAQuery() {
         browser.click("SQL");
         browser.type(
