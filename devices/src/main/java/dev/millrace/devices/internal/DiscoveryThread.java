@@ -1,5 +1,6 @@
 package dev.millrace.devices.internal;
 
+import dev.millrace.core.internal.DaemonThreads;
 import dev.millrace.core.internal.pipeline.Source;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
@@ -17,7 +18,7 @@ public final class DiscoveryThread implements AutoCloseable {
 
     private final Discovery discovery;
     private final Supplier<Source> sources;
-    private final Thread thread = new Thread(this::run, "discovery");
+    private final Thread thread = DaemonThreads.named("discovery").newThread(this::run);
     private volatile boolean stopping;
     private @Nullable String failure;
 
@@ -28,7 +29,6 @@ public final class DiscoveryThread implements AutoCloseable {
 
     public static DiscoveryThread start(Discovery discovery, Supplier<Source> sources) {
         DiscoveryThread started = new DiscoveryThread(discovery, sources);
-        started.thread.setDaemon(true);
         started.thread.start();
         return started;
     }

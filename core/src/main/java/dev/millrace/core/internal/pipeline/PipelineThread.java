@@ -1,5 +1,6 @@
 package dev.millrace.core.internal.pipeline;
 
+import dev.millrace.core.internal.DaemonThreads;
 import dev.millrace.core.internal.pipeline.PipelineStatus.State;
 import dev.millrace.core.internal.pipeline.Step.Outcome;
 import java.time.Duration;
@@ -30,8 +31,7 @@ public final class PipelineThread implements AutoCloseable {
     private PipelineThread(String name, Pipeline pipeline, BooleanSupplier finished) {
         this.pipeline = pipeline;
         this.finished = finished;
-        this.thread = new Thread(this::run, "pipeline-" + name);
-        thread.setDaemon(true);
+        this.thread = DaemonThreads.named("pipeline-" + name).newThread(this::run);
     }
 
     public static PipelineThread start(String name, Pipeline pipeline) {
