@@ -26,6 +26,8 @@ abstract sealed class Client permits Publisher, Subscriber {
     private static final int CONNACK = 0x20;
     private static final int SUBSCRIBE = 0x82;
     private static final int SUBACK = 0x90;
+    private static final int PINGREQ = 0xC0;
+    private static final int PINGRESP = 0xD0;
     private static final int DISCONNECT = 0xE0;
     private static final short KEEP_ALIVE_SECONDS = 3600;
     private static final byte[] NO_PROPERTIES = {0};
@@ -74,6 +76,14 @@ abstract sealed class Client permits Publisher, Subscriber {
             putString(body, login.password());
         }
         begin(CONNECT, body.position()).put(body.flip());
+        flush();
+    }
+
+    /** Counts as connected again once the broker has answered, and so has read all that came before. */
+    final void ping() throws IOException {
+        repliesAwaited++;
+        tally.connected--;
+        begin(PINGREQ, 0);
         flush();
     }
 
@@ -156,6 +166,7 @@ abstract sealed class Client permits Publisher, Subscriber {
                 requireCodeBelow(FIRST_FAILURE_CODE, body.get(body.limit() - 1), "refused a subscription");
                 onReply();
             }
+            case PINGRESP -> onReply();
             case DISCONNECT -> requireCodeBelow(0, body.hasRemaining() ? body.get() : 0, "ended the connection");
             default -> onPacket(header, body);
         }

@@ -54,6 +54,9 @@ final class Driver {
                 publish();
                 turn(!ready.isEmpty() && allowance() > 0);
             }
+            if (load.sessionPrefix != null) {
+                awaitLastAcknowledgementsRead();
+            }
             if (tally.refused > 0) {
                 problem = "the broker refused " + tally.refused + " messages";
             }
@@ -81,10 +84,24 @@ final class Driver {
                 turn(false);
             }
         }
+        awaitReplies();
+        clients.stream().filter(client -> client.number >= stalledFrom).forEach(Client::stopReading);
+    }
+
+    /** Else the next run could take a session over first, and rightly be sent those messages again. */
+    private void awaitLastAcknowledgementsRead() throws IOException {
+        for (Client client : clients) {
+            if (client instanceof Subscriber && client.number < load.publishers + load.subscribers) {
+                client.ping();
+            }
+        }
+        awaitReplies();
+    }
+
+    private void awaitReplies() throws IOException {
         while (tally.connected < clients.size()) {
             turn(false);
         }
-        clients.stream().filter(client -> client.number >= stalledFrom).forEach(Client::stopReading);
     }
 
     private void open(int number) throws IOException {
