@@ -74,14 +74,14 @@ final class Components {
     }
 
     private Decoder decoder(String key, @Nullable String template, Function<JsonNode, @Nullable Value> reading) {
-        Function<Incoming, JsonNode> state = state(template);
+        Template compiled = compile(template);
         return (incoming, report) -> {
             // Checked first, or a template's default would turn "unavailable" into zero.
-            if (template != null && incoming.isAbsent()) {
+            if (compiled != null && incoming.isAbsent()) {
                 return;
             }
             try {
-                report.declared(key, reading.apply(state.apply(incoming)), Sample.at(incoming.time()));
+                report.declared(key, reading.apply(state(compiled, incoming)), Sample.at(incoming.time()));
             } catch (TemplateException e) {
                 if (!e.valueAbsent()) {
                     report.failed(key, "the template failed: " + e.getMessage());
@@ -90,20 +90,19 @@ final class Components {
         };
     }
 
-    private Function<Incoming, JsonNode> state(@Nullable String source) {
-        if (source == null) {
-            return incoming -> StringNode.valueOf(incoming.text());
-        }
-        Template template = compiler.apply(source);
-        return incoming -> template.render(incoming::text, incoming::json, incoming.time());
+    private @Nullable Template compile(@Nullable String source) {
+        return source == null ? null : compiler.apply(source);
+    }
+
+    private static JsonNode state(@Nullable Template template, Incoming incoming) {
+        return template == null
+                ? StringNode.valueOf(incoming.text())
+                : template.render(incoming::text, incoming::json, incoming.time());
     }
 
     private static Function<JsonNode, @Nullable Value> reading(Facet facet, Options options) {
         if (!facet.onOff()) {
-            boolean measured = facet.unit() != null;
-            return state -> !measured && state.equals(NONE)
-                    ? new Value(null, NONE.stringValue())
-                    : state.isContainer() ? Value.parse(Python.text(state)) : Value.of(state);
+            return facet.unit() != null ? Components::measurement : Components::anyState;
         }
         String on = options.payload("state_on", options.payload("payload_on", "ON"));
         String off = options.payload("state_off", options.payload("payload_off", "OFF"));
@@ -113,6 +112,14 @@ final class Components {
         };
     }
 
+    private static @Nullable Value measurement(JsonNode state) {
+        return state.isContainer() ? Value.parse(Python.text(state)) : Value.of(state);
+    }
+
+    private static @Nullable Value anyState(JsonNode state) {
+        return state.equals(NONE) ? new Value(null, NONE.stringValue()) : measurement(state);
+    }
+
     private void routeAvailability(Options options, String topicKey, String templateKey) {
         String topic = options.topic(topicKey);
         if (topic == null) {
@@ -120,15 +127,15 @@ final class Components {
         }
         String online = options.payload("payload_available", "online");
         String offline = options.payload("payload_not_available", "offline");
-        Function<Incoming, JsonNode> state;
+        Template template;
         try {
-            state = state(options.template(templateKey));
+            template = compile(options.template(templateKey));
         } catch (TemplateException e) {
             return; // Whether the device is online stays unknown, which costs no reading.
         }
         routes.add(new Route(topic, "availability", (incoming, report) -> {
             try {
-                String text = Python.text(state.apply(incoming)).strip();
+                String text = Python.text(state(template, incoming)).strip();
                 if (text.equals(online) || text.equals(offline)) {
                     report.online(topic, text.equals(online));
                 }
