@@ -3,12 +3,10 @@ package dev.millrace.bench.internal;
 import dev.millrace.bench.internal.Landing.Destination;
 import dev.millrace.testkit.Database;
 import dev.millrace.testkit.MillraceProcess;
-import dev.millrace.testkit.Ports;
 import dev.millrace.testkit.Postgres;
-import dev.millrace.testkit.TcpProxy;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -46,43 +44,45 @@ final class Destinations {
 
     /** Several integrations, each of which puts every message into a PostgreSQL table of its own. */
     static Landing templates(Resources resources, int rows, int integrations) {
-        return templates(resources, rows, integrations, false);
-    }
-
-    /** One such integration, beside one whose database refuses connections and one whose database never answers. */
-    static Landing templateBesideDeadOnes(Resources resources, int rows) {
-        return templates(resources, rows, 1, true);
-    }
-
-    private static Landing templates(Resources resources, int rows, int integrations, boolean besideDeadOnes) {
         Database database = postgres(resources);
         List<String> tables = IntStream.range(0, integrations)
                 .mapToObj(number -> "table" + number)
                 .toList();
         tables.forEach(table -> createTable(database, table));
-        List<Map<String, Object>> all = new ArrayList<>();
-        tables.forEach(table -> all.add(template(table, database)));
-        if (besideDeadOnes) {
-            TcpProxy frozen = resources.own(TcpProxy.to(database.port()));
-            frozen.freeze();
-            all.add(template("refused", database.through(Ports.free())));
-            all.add(template("unanswered", database.through(frozen.port())));
-        }
-        MillraceProcess node = start(resources, all);
+        MillraceProcess node = start(
+                Brokers.millrace(resources),
+                tables.stream().map(table -> template(table, database)).toList());
+        return new Landing(node.mqttPort(), rows, filling(node, database, tables));
+    }
+
+    /** One such integration, on a node that also keeps history, as it does by default. The clock waits only for the table. */
+    static Landing templateWithHistory(Resources resources, int rows) {
+        Database database = postgres(resources);
+        createTable(database, "landed");
+        MillraceProcess node = start(resources.own(MillraceProcess.create()), List.of(template("landed", database)));
+        // Or history would catch up during another entrant's run.
+        Consumer<Landing.Totals> awaitHistory = totals -> node.process()
+                .awaitUntil("history", () -> node.api().number("SELECT count(*) FROM messages") >= totals.rows());
         return new Landing(
                 node.mqttPort(),
                 rows,
-                new Destination(
-                        node.process(),
-                        () -> leastProcessed(node, tables),
-                        totals -> tables.forEach(
-                                table -> totals.requireIn(table, Landing.SEQUENCE_IN_PAYLOAD, database::number))));
+                filling(node, database, List.of("landed")).alsoChecking(awaitHistory));
+    }
+
+    /** Each table has an integration of its own name. */
+    static Destination filling(MillraceProcess node, Database database, List<String> tables) {
+        return new Destination(
+                node.process(),
+                () -> leastProcessed(node, tables),
+                totals -> tables.forEach(
+                        table -> totals.requireIn(table, Landing.SEQUENCE_IN_PAYLOAD, database::number)));
     }
 
     /** A PostgreSQL table whose columns Millrace makes from the payload. */
     static Landing automaticTable(Resources resources, int rows) {
         Database database = postgres(resources);
-        MillraceProcess node = start(resources, List.of(integration("automatic", database, "table", "automatic")));
+        MillraceProcess node =
+                start(Brokers.millrace(resources), List.of(integration("automatic", database, "table", "automatic")));
         return new Landing(
                 node.mqttPort(),
                 rows,
@@ -92,7 +92,7 @@ final class Destinations {
                         totals -> totals.requireIn("automatic", "seq", database::number)));
     }
 
-    private static Map<String, Object> template(String table, Database database) {
+    static Map<String, Object> template(String table, Database database) {
         return integration(table, database, "sql", TEMPLATE.formatted(table));
     }
 
@@ -100,10 +100,9 @@ final class Destinations {
         return Map.of("name", name, "topics", List.of("load/#"), "to", database.uri(), key, value);
     }
 
-    private static MillraceProcess start(Resources resources, List<Map<String, Object>> integrations) {
+    static MillraceProcess start(MillraceProcess node, List<Map<String, Object>> integrations) {
         // JSON is YAML.
-        return Brokers.millrace(resources)
-                .config(JsonMapper.shared().writeValueAsString(Map.of("integrations", integrations)))
+        return node.config(JsonMapper.shared().writeValueAsString(Map.of("integrations", integrations)))
                 .start();
     }
 

@@ -21,7 +21,11 @@ final class Landing implements Trial {
      * @param committed how many messages have become rows since the start; it must be cheap, as it is polled
      * @param check gets the totals so far, and throws unless the tables agree
      */
-    record Destination(ChildProcess writer, LongSupplier committed, Consumer<Totals> check) {}
+    record Destination(ChildProcess writer, LongSupplier committed, Consumer<Totals> check) {
+        Destination alsoChecking(Consumer<Totals> more) {
+            return new Destination(writer, committed, check.andThen(more));
+        }
+    }
 
     /** How many messages were sent, and the sum of their sequence numbers. */
     record Totals(long rows, long sequenceSum) {

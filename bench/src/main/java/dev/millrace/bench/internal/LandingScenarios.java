@@ -39,7 +39,13 @@ final class LandingScenarios {
                         "postgres",
                         "First publish to last row in PostgreSQL, by a template",
                         Unit.ROWS,
-                        List.of(template, new Entrant("psql \\copy", this::copy), script)),
+                        List.of(
+                                template,
+                                new Entrant(
+                                        "Millrace, history on",
+                                        resources -> Destinations.templateWithHistory(resources, rows)),
+                                new Entrant("psql \\copy", this::copy),
+                                script)),
                 new Scenario(
                         "embedded",
                         "First publish to last row in the embedded database",
@@ -54,15 +60,6 @@ final class LandingScenarios {
                                                 setup,
                                                 BrokerScenarios.hundredToOne(Brokers.mosquitto(resources)
                                                         .port()))))),
-                new Scenario(
-                        "isolation",
-                        "First publish to last row in PostgreSQL, while two other destinations are dead",
-                        Unit.ROWS,
-                        List.of(
-                                new Entrant(
-                                        "Beside the dead",
-                                        resources -> Destinations.templateBesideDeadOnes(resources, rows)),
-                                new Entrant("Alone", template.start()))),
                 new Scenario(
                         "automatic",
                         "First publish to last row in an automatic PostgreSQL table",
