@@ -20,12 +20,12 @@ import dev.millrace.broker.internal.journal.Delivery;
 import dev.millrace.broker.internal.journal.Journal;
 import dev.millrace.broker.internal.journal.Locator;
 import dev.millrace.broker.internal.journal.Publication;
-import io.netty.util.collection.LongObjectHashMap;
-import io.netty.util.collection.LongObjectMap;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Objects;
@@ -48,8 +48,9 @@ public final class State {
     private final QueueSpace space;
     private final RetainedIndex retained;
     private final Subscriptions subscriptions;
-    private final LongObjectMap<Session> sessions = new LongObjectHashMap<>();
-    private final LongObjectMap<MessageQueue> queues = new LongObjectHashMap<>();
+    // Open addressing clusters on keys this regular, and ending every session then takes quadratic time.
+    private final Map<Long, Session> sessions = new HashMap<>();
+    private final Map<Long, MessageQueue> queues = new HashMap<>();
     private final NavigableMap<String, Session> byClientId = new TreeMap<>();
     private final NavigableSet<Session> byDeadline =
             new TreeSet<>(Comparator.comparingLong(Session::deadline).thenComparingLong(Session::key));

@@ -2,7 +2,6 @@ package dev.millrace.broker.internal.state;
 
 import dev.millrace.broker.internal.codec.Packet.Filter;
 import dev.millrace.broker.internal.journal.Change.Subscribed;
-import io.netty.util.collection.LongObjectMap;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
@@ -12,11 +11,11 @@ import org.jspecify.annotations.Nullable;
 public final class Subscriptions {
     private final SubscriptionTree<Subscriber> tree = new SubscriptionTree<>();
     private final Map<Filter, SharedGroup> groups = new HashMap<>();
-    private final LongObjectMap<MessageQueue> queues;
+    private final Map<Long, MessageQueue> queues;
     private final QueueSpace space;
     private int count;
 
-    Subscriptions(LongObjectMap<MessageQueue> queues, QueueSpace space) {
+    Subscriptions(Map<Long, MessageQueue> queues, QueueSpace space) {
         this.queues = queues;
         this.space = space;
     }
