@@ -8,8 +8,10 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.core.json.JsonFactory;
+import tools.jackson.core.util.JsonRecyclerPools;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.ObjectReader;
 import tools.jackson.databind.cfg.JsonNodeFeature;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -17,14 +19,17 @@ import tools.jackson.databind.json.JsonMapper;
 public final class PayloadJson {
     public static final int MAX_DEPTH = 100;
 
-    private static final JsonMapper MAPPER = JsonMapper.builder(JsonFactory.builder()
+    /** Several pipelines parse at once, and would contend for a shared pool of buffers. */
+    private static final ObjectReader READER = JsonMapper.builder(JsonFactory.builder()
+                    .recyclerPool(JsonRecyclerPools.threadLocalPool())
                     .streamReadConstraints(StreamReadConstraints.builder()
                             .maxNestingDepth(MAX_DEPTH)
                             .build())
                     .build())
             .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS, DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
             .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
-            .build();
+            .build()
+            .readerFor(JsonNode.class);
 
     /** Strings are matched too, so that a word inside one is passed over. */
     private static final Pattern STRING_OR_NOT_FINITE =
@@ -84,7 +89,7 @@ public final class PayloadJson {
     }
 
     private static @Nullable JsonNode read(String text) {
-        JsonNode node = MAPPER.readTree(text);
+        JsonNode node = READER.readTree(text);
         return node.isMissingNode() ? null : node;
     }
 }
