@@ -47,7 +47,11 @@ public sealed interface Change {
             @Nullable String sessionId,
             @Nullable String address,
             String details)
-            implements Change {}
+            implements Change {
+        public Event toEvent(String id, String node) {
+            return new Event(id, time, node, client, type, sessionId, address, details);
+        }
+    }
 
     /** A client took up a session, which this creates if it is new. */
     record Connected(

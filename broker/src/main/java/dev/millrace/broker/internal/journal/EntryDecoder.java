@@ -1,7 +1,5 @@
 package dev.millrace.broker.internal.journal;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.millrace.broker.internal.codec.Content;
 import dev.millrace.broker.internal.journal.Change.Occurred;
 import dev.millrace.core.internal.message.Client;
@@ -22,8 +20,9 @@ public final class EntryDecoder {
     private final Predicate<String> wantedTopics;
     private final Set<Event.Type> wantedEvents;
     private final String node;
-    private final Recurring<String> topics = new Recurring<>(utf8 -> new String(utf8, UTF_8));
     private final Recurring<Client> clients = new Recurring<>(encoded -> new Sender(encoded).client());
+    private long epoch;
+    private String idPrefix = EntryIds.prefix(epoch);
 
     public EntryDecoder(Predicate<String> wantedTopics, Set<Event.Type> wantedEvents, String node) {
         this.wantedTopics = wantedTopics;
@@ -36,7 +35,8 @@ public final class EntryDecoder {
         FieldReader in = new FieldReader(reader.body());
         RecordType type = ChangeDecoder.type(in);
         if (type == RecordType.PUBLISHED) {
-            return message(in, reader);
+            Head head = new Head(in);
+            return wantedTopics.test(head.topic()) ? message(head, in, reader) : null;
         }
         return type == RecordType.OCCURRED && !wantedEvents.isEmpty() ? event(reader) : null;
     }
@@ -44,31 +44,28 @@ public final class EntryDecoder {
     /** Whether {@link #decode} would give an entry, for less. */
     public boolean wants(LogReader reader) {
         FieldReader in = new FieldReader(reader.body());
-        if (ChangeDecoder.type(in) != RecordType.PUBLISHED) {
-            return decode(reader) != null;
-        }
-        in.number();
-        in.view();
-        return wantedTopics.test(topics.of(in.view()));
+        return ChangeDecoder.type(in) == RecordType.PUBLISHED
+                ? wantedTopics.test(new Head(in).topic())
+                : decode(reader) != null;
     }
 
-    /** The fields are those that {@link ChangeEncoder} writes for a publication. */
-    private @Nullable Message message(FieldReader in, LogReader reader) {
-        long time = in.number();
-        ByteBuffer sender = in.view();
-        String topic = topics.of(in.view());
-        if (!wantedTopics.test(topic)) {
-            return null;
+    /** The first of the fields that {@link ChangeEncoder} writes for a publication. {@link #message} reads the rest. */
+    private record Head(long time, ByteBuffer sender, String topic) {
+        Head(FieldReader in) {
+            this(in.number(), in.view(), in.text());
         }
+    }
+
+    private Message message(Head head, FieldReader in, LogReader reader) {
         int qos = in.integer();
         boolean retain = in.flag();
         Content content = ChangeDecoder.content(in);
         return new Message(
-                EntryIds.of(reader.epoch(), reader.offset()),
-                time,
+                idOf(reader),
+                head.time(),
                 node,
-                clients.of(sender),
-                topic,
+                clients.of(head.sender()),
+                head.topic(),
                 content.payload(),
                 qos,
                 retain,
@@ -78,17 +75,14 @@ public final class EntryDecoder {
 
     private @Nullable Event event(LogReader reader) {
         Occurred event = (Occurred) ChangeDecoder.decode(reader.body());
-        if (!wantedEvents.contains(event.type())) {
-            return null;
+        return wantedEvents.contains(event.type()) ? event.toEvent(idOf(reader), node) : null;
+    }
+
+    private String idOf(LogReader reader) {
+        if (reader.epoch() != epoch) {
+            epoch = reader.epoch();
+            idPrefix = EntryIds.prefix(epoch);
         }
-        return new Event(
-                EntryIds.of(reader.epoch(), reader.offset()),
-                event.time(),
-                node,
-                event.client(),
-                event.type(),
-                event.sessionId(),
-                event.address(),
-                event.details());
+        return idPrefix + Long.toHexString(reader.offset());
     }
 }

@@ -5,7 +5,11 @@ public final class EntryIds {
     private EntryIds() {}
 
     public static String of(long epoch, long offset) {
-        return Long.toHexString(epoch) + '-' + Long.toHexString(offset);
+        return prefix(epoch) + Long.toHexString(offset);
+    }
+
+    static String prefix(long epoch) {
+        return Long.toHexString(epoch) + '-';
     }
 
     public static long offsetOf(String id) {

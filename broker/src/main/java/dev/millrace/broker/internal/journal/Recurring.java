@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Function;
+import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +21,7 @@ final class Recurring<T> {
 
     private final List<@Nullable Slot<T>> slots = new ArrayList<>(Collections.nCopies(SLOTS, null));
     private final Function<byte[], T> decode;
+    private final CRC32C hash = new CRC32C();
 
     Recurring(Function<byte[], T> decode) {
         this.decode = decode;
@@ -29,7 +31,9 @@ final class Recurring<T> {
     T of(ByteBuffer field) {
         int from = field.arrayOffset() + field.position();
         int to = from + field.remaining();
-        int index = field.hashCode() & (SLOTS - 1);
+        hash.reset();
+        hash.update(field.array(), from, to - from);
+        int index = (int) hash.getValue() & (SLOTS - 1);
         Slot<T> slot = slots.get(index);
         if (slot == null || !Arrays.equals(slot.encoded(), 0, slot.encoded().length, field.array(), from, to)) {
             byte[] encoded = Arrays.copyOfRange(field.array(), from, to);

@@ -127,15 +127,7 @@ final class PreviewRoutes implements Routes {
         return broker.recentEvents().stream()
                 .filter(event -> types.contains(event.type().name()))
                 .findFirst()
-                .map(event -> new Event(
-                        "example",
-                        event.time(),
-                        node,
-                        event.client(),
-                        event.type(),
-                        event.sessionId(),
-                        event.address(),
-                        event.details()))
+                .map(event -> event.toEvent("example", node))
                 .orElse(null);
     }
 
