@@ -50,8 +50,9 @@ final class Components {
             String topic = options.topic(facet.topicKey());
             String label = facet.label().isEmpty() ? "" : " " + facet.label();
             if (topic != null) {
-                String problem = route(key + label, topic, facet, options);
-                entities.add(new Entity(key + label, name + label, facet.unit(), topic, problem));
+                String facetKey = key + label;
+                String problem = route(facetKey, topic, facet, options);
+                entities.add(new Entity(facetKey, name + label, facet.unit(), topic, problem));
             }
         }
         routeAvailability(options, "availability_topic", "availability_template");

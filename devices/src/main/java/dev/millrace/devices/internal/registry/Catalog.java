@@ -18,14 +18,12 @@ import dev.millrace.devices.internal.registry.Fact.Held;
 import dev.millrace.devices.internal.registry.Fact.Learned;
 import dev.millrace.devices.internal.registry.Fact.Problem;
 import dev.millrace.devices.internal.registry.Known.Described;
-import dev.millrace.devices.internal.registry.Known.Reader;
+import dev.millrace.devices.internal.registry.Topics.Meaning;
 import dev.millrace.devices.internal.registry.Usage.Account;
 import dev.millrace.devices.internal.registry.Usage.Charge;
 import dev.millrace.devices.internal.registry.Usage.Limit;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -33,7 +31,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -45,10 +42,6 @@ import org.slf4j.LoggerFactory;
  */
 final class Catalog {
     private static final Logger LOG = LoggerFactory.getLogger(Catalog.class);
-    private static final Comparator<Audience> BY_ID = Comparator.comparing(audience -> audience.device().id);
-
-    /** One device's readers of a topic. */
-    private record Audience(Known device, List<Reader> readers) {}
 
     /** A fact with what follows from it. */
     record Item(Fact fact, @Nullable Described described, List<Charge> charges) {}
@@ -56,7 +49,7 @@ final class Catalog {
     /** Where decoded values go; null to leave a device's message unread. */
     interface Reports {
         @Nullable
-        Report on(Known device);
+        Report on(Reader reader);
 
         @Nullable
         Report onUnknown(Recognised device);
@@ -66,14 +59,13 @@ final class Catalog {
     private final Map<String, Item> items = new HashMap<>();
     private final Map<String, Known> devices = new HashMap<>();
     private final Map<String, Problem> problems = new TreeMap<>();
-    /** By topic, in the order of the devices' ids. */
-    private final Map<String, List<Audience>> audiences = new ConcurrentHashMap<>();
-
+    private final Topics topics;
     private final Set<Known> changed = new HashSet<>();
     private final Usage usage = new Usage();
 
     Catalog(Formats formats) {
         this.formats = formats;
+        this.topics = new Topics(formats);
     }
 
     @Nullable
@@ -85,7 +77,7 @@ final class Catalog {
     @Nullable
     Known device(String id) {
         Known known = devices.get(id);
-        return known == null || known.device == null ? null : known;
+        return known == null || !known.exists() ? null : known;
     }
 
     Collection<Known> devices() {
@@ -94,7 +86,7 @@ final class Catalog {
 
     /** Whether a config names the topic, as of the last {@link #settle}. Any thread may ask. */
     boolean reads(String topic) {
-        return audiences.containsKey(topic);
+        return topics.isNamed(topic);
     }
 
     List<Problem> problems() {
@@ -162,7 +154,7 @@ final class Catalog {
         if (item != null) {
             index(item, true);
         }
-        if (before != null && before.device == null && before.hasOnlyItsState()) {
+        if (before != null && !before.exists() && before.hasOnlyItsState()) {
             devices.remove(before.id);
         }
     }
@@ -174,7 +166,7 @@ final class Catalog {
         Known known = null;
         if (fact instanceof Device device) {
             known = devices.computeIfAbsent(device.id(), Known::new);
-            known.device = present ? device : null;
+            known.set(present ? device : null);
         } else if (fact instanceof Config config) {
             known = devices.computeIfAbsent(config.deviceId(), Known::new);
             known.configs.compute(config.key(), (key, old) -> present ? item.described() : null);
@@ -196,52 +188,43 @@ final class Catalog {
         if (changed.isEmpty()) {
             return;
         }
-        for (Known known : changed) {
-            known.readers().forEach((topic, own) -> leave(topic, new Audience(known, own)));
-        }
+        changed.forEach(known -> known.readers().forEach(topics::remove));
         // Only now, since a device that was removed and came back is here twice under one id.
         for (Known known : changed) {
             known.assemble();
-            known.readers().forEach((topic, own) -> join(topic, new Audience(known, List.copyOf(own))));
+            known.readers().forEach(topics::add);
         }
         changed.clear();
     }
 
-    private void leave(String topic, Audience audience) {
-        audiences.computeIfPresent(topic, (key, all) -> {
-            all.remove(Collections.binarySearch(all, audience, BY_ID));
-            return all.isEmpty() ? null : all;
-        });
-    }
-
-    private void join(String topic, Audience audience) {
-        List<Audience> all = audiences.computeIfAbsent(topic, key -> new ArrayList<>(1));
-        all.add(-Collections.binarySearch(all, audience, BY_ID) - 1, audience);
+    /** The format whose configs are sent on the topic, if any. */
+    @Nullable
+    Format announcingOn(String topic) {
+        return topics.meaningOf(topic).announcing();
     }
 
     /** Hands a message to every device that reads its topic. */
     void decode(Incoming incoming, Reports reports) {
         settle();
-        List<Audience> all = audiences.getOrDefault(incoming.topic(), List.of());
-        for (Audience audience : all) {
-            Report report = reports.on(audience.device());
-            for (int i = 0; report != null && i < audience.readers().size(); i++) {
-                Reader reader = audience.readers().get(i);
-                Fact.Origin only = reader.onlyFrom();
-                if (only != null && !Objects.equals(only.login(), incoming.login())) {
-                    report.count(Counter.MESSAGES_FROM_OTHER_LOGINS);
-                } else {
-                    decode(reader.decoder(), incoming, report);
-                }
+        Meaning meaning = topics.meaningOf(incoming.topic());
+        for (Reader reader : meaning.readers()) {
+            Fact.Origin only = reader.onlyFrom();
+            Report report = reports.on(reader);
+            if (report != null && only != null && !Objects.equals(only.login(), incoming.login())) {
+                report.count(Counter.MESSAGES_FROM_OTHER_LOGINS);
+            } else if (report != null) {
+                decode(reader.decoder(), incoming, report);
             }
         }
         // Another device's config that names the topic must not silence the one that the topic belongs to.
-        Recognised recognised = formats.recognise(incoming.topic());
+        Recognised recognised = meaning.recognised();
         if (recognised != null) {
             Known known = device(recognised.deviceId());
             Report report = known == null
                     ? recognised.reveals() ? reports.onUnknown(recognised) : null
-                    : known.readers().containsKey(incoming.topic()) ? null : reports.on(known);
+                    : known.reads(incoming.topic())
+                            ? null
+                            : reports.on(new Reader(known, incoming.topic(), recognised.decoder()));
             if (report != null) {
                 decode(recognised.decoder(), incoming, report);
             }

@@ -1,6 +1,5 @@
 package dev.millrace.devices.internal.registry;
 
-import dev.millrace.devices.internal.format.Decoder;
 import dev.millrace.devices.internal.format.Description;
 import dev.millrace.devices.internal.format.Description.Entity;
 import dev.millrace.devices.internal.format.Description.Identity;
@@ -9,6 +8,7 @@ import dev.millrace.devices.internal.registry.Fact.Config;
 import dev.millrace.devices.internal.registry.Fact.Device;
 import dev.millrace.devices.internal.registry.Fact.Held;
 import dev.millrace.devices.internal.registry.Fact.Learned;
+import dev.millrace.devices.internal.registry.Status.Latest;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -25,21 +25,19 @@ import org.jspecify.annotations.Nullable;
 final class Known {
     record Described(Config config, Description description, boolean isTransient) {}
 
-    /** With an origin, it reads only what that login sends. */
-    record Reader(Decoder decoder, Fact.@Nullable Origin onlyFrom) {}
-
     final String id;
     final Map<String, Described> configs = new HashMap<>();
     final Map<String, Learned> learned = new HashMap<>();
     final Map<String, Held> held = new TreeMap<>();
     final Status status = new Status();
 
-    @Nullable
-    Device device;
-
+    private @Nullable Device device;
+    private @Nullable DeviceState state;
+    private @Nullable String announcedName;
     private Identity identity;
     private Map<String, Entity> declared = Map.of();
-    private Map<String, List<Reader>> readers = Map.of();
+    private List<Reader> readers = List.of();
+    private Set<String> topics = Set.of();
 
     Known(String id) {
         this.id = id;
@@ -50,16 +48,26 @@ final class Known {
         return Objects.requireNonNull(device);
     }
 
+    /** False once it is forgotten, while its other facts are being removed. */
+    boolean exists() {
+        return device != null;
+    }
+
+    void set(@Nullable Device device) {
+        this.device = device;
+        state = device == null ? null : device.state();
+    }
+
     Identity identity() {
         return identity;
     }
 
     String name() {
-        return identity.name() != null ? identity.name() : device().name();
+        return announcedName != null ? announcedName : device().name();
     }
 
     boolean is(DeviceState state) {
-        return device != null && device.state() == state;
+        return this.state == state;
     }
 
     boolean hasOnlyItsState() {
@@ -71,9 +79,13 @@ final class Known {
         return declared;
     }
 
-    /** By topic. */
-    Map<String, List<Reader>> readers() {
+    List<Reader> readers() {
         return readers;
+    }
+
+    /** Whether one of its configs names the topic. */
+    boolean reads(String topic) {
+        return topics.contains(topic);
     }
 
     /** To be called once the configs have changed. */
@@ -82,26 +94,36 @@ final class Known {
         ordered.sort(Comparator.comparingLong(described -> described.config().changed()));
         identity = new Identity(id, null, null, null);
         ordered.forEach(described -> identify(described.description().identity()));
+        announcedName = identity.name();
 
         ordered.sort(Comparator.comparingLong(described -> described.config().joined()));
         declared = new LinkedHashMap<>();
-        readers = new HashMap<>();
         Map<String, Integer> names = new HashMap<>();
-        Set<List<String>> routed = new HashSet<>();
         for (Described described : ordered) {
             for (Entity entity : described.description().entities()) {
                 declared.computeIfAbsent(entity.key(), key -> uniquelyNamed(entity, names));
             }
+        }
+        status.configsChanged(key -> declared.containsKey(key) || learned.containsKey(key));
+        route(ordered);
+    }
+
+    private void route(List<Described> ordered) {
+        readers = new ArrayList<>();
+        topics = new HashSet<>();
+        Set<List<String>> routed = new HashSet<>();
+        for (Described described : ordered) {
+            Fact.Origin onlyFrom = described.isTransient() ? described.config().origin() : null;
             for (Route route : described.description().routes()) {
                 if (routed.add(List.of(route.topic(), route.key()))) {
-                    readers.computeIfAbsent(route.topic(), topic -> new ArrayList<>(1))
-                            .add(new Reader(
-                                    route.decoder(),
-                                    described.isTransient() ? described.config().origin() : null));
+                    Entity own = declared.get(route.key());
+                    Latest latest = own == null ? null : status.of(own.key());
+                    readers.add(
+                            new Reader(this, readers.size(), route.topic(), route.decoder(), onlyFrom, own, latest));
+                    topics.add(route.topic());
                 }
             }
         }
-        status.configsChanged(key -> declared.containsKey(key) || learned.containsKey(key));
     }
 
     private void identify(Identity later) {

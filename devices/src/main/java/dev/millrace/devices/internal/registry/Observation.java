@@ -21,8 +21,8 @@ record Observation(
         implements Catalog.Reports {
 
     @Override
-    public Report on(Known device) {
-        return new DeviceReport(device, null);
+    public Report on(Reader reader) {
+        return new DeviceReport(reader, null);
     }
 
     @Override
@@ -41,11 +41,13 @@ record Observation(
     }
 
     private final class DeviceReport implements Report {
+        private final @Nullable Reader reader;
         private @Nullable Known known;
         private @Nullable Recognised newcomer;
 
-        DeviceReport(@Nullable Known known, @Nullable Recognised newcomer) {
-            this.known = known;
+        DeviceReport(@Nullable Reader reader, @Nullable Recognised newcomer) {
+            this.reader = reader;
+            this.known = reader == null ? null : reader.device();
             this.newcomer = newcomer;
         }
 
@@ -62,10 +64,12 @@ record Observation(
         @Override
         public void declared(String key, @Nullable Value value, Sample sample) {
             Known device = device();
-            Entity entity = device == null ? null : device.declared().get(key);
-            if (device != null && entity != null && value != null && sample.current()) {
-                device.status.failures.remove(key);
-                show(device, key, value, entity.unit(), sample.time());
+            if (device == null || reader == null || value == null || !sample.current()) {
+                return;
+            }
+            Entity entity = reader.entity(key);
+            if (entity != null) {
+                show(device, reader.latest(entity), value, entity.unit(), sample.time());
             }
         }
 
@@ -76,12 +80,12 @@ record Observation(
                     && value != null
                     && (device.learned.containsKey(name)
                             || admit(new Learned(device.id, name, unit, Origin.of(message))))) {
-                show(device, name, value, unit, message.time());
+                show(device, device.status.of(name), value, unit, message.time());
             }
         }
 
-        private void show(Known device, String key, Value value, @Nullable String unit, long time) {
-            device.status.values.computeIfAbsent(key, first -> new Latest()).set(value, unit, time);
+        private void show(Known device, Latest latest, Value value, @Nullable String unit, long time) {
+            latest.set(value, unit, time);
             device.status.lastSeen = message.time();
         }
 
@@ -96,7 +100,7 @@ record Observation(
         @Override
         public void failed(String key, String reason) {
             if (known != null) {
-                known.status.failures.put(key, reason);
+                known.status.of(key).failure = reason;
             }
         }
 

@@ -61,7 +61,7 @@ public final class Registry {
     public synchronized void read(Message message, long offset) {
         ledger.moveTo(offset);
         Incoming incoming = new Incoming(message);
-        Format format = formats.announcingOn(message.topic());
+        Format format = catalog.announcingOn(message.topic());
         if (format != null) {
             announcements.receive(format, incoming, Origin.of(message));
         }

@@ -5,6 +5,7 @@ import dev.millrace.devices.internal.format.Description.Entity;
 import dev.millrace.devices.internal.format.Format.Recognised;
 import dev.millrace.devices.internal.format.Incoming;
 import dev.millrace.devices.internal.format.Report;
+import dev.millrace.devices.internal.format.Report.Sample;
 import dev.millrace.devices.internal.format.Value;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,8 +28,8 @@ public final class Snapshot {
         List<Reading> readings = new ArrayList<>();
         catalog.decode(new Incoming(message), new Catalog.Reports() {
             @Override
-            public @Nullable Report on(Known device) {
-                return device.is(DeviceState.IGNORED) ? null : new Recording(device, message.time(), readings);
+            public @Nullable Report on(Reader reader) {
+                return reader.device().is(DeviceState.IGNORED) ? null : new Recording(reader, message.time(), readings);
             }
 
             @Override
@@ -40,10 +41,10 @@ public final class Snapshot {
     }
 
     /** Records only the entities that the registry admitted. */
-    private record Recording(Known device, long arrival, List<Reading> readings) implements Report {
+    private record Recording(Reader reader, long arrival, List<Reading> readings) implements Report {
         @Override
         public void declared(String key, @Nullable Value value, Sample sample) {
-            Entity entity = device.declared().get(key);
+            Entity entity = reader.entity(key);
             if (entity != null && value != null && sample.recorded()) {
                 add(sample.time(), entity.name(), value, entity.unit());
             }
@@ -51,12 +52,13 @@ public final class Snapshot {
 
         @Override
         public void found(String name, @Nullable String unit, @Nullable Value value) {
-            if (value != null && device.learned.containsKey(name)) {
+            if (value != null && reader.device().learned.containsKey(name)) {
                 add(arrival, name, value, unit);
             }
         }
 
         private void add(long time, String entity, Value value, @Nullable String unit) {
+            Known device = reader.device();
             readings.add(new Reading(time, device.id, device.name(), entity, value.number(), value.text(), unit));
         }
     }

@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 final class Status {
     /** Overwritten in place: a new object for each value would live just long enough to reach the old generation. */
     static final class Latest {
-        /** NaN if the value is only text. */
-        double number;
+        /** NaN if the value is only text, or if there is none yet. */
+        double number = Double.NaN;
 
         @Nullable
         String text;
@@ -23,23 +23,33 @@ final class Status {
 
         long time;
 
+        /** Why a later message gave no value. */
+        @Nullable
+        String failure;
+
+        boolean hasValue() {
+            return !Double.isNaN(number) || text != null;
+        }
+
         void set(Value value, @Nullable String unit, long time) {
             this.number = value.number() == null ? Double.NaN : value.number();
             this.text = value.text();
             this.unit = unit;
             this.time = time;
+            this.failure = null;
         }
     }
 
-    /** By entity key, as the failures are. */
-    final Map<String, Latest> values = new HashMap<>();
-
-    final Map<String, String> failures = new HashMap<>();
+    private final Map<String, Latest> values = new HashMap<>();
     final Map<String, Boolean> signals = new HashMap<>();
     final Map<Counter, Long> counters = new EnumMap<>(Counter.class);
 
     /** Zero until it reports a value. */
     long lastSeen;
+
+    Latest of(String entityKey) {
+        return values.computeIfAbsent(entityKey, first -> new Latest());
+    }
 
     /** Null while there is no sign either way. */
     @Nullable
@@ -50,7 +60,7 @@ final class Status {
 
     void configsChanged(Predicate<String> isEntity) {
         values.keySet().removeIf(isEntity.negate());
-        failures.clear();
+        values.values().forEach(latest -> latest.failure = null);
         signals.clear();
     }
 }

@@ -110,9 +110,9 @@ final class Views {
     }
 
     private static EntityView entity(Entity entity, Status status) {
-        String problem = entity.problem() != null ? entity.problem() : status.failures.get(entity.key());
-        Latest latest = status.values.get(entity.key());
-        return latest == null
+        Latest latest = status.of(entity.key());
+        String problem = entity.problem() != null ? entity.problem() : latest.failure;
+        return !latest.hasValue()
                 ? new EntityView(entity.name(), entity.unit(), entity.topic(), problem, null, null, null)
                 : new EntityView(
                         entity.name(),

@@ -1,0 +1,39 @@
+package dev.millrace.devices.internal.registry;
+
+import dev.millrace.devices.internal.format.Decoder;
+import dev.millrace.devices.internal.format.Description.Entity;
+import dev.millrace.devices.internal.registry.Status.Latest;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One of a device's ways of reading a topic. Most give one entity its value, and hold that entity themselves: among
+ * thousands of devices, each table that a message has to look in is a wait for memory.
+ *
+ * @param place among the device's readers
+ * @param onlyFrom if given, it reads only what that login sends
+ */
+record Reader(
+        Known device,
+        int place,
+        String topic,
+        Decoder decoder,
+        Fact.@Nullable Origin onlyFrom,
+        @Nullable Entity ownEntity,
+        @Nullable Latest ownLatest) {
+
+    /** For a topic that gives the device away, though none of its configs names it. */
+    Reader(Known device, String topic, Decoder decoder) {
+        this(device, 0, topic, decoder, null, null, null);
+    }
+
+    @Nullable
+    Entity entity(String key) {
+        return ownEntity != null && ownEntity.key().equals(key)
+                ? ownEntity
+                : device.declared().get(key);
+    }
+
+    Latest latest(Entity entity) {
+        return ownLatest != null && entity.equals(ownEntity) ? ownLatest : device.status.of(entity.key());
+    }
+}

@@ -1,0 +1,72 @@
+package dev.millrace.devices.internal.registry;
+
+import dev.millrace.devices.internal.format.Format;
+import dev.millrace.devices.internal.format.Format.Recognised;
+import dev.millrace.devices.internal.format.Names;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** What each topic means to the formats and to the known devices, so that a message needs one lookup. */
+final class Topics {
+    private static final int RECENT = 1024;
+    private static final Comparator<Reader> IN_ORDER =
+            Comparator.comparing((Reader reader) -> reader.device().id).thenComparingInt(Reader::place);
+
+    /** @param readers in the order of their devices' ids */
+    record Meaning(
+            String topic,
+            @Nullable Format announcing,
+            @Nullable Recognised recognised,
+            List<Reader> readers) {}
+
+    private final Formats formats;
+    private final Map<String, Meaning> named = new ConcurrentHashMap<>();
+
+    /** Of topics that no config names, by their hash. */
+    private final @Nullable Meaning[] recent = new Meaning[RECENT];
+
+    Topics(Formats formats) {
+        this.formats = formats;
+    }
+
+    /** Any thread may ask. */
+    boolean isNamed(String topic) {
+        return named.containsKey(topic);
+    }
+
+    Meaning meaningOf(String topic) {
+        Meaning meaning = named.get(topic);
+        if (meaning != null) {
+            return meaning;
+        }
+        int slot = topic.hashCode() & (RECENT - 1);
+        meaning = recent[slot];
+        if (meaning == null || !meaning.topic().equals(topic)) {
+            meaning = meaning(topic, List.of());
+            recent[slot] = topic.length() <= Names.MAX_CHARACTERS ? meaning : null;
+        }
+        return meaning;
+    }
+
+    void add(Reader reader) {
+        List<Reader> all = named.computeIfAbsent(reader.topic(), topic -> meaning(topic, new ArrayList<>(1)))
+                .readers();
+        all.add(-Collections.binarySearch(all, reader, IN_ORDER) - 1, reader);
+    }
+
+    void remove(Reader reader) {
+        named.computeIfPresent(reader.topic(), (topic, meaning) -> {
+            meaning.readers().remove(Collections.binarySearch(meaning.readers(), reader, IN_ORDER));
+            return meaning.readers().isEmpty() ? null : meaning;
+        });
+    }
+
+    private Meaning meaning(String topic, List<Reader> readers) {
+        return new Meaning(topic, formats.announcingOn(topic), formats.recognise(topic), readers);
+    }
+}
