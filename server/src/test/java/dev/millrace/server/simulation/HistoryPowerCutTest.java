@@ -108,7 +108,12 @@ class HistoryPowerCutTest {
             history = new Pipeline(
                     feed::open,
                     () -> destination.sink(name, new MessageRows()),
-                    PipelineSettings.DEFAULTS,
+                    new PipelineSettings(
+                            PipelineSettings.OnError.DEAD_LETTER,
+                            0,
+                            Duration.ZERO,
+                            1 + random.nextInt(10),
+                            Duration.ZERO),
                     letter -> {
                         throw new AssertionError("refused: " + letter.reason());
                     },

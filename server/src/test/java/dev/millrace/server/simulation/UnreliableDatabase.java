@@ -13,8 +13,10 @@ import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.database.Session;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Stream;
 
 /**
  * A real SQLite behind the real sink and cursor table, with the faults of a database across a network. Rows carry the
@@ -91,14 +93,22 @@ final class UnreliableDatabase {
             }
 
             @Override
+            public boolean joinsBatches() {
+                return real.joinsBatches();
+            }
+
+            @Override
+            public boolean commitJoined(Batches batches) {
+                return commitJoinedUnreliably(real, batches);
+            }
+
+            @Override
             public void close() {}
         };
     }
 
     private void commitUnreliably(Sink real, Batch batch, Sink.Rejections rejections) {
-        requireUp();
-        Fault fault =
-                random.nextInt(100) < faultPercent ? List.of(Fault.values()).get(random.nextInt(3)) : null;
+        Fault fault = nextFault();
         if (fault == Fault.DELAYED) {
             // A writer that has given up cannot keep dead letters, so such a transaction fails.
             delayed.add(() -> real.commit(batch, (entry, reason, code) -> {
@@ -111,6 +121,33 @@ final class UnreliableDatabase {
         if (fault == Fault.ANSWER_LOST) {
             throw outage();
         }
+    }
+
+    private boolean commitJoinedUnreliably(Sink real, Sink.Batches batches) {
+        Fault fault = nextFault();
+        if (fault == Fault.DELAYED) {
+            Iterator<Batch> sent = Stream.generate(batches::next)
+                    .takeWhile(batch -> !batch.isEmpty())
+                    .toList()
+                    .iterator();
+            delayed.add(() -> real.commitJoined(() -> sent.hasNext() ? sent.next() : Batch.EMPTY));
+            throw outage();
+        }
+        boolean stored = real.commitJoined(() -> {
+            Batch batch = batches.next();
+            dropping = fault == Fault.DROPPED && !batch.isEmpty() && random.nextBoolean();
+            return batch;
+        });
+        dropping = false;
+        if (fault == Fault.ANSWER_LOST) {
+            throw outage();
+        }
+        return stored;
+    }
+
+    private Fault nextFault() {
+        requireUp();
+        return random.nextInt(100) < faultPercent ? List.of(Fault.values()).get(random.nextInt(3)) : null;
     }
 
     /** Lets one transaction arrive whose writer has given up on it. */

@@ -28,6 +28,11 @@ public interface Rows {
     /** Called before each batch and outside any transaction, to make room for it by {@link Session#transaction}. */
     default void prepare(Session session, List<Entry> entries) throws SQLException {}
 
+    /** Whether it needs {@link #prepare}, so that its batches cannot share a transaction. */
+    default boolean prepares() {
+        return false;
+    }
+
     /** Records an entry that could not be written, in the transaction that passes it. */
     default void refused(Session session, Entry entry, Fault fault) throws SQLException {}
 

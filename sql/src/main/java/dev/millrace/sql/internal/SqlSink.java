@@ -10,7 +10,9 @@ import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Session;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -61,8 +63,48 @@ final class SqlSink implements Sink {
         } catch (SQLException e) {
             throw database.fault(e).asOutage(e);
         }
+        committed(batch.positions());
+    }
+
+    @Override
+    public boolean joinsBatches() {
+        return !rows.prepares();
+    }
+
+    @Override
+    public boolean commitJoined(Batches batches) {
+        database.requireRoom();
+        Map<String, String> positions = new HashMap<>();
+        try (Session session = database.session()) {
+            session.bulkTransaction(() -> {
+                for (Batch batch = batches.next(); !batch.isEmpty(); batch = batches.next()) {
+                    rows.write(session, batch.entries());
+                    positions.putAll(batch.positions());
+                }
+                advance(session, positions);
+            });
+        } catch (BadEntryException e) {
+            return false;
+        } catch (SQLException e) {
+            if (database.fault(e).kind() == Fault.Kind.ROW) {
+                return false;
+            }
+            throw database.fault(e).asOutage(e);
+        }
+        committed(positions);
+        return true;
+    }
+
+    /** After the rows: PostgreSQL's timeouts would not free the cursor from a writer that froze within COPY. */
+    private void advance(Session session, Map<String, String> positions) throws SQLException {
         if (cursors != null) {
-            cursors.committed(batch.positions());
+            cursors.advance(session, positions);
+        }
+    }
+
+    private void committed(Map<String, String> positions) {
+        if (cursors != null) {
+            cursors.committed(positions);
         }
     }
 
@@ -104,7 +146,7 @@ final class SqlSink implements Sink {
             if (!candidates.isEmpty()) {
                 rows.write(session, candidates);
             }
-            advance();
+            advance(session, batch.positions());
         }
 
         private void writeWhatIsGood() throws SQLException {
@@ -116,19 +158,12 @@ final class SqlSink implements Sink {
                 rows.refused(session, refusal.entry(), refusal.fault());
             }
             // First, or a writer that was fenced off would take its successor's rows for duplicates of its own.
-            advance();
+            advance(session, batch.positions());
             for (Refusal refusal : found) {
                 rejections.reject(
                         refusal.entry(),
                         refusal.fault().message(),
                         refusal.fault().code());
-            }
-        }
-
-        /** After the rows: PostgreSQL's timeouts would not free the cursor from a writer that froze within COPY. */
-        private void advance() throws SQLException {
-            if (cursors != null) {
-                cursors.advance(session, batch.positions());
             }
         }
     }

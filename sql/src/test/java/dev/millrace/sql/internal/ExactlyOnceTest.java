@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.core.internal.pipeline.Pipeline;
 import dev.millrace.core.internal.pipeline.PipelineSettings;
+import dev.millrace.core.internal.pipeline.PipelineSettings.OnError;
 import dev.millrace.core.internal.pipeline.Step;
 import dev.millrace.testkit.Database;
 import dev.millrace.testkit.PgBouncer;
@@ -16,6 +17,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -23,6 +25,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A pipeline into a PostgreSQL table with no key, while the network and the server fail. */
@@ -37,7 +40,7 @@ class ExactlyOnceTest {
     private Pipeline pipeline(Target target, String template) {
         Rows rows = target.template(template);
         return new Pipeline(
-                NumberedSource::new,
+                () -> new NumberedSource(false),
                 () -> target.destination().sink("test", rows),
                 PipelineSettings.DEFAULTS,
                 deadLetters::add,
@@ -84,6 +87,32 @@ class ExactlyOnceTest {
             assertCutsTheNextBatch(proxy.cutAfter("450"), pipeline);
             commitOneBatch(pipeline);
             assertThat(assertEveryNumberUpToTheCursorIsThereOnce(database)).isEqualTo(500);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"COMMIT, true, 8000", "COMMIT, false, 0", "4321, true, 0"})
+    void aCutInAJoinedCommitNeitherLosesNorDoubles(String text, boolean arrives, int stored) {
+        try (Database database = Postgres.shared().createDatabase();
+                TcpProxy proxy = TcpProxy.to(database.port());
+                Target target = Target.at(database.through(proxy.port()).uri() + "?sslmode=disable");
+                Pipeline pipeline = new Pipeline(
+                        () -> new NumberedSource(true),
+                        () -> target.destination().sink("test", target.template(COPIED)),
+                        new PipelineSettings(OnError.DEAD_LETTER, 0, Duration.ZERO, 500, Duration.ZERO),
+                        deadLetters::add,
+                        event -> {},
+                        InstantSource.fixed(Instant.EPOCH))) {
+            database.execute(TABLE);
+            commitOneBatch(pipeline);
+
+            CompletableFuture<Void> cut = arrives ? proxy.cutAfter(text) : proxy.cutBefore(text);
+            assertThat(pipeline.step(Integer.MAX_VALUE, Duration.ZERO).outcome())
+                    .isEqualTo(Step.Outcome.FAILED);
+            assertThat(cut).succeedsWithin(PATIENCE);
+
+            commitOneBatch(pipeline);
+            assertThat(assertEveryNumberUpToTheCursorIsThereOnce(database)).isEqualTo(200 + stored);
         }
     }
 

@@ -9,7 +9,12 @@ import java.util.OptionalLong;
 
 /** Numbered messages without end. It remembers nothing, so only the destination's cursor says where to go on. */
 final class NumberedSource implements Source {
+    private final boolean readsAhead;
     private int next;
+
+    NumberedSource(boolean readsAhead) {
+        this.readsAhead = readsAhead;
+    }
 
     @Override
     public void resume(Cursors cursors) {
@@ -27,8 +32,13 @@ final class NumberedSource implements Source {
     public void acknowledge(Batch batch) {}
 
     @Override
+    public boolean readsAhead() {
+        return readsAhead;
+    }
+
+    @Override
     public OptionalLong lag() {
-        return OptionalLong.empty();
+        return readsAhead ? OptionalLong.of(Long.MAX_VALUE) : OptionalLong.empty();
     }
 
     @Override

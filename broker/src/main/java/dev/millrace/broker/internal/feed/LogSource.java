@@ -34,7 +34,9 @@ final class LogSource implements Source {
     private final LogReader reader;
     private final long maxUncommittedBytes;
     private long committed;
+    private long handedOver;
     private long committedAt;
+    private int uncommittedEntries;
     private volatile long estimatedLag;
 
     LogSource(LogFeed feed, Log log, InstantSource clock, EntryDecoder decoder) {
@@ -50,6 +52,8 @@ final class LogSource implements Source {
     public void resume(Cursors cursors) {
         committed = feed.resume(cursors.claim(PARTITION));
         committedAt = clock.millis();
+        handedOver = committed;
+        uncommittedEntries = 0;
         reader.seek(committed);
     }
 
@@ -60,8 +64,10 @@ final class LogSource implements Source {
             await(from + 1, wait);
         }
         List<Entry> entries = read(maxEntries);
+        uncommittedEntries += entries.size();
         long reached = reader.nextOffset();
-        if (!entries.isEmpty() || worthCommitting(reached)) {
+        if (!entries.isEmpty() || (reached > handedOver && worthCommitting(reached))) {
+            handedOver = reached;
             return new Batch(entries, Map.of(PARTITION, log.cursor(reached)));
         }
         if (reached > from) {
@@ -93,10 +99,9 @@ final class LogSource implements Source {
     }
 
     private boolean worthCommitting(long reached) {
-        return reached > committed
-                && (reached >= feed.end()
-                        || reached - committed >= maxUncommittedBytes
-                        || Math.abs(clock.millis() - committedAt) >= MAX_UNCOMMITTED_MILLIS);
+        return reached >= feed.end()
+                || reached - committed >= maxUncommittedBytes
+                || Math.abs(clock.millis() - committedAt) >= MAX_UNCOMMITTED_MILLIS;
     }
 
     private void await(long offset, Duration wait) {
@@ -110,14 +115,21 @@ final class LogSource implements Source {
     @Override
     public void acknowledge(Batch batch) {
         if (batch.isEmpty()) {
+            estimatedLag = 0;
             return;
         }
-        long reached = reader.nextOffset();
-        int entries = batch.entries().size();
+        long reached = handedOver;
+        int entries = uncommittedEntries;
+        uncommittedEntries = 0;
         estimatedLag = LagCounter.estimate(entries, reached - committed, Math.min(feed.end(), log.synced()) - reached);
         committed = reached;
         committedAt = clock.millis();
         feed.acknowledge(reached, entries);
+    }
+
+    @Override
+    public boolean readsAhead() {
+        return true;
     }
 
     /** A guess from the last batch, cheap enough for each step. {@link LogFeed#lag} counts. */

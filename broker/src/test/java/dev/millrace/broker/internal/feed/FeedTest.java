@@ -64,6 +64,24 @@ class FeedTest {
     }
 
     @Test
+    void oneAcknowledgementCoversAllThatWasReadAheadAndNoMore() {
+        LogFeed feed = startWithFeed(WhenFull.REFUSE);
+        SimulatedClient publisher = broker.connect("publisher");
+        List.of("a", "b", "c").forEach(payload -> publisher.publish("wanted", payload, 1));
+        String before = feed.position();
+
+        try (Source source = feed.open()) {
+            source.resume(partition -> null);
+            source.poll(1, Duration.ZERO);
+            Batch last = source.poll(1, Duration.ZERO);
+            assertThat(feed.position()).isEqualTo(before);
+            source.acknowledge(last);
+            assertThat(last.positions()).containsValue(feed.position());
+        }
+        assertThat(drain(feed, feed.position())).containsExactly("c");
+    }
+
+    @Test
     void aFeedSeesOnlyWhatIsSyncedAndCountsItAsLag() {
         LogFeed feed = startWithFeed(WhenFull.REFUSE);
         broker.connect("publisher").startPublish("wanted", "m", 1, false);

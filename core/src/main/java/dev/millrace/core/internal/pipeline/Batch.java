@@ -1,6 +1,7 @@
 package dev.millrace.core.internal.pipeline;
 
 import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.message.Message;
 import java.util.List;
 import java.util.Map;
 
@@ -18,5 +19,13 @@ public record Batch(List<Entry> entries, Map<String, String> positions) {
 
     public boolean isEmpty() {
         return entries.isEmpty() && positions.isEmpty();
+    }
+
+    long payloadBytes() {
+        long bytes = 0;
+        for (Entry entry : entries) {
+            bytes += entry instanceof Message message ? message.payload().length : 0;
+        }
+        return bytes;
     }
 }

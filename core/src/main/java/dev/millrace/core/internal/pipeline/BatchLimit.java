@@ -13,10 +13,14 @@ final class BatchLimit {
 
     private static final int COMMITS_AT_CAPACITY = 50;
 
+    /** Enough to get past whatever made a joined commit fail, and to keep the work that is wasted small. */
+    private static final int CLEAN_COMMITS_BEFORE_JOINING = 2 * Backlog.MAX_BATCH_SIZES;
+
     private final int ceiling;
     private int entries;
     private int timeouts;
     private int commitsBeforeGrowing;
+    private int commitsBeforeJoining;
 
     BatchLimit(int ceiling) {
         this.ceiling = ceiling;
@@ -27,8 +31,23 @@ final class BatchLimit {
         return entries;
     }
 
+    /** Whether the destination has taken full batches well enough to be given several in one commit. */
+    boolean mayJoin() {
+        return entries == ceiling && commitsBeforeJoining == 0;
+    }
+
+    /** It counts as failed unless {@link #joined} follows. */
+    void joining() {
+        commitsBeforeJoining = CLEAN_COMMITS_BEFORE_JOINING;
+    }
+
+    void joined(Duration took) {
+        commitsBeforeJoining = took.compareTo(Backlog.MAX_TIME.plus(SLOW)) > 0 ? CLEAN_COMMITS_BEFORE_JOINING : 0;
+    }
+
     void committed(int size, Duration took, boolean clean) {
         timeouts = 0;
+        commitsBeforeJoining = clean ? Math.max(0, commitsBeforeJoining - 1) : CLEAN_COMMITS_BEFORE_JOINING;
         if (took.compareTo(SLOW) > 0) {
             lowerTo(Math.max(size, entries / 2) / 2);
         } else if (commitsBeforeGrowing > 0) {

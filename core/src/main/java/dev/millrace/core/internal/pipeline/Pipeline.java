@@ -1,8 +1,6 @@
 package dev.millrace.core.internal.pipeline;
 
 import dev.millrace.core.internal.MillraceException;
-import dev.millrace.core.internal.message.Entry;
-import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.pipeline.ErrorPolicy.RetryException;
 import dev.millrace.core.internal.pipeline.PipelineStatus.State;
 import dev.millrace.core.internal.pipeline.Step.Outcome;
@@ -62,7 +60,7 @@ public final class Pipeline implements AutoCloseable {
         this.limit = new BatchLimit(settings.batchSize());
     }
 
-    /** Connects if need be, then reads, commits and acknowledges one batch. A failure is reported, not thrown. */
+    /** Connects if need be, then reads, commits and acknowledges once. A failure is reported, not thrown. */
     public Step step(int maxEntries, Duration wait) {
         if (!started) {
             started = true;
@@ -78,6 +76,9 @@ public final class Pipeline implements AutoCloseable {
         try {
             Reader source = resume(destination);
             int wanted = Math.min(maxEntries, limit.entries());
+            if (limit.mayJoin() && destination.joinsBatches() && source.hasBacklogOf(wanted)) {
+                return commitJoined(source, destination, maxEntries);
+            }
             Batch batch = source.next(wanted, wait);
             if (batch.isEmpty()) {
                 recovered();
@@ -125,6 +126,23 @@ public final class Pipeline implements AutoCloseable {
         return new Step(Outcome.COMMITTED, batch.entries().size(), pause);
     }
 
+    /** After any failure it goes on with single batches, in which a bad entry can be found and a timeout heeded. */
+    private Step commitJoined(Reader source, Sink destination, int maxEntries) {
+        Backlog backlog = new Backlog(source, errors, clock, settings.batchSize(), maxEntries);
+        limit.joining();
+        if (!destination.commitJoined(backlog)) {
+            closeSink();
+            return new Step(Outcome.AGAIN, 0, Duration.ZERO);
+        }
+        limit.joined(backlog.age());
+        count(backlog.offered(), List.of());
+        source.committed(backlog.last());
+        recovered();
+        boolean more = source.hasBacklogOf(settings.batchSize());
+        return new Step(
+                Outcome.COMMITTED, backlog.read(), more ? Duration.ZERO : gatherFor(backlog.last(), backlog.age()));
+    }
+
     private Step notCommitted(RuntimeException cause, Batch batch) {
         if (cause instanceof SmallerBatchException smaller) {
             limit.sinkAskedFor(smaller.entries());
@@ -145,14 +163,9 @@ public final class Pipeline implements AutoCloseable {
     }
 
     private static boolean hasBacklog(Reader source, Batch batch, int wanted) {
-        if (batch.entries().size() >= wanted || source.lag().orElse(0) >= wanted) {
-            return true;
-        }
-        long bytes = 0;
-        for (Entry entry : batch.entries()) {
-            bytes += entry instanceof Message message ? message.payload().length : 0;
-        }
-        return bytes >= Batch.MAX_BYTES / 2;
+        return batch.entries().size() >= wanted
+                || source.lag().orElse(0) >= wanted
+                || batch.payloadBytes() >= Batch.MAX_BYTES / 2;
     }
 
     private Duration gatherFor(Batch batch, Duration took) {

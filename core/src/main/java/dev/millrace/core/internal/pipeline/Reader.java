@@ -51,6 +51,11 @@ final class Reader implements AutoCloseable {
         }
     }
 
+    /** Whether that many entries wait, and {@link #next} can go on to them before anything is committed. */
+    boolean hasBacklogOf(int entries) {
+        return source.readsAhead() && lag().orElse(0) >= entries;
+    }
+
     OptionalLong lag() {
         return source.lag();
     }

@@ -11,8 +11,27 @@ public interface Sink extends Cursors, AutoCloseable {
      */
     void commit(Batch batch, Rejections rejections);
 
+    default boolean joinsBatches() {
+        return false;
+    }
+
+    /**
+     * Stores all the batches and their last positions together, holding only one at a time. For a sink that {@link
+     * #joinsBatches}.
+     *
+     * @return false if an entry is at fault, and then nothing is stored
+     */
+    default boolean commitJoined(Batches batches) {
+        throw new UnsupportedOperationException("this sink commits one batch at a time");
+    }
+
     @Override
     void close();
+
+    interface Batches {
+        /** An empty one marks the end. */
+        Batch next();
+    }
 
     /** Takes the entries that a destination will not. */
     interface Rejections {

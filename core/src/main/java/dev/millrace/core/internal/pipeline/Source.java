@@ -4,7 +4,8 @@ import java.time.Duration;
 import java.util.OptionalLong;
 
 /**
- * Where entries come from. One thread drives it, and acknowledges each batch before it polls for the next.
+ * Where entries come from. One thread drives it, and acknowledges each batch before it polls for the next,
+ * unless the source {@link #readsAhead}.
  *
  * <p>A source that throws is closed and opened afresh. What was not acknowledged stays with the system it reads.
  */
@@ -21,6 +22,11 @@ public interface Source extends AutoCloseable {
 
     /** The batch is committed, so the source may let go of it. */
     void acknowledge(Batch batch);
+
+    /** Whether it can seek, may be polled again at once, and takes an acknowledgement for all batches so far. */
+    default boolean readsAhead() {
+        return false;
+    }
 
     /** How many entries wait to be committed, where that is known. Any thread may ask. */
     OptionalLong lag();

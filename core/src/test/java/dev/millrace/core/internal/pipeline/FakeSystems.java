@@ -17,16 +17,20 @@ import java.util.Set;
 final class FakeSystems implements DeadLetters {
     final List<Integer> rows = new ArrayList<>();
     final List<Integer> offered = new ArrayList<>();
+    final List<Integer> joinedParts = new ArrayList<>();
     final Set<Integer> bad = new HashSet<>();
     final Map<String, DeadLetter> letters = new HashMap<>();
     String cursor;
     int acknowledged;
     boolean seekable = true;
+    boolean readsAhead;
     boolean gap;
     boolean lettersFull;
     int failures;
     int lostAnswers;
     int timesOutAbove = Integer.MAX_VALUE;
+    byte[] payload = new byte[0];
+    Runnable onJoinedPart = () -> {};
     private int published;
 
     void publish(int count) {
@@ -66,16 +70,7 @@ final class FakeSystems implements DeadLetters {
                 List<Entry> entries = new ArrayList<>();
                 while (next < published && entries.size() < maxEntries) {
                     entries.add(new Message(
-                            "" + next++,
-                            0,
-                            "n",
-                            Client.UNKNOWN,
-                            "t",
-                            new byte[0],
-                            1,
-                            false,
-                            MessageProperties.NONE,
-                            null));
+                            "" + next++, 0, "n", Client.UNKNOWN, "t", payload, 1, false, MessageProperties.NONE, null));
                 }
                 return new Batch(entries, seekable && !entries.isEmpty() ? Map.of("only", "" + next) : Map.of());
             }
@@ -83,6 +78,11 @@ final class FakeSystems implements DeadLetters {
             @Override
             public void acknowledge(Batch batch) {
                 acknowledged = next;
+            }
+
+            @Override
+            public boolean readsAhead() {
+                return readsAhead;
             }
 
             @Override
@@ -117,6 +117,32 @@ final class FakeSystems implements DeadLetters {
                         accepted.add(number);
                     }
                 }
+                store(accepted, batch);
+            }
+
+            @Override
+            public boolean joinsBatches() {
+                return true;
+            }
+
+            @Override
+            public boolean commitJoined(Batches batches) {
+                List<Integer> accepted = new ArrayList<>();
+                Batch last = Batch.EMPTY;
+                for (Batch batch = batches.next(); !batch.isEmpty(); batch = batches.next()) {
+                    last = batch;
+                    joinedParts.add(batch.entries().size());
+                    onJoinedPart.run();
+                    batch.entries().forEach(entry -> accepted.add(Integer.parseInt(entry.id())));
+                }
+                if (accepted.stream().anyMatch(bad::contains)) {
+                    return false;
+                }
+                store(accepted, last);
+                return true;
+            }
+
+            private void store(List<Integer> accepted, Batch batch) {
                 if (failures > 0) {
                     failures--;
                     throw new OutageException("down", "08006", false, null);

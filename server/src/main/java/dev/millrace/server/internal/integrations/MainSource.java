@@ -20,6 +20,7 @@ final class MainSource implements Source {
     private final DeadLetterStore letters;
     private final int batchSize;
     private Batch polled = Batch.EMPTY;
+    private long unacknowledged;
     private long doubtful;
 
     /** With no predicate, the source makes the selection itself. */
@@ -32,18 +33,24 @@ final class MainSource implements Source {
 
     @Override
     public void resume(Cursors cursors) {
-        // A commit that failed, in this run or the last, cannot have held more.
+        // A commit that made dead letters and failed, in this run or the last, cannot have held more.
         doubtful = PipelineSettings.DEFAULTS.batchSize() + (long) batchSize;
+        unacknowledged = 0;
         source.resume(cursors);
     }
 
     @Override
     public Batch poll(int maxEntries, Duration wait) {
-        polled = source.poll(Math.min(maxEntries, batchSize), wait);
-        if (polled.isEmpty() && source.lag().orElse(0) == 0) {
-            passed(doubtful);
+        Batch batch = source.poll(Math.min(maxEntries, batchSize), wait);
+        if (batch.isEmpty()) {
+            if (unacknowledged == 0 && source.lag().orElse(0) == 0) {
+                passed(doubtful);
+            }
+            return batch;
         }
-        if (wanted == null || polled.isEmpty()) {
+        polled = batch;
+        unacknowledged += batch.entries().size();
+        if (wanted == null) {
             return polled;
         }
         Batch selected = new Batch(polled.entries().stream().filter(wanted).toList(), polled.positions());
@@ -56,7 +63,8 @@ final class MainSource implements Source {
     @Override
     public void acknowledge(Batch selected) {
         source.acknowledge(polled);
-        passed(polled.entries().size());
+        passed(unacknowledged);
+        unacknowledged = 0;
         polled = Batch.EMPTY;
     }
 
@@ -65,6 +73,11 @@ final class MainSource implements Source {
         if (doubtful == 0) {
             letters.passed();
         }
+    }
+
+    @Override
+    public boolean readsAhead() {
+        return wanted == null && source.readsAhead();
     }
 
     @Override

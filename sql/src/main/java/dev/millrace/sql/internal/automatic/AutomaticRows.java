@@ -57,6 +57,11 @@ public final class AutomaticRows implements Rows {
     }
 
     @Override
+    public boolean prepares() {
+        return true;
+    }
+
+    @Override
     public void prepare(Session session, List<Entry> entries) throws SQLException {
         rowsOf.clear();
         unreadable.clear();

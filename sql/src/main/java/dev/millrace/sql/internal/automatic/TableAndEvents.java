@@ -20,6 +20,11 @@ public record TableAndEvents(Rows table, Rows events) implements Rows {
     }
 
     @Override
+    public boolean prepares() {
+        return true;
+    }
+
+    @Override
     public void prepare(Session session, List<Entry> entries) throws SQLException {
         table.prepare(session, entries);
     }

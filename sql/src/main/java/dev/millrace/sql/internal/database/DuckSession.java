@@ -13,7 +13,6 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
-import java.time.temporal.ChronoField;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +28,7 @@ import org.duckdb.DuckDBAppender;
 import org.duckdb.DuckDBConnection;
 import org.jspecify.annotations.Nullable;
 
-/** DuckDB: rows go through the Appender, which is a hundred times as fast as its INSERT. */
+/** DuckDB: the Appender where it means the same as INSERT, and a statement for each row elsewhere. */
 final class DuckSession extends Session {
     private static final String TEMPORARY = "temp";
     private static final TableName STAGING = new TableName(TEMPORARY, "millrace_staging");
@@ -185,6 +184,9 @@ final class DuckSession extends Session {
 
     @Override
     public void insert(Table table, List<@Nullable Object[]> rows) throws SQLException {
+        if (continueLoad(table, rows)) {
+            return;
+        }
         if (!BuiltInTables.isReserved(table.name().name())
                 && (rows.size() < MIN_APPENDED_ROWS || rowsDependOnEachOther(table.name()))) {
             super.insert(table, rows);
@@ -254,38 +256,8 @@ final class DuckSession extends Session {
     }
 
     private void append(Table table, List<@Nullable Object[]> rows) throws SQLException {
-        SqlType[] types = table.types().toArray(SqlType[]::new);
         TableName name = table.name();
-        try (DuckDBAppender appender = duck.createAppender(catalogOf(name), schemaOf(name), name.name())) {
-            for (@Nullable Object[] row : rows) {
-                appender.beginRow();
-                for (int i = 0; i < types.length; i++) {
-                    append(appender, types[i], row[i]);
-                }
-                appender.endRow();
-            }
-            // Closing flushes too, but swallows a violated constraint.
-            appender.flush();
-        }
-    }
-
-    private static DuckDBAppender append(DuckDBAppender appender, SqlType type, @Nullable Object value)
-            throws SQLException {
-        if (value == null) {
-            return appender.appendNull();
-        }
-        return switch (type) {
-            case TEXT, JSON, VARYING -> appender.append(Placeholder.textOf(value));
-            case BOOLEAN -> appender.append((Boolean) value);
-            case INTEGER -> appender.append(((Long) value).intValue());
-            case BIGINT -> appender.append((Long) value);
-            case DOUBLE -> appender.append((Double) value);
-            case TIME -> appender.appendEpochMicros(micros((Instant) value));
-            case BYTES -> appender.append((byte[]) value);
-        };
-    }
-
-    private static long micros(Instant time) {
-        return time.getEpochSecond() * 1_000_000 + time.get(ChronoField.MICRO_OF_SECOND);
+        DuckDBAppender appender = duck.createAppender(catalogOf(name), schemaOf(name), name.name());
+        load(table, new DuckAppender(appender, table.types()), rows);
     }
 }

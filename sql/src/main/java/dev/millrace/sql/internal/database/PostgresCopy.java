@@ -6,7 +6,6 @@ import dev.millrace.core.internal.template.Placeholder;
 import dev.millrace.sql.internal.schema.Column;
 import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.schema.Table;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.HashMap;
@@ -19,7 +18,7 @@ import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyIn;
 
 /** Loads rows with COPY, and knows the tables for which that differs from inserting them one by one. */
-final class PostgresCopy {
+final class PostgresCopy implements BulkLoad {
     private static final int CHUNK_CHARACTERS = 64 << 10;
     private static final Set<String> TAKE_WHOLE_NUMBERS =
             Set.of("int2", "int4", "int8", "numeric", "float4", "float8", "text", "varchar");
@@ -43,7 +42,18 @@ final class PostgresCopy {
                     UNION ALL SELECT oid FROM pg_constraint JOIN family ON conrelid = id))
             """;
 
-    private PostgresCopy() {}
+    private final PostgresSession session;
+    private final CopyIn copy;
+    private final StringBuilder chunk = new StringBuilder();
+
+    // Under load many rows share a millisecond, and spelling out a time costs more than the rest of a row.
+    private Instant lastTime = Instant.EPOCH;
+    private String lastTimeText = lastTime.toString();
+
+    PostgresCopy(PostgresSession session, String target) throws SQLException {
+        this.session = session;
+        this.copy = session.connection.unwrap(PGConnection.class).getCopyAPI().copyIn("COPY " + target + " FROM STDIN");
+    }
 
     /** Asked in each transaction, so that a trigger or policy added while we run takes effect. */
     static boolean meansTheSameAsInsert(Session session, Table table) throws SQLException {
@@ -72,48 +82,52 @@ final class PostgresCopy {
         };
     }
 
-    static void copy(Connection connection, String target, List<@Nullable Object[]> rows) throws SQLException {
-        CopyIn copy = connection.unwrap(PGConnection.class).getCopyAPI().copyIn("COPY " + target + " FROM STDIN");
+    @Override
+    public void add(List<@Nullable Object[]> rows) throws SQLException {
+        session.inTime(() -> {
+            for (@Nullable Object[] row : rows) {
+                addRow(row);
+            }
+        });
+    }
+
+    private void addRow(@Nullable Object[] row) throws SQLException {
+        for (int i = 0; i < row.length; i++) {
+            if (row[i] instanceof Instant time) {
+                if (!time.equals(lastTime)) {
+                    lastTime = time;
+                    lastTimeText = time.toString();
+                }
+                chunk.append(lastTimeText);
+            } else {
+                write(chunk, row[i]);
+            }
+            chunk.append(i == row.length - 1 ? '\n' : '\t');
+        }
+        if (chunk.length() >= CHUNK_CHARACTERS) {
+            send();
+        }
+    }
+
+    @Override
+    public void finish() throws SQLException {
         try {
-            sendAll(copy, rows);
+            session.inTime(() -> {
+                send();
+                copy.endCopy();
+            });
         } finally {
             // While the driver believes a COPY to be under way, even a rollback waits for ever.
             if (copy.isActive()) {
-                connection.abort(Runnable::run);
+                session.connection.abort(Runnable::run);
             }
         }
     }
 
-    private static void sendAll(CopyIn copy, List<@Nullable Object[]> rows) throws SQLException {
-        StringBuilder chunk = new StringBuilder();
-        // Under load many rows share a millisecond, and spelling out a time costs more than the rest of a row.
-        Instant lastTime = Instant.EPOCH;
-        String lastTimeText = lastTime.toString();
-        for (@Nullable Object[] row : rows) {
-            for (int i = 0; i < row.length; i++) {
-                if (row[i] instanceof Instant time) {
-                    if (!time.equals(lastTime)) {
-                        lastTime = time;
-                        lastTimeText = time.toString();
-                    }
-                    chunk.append(lastTimeText);
-                } else {
-                    write(chunk, row[i]);
-                }
-                chunk.append(i == row.length - 1 ? '\n' : '\t');
-            }
-            if (chunk.length() >= CHUNK_CHARACTERS) {
-                send(copy, chunk);
-            }
-        }
-        send(copy, chunk);
-        copy.endCopy();
-    }
-
-    private static void send(CopyIn copy, StringBuilder chunk) throws SQLException {
+    private void send() throws SQLException {
         byte[] bytes = chunk.toString().getBytes(UTF_8);
-        copy.writeToCopy(bytes, 0, bytes.length);
         chunk.setLength(0);
+        copy.writeToCopy(bytes, 0, bytes.length);
     }
 
     private static void write(StringBuilder to, @Nullable Object value) {

@@ -41,7 +41,7 @@ final class PostgresFields {
             return rows;
         }
         List<@Nullable Object[]> fitted = new ArrayList<>(rows);
-        try (PreparedStatement statement = session.connection.prepareStatement(sql)) {
+        try (PreparedStatement statement = session.statement(sql)) {
             session.bindRow(statement, types, new Object[types.size()]);
             ParameterMetaData wanted = statement.getParameterMetaData();
             for (int column : doubtful) {

@@ -138,7 +138,7 @@ final class PostgresSession extends Session {
 
     @Override
     public void executeEach(String sql, List<SqlType> types, List<@Nullable Object[]> rows) throws SQLException {
-        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+        try (PreparedStatement statement = statement(sql)) {
             // Planning once needs a named statement, which a pooler cannot carry. A pooler makes up the process id.
             if (rows.size() > 1
                     && serverProcess == connection.unwrap(PGConnection.class).getBackendPID()) {
@@ -153,7 +153,7 @@ final class PostgresSession extends Session {
     }
 
     /** Statements that each keep to their timeout can still take too long together, and then fewer must be sent. */
-    private void inTime(Work batch) throws SQLException {
+    void inTime(Work batch) throws SQLException {
         Watchdog watchdog = watch();
         try (watchdog) {
             batch.run();
@@ -196,11 +196,13 @@ final class PostgresSession extends Session {
 
     @Override
     public void insert(Table table, List<@Nullable Object[]> rows) throws SQLException {
-        if (rows.size() < MIN_COPY_ROWS || !PostgresCopy.meansTheSameAsInsert(this, table)) {
+        if (!isLoading(table) && (rows.size() < MIN_COPY_ROWS || !PostgresCopy.meansTheSameAsInsert(this, table))) {
             super.insert(table, rows);
             return;
         }
         List<@Nullable Object[]> fitted = PostgresFields.fitted(this, insertStatement(table), table.types(), rows);
-        inTime(() -> PostgresCopy.copy(connection, target(table), fitted));
+        if (!continueLoad(table, fitted)) {
+            load(table, new PostgresCopy(this, target(table)), fitted);
+        }
     }
 }

@@ -24,6 +24,10 @@ import org.jspecify.annotations.Nullable;
 public abstract sealed class Session implements AutoCloseable permits PostgresSession, SqliteSession, DuckSession {
     final Connection connection;
     private boolean inTransaction;
+    private boolean loadsStayOpen;
+    private @Nullable OpenLoad load;
+
+    private record OpenLoad(Table table, BulkLoad rows) {}
 
     Session(Connection connection) {
         this.connection = connection;
@@ -79,6 +83,7 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
     }
 
     public final void commit() throws SQLException {
+        finishLoad();
         finish(true);
         inTransaction = false;
     }
@@ -86,6 +91,11 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
     public final void rollback() throws SQLException {
         if (inTransaction) {
             inTransaction = false;
+            try {
+                finishLoad();
+            } catch (SQLException e) {
+                // Its rows are not wanted, so neither is the reason why some were refused.
+            }
             finish(false);
         }
     }
@@ -104,6 +114,53 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
             }
             throw e;
         }
+    }
+
+    /**
+     * A transaction in which inserts that follow each other into one table share a bulk load, so that the database works
+     * on some rows while the next are made. A row's fault may then come from any later call.
+     */
+    public final void bulkTransaction(Work work) throws SQLException {
+        loadsStayOpen = true;
+        try {
+            transaction(work);
+        } finally {
+            loadsStayOpen = false;
+        }
+    }
+
+    final boolean isLoading(Table table) {
+        return load != null && load.table().equals(table);
+    }
+
+    /** Adds the rows to the table's load, and returns false if none is open. */
+    final boolean continueLoad(Table table, List<@Nullable Object[]> rows) throws SQLException {
+        if (load == null || !isLoading(table)) {
+            return false;
+        }
+        load.rows().add(rows);
+        return true;
+    }
+
+    final void load(Table table, BulkLoad started, List<@Nullable Object[]> rows) throws SQLException {
+        load = new OpenLoad(table, started);
+        started.add(rows);
+        if (!loadsStayOpen) {
+            finishLoad();
+        }
+    }
+
+    private void finishLoad() throws SQLException {
+        OpenLoad open = load;
+        load = null;
+        if (open != null) {
+            open.rows().finish();
+        }
+    }
+
+    final PreparedStatement statement(String sql) throws SQLException {
+        finishLoad();
+        return connection.prepareStatement(sql);
     }
 
     /** Runs a statement, and returns how many rows it changed. Arguments are values of {@link SqlType}, or Integer. */
@@ -127,7 +184,7 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
     }
 
     private PreparedStatement prepare(String sql, @Nullable Object[] arguments) throws SQLException {
-        PreparedStatement statement = connection.prepareStatement(sql);
+        PreparedStatement statement = statement(sql);
         for (int i = 0; i < arguments.length; i++) {
             bind(statement, i + 1, SqlType.VARYING, arguments[i]);
         }
@@ -136,7 +193,7 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
 
     /** Runs the statement once for each row of parameters, in order. */
     public void executeEach(String sql, List<SqlType> types, List<@Nullable Object[]> rows) throws SQLException {
-        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+        try (PreparedStatement statement = statement(sql)) {
             for (@Nullable Object[] row : rows) {
                 bindRow(statement, types, row);
                 try (Watchdog ignored = watch(statement)) {
@@ -154,7 +211,7 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
 
     /** Has the database parse, plan and permission-check the statement with null parameters, without running it. */
     public void plan(String sql, List<SqlType> types) throws SQLException {
-        try (PreparedStatement statement = connection.prepareStatement("EXPLAIN " + sql);
+        try (PreparedStatement statement = statement("EXPLAIN " + sql);
                 Watchdog ignored = watch(statement)) {
             bindRow(statement, types, new Object[types.size()]);
             statement.execute();
@@ -206,7 +263,7 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
 
     /** The table's columns, in order. */
     public final List<Existing> columns(TableName table) throws SQLException {
-        try (PreparedStatement statement = connection.prepareStatement("SELECT * FROM " + sql(table) + " LIMIT 0");
+        try (PreparedStatement statement = statement("SELECT * FROM " + sql(table) + " LIMIT 0");
                 ResultSet none = statement.executeQuery()) {
             ResultSetMetaData shape = none.getMetaData();
             List<Existing> columns = new ArrayList<>();

@@ -97,7 +97,7 @@ final class SqliteSession extends Session {
 
     @Override
     public void executeEach(String sql, List<SqlType> types, List<@Nullable Object[]> rows) throws SQLException {
-        try (PreparedStatement statement = connection.prepareStatement(sql);
+        try (PreparedStatement statement = statement(sql);
                 Watchdog ignored = watch(statement)) {
             for (@Nullable Object[] row : rows) {
                 bindRow(statement, types, row);

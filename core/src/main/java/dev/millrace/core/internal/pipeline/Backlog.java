@@ -1,0 +1,80 @@
+package dev.millrace.core.internal.pipeline;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+
+/**
+ * The batches of one joined commit, each read only when the sink asks for it. A database takes rows fastest in large
+ * transactions, while the collector and the processor's caches do best with few entries in memory.
+ */
+final class Backlog implements Sink.Batches {
+    static final int MAX_BATCH_SIZES = 16;
+
+    /** With a destination that is slower, the rows should still show soon, and a stop should not be held up. */
+    static final Duration MAX_TIME = Duration.ofMillis(1500);
+
+    /** One of DuckDB's row groups, which it writes once, straight to its file. Fewer rows go through its log first. */
+    private static final int MAX_ENTRIES = 122_880;
+
+    private static final int PARTS_OF_A_BATCH = 8;
+
+    /** DuckDB keeps a transaction's rows in memory. */
+    private static final long MAX_BYTES = 4L * Batch.MAX_BYTES;
+
+    private final Reader source;
+    private final ErrorPolicy errors;
+    private final InstantSource clock;
+    private final Instant start;
+    private final int partSize;
+    private final int maxEntries;
+
+    private Batch last = Batch.EMPTY;
+    private int read;
+    private int offered;
+    private long bytes;
+
+    Backlog(Reader source, ErrorPolicy errors, InstantSource clock, int batchSize, int maxEntries) {
+        this.source = source;
+        this.errors = errors;
+        this.clock = clock;
+        this.start = clock.instant();
+        this.partSize = Math.max(1, batchSize / PARTS_OF_A_BATCH);
+        this.maxEntries = (int) Math.min(Math.min(maxEntries, MAX_ENTRIES), (long) batchSize * MAX_BATCH_SIZES);
+    }
+
+    @Override
+    public Batch next() {
+        if (read >= maxEntries || bytes >= MAX_BYTES || age().abs().compareTo(MAX_TIME) >= 0) {
+            return Batch.EMPTY;
+        }
+        Batch batch = source.next(Math.min(partSize, maxEntries - read), Duration.ZERO);
+        if (batch.isEmpty()) {
+            return batch;
+        }
+        last = batch;
+        read += batch.entries().size();
+        bytes += batch.payloadBytes();
+        Batch kept = errors.offer(batch);
+        offered += kept.entries().size();
+        return kept;
+    }
+
+    /** The one to acknowledge. */
+    Batch last() {
+        return last;
+    }
+
+    int read() {
+        return read;
+    }
+
+    /** The entries read, less those that were dead letters already. */
+    int offered() {
+        return offered;
+    }
+
+    Duration age() {
+        return Duration.between(start, clock.instant());
+    }
+}

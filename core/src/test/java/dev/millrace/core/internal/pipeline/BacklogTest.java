@@ -1,0 +1,142 @@
+package dev.millrace.core.internal.pipeline;
+
+import static java.time.Duration.ZERO;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.core.internal.pipeline.PipelineSettings.OnError;
+import dev.millrace.core.internal.pipeline.Step.Outcome;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Batches of 80 that share a commit, in parts of 10. */
+class BacklogTest {
+    private final FakeSystems world = new FakeSystems();
+    private Instant now = Instant.EPOCH;
+    private Pipeline pipeline = pipeline(80);
+
+    @BeforeEach
+    void readAhead() {
+        world.readsAhead = true;
+    }
+
+    private Pipeline pipeline(int batchSize) {
+        PipelineSettings settings = new PipelineSettings(OnError.DEAD_LETTER, 0, ZERO, batchSize, ZERO);
+        return new Pipeline(world::source, world::sink, settings, world, event -> {}, () -> now);
+    }
+
+    private Step step() {
+        return pipeline.step(Integer.MAX_VALUE, ZERO);
+    }
+
+    private List<Integer> drain() {
+        return Stream.generate(this::step)
+                .limit(10_000)
+                .takeWhile(step -> step.outcome() != Outcome.IDLE)
+                .map(Step::entries)
+                .toList();
+    }
+
+    private static List<Integer> upTo(int end) {
+        return IntStream.range(0, end).boxed().toList();
+    }
+
+    @Test
+    void aBacklogIsCommittedManyBatchesAtATimeAndReadInSmallParts() {
+        world.publish(2 * 1280 + 79);
+        assertThat(drain()).containsExactly(1280, 1280, 79);
+        assertThat(world.joinedParts).containsOnly(10);
+        assertThat(world.rows).isEqualTo(upTo(2639));
+        assertThat(world.acknowledged).isEqualTo(2639);
+        assertThat(pipeline.status().processed()).isEqualTo(2639);
+    }
+
+    @Test
+    void aSourceThatMustBeAcknowledgedFirstIsNotReadAhead() {
+        world.readsAhead = false;
+        world.publish(200);
+        assertThat(drain()).containsExactly(80, 80, 40);
+    }
+
+    @Test
+    void aDestinationFirstShowsThatItTakesFullBatches() {
+        pipeline = pipeline(8000);
+        world.publish(140_000);
+        assertThat(drain()).containsExactly(1000, 2000, 4000, 122_880, 10_120);
+    }
+
+    @Test
+    void theCallersLimitHolds() {
+        world.publish(1000);
+        assertThat(pipeline.step(95, ZERO).entries()).isEqualTo(95);
+        assertThat(world.rows).isEqualTo(upTo(95));
+    }
+
+    @Test
+    void largePayloadsEndACommitEarly() {
+        world.payload = new byte[1 << 20];
+        world.publish(1000);
+        assertThat(step().entries()).isEqualTo(40);
+    }
+
+    @Test
+    void timeEndsACommitEarlyAndTheNextIsJoinedToo() {
+        world.onJoinedPart = () -> now = now.plusMillis(100);
+        world.publish(300);
+        assertThat(drain()).containsExactly(150, 150);
+    }
+
+    @Test
+    void aDestinationThatOverranGetsSingleBatches() {
+        world.onJoinedPart = () -> now = now.plus(Duration.ofSeconds(4));
+        world.publish(170);
+        assertThat(drain()).containsExactly(10, 80, 80);
+    }
+
+    @Test
+    void aBadEntryIsFoundInSingleBatchesAndJoiningThenResumes() {
+        world.bad.add(100);
+        world.publish(5000);
+        List<Integer> commits = drain();
+        assertThat(commits).startsWith(0, 80, 80).endsWith(1280, 1000);
+        assertThat(world.letters).containsOnlyKeys("100");
+        assertThat(world.rows).hasSize(4999).isSorted().doesNotHaveDuplicates();
+        assertThat(pipeline.status().errors()).isEqualTo(1);
+    }
+
+    @Test
+    void anOutageAcknowledgesNothing() {
+        world.failures = 1;
+        world.publish(500);
+        assertThat(step().outcome()).isEqualTo(Outcome.FAILED);
+        assertThat(world.acknowledged).isZero();
+        drain();
+        assertThat(world.rows).isEqualTo(upTo(500));
+    }
+
+    @Test
+    void aLostAnswerDoublesNothing() {
+        world.lostAnswers = 1;
+        world.publish(1500);
+        drain();
+        assertThat(world.rows).isEqualTo(upTo(1500));
+    }
+
+    @Test
+    void whatBecameADeadLetterBeforeACrashDoesNotAlsoBecomeARow() {
+        world.bad.add(3);
+        world.failures = 1;
+        world.publish(10);
+        assertThat(step().outcome()).isEqualTo(Outcome.FAILED);
+
+        world.bad.clear();
+        world.publish(190);
+        pipeline = pipeline(80);
+        assertThat(drain()).containsExactly(200);
+        assertThat(world.rows).hasSize(199).doesNotContain(3);
+    }
+}
