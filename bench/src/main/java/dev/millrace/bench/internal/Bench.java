@@ -100,7 +100,10 @@ final class Bench implements Callable<Integer> {
         List<Broker> brokers = new ArrayList<>(List.of(Brokers.MILLRACE));
         for (String name : peers) {
             if (!name.equals("none")) {
-                require(Brokers.PEERS.containsKey(name), "There is no peer '" + name + "'.");
+                require(
+                        Brokers.PEERS.containsKey(name),
+                        "There is no peer '" + name + "'. Choose from " + String.join(", ", Brokers.PEERS.keySet())
+                                + ".");
                 brokers.add(Brokers.PEERS.get(name));
             }
         }
