@@ -17,6 +17,7 @@ import dev.millrace.devices.internal.registry.Fact.Problem;
 import dev.millrace.devices.internal.registry.Fact.Slot;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -148,7 +149,9 @@ final class Announcements {
                                     .max()
                                     .orElse(0);
             long joined = old != null && old.deviceId().equals(id) ? old.joined() : next;
-            items.add(catalog.item(new Config(slot, id, text, joined, next, origin), description));
+            Map<String, String> numbered =
+                    EntityNames.numbered(description, slot, known == null ? List.of() : known.configs.values());
+            items.add(catalog.item(new Config(slot, id, text, joined, next, numbered, origin), description));
         }
         return items;
     }

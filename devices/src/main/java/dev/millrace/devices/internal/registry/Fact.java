@@ -1,9 +1,14 @@
 package dev.millrace.devices.internal.registry;
 
+import static com.fasterxml.jackson.annotation.JsonInclude.Include.NON_EMPTY;
 import static com.fasterxml.jackson.annotation.JsonTypeInfo.Id.SIMPLE_NAME;
+import static com.fasterxml.jackson.annotation.Nulls.AS_EMPTY;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.millrace.core.internal.message.Message;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -49,10 +54,22 @@ sealed interface Fact {
     /**
      * A config in force.
      *
-     * @param joined among its device's configs, the earlier keeps an entity name that two of them want
+     * @param joined among its device's configs, the earlier keeps an entity that two of them declare
      * @param changed among its device's configs, the later names the device
+     * @param numbered by key, the names of its entities whose own was taken
      */
-    record Config(Slot slot, String deviceId, String text, long joined, long changed, Origin origin) implements Fact {
+    record Config(
+            Slot slot,
+            String deviceId,
+            String text,
+            long joined,
+            long changed,
+
+            @JsonInclude(NON_EMPTY) @JsonSetter(nulls = AS_EMPTY)
+            Map<String, String> numbered,
+
+            Origin origin)
+            implements Fact {
         @Override
         public String key() {
             return slot.key();

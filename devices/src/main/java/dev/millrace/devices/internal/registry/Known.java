@@ -23,7 +23,15 @@ import org.jspecify.annotations.Nullable;
 
 /** The facts about one device, put together. The result does not depend on the order in which they came. */
 final class Known {
-    record Described(Config config, Description description, boolean isTransient) {}
+    record Described(Config config, Description description, boolean isTransient) {
+        /** One of its entities, under the name that it was given. */
+        Entity named(Entity entity) {
+            String name = config.numbered().get(entity.key());
+            return name == null
+                    ? entity
+                    : new Entity(entity.key(), name, entity.unit(), entity.topic(), entity.problem());
+        }
+    }
 
     final String id;
     final Map<String, Described> configs = new HashMap<>();
@@ -97,15 +105,19 @@ final class Known {
         announcedName = identity.name();
 
         ordered.sort(Comparator.comparingLong(described -> described.config().joined()));
+        Map<String, Entity> before = declared;
         declared = new LinkedHashMap<>();
-        Map<String, Integer> names = new HashMap<>();
         for (Described described : ordered) {
             for (Entity entity : described.description().entities()) {
-                declared.computeIfAbsent(entity.key(), key -> uniquelyNamed(entity, names));
+                declared.computeIfAbsent(entity.key(), key -> described.named(entity));
             }
         }
-        status.configsChanged(key -> declared.containsKey(key) || learned.containsKey(key));
+        status.keepValues(key -> learned.containsKey(key)
+                || (declared.containsKey(key) && declared.get(key).equals(before.get(key))));
+        Set<String> readBefore = topics;
         route(ordered);
+        // Nothing would ever clear the signal of a topic that is no longer read.
+        status.signals.keySet().removeIf(signal -> readBefore.contains(signal) && !topics.contains(signal));
     }
 
     private void route(List<Described> ordered) {
@@ -132,14 +144,5 @@ final class Known {
                 later.name() != null ? later.name() : identity.name(),
                 later.manufacturer() != null ? later.manufacturer() : identity.manufacturer(),
                 later.model() != null ? later.model() : identity.model());
-    }
-
-    /** @param names how often each has been asked for */
-    private static Entity uniquelyNamed(Entity entity, Map<String, Integer> names) {
-        String name = entity.name();
-        while (names.putIfAbsent(name, 1) != null) {
-            name = entity.name() + " (" + names.merge(entity.name(), 1, Integer::sum) + ")";
-        }
-        return new Entity(entity.key(), name, entity.unit(), entity.topic(), entity.problem());
     }
 }

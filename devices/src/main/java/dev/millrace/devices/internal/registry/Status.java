@@ -58,9 +58,9 @@ final class Status {
         return silent ? null : !signals.containsValue(false);
     }
 
-    void configsChanged(Predicate<String> isEntity) {
-        values.keySet().removeIf(isEntity.negate());
+    /** Forgets the values of all other entities, and every failure, since a new config may have mended it. */
+    void keepValues(Predicate<String> ofEntity) {
+        values.keySet().removeIf(ofEntity.negate());
         values.values().forEach(latest -> latest.failure = null);
-        signals.clear();
     }
 }
