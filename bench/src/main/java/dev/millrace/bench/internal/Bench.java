@@ -79,6 +79,10 @@ final class Bench implements Callable<Integer> {
         require(
                 smoke || !fileSystem.equals("tmpfs"),
                 "A sync costs nothing on tmpfs. Set BENCH_DIR to a directory on a disk.");
+        Path directory = chart.toAbsolutePath().getParent();
+        require(
+                directory != null && Files.isWritable(directory) && !Files.isDirectory(chart),
+                "The chart cannot be written to " + chart + ".");
         int measured = smoke ? 1 : rounds;
         System.out.println(Report.heading(setup, measured, fileSystem));
         Runner runner = new Runner(measured, System.err::println);
@@ -107,7 +111,10 @@ final class Bench implements Callable<Integer> {
                 brokers.add(Brokers.PEERS.get(name));
             }
         }
-        others.forEach((name, port) -> brokers.add(Brokers.onPort(name, port)));
+        others.forEach((name, port) -> {
+            require(port > 0 && port <= 65_535, "The port of " + name + " must be from 1 to 65535.");
+            brokers.add(Brokers.onPort(name, port));
+        });
         return brokers;
     }
 

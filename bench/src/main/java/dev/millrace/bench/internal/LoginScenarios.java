@@ -94,7 +94,7 @@ final class LoginScenarios {
                     run.awaitAcknowledged(1);
                     storm(node.mqttPort(), devices);
                     run.awaitAcknowledged((long) (5000 * setup.seconds()));
-                    return run.stop().latencyMillis(0.99);
+                    return run.stop().stoppedOrFail().latencyMillis(0.99);
                 }
             });
         });

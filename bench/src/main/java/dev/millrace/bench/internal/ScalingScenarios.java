@@ -127,6 +127,7 @@ final class ScalingScenarios {
                 .messagesEach(messages / 100)
                 .run()
                 .orFail();
+        lastInTheLog(node).run().orFail();
         node.kill();
         // Each run starts from a copy, because a start may write a checkpoint that spares the next one its work.
         String data = node.dataDirectory().toString();
@@ -137,9 +138,15 @@ final class ScalingScenarios {
             Stopwatch watch = Stopwatch.start();
             node.start();
             double millis = watch.seconds() * 1000;
+            lastInTheLog(node).receiveOnly().subscribers(1).run().orFail();
             node.kill();
             new Scratch(node.dataDirectory()).close();
             return millis;
         });
+    }
+
+    /** Retained, so that a start has to have read to the log's end to deliver them. */
+    private static Load lastInTheLog(MillraceProcess node) {
+        return Load.to(node.mqttPort()).publishers(10).messagesEach(10).retainedTopics();
     }
 }

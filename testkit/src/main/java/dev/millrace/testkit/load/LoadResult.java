@@ -25,6 +25,8 @@ public record LoadResult(
         List<Sent> publishers,
         int[] sortedLatencyMicros) {
 
+    static final String STOPPED = "the run was stopped";
+
     /** One publisher's messages. Bit 0 stands for the first sequence number. */
     public record Sent(int count, BitSet acknowledged) {}
 
@@ -47,6 +49,11 @@ public record LoadResult(
             throw new IllegalStateException("The load failed: " + this);
         }
         return this;
+    }
+
+    /** For an endless run, in which nothing must have gone wrong before it was stopped. */
+    public LoadResult stoppedOrFail() {
+        return STOPPED.equals(problem) ? this : orFail();
     }
 
     @Override

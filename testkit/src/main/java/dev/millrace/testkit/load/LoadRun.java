@@ -27,7 +27,7 @@ public final class LoadRun implements AutoCloseable {
     private void afterTurn(Tally tally) {
         acknowledged = tally.acknowledged;
         if (stopping) {
-            throw new IllegalStateException("the run was stopped");
+            throw new IllegalStateException(LoadResult.STOPPED);
         }
     }
 
