@@ -12,6 +12,7 @@ import dev.millrace.sql.internal.Destination;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.database.Session;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -92,9 +93,10 @@ final class UnreliableDatabase {
                 commitUnreliably(real, batch, rejections);
             }
 
+            /** SQLite gains nothing by it, but stands here for the databases that do. */
             @Override
-            public boolean joinsBatches() {
-                return real.joinsBatches();
+            public Duration joinsFor() {
+                return Duration.ofHours(1);
             }
 
             @Override

@@ -25,6 +25,7 @@ public final class Destination implements AutoCloseable {
     private final Database database;
     private final String identity;
     private final Delivery wanted;
+    private final Duration queryTimeout;
     private volatile Delivery delivery;
     private volatile @Nullable String notice;
 
@@ -32,10 +33,11 @@ public final class Destination implements AutoCloseable {
         T run(Session session) throws SQLException;
     }
 
-    private Destination(Database database, String identity, Delivery wanted) {
+    private Destination(Database database, String identity, DestinationSettings settings) {
         this.database = database;
         this.identity = identity;
-        this.wanted = wanted;
+        this.wanted = settings.delivery();
+        this.queryTimeout = settings.queryTimeout();
         this.delivery = wanted;
     }
 
@@ -53,7 +55,7 @@ public final class Destination implements AutoCloseable {
     /** Does not connect, so it succeeds while the database is down. */
     public static Destination open(String name, DestinationSettings settings, @Nullable EmbeddedDatabase embedded) {
         String identity = Addresses.identity(settings);
-        return new Destination(Addresses.database(name, settings, embedded), identity, settings.delivery());
+        return new Destination(Addresses.database(name, settings, embedded), identity, settings);
     }
 
     /** The URI without secrets or options. */
@@ -79,7 +81,7 @@ public final class Destination implements AutoCloseable {
             rows.open(session);
             return rows;
         });
-        return new SqlSink(database, rows, exactlyOnce ? new CursorTable(cursorId) : null);
+        return new SqlSink(database, rows, exactlyOnce ? new CursorTable(cursorId) : null, queryTimeout);
     }
 
     private boolean createCursors(Session session) throws SQLException {

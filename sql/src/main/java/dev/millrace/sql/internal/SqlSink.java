@@ -4,11 +4,13 @@ import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.BadEntryException;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.Sink;
+import dev.millrace.core.internal.pipeline.Sink.Rejections;
 import dev.millrace.sql.internal.FaultSearch.Refusal;
 import dev.millrace.sql.internal.database.Database;
 import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Session;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -23,15 +25,21 @@ final class SqlSink implements Sink {
     /** A second search is for a fault that shows only when the first one's transaction commits. */
     private static final int MAX_SEARCHES = 2;
 
+    /** A joined commit's COPY is one statement, which must end in time even if the database slows down. */
+    private static final int JOINED_COMMITS_PER_TIMEOUT = 5;
+
     private final Database database;
     private final Rows rows;
     private final @Nullable CursorTable cursors;
+    private final Duration queryTimeout;
+    private boolean loadsInBulk;
 
     /** Without cursors, it delivers at least once. */
-    SqlSink(Database database, Rows rows, @Nullable CursorTable cursors) {
+    SqlSink(Database database, Rows rows, @Nullable CursorTable cursors, Duration queryTimeout) {
         this.database = database;
         this.rows = rows;
         this.cursors = cursors;
+        this.queryTimeout = queryTimeout;
     }
 
     @Override
@@ -66,9 +74,10 @@ final class SqlSink implements Sink {
         committed(batch.positions());
     }
 
+    /** Rows that take statements of their own would only need more of those, and hold their locks for longer. */
     @Override
-    public boolean joinsBatches() {
-        return !rows.prepares();
+    public Duration joinsFor() {
+        return loadsInBulk && !rows.prepares() ? queryTimeout.dividedBy(JOINED_COMMITS_PER_TIMEOUT) : Duration.ZERO;
     }
 
     @Override
@@ -78,7 +87,7 @@ final class SqlSink implements Sink {
         try (Session session = database.session()) {
             session.bulkTransaction(() -> {
                 for (Batch batch = batches.next(); !batch.isEmpty(); batch = batches.next()) {
-                    rows.write(session, batch.entries());
+                    write(session, batch.entries());
                     positions.putAll(batch.positions());
                 }
                 advance(session, positions);
@@ -93,6 +102,11 @@ final class SqlSink implements Sink {
         }
         committed(positions);
         return true;
+    }
+
+    private void write(Session session, List<Entry> entries) throws SQLException {
+        rows.write(session, entries);
+        loadsInBulk = session.endedInLoad();
     }
 
     /** After the rows: PostgreSQL's timeouts would not free the cursor from a writer that froze within COPY. */
@@ -144,7 +158,7 @@ final class SqlSink implements Sink {
 
         private void writeAll() throws SQLException {
             if (!candidates.isEmpty()) {
-                rows.write(session, candidates);
+                write(session, candidates);
             }
             advance(session, batch.positions());
         }

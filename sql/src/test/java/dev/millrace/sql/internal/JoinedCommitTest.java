@@ -10,6 +10,7 @@ import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.sql.internal.history.MessageRows;
 import dev.millrace.sql.internal.schema.Dialect;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -76,6 +77,18 @@ class JoinedCommitTest {
 
         Target.commit(sink, Entries.numbered(200, 201));
         assertThat(cursor()).isEqualTo("200");
+    }
+
+    @Test
+    void onlyABulkLoadIsWorthJoiningAndForAFractionOfTheTimeout() {
+        Sink loading = claimed(new MessageRows());
+        assertThat(loading.joinsFor()).isZero();
+        Target.commit(loading, Entries.numbered(0, 100));
+        assertThat(loading.joinsFor()).isEqualTo(dialect == Dialect.SQLITE ? Duration.ZERO : Duration.ofSeconds(2));
+
+        Sink computing = claimed(target.template("INSERT INTO t (n) VALUES (1 + CAST(${payload} AS integer))"));
+        Target.commit(computing, Entries.numbered(100, 200));
+        assertThat(computing.joinsFor()).isZero();
     }
 
     @Test

@@ -12,7 +12,7 @@ final class Backlog implements Sink.Batches {
     static final int MAX_BATCH_SIZES = 16;
 
     /** With a destination that is slower, the rows should still show soon, and a stop should not be held up. */
-    static final Duration MAX_TIME = Duration.ofMillis(1500);
+    private static final Duration MAX_TIME = Duration.ofMillis(1500);
 
     /** One of DuckDB's row groups, which it writes once, straight to its file. Fewer rows go through its log first. */
     private static final int MAX_ENTRIES = 122_880;
@@ -28,24 +28,31 @@ final class Backlog implements Sink.Batches {
     private final Instant start;
     private final int partSize;
     private final int maxEntries;
+    private final Duration maxTime;
 
     private Batch last = Batch.EMPTY;
     private int read;
     private int offered;
     private long bytes;
 
-    Backlog(Reader source, ErrorPolicy errors, InstantSource clock, int batchSize, int maxEntries) {
+    Backlog(Reader source, ErrorPolicy errors, InstantSource clock, int batchSize, int maxEntries, Duration maxTime) {
         this.source = source;
         this.errors = errors;
         this.clock = clock;
         this.start = clock.instant();
         this.partSize = Math.max(1, batchSize / PARTS_OF_A_BATCH);
         this.maxEntries = (int) Math.min(Math.min(maxEntries, MAX_ENTRIES), (long) batchSize * MAX_BATCH_SIZES);
+        this.maxTime = maxTime;
+    }
+
+    static Duration timeFor(Sink sink) {
+        Duration allowed = sink.joinsFor();
+        return allowed.compareTo(MAX_TIME) < 0 ? allowed : MAX_TIME;
     }
 
     @Override
     public Batch next() {
-        if (read >= maxEntries || bytes >= MAX_BYTES || age().abs().compareTo(MAX_TIME) >= 0) {
+        if (read >= maxEntries || bytes >= MAX_BYTES || age().abs().compareTo(maxTime) >= 0) {
             return Batch.EMPTY;
         }
         Batch batch = source.next(Math.min(partSize, maxEntries - read), Duration.ZERO);

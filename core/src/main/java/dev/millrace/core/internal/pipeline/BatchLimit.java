@@ -21,6 +21,7 @@ final class BatchLimit {
     private int timeouts;
     private int commitsBeforeGrowing;
     private int commitsBeforeJoining;
+    private double entriesPerNano;
 
     BatchLimit(int ceiling) {
         this.ceiling = ceiling;
@@ -31,9 +32,13 @@ final class BatchLimit {
         return entries;
     }
 
-    /** Whether the destination has taken full batches well enough to be given several in one commit. */
-    boolean mayJoin() {
-        return entries == ceiling && commitsBeforeJoining == 0;
+    /**
+     * How many entries to join in a commit of that length, or zero to keep to single batches. It goes by the pace of the
+     * last commit, since a socket's buffers take rows long before a slow destination has stored them.
+     */
+    int joinable(Duration time) {
+        int fit = (int) Math.rint(entriesPerNano * time.toNanos());
+        return entries == ceiling && commitsBeforeJoining == 0 && fit > ceiling ? fit : 0;
     }
 
     /** It counts as failed unless {@link #joined} follows. */
@@ -41,11 +46,13 @@ final class BatchLimit {
         commitsBeforeJoining = CLEAN_COMMITS_BEFORE_JOINING;
     }
 
-    void joined(Duration took) {
-        commitsBeforeJoining = took.compareTo(Backlog.MAX_TIME.plus(SLOW)) > 0 ? CLEAN_COMMITS_BEFORE_JOINING : 0;
+    void joined(int size, Duration took) {
+        measure(size, took);
+        commitsBeforeJoining = 0;
     }
 
     void committed(int size, Duration took, boolean clean) {
+        measure(size, took);
         timeouts = 0;
         commitsBeforeJoining = clean ? Math.max(0, commitsBeforeJoining - 1) : CLEAN_COMMITS_BEFORE_JOINING;
         if (took.compareTo(SLOW) > 0) {
@@ -68,6 +75,10 @@ final class BatchLimit {
     void sinkAskedFor(int size) {
         lowerTo(size);
         commitsBeforeGrowing = size < LEAST_CAPACITY ? 0 : COMMITS_AT_CAPACITY;
+    }
+
+    private void measure(int size, Duration took) {
+        entriesPerNano = (double) size / Math.max(1, took.toNanos());
     }
 
     private void lowerTo(int size) {

@@ -76,8 +76,10 @@ public final class Pipeline implements AutoCloseable {
         try {
             Reader source = resume(destination);
             int wanted = Math.min(maxEntries, limit.entries());
-            if (limit.mayJoin() && destination.joinsBatches() && source.hasBacklogOf(wanted)) {
-                return commitJoined(source, destination, maxEntries);
+            Duration time = Backlog.timeFor(destination);
+            int joinable = Math.min(maxEntries, limit.joinable(time));
+            if (joinable > 0 && source.hasBacklogOf(wanted)) {
+                return commitJoined(source, destination, joinable, time);
             }
             Batch batch = source.next(wanted, wait);
             if (batch.isEmpty()) {
@@ -127,14 +129,14 @@ public final class Pipeline implements AutoCloseable {
     }
 
     /** After any failure it goes on with single batches, in which a bad entry can be found and a timeout heeded. */
-    private Step commitJoined(Reader source, Sink destination, int maxEntries) {
-        Backlog backlog = new Backlog(source, errors, clock, settings.batchSize(), maxEntries);
+    private Step commitJoined(Reader source, Sink destination, int maxEntries, Duration maxTime) {
+        Backlog backlog = new Backlog(source, errors, clock, settings.batchSize(), maxEntries, maxTime);
         limit.joining();
         if (!destination.commitJoined(backlog)) {
             closeSink();
             return new Step(Outcome.AGAIN, 0, Duration.ZERO);
         }
-        limit.joined(backlog.age());
+        limit.joined(backlog.read(), backlog.age());
         count(backlog.offered(), List.of());
         source.committed(backlog.last());
         recovered();

@@ -1,6 +1,7 @@
 package dev.millrace.core.internal.pipeline;
 
 import dev.millrace.core.internal.message.Entry;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** Where entries go. A sink that throws has met an outage: it is closed, and a new one is opened after a pause. */
@@ -11,13 +12,14 @@ public interface Sink extends Cursors, AutoCloseable {
      */
     void commit(Batch batch, Rejections rejections);
 
-    default boolean joinsBatches() {
-        return false;
+    /** How long a joined commit may be planned to last. Zero, unless joining would now gain something. */
+    default Duration joinsFor() {
+        return Duration.ZERO;
     }
 
     /**
      * Stores all the batches and their last positions together, holding only one at a time. For a sink that {@link
-     * #joinsBatches}.
+     * #joinsFor} some time.
      *
      * @return false if an entry is at fault, and then nothing is stored
      */

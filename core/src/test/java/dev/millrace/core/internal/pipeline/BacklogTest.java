@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** Batches of 80 that share a commit, in parts of 10. */
+/** Batches of 80 that share a commit, in parts of 10. The first goes alone, to show the destination's pace. */
 class BacklogTest {
     private final FakeSystems world = new FakeSystems();
     private Instant now = Instant.EPOCH;
@@ -47,12 +47,12 @@ class BacklogTest {
 
     @Test
     void aBacklogIsCommittedManyBatchesAtATimeAndReadInSmallParts() {
-        world.publish(2 * 1280 + 79);
-        assertThat(drain()).containsExactly(1280, 1280, 79);
+        world.publish(80 + 2 * 1280 + 79);
+        assertThat(drain()).containsExactly(80, 1280, 1280, 79);
         assertThat(world.joinedParts).containsOnly(10);
-        assertThat(world.rows).isEqualTo(upTo(2639));
-        assertThat(world.acknowledged).isEqualTo(2639);
-        assertThat(pipeline.status().processed()).isEqualTo(2639);
+        assertThat(world.rows).isEqualTo(upTo(2719));
+        assertThat(world.acknowledged).isEqualTo(2719);
+        assertThat(pipeline.status().processed()).isEqualTo(2719);
     }
 
     @Test
@@ -72,29 +72,51 @@ class BacklogTest {
     @Test
     void theCallersLimitHolds() {
         world.publish(1000);
+        step();
         assertThat(pipeline.step(95, ZERO).entries()).isEqualTo(95);
-        assertThat(world.rows).isEqualTo(upTo(95));
+        assertThat(world.rows).isEqualTo(upTo(80 + 95));
     }
 
     @Test
     void largePayloadsEndACommitEarly() {
         world.payload = new byte[1 << 20];
         world.publish(1000);
+        step();
         assertThat(step().entries()).isEqualTo(40);
     }
 
     @Test
     void timeEndsACommitEarlyAndTheNextIsJoinedToo() {
         world.onJoinedPart = () -> now = now.plusMillis(100);
-        world.publish(300);
-        assertThat(drain()).containsExactly(150, 150);
+        world.publish(380);
+        assertThat(drain()).containsExactly(80, 150, 150);
     }
 
     @Test
-    void aDestinationThatOverranGetsSingleBatches() {
-        world.onJoinedPart = () -> now = now.plus(Duration.ofSeconds(4));
-        world.publish(170);
-        assertThat(drain()).containsExactly(10, 80, 80);
+    void aDestinationThatTakesRowsAtOnceAndStoresThemSlowlyGetsWhatItCanStoreInTime() {
+        world.onStoring = rows -> now = now.plusMillis(5L * rows);
+        world.publish(80 + 300 + 300);
+        assertThat(drain()).containsExactly(80, 300, 300);
+
+        world.joinsFor = Duration.ofMillis(500);
+        world.publish(200);
+        assertThat(drain()).containsExactly(100, 100);
+    }
+
+    @Test
+    void aDestinationThatSlowsToABatchInThatTimeGetsSingleBatches() {
+        world.publish(80 + 1280 + 160);
+        step();
+        world.onStoring = rows -> now = now.plusMillis(20L * rows);
+        assertThat(drain()).containsExactly(1280, 80, 80);
+        assertThat(world.joinedParts).hasSize(128);
+    }
+
+    @Test
+    void aSinkThatGainsNothingByItGetsSingleBatches() {
+        world.joinsFor = ZERO;
+        world.publish(200);
+        assertThat(drain()).containsExactly(80, 80, 40);
     }
 
     @Test
@@ -102,7 +124,7 @@ class BacklogTest {
         world.bad.add(100);
         world.publish(5000);
         List<Integer> commits = drain();
-        assertThat(commits).startsWith(0, 80, 80).endsWith(1280, 1000);
+        assertThat(commits).startsWith(80, 0, 80).endsWith(1280, 1000);
         assertThat(world.letters).containsOnlyKeys("100");
         assertThat(world.rows).hasSize(4999).isSorted().doesNotHaveDuplicates();
         assertThat(pipeline.status().errors()).isEqualTo(1);
@@ -110,18 +132,21 @@ class BacklogTest {
 
     @Test
     void anOutageAcknowledgesNothing() {
-        world.failures = 1;
         world.publish(500);
+        step();
+        world.failures = 1;
         assertThat(step().outcome()).isEqualTo(Outcome.FAILED);
-        assertThat(world.acknowledged).isZero();
+        assertThat(world.joinedParts).isNotEmpty();
+        assertThat(world.acknowledged).isEqualTo(80);
         drain();
         assertThat(world.rows).isEqualTo(upTo(500));
     }
 
     @Test
     void aLostAnswerDoublesNothing() {
-        world.lostAnswers = 1;
         world.publish(1500);
+        step();
+        world.lostAnswers = 1;
         drain();
         assertThat(world.rows).isEqualTo(upTo(1500));
     }
@@ -136,7 +161,8 @@ class BacklogTest {
         world.bad.clear();
         world.publish(190);
         pipeline = pipeline(80);
-        assertThat(drain()).containsExactly(200);
+        assertThat(pipeline.step(2, ZERO).entries()).isEqualTo(2);
+        assertThat(drain()).containsExactly(198);
         assertThat(world.rows).hasSize(199).doesNotContain(3);
     }
 }

@@ -4,6 +4,7 @@ import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties;
+import dev.millrace.core.internal.pipeline.Sink.Rejections;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -12,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.IntConsumer;
 
 /** A source of numbered messages, a table and a dead-letter store, which fail when told to. */
 final class FakeSystems implements DeadLetters {
@@ -30,7 +32,9 @@ final class FakeSystems implements DeadLetters {
     int lostAnswers;
     int timesOutAbove = Integer.MAX_VALUE;
     byte[] payload = new byte[0];
+    Duration joinsFor = Duration.ofHours(1);
     Runnable onJoinedPart = () -> {};
+    IntConsumer onStoring = count -> {};
     private int published;
 
     void publish(int count) {
@@ -121,8 +125,8 @@ final class FakeSystems implements DeadLetters {
             }
 
             @Override
-            public boolean joinsBatches() {
-                return true;
+            public Duration joinsFor() {
+                return joinsFor;
             }
 
             @Override
@@ -147,6 +151,7 @@ final class FakeSystems implements DeadLetters {
                     failures--;
                     throw new OutageException("down", "08006", false, null);
                 }
+                onStoring.accept(accepted.size());
                 rows.addAll(accepted);
                 cursor = batch.positions().get("only");
                 if (lostAnswers > 0) {

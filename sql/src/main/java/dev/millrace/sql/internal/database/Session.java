@@ -26,6 +26,7 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
     private boolean inTransaction;
     private boolean loadsStayOpen;
     private @Nullable OpenLoad load;
+    private boolean endedInLoad;
 
     private record OpenLoad(Table table, BulkLoad rows) {}
 
@@ -129,6 +130,11 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
         }
     }
 
+    /** Whether the last thing that it did was a bulk load, which more rows could have shared. */
+    public final boolean endedInLoad() {
+        return endedInLoad;
+    }
+
     final boolean isLoading(Table table) {
         return load != null && load.table().equals(table);
     }
@@ -144,6 +150,7 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
 
     final void load(Table table, BulkLoad started, List<@Nullable Object[]> rows) throws SQLException {
         load = new OpenLoad(table, started);
+        endedInLoad = true;
         started.add(rows);
         if (!loadsStayOpen) {
             finishLoad();
@@ -160,6 +167,7 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
 
     final PreparedStatement statement(String sql) throws SQLException {
         finishLoad();
+        endedInLoad = false;
         return connection.prepareStatement(sql);
     }
 
