@@ -120,8 +120,9 @@ final class LandingScenarios {
                 Unchecked.get(() -> (DuckDBConnection) DriverManager.getConnection("jdbc:duckdb:" + file)));
         Statement statement = resources.own(Unchecked.get(connection::createStatement));
         Unchecked.run(() -> statement.execute("""
-                CREATE TABLE messages (id text, time timestamptz, topic text, payload text, is_base64 boolean, value double,
-                    qos integer, retain boolean, client_id text, username text, props json)"""));
+                CREATE TABLE messages (id text USING COMPRESSION fsst, time timestamptz, topic text, payload text,
+                    is_base64 boolean, value double, qos integer, retain boolean, client_id text, username text,
+                    props json)"""));
         List<Row> prepared = IntStream.range(0, rows).mapToObj(Row::numbered).toList();
         return () -> Unchecked.get(() -> {
             Stopwatch watch = Stopwatch.start();

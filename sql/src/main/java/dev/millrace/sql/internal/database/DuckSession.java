@@ -94,6 +94,13 @@ final class DuckSession extends Session {
                 .isEmpty();
     }
 
+    /** It would choose FSST for ids anyway, but only after building a dictionary of each row group's to compare. */
+    @Override
+    String definition(Table table, Column column) {
+        boolean ids = BuiltInTables.ALL.contains(table) && column.equals(BuiltInTables.ID);
+        return super.definition(table, column) + (ids ? " USING COMPRESSION fsst" : "");
+    }
+
     /** DuckDB would fail the second of two writers rather than make it wait. */
     @Override
     public void lock(String name) throws SQLException {

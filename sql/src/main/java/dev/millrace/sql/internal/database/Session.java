@@ -1,5 +1,6 @@
 package dev.millrace.sql.internal.database;
 
+import dev.millrace.sql.internal.schema.Column;
 import static java.util.stream.Collectors.joining;
 
 import dev.millrace.sql.internal.schema.Dialect;
@@ -260,10 +261,11 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
     }
 
     final String definitions(Table table) {
-        return table.columns().stream()
-                .map(column ->
-                        Dialect.identifier(column.name()) + " " + dialect().typeName(column.type()))
-                .collect(joining(", ", " (", ")"));
+        return table.columns().stream().map(column -> definition(table, column)).collect(joining(", ", " (", ")"));
+    }
+
+    String definition(Table table, Column column) {
+        return Dialect.identifier(column.name()) + " " + dialect().typeName(column.type());
     }
 
     /** A column that a table has, with its type as the driver names it. */

@@ -12,10 +12,13 @@ import java.util.Locale;
 
 /** The tables that {@code history} fills. Each has a column {@code time}, by which it is pruned. */
 public final class BuiltInTables {
+    /** No two rows have the same. */
+    public static final Column ID = new Column("id", TEXT);
+
     public static final Table MESSAGES = new Table(
             TableName.of("messages"),
             List.of(
-                    new Column("id", TEXT),
+                    ID,
                     new Column("time", TIME),
                     new Column("topic", TEXT),
                     new Column("payload", TEXT),
@@ -30,7 +33,7 @@ public final class BuiltInTables {
     public static final Table CLIENT_EVENTS = new Table(
             TableName.of("client_events"),
             List.of(
-                    new Column("id", TEXT),
+                    ID,
                     new Column("time", TIME),
                     new Column("event_type", TEXT),
                     new Column("client_id", TEXT),
