@@ -32,7 +32,7 @@ final class SqlSink implements Sink {
     private final Rows rows;
     private final @Nullable CursorTable cursors;
     private final Duration queryTimeout;
-    private boolean loadsInBulk;
+    private boolean gainsByJoining;
 
     /** Without cursors, it delivers at least once. */
     SqlSink(Database database, Rows rows, @Nullable CursorTable cursors, Duration queryTimeout) {
@@ -77,7 +77,7 @@ final class SqlSink implements Sink {
     /** Rows that take statements of their own would only need more of those, and hold their locks for longer. */
     @Override
     public Duration joinsFor() {
-        return loadsInBulk && !rows.prepares() ? queryTimeout.dividedBy(JOINED_COMMITS_PER_TIMEOUT) : Duration.ZERO;
+        return gainsByJoining && !rows.prepares() ? queryTimeout.dividedBy(JOINED_COMMITS_PER_TIMEOUT) : Duration.ZERO;
     }
 
     @Override
@@ -106,7 +106,7 @@ final class SqlSink implements Sink {
 
     private void write(Session session, List<Entry> entries) throws SQLException {
         rows.write(session, entries);
-        loadsInBulk = session.endedInLoad();
+        gainsByJoining = !session.endedInStatement();
     }
 
     /** After the rows: PostgreSQL's timeouts would not free the cursor from a writer that froze within COPY. */

@@ -92,6 +92,17 @@ class JoinedCommitTest {
     }
 
     @Test
+    void entriesThatMakeNoRowsAreWorthJoiningToo() {
+        Sink sink = claimed(new MessageRows());
+        Target.commit(sink, List.of(event(0)));
+        assertThat(sink.joinsFor()).isPositive();
+    }
+
+    private static Event event(int number) {
+        return new Event("e" + number, number, "node", Entries.CLIENT, Event.Type.CLIENT_CONNECTED, null, null, "{}");
+    }
+
+    @Test
     void aBadRowInAnyBatchStoresNothing() {
         target.execute("INSERT INTO t VALUES (5)");
         Sink sink = claimed(target.template(INSERT));
@@ -129,7 +140,7 @@ class JoinedCommitTest {
         target.execute("CREATE TABLE e (id text)");
         List<Entry> events = new ArrayList<>();
         for (int i = 0; i < 100; i++) {
-            events.add(new Event("e" + i, i, "node", Entries.CLIENT, Event.Type.CLIENT_CONNECTED, null, null, "{}"));
+            events.add(event(i));
         }
         Sink sink = claimed(target.template(INSERT, "INSERT INTO e VALUES (${id})"));
 

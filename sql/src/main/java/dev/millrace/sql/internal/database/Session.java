@@ -1,8 +1,8 @@
 package dev.millrace.sql.internal.database;
 
-import dev.millrace.sql.internal.schema.Column;
 import static java.util.stream.Collectors.joining;
 
+import dev.millrace.sql.internal.schema.Column;
 import dev.millrace.sql.internal.schema.Dialect;
 import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.schema.Table;
@@ -27,7 +27,7 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
     private boolean inTransaction;
     private boolean loadsStayOpen;
     private @Nullable OpenLoad load;
-    private boolean endedInLoad;
+    private boolean endedInStatement;
 
     private record OpenLoad(Table table, BulkLoad rows) {}
 
@@ -82,6 +82,7 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
     public final void begin() throws SQLException {
         inTransaction = true;
         start();
+        endedInStatement = false;
     }
 
     public final void commit() throws SQLException {
@@ -131,9 +132,9 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
         }
     }
 
-    /** Whether the last thing that it did was a bulk load, which more rows could have shared. */
-    public final boolean endedInLoad() {
-        return endedInLoad;
+    /** Whether the transaction's last act was a statement, rather than a bulk load or nothing at all. */
+    public final boolean endedInStatement() {
+        return endedInStatement;
     }
 
     final boolean isLoading(Table table) {
@@ -151,7 +152,7 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
 
     final void load(Table table, BulkLoad started, List<@Nullable Object[]> rows) throws SQLException {
         load = new OpenLoad(table, started);
-        endedInLoad = true;
+        endedInStatement = false;
         started.add(rows);
         if (!loadsStayOpen) {
             finishLoad();
@@ -168,7 +169,7 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
 
     final PreparedStatement statement(String sql) throws SQLException {
         finishLoad();
-        endedInLoad = false;
+        endedInStatement = true;
         return connection.prepareStatement(sql);
     }
 
