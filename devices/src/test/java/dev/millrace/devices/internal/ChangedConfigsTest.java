@@ -3,6 +3,7 @@ package dev.millrace.devices.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.millrace.devices.internal.registry.DeviceState;
 import dev.millrace.devices.internal.registry.DeviceView.EntityView;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -67,6 +68,45 @@ class ChangedConfigsTest {
 
         announce("a", "'name':'A'");
         assertThat(site.device(ID).online()).isTrue();
+    }
+
+    @Test
+    void aTopicThatNowGivesOnlyStateNoLongerKeepsADeviceOffline() {
+        announce("a", "'avty_t':'shed/a'");
+        site.publish("shed", "shed/a", "offline");
+        announce("a", "'avty_t':'shed/status'");
+        site.publish("shed", "shed/status", "online");
+        assertThat(site.device(ID).online()).isTrue();
+    }
+
+    @Test
+    void anAcceptedDeviceThatRemovesItsConfigAndSendsItAgainStaysOffline() {
+        announce("a", "'avty_t':'shed/status'");
+        send("a");
+        site.publish("shed", "shed/status", "offline");
+        site.decide(registry -> registry.setState(ID, DeviceState.ACCEPTED));
+        site.publish("shed", topic("a"), "");
+        announce("a", "'avty_t':'shed/status'");
+        assertThat(site.device(ID).online()).isFalse();
+    }
+
+    @Test
+    void aMigrationToOneConfigKeepsNamesAndMissesNoReading() {
+        announce("a", "'name':'T','uniq_id':'a'");
+        announce("b", "'name':'T','uniq_id':'b'");
+        site.publish("shed", topic("a"), "{'migrate_discovery':true}");
+        site.publish("shed", topic("b"), "{'migrate_discovery':true}");
+        assertThat(send("b")).containsExactly("shed | T (2) | 20.0");
+
+        site.publish("shed", "homeassistant/device/shed/config", """
+                {'dev':{'ids':'shed'},'cmps':{'b':{'p':'sensor','name':'T','uniq_id':'b','stat_t':'shed/b'},
+                'a':{'p':'sensor','name':'T','uniq_id':'a','stat_t':'shed/a'}}}""");
+        assertThat(send("b")).containsExactly("shed | T (2) | 20.0");
+
+        site.publish("shed", topic("a"), "");
+        site.publish("shed", topic("b"), "");
+        assertThat(send("a")).containsExactly("shed | T | 20.0");
+        assertThat(send("b")).containsExactly("shed | T (2) | 20.0");
     }
 
     @Test

@@ -48,7 +48,7 @@ class HomeAssistantTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"", "{}", "{'migrate_discovery':true}"})
+    @ValueSource(strings = {"", "{}"})
     void anEmptyConfigRemovesTheEntityAndWithTheLastOneTheDevice(String removal) {
         announce("sensor", "air", "'stat_t':'shed/state'");
         site.publish("shed", "homeassistant/sensor/shed/air/config", removal);

@@ -10,7 +10,7 @@ public interface Report {
     /** A value of an entity that no config declares, since the message itself names it. */
     void found(String name, @Nullable String unit, @Nullable Value value);
 
-    /** A device is offline while any of its signals says so. One named after a route's topic ends with it. */
+    /** A device is offline while any of its signals says so. One named by a route's key ends with that route. */
     default void online(String signal, boolean online) {}
 
     default void failed(String key, String reason) {}

@@ -134,11 +134,12 @@ final class Components {
         } catch (TemplateException e) {
             return; // Whether the device is online stays unknown, which costs no reading.
         }
-        routes.add(new Route(topic, "availability", (incoming, report) -> {
+        String signal = "availability " + topic;
+        routes.add(new Route(topic, signal, (incoming, report) -> {
             try {
                 String text = Python.text(state(template, incoming)).strip();
                 if (text.equals(online) || text.equals(offline)) {
-                    report.online(topic, text.equals(online));
+                    report.online(signal, text.equals(online));
                 }
             } catch (TemplateException e) {
                 report.count(Counter.UNREADABLE_MESSAGES);

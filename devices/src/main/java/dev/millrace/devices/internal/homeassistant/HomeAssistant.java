@@ -8,12 +8,14 @@ import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.devices.internal.format.Description;
 import dev.millrace.devices.internal.format.Description.Identity;
 import dev.millrace.devices.internal.format.Format;
+import dev.millrace.devices.internal.format.Format.Announcement;
 import dev.millrace.devices.internal.format.Incoming;
 import dev.millrace.devices.internal.format.Names;
 import dev.millrace.devices.internal.jinja.Template;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** Configs on {@code <prefix>/<component>/[<node>/]<object>/config}. The component {@code device} holds many. */
@@ -41,14 +43,14 @@ public final class HomeAssistant implements Format {
     }
 
     @Override
-    public Announcement announcement(Incoming incoming) {
+    public @Nullable Announcement announcement(Incoming incoming) {
         String topic = incoming.topic();
         String key = topic.substring(prefix.length(), topic.length() - SUFFIX.length());
         String config = incoming.config();
-        // A component that moves into its device's config is first withdrawn this way.
+        // Its entities are moving to another config, which takes over their names. An empty config follows here.
         boolean migrates =
                 new Options(incoming.json(), null).get("migrate_discovery").asBoolean(false);
-        return new Announcement(key, migrates ? null : config);
+        return migrates ? null : new Announcement(key, config);
     }
 
     @Override

@@ -46,6 +46,7 @@ final class Known {
     private Map<String, Entity> declared = Map.of();
     private List<Reader> readers = List.of();
     private Set<String> topics = Set.of();
+    private List<Described> lastConfigs = List.of();
 
     Known(String id) {
         this.id = id;
@@ -114,10 +115,27 @@ final class Known {
         }
         status.keepValues(key -> learned.containsKey(key)
                 || (declared.containsKey(key) && declared.get(key).equals(before.get(key))));
-        Set<String> readBefore = topics;
         route(ordered);
-        // Nothing would ever clear the signal of a topic that is no longer read.
-        status.signals.keySet().removeIf(signal -> readBefore.contains(signal) && !topics.contains(signal));
+        dropUnroutedSignals(ordered);
+    }
+
+    /** Nothing would ever clear them. With no config at all, the device may be about to announce itself again. */
+    private void dropUnroutedSignals(List<Described> now) {
+        if (now.isEmpty()) {
+            return;
+        }
+        if (!status.signals.isEmpty()) {
+            Set<String> ended = routeKeys(lastConfigs);
+            ended.removeAll(routeKeys(now));
+            status.signals.keySet().removeAll(ended);
+        }
+        lastConfigs = now;
+    }
+
+    private static Set<String> routeKeys(List<Described> configs) {
+        Set<String> keys = new HashSet<>();
+        configs.forEach(described -> described.description().routes().forEach(route -> keys.add(route.key())));
+        return keys;
     }
 
     private void route(List<Described> ordered) {
