@@ -41,7 +41,7 @@ public final class Postgres implements AutoCloseable {
     public static synchronized Postgres shared() {
         if (shared == null) {
             shared = new Postgres("fsync=off", "full_page_writes=off").start();
-            Runtime.getRuntime().addShutdownHook(new Thread(shared::close));
+            Runtime.getRuntime().addShutdownHook(new Thread(shared::closeAtExit));
         }
         return shared;
     }
@@ -112,6 +112,14 @@ public final class Postgres implements AutoCloseable {
             process.signal(signal);
             process.awaitExit();
         }
+    }
+
+    /** Every child process is being killed by then, so a signal might find none. */
+    private void closeAtExit() {
+        if (process != null) {
+            process.kill();
+        }
+        scratch.close();
     }
 
     @Override
