@@ -12,24 +12,24 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** One integration, as a client of the API sees it. */
-record IntegrationApi(MillraceProcess node, String name) {
+public record IntegrationApi(MillraceProcess node, String name) {
     static final String ALL = "/api/integrations";
 
     /** Its topic is its name, unless the fields say otherwise. They alternate keys and values. */
-    static IntegrationApi create(MillraceProcess node, String name, Object... fields) {
+    public static IntegrationApi create(MillraceProcess node, String name, Object... fields) {
         node.api().post(ALL, body(name, fields)).orFail();
         return new IntegrationApi(node, name);
     }
 
     /** With a new table of its name, whose one column takes each payload. The table has no key. */
-    static IntegrationApi withTable(
+    public static IntegrationApi withTable(
             MillraceProcess node, Database database, String name, String type, Object... fields) {
         database.execute("CREATE TABLE " + name + " (v " + type + ")");
         Stream<Object> usual = Stream.of("to", database.uri(), "sql", "INSERT INTO " + name + " VALUES (${payload})");
         return create(node, name, Stream.concat(usual, Stream.of(fields)).toArray());
     }
 
-    static String body(String name, Object... fields) {
+    public static String body(String name, Object... fields) {
         return object("name", name, "topics", List.of(name))
                 .setAll(object(fields))
                 .toString();
@@ -43,36 +43,36 @@ record IntegrationApi(MillraceProcess node, String name) {
         return json;
     }
 
-    String path() {
+    public String path() {
         return ALL + "/" + name;
     }
 
-    void publish(String... payloads) {
+    public void publish(String... payloads) {
         Publishing.publish(node, name, payloads);
     }
 
-    void edit(Object... fields) {
+    public void edit(Object... fields) {
         node.api().put(path(), object(fields).toString()).orFail();
     }
 
-    JsonNode read() {
+    public JsonNode read() {
         return node.api().get(path()).orFail();
     }
 
-    JsonNode status() {
+    public JsonNode status() {
         return read().get("status");
     }
 
-    List<JsonNode> events() {
+    public List<JsonNode> events() {
         return items("/events");
     }
 
     /** Newest first. */
-    List<String> eventTypes() {
+    public List<String> eventTypes() {
         return events().stream().map(event -> event.get("type").asString()).toList();
     }
 
-    List<JsonNode> deadLetters() {
+    public List<JsonNode> deadLetters() {
         return items("/dead-letters");
     }
 
@@ -80,18 +80,18 @@ record IntegrationApi(MillraceProcess node, String name) {
         return node.api().get(path() + list).orFail().get("items").valueStream().toList();
     }
 
-    JsonNode await(String what, Predicate<JsonNode> condition) {
+    public JsonNode await(String what, Predicate<JsonNode> condition) {
         AtomicReference<JsonNode> last = new AtomicReference<>();
         node.process().awaitUntil(name + " to be " + what, () -> condition.test(last.updateAndGet(old -> status())));
         return last.get();
     }
 
-    JsonNode awaitState(String state) {
+    public JsonNode awaitState(String state) {
         return await(state, status -> status.get("state").asString().equals(state));
     }
 
     /** Until everything that was acknowledged is behind it, and no replay or retry is left. */
-    JsonNode awaitCaughtUp() {
+    public JsonNode awaitCaughtUp() {
         return await(
                 "caught up",
                 status -> status.get("state").asString().equals("running")
@@ -101,17 +101,17 @@ record IntegrationApi(MillraceProcess node, String name) {
     }
 
     /** The first column of the table of its name, once it has caught up. */
-    List<String> awaitValues(Database database) {
+    public List<String> awaitValues(Database database) {
         awaitCaughtUp();
         return database.column("TABLE " + name);
     }
 
-    JsonNode retry() {
+    public JsonNode retry() {
         node.api().post(path() + "/dead-letters/retry", "").orFail();
         return awaitCaughtUp();
     }
 
-    void replay(Instant since) {
+    public void replay(Instant since) {
         node.api()
                 .post(path() + "/replay", object("since", since.toString()).toString())
                 .orFail();
