@@ -2,11 +2,20 @@ package dev.millrace.core.internal.pipeline;
 
 import java.time.Duration;
 
-/** How many entries to commit at once: as many as the destination has shown that it can take quickly. */
+/**
+ * How many entries to commit at once: as many as the destination has shown that it can take quickly or, if even a small
+ * commit is slow there, without taking much longer than that.
+ */
 final class BatchLimit {
     private static final int FIRST = 1000;
     private static final Duration QUICK = Duration.ofMillis(500);
     private static final Duration SLOW = Duration.ofSeconds(2);
+
+    /** Below this share of fixed cost, half the entries save more than a quarter of the time. */
+    private static final double HALVING_HELPS = 0.5;
+
+    /** Above this share, twice the entries take at most a third longer, which halving would not undo. */
+    private static final double DOUBLING_IS_CHEAP = 2.0 / 3;
 
     /** A sink that asks for fewer than this has met a bad entry, not the most that it can take. */
     private static final int LEAST_CAPACITY = 500;
@@ -17,6 +26,7 @@ final class BatchLimit {
     private static final int CLEAN_COMMITS_BEFORE_JOINING = 2 * Backlog.MAX_BATCH_SIZES;
 
     private final int ceiling;
+    private final FixedCost fixedCost = new FixedCost();
     private int entries;
     private int timeouts;
     private int commitsBeforeGrowing;
@@ -55,12 +65,26 @@ final class BatchLimit {
         measure(size, took);
         timeouts = 0;
         commitsBeforeJoining = clean ? Math.max(0, commitsBeforeJoining - 1) : CLEAN_COMMITS_BEFORE_JOINING;
-        if (took.compareTo(SLOW) > 0) {
+        if (size == 0) {
+            return;
+        }
+        fixedCost.measure(size, took);
+        if (took.compareTo(SLOW) > 0 && fixedCost.share() < HALVING_HELPS) {
             lowerTo(Math.max(size, entries / 2) / 2);
         } else if (commitsBeforeGrowing > 0) {
             commitsBeforeGrowing--;
-        } else if (clean && size >= entries && took.compareTo(QUICK) < 0) {
+        } else if (size >= entries && entries < ceiling) {
+            growIfCheap(took, clean);
+        }
+    }
+
+    private void growIfCheap(Duration took, boolean clean) {
+        boolean quick = took.compareTo(QUICK) < 0;
+        if (quick ? clean : fixedCost.share() > DOUBLING_IS_CHEAP) {
             entries = Math.min(ceiling, entries * 2);
+        } else if (!quick && !fixedCost.isKnown()) {
+            // Only a commit of another size can tell, and a smaller one cannot run into a timeout.
+            lowerTo(entries / 2);
         }
     }
 
