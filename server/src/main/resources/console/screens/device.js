@@ -10,6 +10,7 @@ import { Diff } from "../components/diff.js";
 import { attempt, confirmThen } from "../components/feedback.js";
 import { HistoryChart } from "../components/history-chart.js";
 import { Expandable, payloadView } from "../components/payload.js";
+import { dataTable, stacked } from "../components/table.js";
 import { announcer, deviceBadges, deviceDecisions, deviceFormat, deviceModel, devicePresence } from "./device-parts.js";
 
 function reviewCard({ id, review, announced_by }, refresh) {
@@ -72,6 +73,16 @@ function entityTile(entity, chosen, onChoose) {
       entity.problem ?? (entity.time ? formatAgo(entity.time) : "No value yet"),
     ),
   );
+}
+
+function unreadCard(unread) {
+  const columns = [
+    { title: "What", cell: ({ what, reason }) => stacked(h.bdi(what ?? "The whole message"), h.bdi(reason)) },
+    { title: "Topic", look: "wide", cell: ({ topic }) => mono(topic) },
+    { title: "Times", cell: ({ count }) => formatCount(count) },
+    { title: "Last", look: "wide", cell: ({ time }) => formatAgo(time) },
+  ];
+  return card({ title: "Not read", flush: true }, dataTable(columns, unread));
 }
 
 function aboutCard(device) {
@@ -166,6 +177,7 @@ export const DevicePage = component(({ id }) => {
             }),
           )
         : notice("warn", "History is off, so there are no charts. Set history.enabled to keep readings.")),
+    device.unread.length > 0 && unreadCard(device.unread),
     aboutCard(device),
   ];
 });

@@ -41,6 +41,39 @@ class ChangedConfigsTest {
     }
 
     @Test
+    void noEntityContinuesTheSeriesOfOneThatIsGone() {
+        announce("a", "'name':'T','uniq_id':'a'");
+        site.publish("shed", topic("a"), "");
+        assertThat(site.devices()).isEmpty();
+        site.restart();
+        announce("b", "'name':'T','uniq_id':'b'");
+        assertThat(send("b")).containsExactly("shed | T (2) | 20.0");
+
+        announce("b", "'name':'T','uniq_id':'replaced in place'");
+        assertThat(send("b")).containsExactly("shed | T (3) | 20.0");
+        announce("b", "'name':'Renamed','uniq_id':'replaced in place'");
+        announce("c", "'name':'T'");
+        assertThat(send("c")).containsExactly("shed | T (4) | 20.0");
+
+        site.decide(registry -> registry.forget(ID));
+        announce("b", "'name':'T','uniq_id':'b'");
+        announce("moved", "'name':'T','uniq_id':'a'");
+        assertThat(send("b")).containsExactly("shed | T (2) | 20.0");
+        assertThat(send("moved")).containsExactly("shed | T | 20.0");
+    }
+
+    @Test
+    void anEntityThatGainsAUniqueIdKeepsItsSeries() {
+        announce("a", "'name':'T'");
+        announce("b", "'name':'T'");
+        announce("b", "'name':'T','uniq_id':'b'");
+        site.publish("shed", topic("a"), "");
+        announce("a", "'name':'T','uniq_id':'a'");
+        assertThat(send("a")).containsExactly("shed | T | 20.0");
+        assertThat(send("b")).containsExactly("shed | T (2) | 20.0");
+    }
+
+    @Test
     void anEntityThatIsRenamedOrPutFirstTakesNoOthersName() {
         announce("a", "'name':'Air'");
         announce("b", "'name':'T'");

@@ -146,7 +146,9 @@ class RecoveryTest {
             site.now += Duration.ofMinutes(1).toMillis();
             site.catchUp();
         }
-        assertThat(site.journal.size()).isEqualTo(2);
+        assertThat(site.journal.size())
+                .as("the device, its config and the removed entity's name")
+                .isEqualTo(3);
         // This reader last looked before the removal that has now been pruned.
         assertThat(site.publish("shed", "air", "20")).containsExactly("shed | air | 20.0 u49");
         site.restart();

@@ -1,5 +1,9 @@
 package dev.millrace.devices.internal.format;
 
+import static dev.millrace.core.internal.Printable.quote;
+
+import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.message.TopicFilter;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -17,14 +21,47 @@ public record Description(Identity identity, List<Entity> entities, List<Route> 
      *
      * @param key tells it apart from the device's other entities, whose names may be the same
      * @param problem why it can give no readings
+     * @param formerKey the key that it had if it was once announced without an id, whose series it continues
      */
     public record Entity(
             String key,
             String name,
             @Nullable String unit,
             String topic,
-            @Nullable String problem) {}
+            @Nullable String problem,
+            @Nullable String formerKey) {
+        public Entity(String key, String name, @Nullable String unit, String topic, @Nullable String problem) {
+            this(key, name, unit, topic, problem, null);
+        }
+    }
 
-    /** Of a device's routes with the same topic and key, only the first is used, so configs may repeat them. */
-    public record Route(String topic, String key, Decoder decoder) {}
+    /**
+     * Of a device's routes with the same topic and key, only the first is used, so configs may repeat them.
+     *
+     * @param filter the topic parsed, where its {@code +} and {@code #} are wildcards
+     */
+    public record Route(
+            String topic,
+            String key,
+            Decoder decoder,
+            @Nullable TopicFilter filter) {
+        public Route(String topic, String key, Decoder decoder) {
+            this(topic, key, decoder, null);
+        }
+
+        /** For a topic that may hold wildcards, which must be {@link #isNarrow}. */
+        public static Route matching(String filter, String key, Decoder decoder) {
+            if (!isNarrow(filter)) {
+                throw new InvalidInputException(
+                        "the topic filter " + quote(filter) + " needs a level that is no wildcard");
+            }
+            return new Route(filter, key, decoder, TopicFilter.isTopic(filter) ? null : TopicFilter.parse(filter));
+        }
+
+        /** False for such as {@code #}, which would make every other device's messages into this one's readings. */
+        public static boolean isNarrow(String filter) {
+            return TopicFilter.isTopic(filter)
+                    || TopicFilter.levelsOf(filter).stream().anyMatch(TopicFilter::isTopic);
+        }
+    }
 }

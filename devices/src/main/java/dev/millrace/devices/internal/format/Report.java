@@ -2,7 +2,10 @@ package dev.millrace.devices.internal.format;
 
 import org.jspecify.annotations.Nullable;
 
-/** Takes what a decoder found. A null value is no reading. All but the values only informs the operator. */
+/**
+ * Takes what a decoder found. A null value is no reading. All but the values and what is remembered only
+ * informs the operator. A message of which a decoder reports nothing at all is counted as unread.
+ */
 public interface Report {
     /** A value of an entity that the config declares. */
     void declared(String key, @Nullable Value value, Sample sample);
@@ -13,7 +16,25 @@ public interface Report {
     /** A device is offline while any of its signals says so. One named by a route's key ends with that route. */
     default void online(String signal, boolean online) {}
 
+    /** A declared entity could not read what was meant for it. It shows the reason, which also counts as unread. */
     default void failed(String key, String reason) {}
+
+    /**
+     * Counts something in the message that gives no reading, and lists it on the device.
+     *
+     * @param what the field or part, or empty for the whole message; the list has one line for each topic and part
+     */
+    default void unread(String what, String reason) {}
+
+    /**
+     * Keeps a short text for later messages, under the key of one of the device's routes; null drops it. Each change is
+     * stored with its place in the log, so that a replay recalls the same, and so it costs a write.
+     */
+    default void remember(String routeKey, @Nullable String text) {}
+
+    /** What was remembered before this message. */
+    @Nullable
+    String recall(String routeKey);
 
     default void count(Counter counter) {}
 
@@ -35,6 +56,7 @@ public interface Report {
     /** Why data gave no reading, or may be missing. The names are shown to users. */
     enum Counter {
         UNREADABLE_MESSAGES,
+        UNREAD_VALUES,
         MESSAGES_FROM_OTHER_LOGINS,
         UNKNOWN_ALIASES,
         SEQUENCE_GAPS

@@ -49,11 +49,14 @@ public record Value(@Nullable Double number, @Nullable String text) {
         };
     }
 
+    /** What its format declares to be text stays as it was sent, even {@code 007} or {@code ON}. Empty is no reading. */
+    public static @Nullable Value ofText(String sent) {
+        return sent.isEmpty() ? null : new Value(null, Storable.text(bounded(sent)));
+    }
+
+    /** For text whose type nothing declares: a number or on and off where it can be one. */
     public static @Nullable Value parse(String sent) {
-        if (sent.length() > MAX_CHARACTERS) {
-            throw new BadEntryException("a value is longer than " + MAX_CHARACTERS + " characters");
-        }
-        String text = sent.strip();
+        String text = bounded(sent).strip();
         Double number = Payloads.number(text.getBytes(UTF_8));
         if (number != null) {
             boolean rounded =
@@ -68,6 +71,13 @@ public record Value(@Nullable Double number, @Nullable String text) {
             case "off", "false" -> OFF;
             default -> new Value(null, Storable.text(text));
         };
+    }
+
+    private static String bounded(String sent) {
+        if (sent.length() > MAX_CHARACTERS) {
+            throw new BadEntryException("a value is longer than " + MAX_CHARACTERS + " characters");
+        }
+        return sent;
     }
 
     /** Whether this is how a device says that it has no value. */

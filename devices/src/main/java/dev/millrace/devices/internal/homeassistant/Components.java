@@ -52,7 +52,8 @@ final class Components {
             if (topic != null) {
                 String facetKey = key + label;
                 String problem = route(facetKey, topic, facet, options);
-                entities.add(new Entity(facetKey, name + label, facet.unit(), topic, problem));
+                entities.add(new Entity(
+                        facetKey, name + label, facet.unit(), topic, problem, component + " " + place + label));
             }
         }
         routeAvailability(options, "availability_topic", "availability_template");

@@ -4,6 +4,7 @@ import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.devices.internal.format.Description;
+import dev.millrace.devices.internal.format.Description.Entity;
 import dev.millrace.devices.internal.format.Format;
 import dev.millrace.devices.internal.format.Format.Announcement;
 import dev.millrace.devices.internal.format.Incoming;
@@ -14,11 +15,16 @@ import dev.millrace.devices.internal.registry.Fact.Device;
 import dev.millrace.devices.internal.registry.Fact.Held;
 import dev.millrace.devices.internal.registry.Fact.Origin;
 import dev.millrace.devices.internal.registry.Fact.Problem;
+import dev.millrace.devices.internal.registry.Fact.Retired;
 import dev.millrace.devices.internal.registry.Fact.Slot;
+import dev.millrace.devices.internal.registry.Known.Described;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -81,15 +87,66 @@ final class Announcements {
                 return;
             }
         }
+        Described replaced = losing == null ? null : losing.configs.get(slot.key());
         if (text == null || description == null) {
             ledger.remove(slot.key());
         } else {
             ledger.put(accept(slot, text, description, origin, old, approved));
+            reinstate(description, slot);
+        }
+        if (losing != null && replaced != null && !replaced.config().equals(catalog.fact(slot.key()))) {
+            retire(replaced, losing.configs.values());
+            losing.outdated().forEach(remembered -> ledger.remove(remembered.key()));
         }
         ledger.remove(Held.key(slot, origin));
         // A decision outlives the configs, or removing them would be a way to shake it off.
         if (losing != null && losing.is(DeviceState.DISCOVERED) && losing.hasOnlyItsState()) {
             ledger.remove(losing.device().key());
+        }
+    }
+
+    /** Ends the retirement of the names that the config in that slot has taken up again. */
+    private void reinstate(Description description, Slot slot) {
+        if (catalog.fact(slot.key()) instanceof Config config) {
+            for (Entity entity : description.entities()) {
+                Retired retired = catalog.retired()
+                        .named(config.deviceId(), config.numbered().getOrDefault(entity.key(), entity.name()));
+                if (retired != null) {
+                    ledger.remove(retired.key());
+                }
+            }
+        }
+    }
+
+    /** Keeps the names of a config that is gone for its entities, except those that the remaining configs use. */
+    void retire(Described gone, Collection<Described> remaining) {
+        Set<String> used = new HashSet<>();
+        for (Described described : remaining) {
+            described
+                    .description()
+                    .entities()
+                    .forEach(entity -> used.add(described.named(entity).name()));
+        }
+        for (Entity entity : gone.description().entities()) {
+            String name = gone.named(entity).name();
+            // An entity that is known by its name alone is the same as any other of that name.
+            if (!name.equals(entity.key()) && !used.contains(name)) {
+                Config config = gone.config();
+                keep(new Retired(config.deviceId(), name, entity.key(), entity.name(), config.origin()));
+            }
+        }
+    }
+
+    /** A removal cannot be refused, so where there is no room the login's oldest name gives way. */
+    private void keep(Retired name) {
+        try {
+            ledger.put(name);
+        } catch (InvalidInputException noRoom) {
+            Retired oldest = catalog.retired().oldestOf(name.origin());
+            if (oldest != null) {
+                ledger.remove(oldest.key());
+                ledger.put(name);
+            }
         }
     }
 
@@ -149,8 +206,8 @@ final class Announcements {
                                     .max()
                                     .orElse(0);
             long joined = old != null && old.deviceId().equals(id) ? old.joined() : next;
-            Map<String, String> numbered =
-                    EntityNames.numbered(description, slot, known == null ? List.of() : known.configs.values());
+            Map<String, String> numbered = EntityNames.numbered(
+                    description, known == null ? List.of() : known.configs.values(), catalog.retired());
             items.add(catalog.item(new Config(slot, id, text, joined, next, numbered, origin), description));
         }
         return items;

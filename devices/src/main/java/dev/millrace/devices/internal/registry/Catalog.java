@@ -17,6 +17,8 @@ import dev.millrace.devices.internal.registry.Fact.Device;
 import dev.millrace.devices.internal.registry.Fact.Held;
 import dev.millrace.devices.internal.registry.Fact.Learned;
 import dev.millrace.devices.internal.registry.Fact.Problem;
+import dev.millrace.devices.internal.registry.Fact.Remembered;
+import dev.millrace.devices.internal.registry.Fact.Retired;
 import dev.millrace.devices.internal.registry.Known.Described;
 import dev.millrace.devices.internal.registry.Topics.Meaning;
 import dev.millrace.devices.internal.registry.Usage.Account;
@@ -49,10 +51,16 @@ final class Catalog {
     /** Where decoded values go; null to leave a device's message unread. */
     interface Reports {
         @Nullable
-        Report on(Reader reader);
+        Receiver on(Reader reader);
 
         @Nullable
-        Report onUnknown(Recognised device);
+        Receiver onUnknown(Recognised device);
+    }
+
+    /** Takes what one decoder makes of one message. */
+    interface Receiver extends Report {
+        /** The decoder has returned, or has thrown that. */
+        default void end(@Nullable RuntimeException failure) {}
     }
 
     private final Formats formats;
@@ -62,6 +70,7 @@ final class Catalog {
     private final Topics topics;
     private final Set<Known> changed = new HashSet<>();
     private final Usage usage = new Usage();
+    private final RetiredNames retired = new RetiredNames();
 
     Catalog(Formats formats) {
         this.formats = formats;
@@ -87,6 +96,10 @@ final class Catalog {
     /** Whether a config names the topic, as of the last {@link #settle}. Any thread may ask. */
     boolean reads(String topic) {
         return topics.isNamed(topic);
+    }
+
+    RetiredNames retired() {
+        return retired;
     }
 
     List<Problem> problems() {
@@ -124,6 +137,12 @@ final class Catalog {
                     new Charge(own.apply(Limit.ENTITIES), description.entities().size()));
             charges.add(new Charge(
                     new Account(Limit.CONFIGS_OF_DEVICE, config.origin().login(), config.deviceId()), 1));
+            long wildcards = description.routes().stream()
+                    .filter(route -> route.filter() != null)
+                    .count();
+            if (wildcards > 0) {
+                charges.add(new Charge(own.apply(Limit.WILDCARDS), wildcards));
+            }
             // A birth's entities cost nothing unless the message names them.
             for (Entity entity : format.configsAreTransient() ? List.<Entity>of() : description.entities()) {
                 charges.add(new Charge(
@@ -134,7 +153,9 @@ final class Catalog {
             charges.add(new Charge(
                     own.apply(Limit.CONFIG_TEXT),
                     held.text() == null ? 0 : held.text().length()));
-        } else {
+        } else if (fact instanceof Retired) {
+            charges.add(new Charge(own.apply(Limit.RETIRED_NAMES), 1));
+        } else if (!(fact instanceof Remembered)) { // There is at most one for each route, which its config pays for.
             Limit limit =
                     fact instanceof Device ? Limit.DEVICES : fact instanceof Learned ? Limit.ENTITIES : Limit.PROBLEMS;
             charges.add(new Charge(own.apply(limit), 1));
@@ -177,6 +198,11 @@ final class Catalog {
         } else if (fact instanceof Held held) {
             known = devices.computeIfAbsent(held.deviceId(), Known::new);
             known.held.compute(held.key(), (key, old) -> present ? held : null);
+        } else if (fact instanceof Remembered kept) {
+            known = devices.computeIfAbsent(kept.deviceId(), Known::new);
+            known.remembered.compute(kept.routeKey(), (key, old) -> present ? kept : null);
+        } else if (fact instanceof Retired name) {
+            retired.index(name, present);
         } else if (fact instanceof Problem problem) {
             problems.compute(problem.key(), (key, old) -> present ? problem : null);
         }
@@ -207,9 +233,10 @@ final class Catalog {
     void decode(Incoming incoming, Reports reports) {
         settle();
         Meaning meaning = topics.meaningOf(incoming.topic());
-        for (Reader reader : meaning.readers()) {
+        List<Reader> readers = topics.readersOf(meaning);
+        for (Reader reader : readers) {
             Fact.Origin only = reader.onlyFrom();
-            Report report = reports.on(reader);
+            Receiver report = reports.on(reader);
             if (report != null && only != null && !Objects.equals(only.login(), incoming.login())) {
                 report.count(Counter.MESSAGES_FROM_OTHER_LOGINS);
             } else if (report != null) {
@@ -220,9 +247,9 @@ final class Catalog {
         Recognised recognised = meaning.recognised();
         if (recognised != null) {
             Known known = device(recognised.deviceId());
-            Report report = known == null
+            Receiver report = known == null
                     ? recognised.reveals() ? reports.onUnknown(recognised) : null
-                    : known.reads(incoming.topic())
+                    : readers.stream().anyMatch(reader -> reader.device().id.equals(known.id))
                             ? null
                             : reports.on(new Reader(known, incoming.topic(), recognised.decoder()));
             if (report != null) {
@@ -231,13 +258,14 @@ final class Catalog {
         }
     }
 
-    private static void decode(Decoder decoder, Incoming incoming, Report report) {
+    private static void decode(Decoder decoder, Incoming incoming, Receiver report) {
         try {
             decoder.decode(incoming, report);
+            report.end(null);
         } catch (RuntimeException e) {
             // Whatever the cause, the message would fail again, and must not hold up every other device's.
             LOG.debug("A message on {} cannot be read", quote(incoming.topic()), e);
-            report.count(Counter.UNREADABLE_MESSAGES);
+            report.end(e);
         }
     }
 }

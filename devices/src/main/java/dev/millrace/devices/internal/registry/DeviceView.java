@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param announcedBy null for an anonymous client
  * @param problems those on the topics of its configs and its data
- * @param configs null in a list of devices, which they would swell
+ * @param unread null in a list of devices, which it would swell
+ * @param configs likewise
  */
 public record DeviceView(
         String id,
@@ -30,6 +31,7 @@ public record DeviceView(
         @Nullable Review review,
         List<EntityView> entities,
         List<ProblemView> problems,
+        @JsonInclude(NON_NULL) @Nullable List<UnreadView> unread,
         @JsonInclude(NON_NULL) @Nullable List<ConfigView> configs) {
 
     public record EntityView(
@@ -40,6 +42,14 @@ public record DeviceView(
             @Nullable Double value,
             @Nullable String text,
             @Nullable Instant time) {}
+
+    /**
+     * Something that the device sends and that gives no reading.
+     *
+     * @param what null for the whole message
+     * @param reason the latest, as is the time
+     */
+    public record UnreadView(String topic, @Nullable String what, String reason, long count, Instant time) {}
 
     public record ConfigView(
             String topic, @Nullable String login, @Nullable String clientId, Instant time, String config) {}

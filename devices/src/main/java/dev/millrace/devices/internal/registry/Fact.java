@@ -101,6 +101,30 @@ sealed interface Fact {
         }
     }
 
+    /** What a decoder keeps from one message for later ones. */
+    record Remembered(String deviceId, String routeKey, String text, Origin origin) implements Fact {
+        static String key(String deviceId, String routeKey) {
+            return "remembered " + deviceId + " " + routeKey;
+        }
+
+        @Override
+        public String key() {
+            return key(deviceId, routeKey);
+        }
+    }
+
+    /**
+     * The name of a series whose entity was removed or renamed. Only that entity gets it again.
+     *
+     * @param announced the name that the entity asked for
+     */
+    record Retired(String deviceId, String name, String entityKey, String announced, Origin origin) implements Fact {
+        @Override
+        public String key() {
+            return "retired " + deviceId + " " + name;
+        }
+    }
+
     record Problem(String reason, Origin origin) implements Fact {
         static String key(String topic) {
             return "problem " + topic;

@@ -8,6 +8,7 @@ import dev.millrace.devices.internal.registry.Fact.Config;
 import dev.millrace.devices.internal.registry.Fact.Device;
 import dev.millrace.devices.internal.registry.Fact.Held;
 import dev.millrace.devices.internal.registry.Fact.Learned;
+import dev.millrace.devices.internal.registry.Fact.Remembered;
 import dev.millrace.devices.internal.registry.Status.Latest;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -29,7 +30,8 @@ final class Known {
             String name = config.numbered().get(entity.key());
             return name == null
                     ? entity
-                    : new Entity(entity.key(), name, entity.unit(), entity.topic(), entity.problem());
+                    : new Entity(
+                            entity.key(), name, entity.unit(), entity.topic(), entity.problem(), entity.formerKey());
         }
     }
 
@@ -37,6 +39,7 @@ final class Known {
     final Map<String, Described> configs = new HashMap<>();
     final Map<String, Learned> learned = new HashMap<>();
     final Map<String, Held> held = new TreeMap<>();
+    final Map<String, Remembered> remembered = new HashMap<>();
     final Status status = new Status();
 
     private @Nullable Device device;
@@ -45,7 +48,6 @@ final class Known {
     private Identity identity;
     private Map<String, Entity> declared = Map.of();
     private List<Reader> readers = List.of();
-    private Set<String> topics = Set.of();
     private List<Described> lastConfigs = List.of();
 
     Known(String id) {
@@ -92,9 +94,18 @@ final class Known {
         return readers;
     }
 
-    /** Whether one of its configs names the topic. */
-    boolean reads(String topic) {
-        return topics.contains(topic);
+    @Nullable
+    String recall(String routeKey) {
+        Remembered fact = remembered.get(routeKey);
+        return fact == null ? null : fact.text();
+    }
+
+    /** What it remembers for routes that it no longer has. */
+    List<Remembered> outdated() {
+        Set<String> routed = remembered.isEmpty() ? Set.of() : routeKeys(List.copyOf(configs.values()));
+        return remembered.values().stream()
+                .filter(fact -> !routed.contains(fact.routeKey()))
+                .toList();
     }
 
     /** To be called once the configs have changed. */
@@ -140,7 +151,6 @@ final class Known {
 
     private void route(List<Described> ordered) {
         readers = new ArrayList<>();
-        topics = new HashSet<>();
         Set<List<String>> routed = new HashSet<>();
         for (Described described : ordered) {
             Fact.Origin onlyFrom = described.isTransient() ? described.config().origin() : null;
@@ -148,9 +158,15 @@ final class Known {
                 if (routed.add(List.of(route.topic(), route.key()))) {
                     Entity own = declared.get(route.key());
                     Latest latest = own == null ? null : status.of(own.key());
-                    readers.add(
-                            new Reader(this, readers.size(), route.topic(), route.decoder(), onlyFrom, own, latest));
-                    topics.add(route.topic());
+                    readers.add(new Reader(
+                            this,
+                            readers.size(),
+                            route.topic(),
+                            route.filter(),
+                            route.decoder(),
+                            onlyFrom,
+                            own,
+                            latest));
                 }
             }
         }

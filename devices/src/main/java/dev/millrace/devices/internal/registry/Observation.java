@@ -8,25 +8,39 @@ import dev.millrace.devices.internal.format.Report;
 import dev.millrace.devices.internal.format.Report.Counter;
 import dev.millrace.devices.internal.format.Report.Sample;
 import dev.millrace.devices.internal.format.Value;
+import dev.millrace.devices.internal.registry.Catalog.Receiver;
 import dev.millrace.devices.internal.registry.Fact.Device;
 import dev.millrace.devices.internal.registry.Fact.Learned;
 import dev.millrace.devices.internal.registry.Fact.Origin;
+import dev.millrace.devices.internal.registry.Fact.Remembered;
 import dev.millrace.devices.internal.registry.Status.Latest;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Takes one message's data into the registry: the devices and entities that it reveals, and their latest values. */
+/**
+ * Takes one message's data into the registry: the devices and entities that it reveals, and their latest values.
+ *
+ * @param afterwards takes the changes that hold only from the next message on
+ */
 record Observation(
-        Message message, Catalog catalog, Ledger ledger, Registry.Rebirths rebirths, Map<Report.Counter, Long> totals)
+        Message message,
+        Catalog catalog,
+        Ledger ledger,
+        Registry.Rebirths rebirths,
+        Map<Report.Counter, Long> totals,
+        UnreadLists unreadLists,
+        List<Runnable> afterwards)
         implements Catalog.Reports {
 
     @Override
-    public Report on(Reader reader) {
+    public Receiver on(Reader reader) {
         return new DeviceReport(reader, null);
     }
 
     @Override
-    public Report onUnknown(Recognised device) {
+    public Receiver onUnknown(Recognised device) {
         return new DeviceReport(null, device);
     }
 
@@ -40,10 +54,11 @@ record Observation(
         }
     }
 
-    private final class DeviceReport implements Report {
+    private final class DeviceReport implements Receiver {
         private final @Nullable Reader reader;
         private @Nullable Known known;
         private @Nullable Recognised newcomer;
+        private boolean silent = true;
 
         DeviceReport(@Nullable Reader reader, @Nullable Recognised newcomer) {
             this.reader = reader;
@@ -53,6 +68,7 @@ record Observation(
 
         /** A topic that only looks like a device's makes none: its payload must say something too. */
         private @Nullable Known device() {
+            silent = false;
             if (newcomer != null) {
                 admit(new Device(newcomer.deviceId(), newcomer.name(), DeviceState.DISCOVERED, Origin.of(message)));
                 known = catalog.device(newcomer.deviceId());
@@ -75,12 +91,15 @@ record Observation(
 
         @Override
         public void found(String name, @Nullable String unit, @Nullable Value value) {
+            silent = false;
             Known device = value == null ? null : device();
-            if (device != null
-                    && value != null
-                    && (device.learned.containsKey(name)
-                            || admit(new Learned(device.id, name, unit, Origin.of(message))))) {
+            if (device == null || value == null) {
+                return;
+            }
+            if (device.learned.containsKey(name) || admit(new Learned(device.id, name, unit, Origin.of(message)))) {
                 show(device, device.status.of(name), value, unit, message.time());
+            } else {
+                unread(name, "there is no room for another entity");
             }
         }
 
@@ -99,18 +118,65 @@ record Observation(
 
         @Override
         public void failed(String key, String reason) {
+            Entity entity = reader == null ? null : reader.entity(key);
             if (known != null) {
                 known.status.of(key).failure = reason;
+            }
+            unread(entity == null ? key : entity.name(), reason);
+        }
+
+        @Override
+        public void unread(String what, String reason) {
+            list(Counter.UNREAD_VALUES, what, reason);
+        }
+
+        @Override
+        public void end(@Nullable RuntimeException failure) {
+            if (failure != null) {
+                list(Counter.UNREADABLE_MESSAGES, "", String.valueOf(failure.getMessage()));
+            } else if (silent) {
+                unread("", "nothing in this message is recorded");
+            }
+        }
+
+        /** What cannot be read reveals no device. */
+        private void list(Counter counter, String what, String reason) {
+            silent = false;
+            if (known != null && !known.is(DeviceState.IGNORED)) {
+                count(known, counter);
+                unreadLists.add(known.id, message.topic(), what, reason, message.time());
             }
         }
 
         @Override
+        public void remember(String routeKey, @Nullable String text) {
+            silent = false;
+            Known device = known;
+            if (device != null && !Objects.equals(text, device.recall(routeKey))) {
+                afterwards.add(
+                        text == null
+                                ? () -> ledger.remove(Remembered.key(device.id, routeKey))
+                                : () -> ledger.put(new Remembered(device.id, routeKey, text, Origin.of(message))));
+            }
+        }
+
+        @Override
+        public @Nullable String recall(String routeKey) {
+            return known == null ? null : known.recall(routeKey);
+        }
+
+        @Override
         public void count(Counter counter) {
+            silent = false;
             Known device = counter == Counter.UNREADABLE_MESSAGES ? known : device();
             if (device != null) {
-                device.status.counters.merge(counter, 1L, Long::sum);
-                totals.merge(counter, 1L, Long::sum);
+                count(device, counter);
             }
+        }
+
+        private void count(Known device, Counter counter) {
+            device.status.counters.merge(counter, 1L, Long::sum);
+            totals.merge(counter, 1L, Long::sum);
         }
 
         @Override

@@ -1,5 +1,6 @@
 package dev.millrace.devices.internal.registry;
 
+import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.devices.internal.format.Decoder;
 import dev.millrace.devices.internal.format.Description.Entity;
 import dev.millrace.devices.internal.registry.Status.Latest;
@@ -16,6 +17,7 @@ record Reader(
         Known device,
         int place,
         String topic,
+        @Nullable TopicFilter filter,
         Decoder decoder,
         Fact.@Nullable Origin onlyFrom,
         @Nullable Entity ownEntity,
@@ -23,7 +25,7 @@ record Reader(
 
     /** For a topic that gives the device away, though none of its configs names it. */
     Reader(Known device, String topic, Decoder decoder) {
-        this(device, 0, topic, decoder, null, null, null);
+        this(device, 0, topic, null, decoder, null, null, null);
     }
 
     @Nullable

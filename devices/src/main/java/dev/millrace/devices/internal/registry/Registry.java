@@ -43,6 +43,7 @@ public final class Registry {
     private final Ledger ledger;
     private final Announcements announcements;
     private final Map<Counter, Long> counters = new EnumMap<>(Counter.class);
+    private final UnreadLists unread = new UnreadLists();
 
     /** The sequence is that of the last change ever made, which the history may no longer hold. */
     public Registry(Formats formats, List<Change> history, long sequence, Rebirths rebirths) {
@@ -65,9 +66,11 @@ public final class Registry {
         if (format != null) {
             announcements.receive(format, incoming, Origin.of(message));
         }
-        catalog.decode(incoming, new Observation(message, catalog, ledger, rebirths, counters));
+        List<Runnable> afterwards = new ArrayList<>();
+        catalog.decode(incoming, new Observation(message, catalog, ledger, rebirths, counters, unread, afterwards));
         // Decisions hold from the next message on, since this one may already have become readings.
         ledger.moveTo(offset + 1);
+        afterwards.forEach(Runnable::run);
     }
 
     /** Whether a message on the topic could announce a device or is a known one's. It takes no lock. */
@@ -111,7 +114,10 @@ public final class Registry {
         return Outcome.DONE;
     }
 
-    /** Drops all that is known of a device. It is discovered anew if it announces itself or is recognised again. */
+    /**
+     * Drops all that is known of a device but whose its series are. It is discovered anew if it announces itself or is
+     * recognised again.
+     */
     public synchronized Outcome forget(String id) {
         Known known = catalog.device(id);
         if (known == null) {
@@ -120,8 +126,12 @@ public final class Registry {
         List<String> keys = new ArrayList<>(known.configs.keySet());
         keys.addAll(known.held.keySet());
         known.learned.values().forEach(learned -> keys.add(learned.key()));
+        known.remembered.values().forEach(remembered -> keys.add(remembered.key()));
         keys.add(known.device().key());
+        List<Known.Described> configs = List.copyOf(known.configs.values());
         keys.forEach(ledger::remove);
+        configs.forEach(described -> announcements.retire(described, List.of()));
+        unread.forget(id);
         return Outcome.DONE;
     }
 
@@ -130,20 +140,20 @@ public final class Registry {
         return Outcome.DONE;
     }
 
-    /** In the order of their ids, without their configs. */
+    /** In the order of their ids, without their configs or lists of what was not read. */
     public synchronized List<DeviceView> devices(@Nullable String afterId, int limit) {
         catalog.settle();
         return catalog.devices().stream()
                 .filter(known -> afterId == null || known.id.compareTo(afterId) > 0)
                 .sorted(Comparator.comparing(known -> known.id))
                 .limit(limit)
-                .map(known -> Views.of(known, catalog, false))
+                .map(known -> Views.of(known, catalog, null))
                 .toList();
     }
 
     public synchronized Optional<DeviceView> device(String id) {
         catalog.settle();
-        return Optional.ofNullable(catalog.device(id)).map(known -> Views.of(known, catalog, true));
+        return Optional.ofNullable(catalog.device(id)).map(known -> Views.of(known, catalog, unread.of(id)));
     }
 
     public synchronized List<ProblemView> problems() {

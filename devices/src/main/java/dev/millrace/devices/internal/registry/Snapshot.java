@@ -4,9 +4,9 @@ import dev.millrace.core.internal.message.Message;
 import dev.millrace.devices.internal.format.Description.Entity;
 import dev.millrace.devices.internal.format.Format.Recognised;
 import dev.millrace.devices.internal.format.Incoming;
-import dev.millrace.devices.internal.format.Report;
 import dev.millrace.devices.internal.format.Report.Sample;
 import dev.millrace.devices.internal.format.Value;
+import dev.millrace.devices.internal.registry.Catalog.Receiver;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -28,12 +28,12 @@ public final class Snapshot {
         List<Reading> readings = new ArrayList<>();
         catalog.decode(new Incoming(message), new Catalog.Reports() {
             @Override
-            public @Nullable Report on(Reader reader) {
+            public @Nullable Receiver on(Reader reader) {
                 return reader.device().is(DeviceState.IGNORED) ? null : new Recording(reader, message.time(), readings);
             }
 
             @Override
-            public @Nullable Report onUnknown(Recognised device) {
+            public @Nullable Receiver onUnknown(Recognised device) {
                 return null;
             }
         });
@@ -41,7 +41,7 @@ public final class Snapshot {
     }
 
     /** Records only the entities that the registry admitted. */
-    private record Recording(Reader reader, long arrival, List<Reading> readings) implements Report {
+    private record Recording(Reader reader, long arrival, List<Reading> readings) implements Receiver {
         @Override
         public void declared(String key, @Nullable Value value, Sample sample) {
             Entity entity = reader.entity(key);
@@ -55,6 +55,11 @@ public final class Snapshot {
             if (value != null && reader.device().learned.containsKey(name)) {
                 add(arrival, name, value, unit);
             }
+        }
+
+        @Override
+        public @Nullable String recall(String routeKey) {
+            return reader.device().recall(routeKey);
         }
 
         private void add(long time, String entity, Value value, @Nullable String unit) {

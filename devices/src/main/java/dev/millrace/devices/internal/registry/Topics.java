@@ -9,6 +9,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What each topic means to the formats and to the known devices, so that a message needs one lookup. */
@@ -27,6 +28,8 @@ final class Topics {
     private final Formats formats;
     private final Map<String, Meaning> named = new ConcurrentHashMap<>();
 
+    private final Wildcards wildcards = new Wildcards();
+
     /** Of topics that no config names, by their hash. */
     private final @Nullable Meaning[] recent = new Meaning[RECENT];
 
@@ -36,7 +39,17 @@ final class Topics {
 
     /** Any thread may ask. */
     boolean isNamed(String topic) {
-        return named.containsKey(topic);
+        return named.containsKey(topic) || wildcards.matches(topic);
+    }
+
+    /** Those of the topic itself and those of the filters that match it, in the order of their devices' ids. */
+    List<Reader> readersOf(Meaning meaning) {
+        List<Reader> matching = wildcards.readersOf(meaning.topic());
+        return matching.isEmpty()
+                ? meaning.readers()
+                : Stream.concat(meaning.readers().stream(), matching.stream())
+                        .sorted(IN_ORDER)
+                        .toList();
     }
 
     Meaning meaningOf(String topic) {
@@ -54,12 +67,20 @@ final class Topics {
     }
 
     void add(Reader reader) {
+        if (reader.filter() != null) {
+            wildcards.add(reader.filter(), reader);
+            return;
+        }
         List<Reader> all = named.computeIfAbsent(reader.topic(), topic -> meaning(topic, new ArrayList<>(1)))
                 .readers();
         all.add(-Collections.binarySearch(all, reader, IN_ORDER) - 1, reader);
     }
 
     void remove(Reader reader) {
+        if (reader.filter() != null) {
+            wildcards.remove(reader.filter(), reader);
+            return;
+        }
         named.computeIfPresent(reader.topic(), (topic, meaning) -> {
             meaning.readers().remove(Collections.binarySearch(meaning.readers(), reader, IN_ORDER));
             return meaning.readers().isEmpty() ? null : meaning;

@@ -16,6 +16,9 @@ final class Usage {
         DEVICES("devices", 10_000, 40_000),
         ENTITIES("entities", 50_000, 200_000),
         CONFIG_TEXT("characters of configs", 16_000_000, 64_000_000),
+        /** Bounds the filters that each message is matched against. */
+        WILDCARDS("topics with wildcards", 5_000, 20_000),
+        RETIRED_NAMES("names of removed entities", 50_000, 200_000),
         HELD_CHANGES("held changes", 2_000, 8_000),
         PROBLEMS("listed problems", 100, 1_000),
         /** Bounds the work of putting a device together again after each change. */

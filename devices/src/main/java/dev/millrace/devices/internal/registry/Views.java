@@ -9,6 +9,7 @@ import dev.millrace.devices.internal.registry.DeviceView.EntityView;
 import dev.millrace.devices.internal.registry.DeviceView.ProblemView;
 import dev.millrace.devices.internal.registry.DeviceView.Proposal;
 import dev.millrace.devices.internal.registry.DeviceView.Review;
+import dev.millrace.devices.internal.registry.DeviceView.UnreadView;
 import dev.millrace.devices.internal.registry.Fact.Config;
 import dev.millrace.devices.internal.registry.Fact.Held;
 import dev.millrace.devices.internal.registry.Fact.Origin;
@@ -30,7 +31,8 @@ import org.jspecify.annotations.Nullable;
 final class Views {
     private Views() {}
 
-    static DeviceView of(Known known, Catalog catalog, boolean withConfigs) {
+    /** @param unread null for a list of devices, which also leaves the configs out */
+    static DeviceView of(Known known, Catalog catalog, @Nullable List<UnreadView> unread) {
         Origin origin = known.device().origin();
         Map<String, Long> counters = new LinkedHashMap<>();
         for (Counter counter : Counter.values()) {
@@ -51,7 +53,8 @@ final class Views {
                 review(known, catalog),
                 entities(known),
                 problems(known, catalog),
-                withConfigs ? configs(known) : null);
+                unread,
+                unread != null ? configs(known) : null);
     }
 
     static ProblemView of(Problem problem) {

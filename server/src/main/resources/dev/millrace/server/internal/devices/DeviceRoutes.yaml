@@ -136,12 +136,24 @@ components:
           description: Since the node started
           properties:
             unreadable_messages: {type: integer}
+            unread_values: {type: integer}
             messages_from_other_logins: {type: integer}
             unknown_aliases: {type: integer}
             sequence_gaps: {type: integer}
         review: {$ref: "#/components/schemas/DeviceReview"}
         entities: {type: array, items: {$ref: "#/components/schemas/DeviceEntity"}}
         problems: {type: array, items: {$ref: "#/components/schemas/DeviceProblem"}}
+        unread:
+          type: array
+          description: What it has lately sent that gave no reading. Left out of a list of devices
+          items:
+            type: object
+            properties:
+              topic: {type: string}
+              what: {type: [string, "null"], description: "The entity or field, or null for the whole message"}
+              reason: {type: string, description: The latest}
+              count: {type: integer}
+              time: {type: string, format: date-time}
         configs:
           type: array
           items:
