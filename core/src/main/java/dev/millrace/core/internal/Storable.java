@@ -9,10 +9,14 @@ public final class Storable {
     /** The text with U+FFFD for each of those. */
     public static String text(String text) {
         for (int i = 0; i < text.length(); i++) {
-            if (text.charAt(i) == 0 || Character.isSurrogate(text.charAt(i))) {
+            char c = text.charAt(i);
+            if (Character.isSurrogate(c) && Character.isSupplementaryCodePoint(text.codePointAt(i))) {
+                i++;
+            } else if (c == 0 || Character.isSurrogate(c)) {
                 StringBuilder clean = new StringBuilder(text.length());
                 text.codePoints()
-                        .map(c -> c == 0 || Character.getType(c) == Character.SURROGATE ? REPLACEMENT : c)
+                        .map(point ->
+                                point == 0 || Character.getType(point) == Character.SURROGATE ? REPLACEMENT : point)
                         .forEach(clean::appendCodePoint);
                 return clean.toString();
             }

@@ -8,6 +8,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads synced records in order, from the log's start or from where it is told. For one thread at a time. */
 public final class LogReader implements AutoCloseable {
+    /** Up to this many bytes of a record are shown without a copy. */
+    public static final int WINDOW = SegmentScanner.MAX_READ;
+
     private final Disk disk;
     private final Extent extent;
     private final Damage damage;
@@ -46,10 +49,7 @@ public final class LogReader implements AutoCloseable {
             skippedBytes = (found ? offset : nextOffset) - from;
             return found;
         } catch (IOException e) {
-            // An interrupt closes the file, so the next call opens it again.
-            close();
-            nextOffset = from;
-            throw LogException.unreadable(disk, e);
+            throw unreadable(from, e);
         }
     }
 
@@ -115,9 +115,39 @@ public final class LogReader implements AutoCloseable {
         return nextOffset;
     }
 
-    /** The current record's bytes, from position 0. They are valid until the next call to {@link #next}. */
+    /** The length of the current record's body. */
+    public int length() {
+        return current().size() - RecordHeader.SIZE;
+    }
+
+    /** The current record's bytes, from position 0. They are valid until the next call that reads. */
     public ByteBuffer body() {
-        return current().body();
+        return body(0, length());
+    }
+
+    /** Like {@link #body()}, for a part. The rest of a large record stays on disk. */
+    public ByteBuffer body(int from, int count) {
+        try {
+            return current().body(from, count);
+        } catch (IOException e) {
+            throw unreadable(offset, e);
+        }
+    }
+
+    /** A part of the current record's body, for the caller to keep. */
+    public byte[] copy(int from, int count) {
+        try {
+            return current().copy(from, count);
+        } catch (IOException e) {
+            throw unreadable(offset, e);
+        }
+    }
+
+    private LogException unreadable(long resumeAt, IOException cause) {
+        // An interrupt closes the file, so the next call opens it again.
+        close();
+        nextOffset = resumeAt;
+        return LogException.unreadable(disk, cause);
     }
 
     /** The epoch in which the current record was appended. */

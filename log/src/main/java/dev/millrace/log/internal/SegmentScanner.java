@@ -1,5 +1,6 @@
 package dev.millrace.log.internal;
 
+import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
@@ -7,7 +8,9 @@ import java.util.zip.CRC32C;
 /** Finds and verifies the records of one segment, through a buffer whose reads grow while access is sequential. */
 final class SegmentScanner implements AutoCloseable {
     private static final int MIN_READ = 2 << 10;
-    private static final int MAX_READ = 256 << 10;
+
+    /** Every reader keeps a buffer this large. A larger record passes through it in pieces. */
+    static final int MAX_READ = 64 << 10;
 
     private final Segment segment;
     private final DiskFile file;
@@ -16,7 +19,13 @@ final class SegmentScanner implements AutoCloseable {
     private ByteBuffer buffer = ByteBuffer.allocate(0);
     private long bufferOffset = -1;
     private int readSize = MIN_READ;
-    private int recordIndex;
+
+    /** A reader that waits for memory asks for the same record again and again. */
+    private long verified = -1;
+
+    private long recordOffset;
+    private int recordLength;
+    private boolean firstOfWrite;
 
     SegmentScanner(Disk disk, Segment segment) throws IOException {
         this.segment = segment;
@@ -29,14 +38,30 @@ final class SegmentScanner implements AutoCloseable {
 
     /** Whether an intact record begins at the offset and ends by the limit. If so, it becomes the current one. */
     boolean read(long offset, long limit) throws IOException {
+        if (offset == verified && offset + size() <= limit) {
+            return true;
+        }
+        verified = -1;
         int size = claimedSize(offset, limit);
-        if (size == 0 || !load(offset, size, limit)) {
+        if (size == 0 || offset + size > limit) {
             return false;
         }
-        recordIndex = (int) (offset - bufferOffset);
+        int header = (int) (offset - bufferOffset);
+        int expected = RecordHeader.checksum(buffer, header);
+        firstOfWrite = RecordHeader.isFirstOfWrite(buffer, header);
+        recordOffset = offset;
+        recordLength = size - RecordHeader.SIZE;
         checksum.reset();
-        checksum.update(buffer.array(), recordIndex + RecordHeader.SIZE, size - RecordHeader.SIZE);
-        return (int) checksum.getValue() == RecordHeader.checksum(buffer, recordIndex);
+        for (long next = offset + RecordHeader.SIZE; next < offset + size; next += MAX_READ) {
+            int count = (int) Math.min(MAX_READ, offset + size - next);
+            if (!load(next, count, limit)) {
+                return false;
+            }
+            checksum.update(buffer.array(), (int) (next - bufferOffset), count);
+        }
+        boolean intact = (int) checksum.getValue() == expected;
+        verified = intact ? offset : -1;
+        return intact;
     }
 
     /** The offset of the first intact record after the broken one at {@code broken}, or the limit. */
@@ -56,15 +81,36 @@ final class SegmentScanner implements AutoCloseable {
 
     /** The current record's size, with its header. */
     int size() {
-        return RecordHeader.SIZE + RecordHeader.length(buffer, recordIndex);
+        return RecordHeader.SIZE + recordLength;
     }
 
     boolean isFirstOfWrite() {
-        return RecordHeader.isFirstOfWrite(buffer, recordIndex);
+        return firstOfWrite;
     }
 
-    ByteBuffer body() {
-        return buffer.slice(recordIndex + RecordHeader.SIZE, RecordHeader.length(buffer, recordIndex));
+    /** A part of the current record's body. */
+    ByteBuffer body(int from, int count) throws IOException {
+        if (count > MAX_READ) {
+            return ByteBuffer.wrap(copy(from, count));
+        }
+        long offset = recordOffset + RecordHeader.SIZE + from;
+        if (!load(offset, count, recordOffset + size())) {
+            throw cutShort();
+        }
+        return buffer.slice((int) (offset - bufferOffset), count);
+    }
+
+    byte[] copy(int from, int count) throws IOException {
+        ByteBuffer copy = ByteBuffer.allocate(count);
+        file.read(copy, segment.filePosition(recordOffset + RecordHeader.SIZE + from));
+        if (copy.hasRemaining()) {
+            throw cutShort();
+        }
+        return copy.array();
+    }
+
+    private IOException cutShort() {
+        return new EOFException(segment.name() + " was cut short while it was read");
     }
 
     /** The size of the record according to its header, or 0 if there is no valid header at the offset. */
@@ -90,8 +136,7 @@ final class SegmentScanner implements AutoCloseable {
         boolean sequential = offset >= bufferOffset && offset < bufferEnd + MIN_READ;
         readSize = sequential ? Math.min(readSize * 2, MAX_READ) : MIN_READ;
         int capacity = Math.max(count, readSize);
-        // The buffer that an unusually large record needed is not kept.
-        if (buffer.capacity() < capacity || buffer.capacity() > Math.max(2L * capacity, MAX_READ)) {
+        if (buffer.capacity() < capacity) {
             buffer = ByteBuffer.allocate(capacity);
         }
         bufferOffset = offset;

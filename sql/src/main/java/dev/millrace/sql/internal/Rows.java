@@ -28,6 +28,9 @@ public interface Rows {
     /** Called before each batch and outside any transaction, to make room for it by {@link Session#transaction}. */
     default void prepare(Session session, List<Entry> entries) throws SQLException {}
 
+    /** Called after each batch, committed or not, to let go of what {@link #prepare} made of it. */
+    default void finished() {}
+
     /** Whether it needs {@link #prepare}, so that its batches cannot share a transaction. */
     default boolean prepares() {
         return false;

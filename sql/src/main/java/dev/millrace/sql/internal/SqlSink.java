@@ -70,6 +70,8 @@ final class SqlSink implements Sink {
             new Commit(session, batch, rejections).run();
         } catch (SQLException e) {
             throw database.fault(e).asOutage(e);
+        } finally {
+            rows.finished();
         }
         committed(batch.positions());
     }

@@ -20,6 +20,9 @@ final class Properties {
     /** Far more than any client sends; without a bound, one packet could become millions of objects. */
     static final int MAX_USER_PROPERTIES = 10_000;
 
+    /** Of all of a packet's properties. Spelled as JSON for a table, they can take forty times that in the heap. */
+    static final int MAX_BYTES = 1 << 20;
+
     static final Properties NONE = new Properties(Map.of(), List.of(), Content.NO_BYTES);
 
     private final Map<Property, Object> values;
@@ -35,7 +38,15 @@ final class Properties {
     /** Reads the length and the properties, which only MQTT 5 has. */
     static Properties read(WireReader in, Version version, Set<Property> allowed) {
         int length = version == Version.V5 ? in.variableInteger() : 0;
-        return length == 0 ? NONE : parse(in.section(length), allowed);
+        if (length == 0) {
+            return NONE;
+        }
+        WireReader section = in.section(length);
+        if (length > MAX_BYTES) {
+            throw new ProtocolException(
+                    Reason.QUOTA_EXCEEDED, "a packet's properties take more than " + (MAX_BYTES >> 20) + " MiB");
+        }
+        return parse(section, allowed);
     }
 
     static Properties parse(WireReader in, Set<Property> allowed) {

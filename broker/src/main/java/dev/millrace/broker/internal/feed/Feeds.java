@@ -1,9 +1,5 @@
 package dev.millrace.broker.internal.feed;
 
-import dev.millrace.broker.internal.journal.Change;
-import dev.millrace.broker.internal.journal.Change.Occurred;
-import dev.millrace.broker.internal.journal.Change.Published;
-import dev.millrace.broker.internal.journal.ChangeDecoder;
 import dev.millrace.broker.internal.journal.EntryDecoder;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.log.internal.Log;
@@ -11,6 +7,7 @@ import dev.millrace.log.internal.LogReader;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Predicate;
@@ -51,11 +48,9 @@ public final class Feeds {
         try (LogReader reader = log.reader()) {
             reader.seek(log.offsetAt(time));
             while (reader.next() && reader.offset() < end) {
-                Change change = ChangeDecoder.decodeEntry(reader.body());
-                long arrival = change instanceof Published published
-                        ? published.message().time()
-                        : change instanceof Occurred occurred ? occurred.time() : Long.MIN_VALUE;
-                if (change != null && !Instant.ofEpochMilli(arrival).isBefore(time)) {
+                OptionalLong arrival = EntryDecoder.arrival(reader);
+                if (arrival.isPresent()
+                        && !Instant.ofEpochMilli(arrival.getAsLong()).isBefore(time)) {
                     return log.cursor(reader.offset());
                 }
             }

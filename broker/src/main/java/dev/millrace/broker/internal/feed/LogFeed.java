@@ -62,6 +62,11 @@ public final class LogFeed implements AutoCloseable {
         return new LogSource(this, log, clock, decoders.get());
     }
 
+    /** For a reader that has no use for a payload of this length or more, and so needs no more of one. */
+    public Source openCuttingPayloadsAt(int bytes) {
+        return new LogSource(this, log, clock, decoders.get()).cuttingPayloadsAt(bytes);
+    }
+
     /** What was last acknowledged. Stored, it is where to start when a destination has no cursor. */
     public String position() {
         return log.cursor(position);

@@ -2,9 +2,11 @@ package dev.millrace.broker.internal.feed;
 
 import dev.millrace.broker.internal.journal.EntryDecoder;
 import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.pipeline.Allowance;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.Cursors;
 import dev.millrace.core.internal.pipeline.Source;
+import dev.millrace.core.internal.pipeline.Weight;
 import dev.millrace.log.internal.Log;
 import dev.millrace.log.internal.LogReader;
 import java.time.Duration;
@@ -13,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the synced messages and events that a feed selects. */
 final class LogSource implements Source {
@@ -33,6 +36,11 @@ final class LogSource implements Source {
     private final EntryDecoder decoder;
     private final LogReader reader;
     private final long maxUncommittedBytes;
+    private @Nullable Allowance allowance;
+    private int maxPayload = Integer.MAX_VALUE;
+    private boolean lacksMemory;
+    private long weighedOffset = -1;
+    private long weight;
     private long committed;
     private long handedOver;
     private long committedAt;
@@ -46,6 +54,17 @@ final class LogSource implements Source {
         this.decoder = decoder;
         this.reader = log.reader();
         this.maxUncommittedBytes = Math.min(16 << 20, log.settings().maxSize() / 32);
+    }
+
+    /** Leaves the rest of a longer payload on disk. */
+    LogSource cuttingPayloadsAt(int bytes) {
+        maxPayload = bytes;
+        return this;
+    }
+
+    @Override
+    public void drawOn(Allowance memory) {
+        allowance = memory;
     }
 
     @Override
@@ -63,20 +82,23 @@ final class LogSource implements Source {
         if (from < feed.end()) {
             await(from + 1, wait);
         }
-        List<Entry> entries = read(maxEntries);
+        List<Entry> entries = read(maxEntries, wait);
         uncommittedEntries += entries.size();
         long reached = reader.nextOffset();
-        if (!entries.isEmpty() || (reached > handedOver && worthCommitting(reached))) {
+        if (!entries.isEmpty() || (!lacksMemory && reached > handedOver && worthCommitting(reached))) {
             handedOver = reached;
             return new Batch(entries, Map.of(PARTITION, log.cursor(reached)));
         }
-        if (reached > from) {
+        if (lacksMemory) {
+            estimatedLag = Math.max(1, estimatedLag);
+        } else if (reached > from) {
             await(reached + maxUncommittedBytes, wait.compareTo(REST_AFTER_NO_MATCH) < 0 ? wait : REST_AFTER_NO_MATCH);
         }
         return Batch.EMPTY;
     }
 
-    private List<Entry> read(int maxEntries) {
+    private List<Entry> read(int maxEntries, Duration wait) {
+        lacksMemory = false;
         List<Entry> entries = new ArrayList<>();
         long stop = Math.min(feed.end(), reader.nextOffset() + MAX_BYTES_READ);
         long bytes = 0;
@@ -89,13 +111,35 @@ final class LogSource implements Source {
             if (!found || reader.offset() >= feed.end()) {
                 break;
             }
-            Entry entry = decoder.decode(reader);
+            Entry entry = EntryDecoder.isLargeMessage(reader) ? large(wait) : small(wait);
+            if (lacksMemory) {
+                reader.seek(reader.offset());
+                break;
+            }
             if (entry != null) {
                 entries.add(entry);
                 bytes += reader.nextOffset() - reader.offset();
             }
         }
         return entries;
+    }
+
+    private @Nullable Entry small(Duration wait) {
+        Entry entry = decoder.decode(reader);
+        lacksMemory = entry != null && allowance != null && !allowance.take(Weight.of(entry), wait);
+        return entry;
+    }
+
+    private @Nullable Entry large(Duration wait) {
+        Allowance memory = allowance;
+        if (memory != null && decoder.wants(reader)) {
+            if (weighedOffset != reader.offset()) {
+                weight = EntryDecoder.weigh(reader);
+                weighedOffset = reader.offset();
+            }
+            lacksMemory = !memory.take(weight, wait);
+        }
+        return lacksMemory ? null : decoder.decode(reader, maxPayload);
     }
 
     private boolean worthCommitting(long reached) {

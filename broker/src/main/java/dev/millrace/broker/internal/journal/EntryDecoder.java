@@ -8,6 +8,7 @@ import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.log.internal.LogReader;
 import java.nio.ByteBuffer;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -32,21 +33,57 @@ public final class EntryDecoder {
 
     /** The reader's current record, if it is a message or an event that is wanted. */
     public @Nullable Entry decode(LogReader reader) {
-        FieldReader in = new FieldReader(reader.body());
+        return decode(reader, Integer.MAX_VALUE);
+    }
+
+    /** Of a payload that is longer than {@code maxPayload}, it may read only that much. */
+    public @Nullable Entry decode(LogReader reader, int maxPayload) {
+        if (isLargeMessage(reader)) {
+            LargeRecord record = new LargeRecord(reader);
+            return wantedTopics.test(record.topic()) ? message(record, reader, maxPayload) : null;
+        }
+        FieldReader in = new FieldReader(start(reader));
         RecordType type = ChangeDecoder.type(in);
         if (type == RecordType.PUBLISHED) {
             Head head = new Head(in);
-            return wantedTopics.test(head.topic()) ? message(head, in, reader) : null;
+            return wantedTopics.test(head.topic()) ? message(head, in, reader, null) : null;
         }
         return type == RecordType.OCCURRED && !wantedEvents.isEmpty() ? event(reader) : null;
     }
 
     /** Whether {@link #decode} would give an entry, for less. */
     public boolean wants(LogReader reader) {
-        FieldReader in = new FieldReader(reader.body());
+        if (isLargeMessage(reader)) {
+            return wantedTopics.test(new LargeRecord(reader).topic());
+        }
+        FieldReader in = new FieldReader(start(reader));
         return ChangeDecoder.type(in) == RecordType.PUBLISHED
                 ? wantedTopics.test(new Head(in).topic())
                 : decode(reader) != null;
+    }
+
+    /** Whether the record is a message that should be weighed before it is decoded. */
+    public static boolean isLargeMessage(LogReader reader) {
+        return reader.length() > LogReader.WINDOW
+                && ChangeDecoder.type(new FieldReader(reader.body(0, 1))) == RecordType.PUBLISHED;
+    }
+
+    /** The weight of a large message, which stays on disk meanwhile. */
+    public static long weigh(LogReader reader) {
+        return new LargeRecord(reader).weight();
+    }
+
+    /** When the record's message or event arrived. Empty for any other record. */
+    public static OptionalLong arrival(LogReader reader) {
+        FieldReader in = new FieldReader(start(reader));
+        RecordType type = ChangeDecoder.type(in);
+        return type == RecordType.PUBLISHED || type == RecordType.OCCURRED
+                ? OptionalLong.of(in.number())
+                : OptionalLong.empty();
+    }
+
+    private static ByteBuffer start(LogReader reader) {
+        return reader.body(0, Math.min(reader.length(), LogReader.WINDOW));
     }
 
     /** The first of the fields that {@link ChangeEncoder} writes for a publication. {@link #message} reads the rest. */
@@ -56,10 +93,18 @@ public final class EntryDecoder {
         }
     }
 
-    private Message message(Head head, FieldReader in, LogReader reader) {
+    private Message message(LargeRecord record, LogReader reader, int maxPayload) {
+        byte[] payload = record.payload(maxPayload);
+        FieldReader in = new FieldReader(record.head());
+        ChangeDecoder.type(in);
+        return message(new Head(in), in, reader, payload);
+    }
+
+    private Message message(Head head, FieldReader in, LogReader reader, byte @Nullable [] readApart) {
         int qos = in.integer();
         boolean retain = in.flag();
-        Content content = ChangeDecoder.content(in);
+        Content content =
+                new Content(in.bytes(), in.number() + Content.NEVER, readApart == null ? in.bytes() : readApart);
         return new Message(
                 idOf(reader),
                 head.time(),

@@ -1,10 +1,15 @@
 package dev.millrace.core.internal.payload;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.millrace.core.internal.pipeline.BadEntryException;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonParser;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.core.json.JsonFactory;
@@ -39,7 +44,7 @@ public final class PayloadJson {
     private static final Pattern ESCAPE_OR_HALF_A_PAIR = Pattern.compile(
             "\\\\(?:u(?i:d[89ab]\\p{XDigit}{2})\\\\u(?i:d[c-f]\\p{XDigit}{2})|(u(?i:d[89a-f]\\p{XDigit}{2}))|.)");
 
-    private static final Pattern CONTAINER = Pattern.compile("\\s*+(?:\\{|\\[\\s*+[\\[{\"])");
+    private static final Pattern CONTAINER = Pattern.compile("\uFEFF?\\s*+(?:\\{|\\[\\s*+[\\[{\"])");
 
     private PayloadJson() {}
 
@@ -49,43 +54,75 @@ public final class PayloadJson {
      * @throws BadEntryException if it starts as a JSON document does, but is broken or nested too deeply
      */
     public static @Nullable JsonNode parse(byte[] payload) {
-        PayloadText decoded = PayloadText.of(payload);
+        return parse(payload, PayloadText.of(payload), PayloadJson::read);
+    }
+
+    /** Has the reader try the text, and then its repair. */
+    static <T> @Nullable T parse(byte[] payload, PayloadText decoded, Function<String, @Nullable T> reader) {
         if (decoded.base64()) {
             return null;
         }
-        String text = decoded.text().startsWith("\uFEFF") ? decoded.text().substring(1) : decoded.text();
         try {
-            return read(text);
+            return reader.apply(withoutMark(decoded.text()));
         } catch (StreamConstraintsException e) {
             throw new BadEntryException("the payload's JSON is past a limit: " + e.getOriginalMessage());
         } catch (JacksonException | NumberFormatException e) {
-            return parseRepaired(text);
+            byte[] repaired = repaired(payload);
+            if (repaired == null) {
+                requirePlainText(decoded.text(), e);
+                return null;
+            }
+            String text = new String(repaired, UTF_8);
+            try {
+                return reader.apply(withoutMark(text));
+            } catch (JacksonException | NumberFormatException again) {
+                requirePlainText(text, again);
+                return null;
+            }
         }
     }
 
-    private static @Nullable JsonNode parseRepaired(String text) {
-        try {
-            return read(repaired(text));
-        } catch (JacksonException | NumberFormatException e) {
-            // A log line such as "[12:00:01] booted" is plain text, not a broken array.
-            if (!CONTAINER.matcher(text).lookingAt()) {
-                return null;
-            }
-            String cause = e instanceof JacksonException json ? json.getOriginalMessage() : e.getMessage();
-            throw new BadEntryException("the payload is not valid JSON: " + cause);
+    private static void requirePlainText(String text, RuntimeException e) {
+        // A log line such as "[12:00:01] booted" is plain text, not a broken array.
+        if (!CONTAINER.matcher(text).lookingAt()) {
+            return;
         }
+        String cause = e instanceof JacksonException json ? json.getOriginalMessage() : e.getMessage();
+        throw new BadEntryException("the payload is not valid JSON: " + cause);
+    }
+
+    /** The text without a byte order mark. */
+    public static String withoutMark(String text) {
+        return text.startsWith("\uFEFF") ? text.substring(1) : text;
     }
 
     /**
-     * The text with {@code null} for each {@code nan} and {@code Infinity} that is not inside a string, and U+FFFD for
-     * half a surrogate pair, which the parser refuses in a key.
+     * The payload with {@code null} for each {@code nan} and {@code Infinity} that is not inside a string, and U+FFFD for
+     * half a surrogate pair, which the parser refuses in a key. Null if it has neither.
      */
-    public static String repaired(String text) {
-        String paired =
-                ESCAPE_OR_HALF_A_PAIR.matcher(text).replaceAll(match -> match.group(1) == null ? "$0" : "\uFFFD");
-        return STRING_OR_NOT_FINITE
-                .matcher(paired)
-                .replaceAll(match -> match.group(1) == null ? Matcher.quoteReplacement(match.group()) : "null");
+    public static byte @Nullable [] repaired(byte[] payload) {
+        // All that is looked for is ASCII, and in this form a byte stays one byte.
+        String bytes = new String(payload, ISO_8859_1);
+        String repaired = replace(replace(bytes, ESCAPE_OR_HALF_A_PAIR, "\\uFFFD"), STRING_OR_NOT_FINITE, "null");
+        return repaired.equals(bytes) ? null : repaired.getBytes(ISO_8859_1);
+    }
+
+    /** Replaces the matches in which the pattern's group took part. The others may be long, and are not copied. */
+    private static String replace(String text, Pattern pattern, String replacement) {
+        StringBuilder result = new StringBuilder();
+        int copied = 0;
+        for (Matcher match = pattern.matcher(text); match.find(); ) {
+            if (match.start(1) >= 0) {
+                result.ensureCapacity(text.length() + text.length() / 4 + replacement.length());
+                result.append(text, copied, match.start()).append(replacement);
+                copied = match.end();
+            }
+        }
+        return copied == 0 ? text : result.append(text, copied, text.length()).toString();
+    }
+
+    static JsonParser parser(String text) {
+        return READER.createParser(text);
     }
 
     private static @Nullable JsonNode read(String text) {

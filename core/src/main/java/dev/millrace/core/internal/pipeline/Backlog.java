@@ -55,7 +55,7 @@ final class Backlog implements Sink.Batches {
         if (read >= maxEntries || bytes >= MAX_BYTES || age().abs().compareTo(maxTime) >= 0) {
             return Batch.EMPTY;
         }
-        Batch batch = source.next(Math.min(partSize, maxEntries - read), Duration.ZERO);
+        Batch batch = source.nextPart(Math.min(partSize, maxEntries - read));
         if (batch.isEmpty()) {
             return batch;
         }

@@ -82,6 +82,12 @@ final class ErrorPolicy implements Sink.Rejections {
         }
     }
 
+    /** The attempt is over, and its entries must not stay in memory. */
+    void finished() {
+        refused.clear();
+        offered = List.of();
+    }
+
     /** The entries refused in this attempt. */
     List<DeadLetter> refused() {
         return refused;

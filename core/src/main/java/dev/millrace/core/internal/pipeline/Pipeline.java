@@ -34,6 +34,7 @@ public final class Pipeline implements AutoCloseable {
     private final InstantSource clock;
     private final ErrorPolicy errors;
     private final BatchLimit limit;
+    private final Allowance memory = HeapBudget.OF_THIS_PROCESS.open();
 
     private @Nullable Sink sink;
     private boolean started;
@@ -62,6 +63,21 @@ public final class Pipeline implements AutoCloseable {
 
     /** Connects if need be, then reads, commits and acknowledges once. A failure is reported, not thrown. */
     public Step step(int maxEntries, Duration wait) {
+        try {
+            Step step = attempt(maxEntries, wait);
+            // A batch that memory cut short, or kept out, says nothing of how much more the source has.
+            return switch (step.outcome()) {
+                case IDLE -> memory.ranShort() ? new Step(Outcome.AGAIN, 0, Duration.ZERO) : step;
+                case COMMITTED -> memory.ranShort() ? new Step(Outcome.COMMITTED, step.entries(), Duration.ZERO) : step;
+                case AGAIN, FAILED -> step;
+            };
+        } finally {
+            errors.finished();
+            memory.release();
+        }
+    }
+
+    private Step attempt(int maxEntries, Duration wait) {
         if (!started) {
             started = true;
             report(PipelineEvent.Type.STARTED, "started", null);
@@ -83,7 +99,9 @@ public final class Pipeline implements AutoCloseable {
             }
             Batch batch = source.next(wanted, wait);
             if (batch.isEmpty()) {
-                recovered();
+                if (!memory.ranShort()) {
+                    recovered();
+                }
                 return new Step(Outcome.IDLE, 0, Duration.ZERO);
             }
             return commit(source, destination, batch, wanted);
@@ -98,7 +116,7 @@ public final class Pipeline implements AutoCloseable {
     private Reader resume(Sink destination) {
         Reader source = reader;
         if (source == null) {
-            source = new Reader(sources.get());
+            source = new Reader(sources.get(), memory);
             reader = source;
             resumed = false;
         }
@@ -275,6 +293,7 @@ public final class Pipeline implements AutoCloseable {
     public void close() {
         closeSource();
         closeSink();
+        memory.close();
         if (status.state() != State.STOPPED) {
             set(State.STOPPED, null);
             report(PipelineEvent.Type.STOPPED, "stopped", null);

@@ -19,6 +19,10 @@ public final class PipelineThread implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(PipelineThread.class);
     private static final Duration POLL = Duration.ofMillis(100);
     private static final Duration DRAIN = Duration.ofSeconds(3);
+
+    /** Not zero, or a pipeline that waits for memory would spin. */
+    private static final Duration DRAIN_POLL = Duration.ofMillis(1);
+
     private static final Duration LAST_COMMIT = Duration.ofSeconds(2);
 
     private final Pipeline pipeline;
@@ -65,7 +69,7 @@ public final class PipelineThread implements AutoCloseable {
     /** What is left stays with the source, so draining is a courtesy and may give up. */
     private void drain() {
         while (pipeline.status().state() == State.RUNNING && System.nanoTime() - drainDeadline < 0) {
-            Step step = pipeline.step(Integer.MAX_VALUE, Duration.ZERO);
+            Step step = pipeline.step(Integer.MAX_VALUE, DRAIN_POLL);
             if (step.outcome() == Outcome.IDLE) {
                 return;
             }

@@ -13,18 +13,42 @@ import org.jspecify.annotations.Nullable;
  */
 final class Reader implements AutoCloseable {
     private final Source source;
+    private final Allowance memory;
+    private @Nullable Batch awaitingMemory;
     private @Nullable Batch held;
     private int heldCommitted;
 
-    Reader(Source source) {
+    Reader(Source source, Allowance memory) {
         this.source = source;
+        this.memory = memory;
+        source.drawOn(memory);
     }
 
     void resume(Cursors cursors) {
+        awaitingMemory = null;
         source.resume(cursors);
     }
 
+    /** Empty also while there is no memory for what comes next. */
     Batch next(int maxEntries, Duration wait) {
+        Batch batch = awaitingMemory == null ? read(maxEntries, wait) : awaitingMemory;
+        awaitingMemory = null;
+        if (batch.entries().isEmpty()
+                || !memory.isEmpty()
+                || memory.take(batch.entries().stream().mapToLong(Weight::of).sum(), wait)) {
+            return batch;
+        }
+        awaitingMemory = held == null ? batch : null;
+        return Batch.EMPTY;
+    }
+
+    /** The next batch of a joined commit, whose batches so far are written. */
+    Batch nextPart(int maxEntries) {
+        memory.nextPart();
+        return next(maxEntries, Duration.ZERO);
+    }
+
+    private Batch read(int maxEntries, Duration wait) {
         if (held == null) {
             Batch batch = source.poll(maxEntries, wait);
             if (batch.isEmpty() || !batch.positions().isEmpty()) {
@@ -53,7 +77,7 @@ final class Reader implements AutoCloseable {
 
     /** Whether that many entries wait, and {@link #next} can go on to them before anything is committed. */
     boolean hasBacklogOf(int entries) {
-        return source.readsAhead() && lag().orElse(0) >= entries;
+        return awaitingMemory == null && source.readsAhead() && lag().orElse(0) >= entries;
     }
 
     OptionalLong lag() {

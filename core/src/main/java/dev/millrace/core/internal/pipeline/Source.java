@@ -17,6 +17,12 @@ public interface Source extends AutoCloseable {
      */
     void resume(Cursors cursors);
 
+    /**
+     * Called first of all. A source that can leave entries where they are takes each one's {@link Weight} before it
+     * hands it over, and ends the batch when that is refused. For any other, the pipeline takes the whole batch's.
+     */
+    default void drawOn(Allowance memory) {}
+
     /** Waits at most {@code wait} for a first entry, then returns what is at hand. */
     Batch poll(int maxEntries, Duration wait);
 

@@ -5,16 +5,19 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.Message;
+import dev.millrace.core.internal.payload.JsonText;
+import dev.millrace.core.internal.payload.PayloadFields;
 import dev.millrace.core.internal.payload.PayloadJson;
-import java.util.Objects;
+import dev.millrace.core.internal.payload.PayloadText;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.MissingNode;
 
 /** An entry while its placeholders are read: its JSON is parsed once, and only if one of them asks. */
 public final class Envelope {
     private final Entry entry;
-    private @Nullable JsonNode json;
+    private @Nullable PayloadText text;
+    private @Nullable Function<JsonPath, @Nullable Object> fields;
 
     public Envelope(Entry entry) {
         this.entry = entry;
@@ -32,14 +35,35 @@ public final class Envelope {
         return (Event) entry;
     }
 
-    /** A message's payload, or an event's details. */
-    JsonNode json() {
-        if (json == null) {
-            byte[] bytes = entry instanceof Event event
-                    ? event.details().getBytes(UTF_8)
-                    : message().payload();
-            json = Objects.requireNonNullElse(PayloadJson.parse(bytes), MissingNode.getInstance());
+    /** A message's payload, or an event's details. However often a template names it, there is one copy. */
+    PayloadText text() {
+        if (text == null) {
+            text = PayloadText.of(bytes());
         }
-        return json;
+        return text;
+    }
+
+    @Nullable
+    Object field(JsonPath path) {
+        if (fields == null) {
+            fields = parse();
+        }
+        return fields.apply(path);
+    }
+
+    private Function<JsonPath, @Nullable Object> parse() {
+        byte[] bytes = bytes();
+        if (bytes.length <= JsonText.SHORT) {
+            JsonNode tree = PayloadJson.parse(bytes);
+            return path -> tree == null ? null : path.valueIn(tree);
+        }
+        PayloadFields large = PayloadFields.of(bytes, text());
+        return path -> large == null ? null : large.at(path.steps());
+    }
+
+    private byte[] bytes() {
+        return entry instanceof Event event
+                ? event.details().getBytes(UTF_8)
+                : message().payload();
     }
 }

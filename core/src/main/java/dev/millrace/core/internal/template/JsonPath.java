@@ -3,7 +3,6 @@ package dev.millrace.core.internal.template;
 import dev.millrace.core.internal.InvalidInputException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -14,14 +13,14 @@ final class JsonPath {
     private static final Pattern STEP = Pattern.compile(
             "\\.(?<key>[^.\\[\\]\"\\s]++)|\\.?\\[(?<index>\\d{1,9})]|\\.?\\[\"(?<quoted>(?:[^\"\\\\]|\\\\.)*+)\"]");
 
-    private final List<UnaryOperator<JsonNode>> steps;
+    private final List<Object> steps;
 
-    private JsonPath(List<UnaryOperator<JsonNode>> steps) {
+    private JsonPath(List<Object> steps) {
         this.steps = steps;
     }
 
     static JsonPath parse(String path) {
-        List<UnaryOperator<JsonNode>> steps = new ArrayList<>();
+        List<Object> steps = new ArrayList<>();
         Matcher matcher = STEP.matcher(path);
         for (int at = 0; at < path.length(); at = matcher.end()) {
             if (!matcher.region(at, path.length()).lookingAt()) {
@@ -29,24 +28,28 @@ final class JsonPath {
                         "a path into the payload is written like ${payload.a.b[0]} or ${payload[\"odd key\"]}");
             }
             if (matcher.group("index") != null) {
-                int index = Integer.parseInt(matcher.group("index"));
-                steps.add(node -> node.path(index));
+                steps.add(Integer.parseInt(matcher.group("index")));
             } else {
                 String key = matcher.group("key") != null
                         ? matcher.group("key")
                         : matcher.group("quoted").replaceAll("\\\\(.)", "$1");
-                steps.add(node -> node.path(key));
+                steps.add(key);
             }
         }
         return new JsonPath(steps);
+    }
+
+    /** Keys as strings, and indexes as integers. */
+    List<Object> steps() {
+        return steps;
     }
 
     /** A value of {@link Placeholder.Type#PAYLOAD_FIELD}, or null if the document has none there. */
     @Nullable
     Object valueIn(JsonNode document) {
         JsonNode node = document;
-        for (UnaryOperator<JsonNode> step : steps) {
-            node = step.apply(node);
+        for (Object step : steps) {
+            node = step instanceof Integer index ? node.path(index) : node.path((String) step);
         }
         return switch (node.getNodeType()) {
             case MISSING, NULL -> null;

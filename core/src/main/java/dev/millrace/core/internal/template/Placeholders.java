@@ -11,7 +11,6 @@ import static dev.millrace.core.internal.template.Placeholder.Type.TIME;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.Nearest;
 import dev.millrace.core.internal.Printable;
-import dev.millrace.core.internal.payload.PayloadText;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -57,11 +56,7 @@ public final class Placeholders {
     private static void addMessageFields(Map<String, Placeholder> to) {
         add(to, "eventType", TEXT, envelope -> "PUBLISH_MSG");
         add(to, "topicName", TEXT, envelope -> envelope.message().topic());
-        add(
-                to,
-                "payload",
-                TEXT,
-                envelope -> PayloadText.of(envelope.message().payload()).text());
+        add(to, "payload", TEXT, envelope -> envelope.text().text());
         add(to, "payloadBytes", BYTES, envelope -> envelope.message().payload());
         add(to, "qos", INTEGER, envelope -> (long) envelope.message().qos());
         add(to, "retain", BOOLEAN, envelope -> envelope.message().retain());
@@ -80,7 +75,7 @@ public final class Placeholders {
     private static void addDetails(Map<String, Placeholder> to, Placeholder.Type type, String... names) {
         for (String name : names) {
             JsonPath path = JsonPath.parse("." + name);
-            add(to, name, type, envelope -> path.valueIn(envelope.json()));
+            add(to, name, type, envelope -> envelope.field(path));
         }
     }
 
@@ -129,7 +124,7 @@ public final class Placeholders {
     public Placeholder forMessages(String name) {
         if (name.startsWith("payload.") || name.startsWith("payload[")) {
             JsonPath path = JsonPath.parse(name.substring("payload".length()));
-            return new Placeholder(name, PAYLOAD_FIELD, envelope -> path.valueIn(envelope.json()));
+            return new Placeholder(name, PAYLOAD_FIELD, envelope -> envelope.field(path));
         }
         String property = keyOf(name, "props");
         if (property != null) {

@@ -5,6 +5,7 @@ import dev.millrace.broker.internal.feed.LogFeed;
 import dev.millrace.devices.internal.Discovery;
 import dev.millrace.devices.internal.DiscoveryThread;
 import dev.millrace.devices.internal.Journal;
+import dev.millrace.devices.internal.format.Incoming;
 import dev.millrace.devices.internal.registry.Registry;
 import dev.millrace.log.internal.Log;
 import dev.millrace.server.internal.Json;
@@ -42,7 +43,7 @@ public final class Devices implements AutoCloseable {
         // With no readings to record, QoS 0 messages that are no device's need not be logged.
         Predicate<String> topics = settings.history().enabled() ? Devices::mayBeRead : discovery.registry()::concerns;
         feed = broker.feed("discovery", position, topics, Set.of());
-        thread = DiscoveryThread.start(discovery, feed::open);
+        thread = DiscoveryThread.start(discovery, () -> feed.openCuttingPayloadsAt(Incoming.MAX_PAYLOAD_BYTES + 1));
     }
 
     /** A config can name any topic, and its data can follow it before discovery has read it. */

@@ -1,6 +1,7 @@
 package dev.millrace.server.internal.integrations;
 
 import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.pipeline.Allowance;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.Cursors;
 import dev.millrace.core.internal.pipeline.PipelineSettings;
@@ -32,6 +33,11 @@ final class MainSource implements Source {
     }
 
     @Override
+    public void drawOn(Allowance memory) {
+        source.drawOn(memory);
+    }
+
+    @Override
     public void resume(Cursors cursors) {
         // A commit that made dead letters and failed, in this run or the last, cannot have held more.
         doubtful = PipelineSettings.DEFAULTS.batchSize() + (long) batchSize;
@@ -48,11 +54,11 @@ final class MainSource implements Source {
             }
             return batch;
         }
-        polled = batch;
         unacknowledged += batch.entries().size();
         if (wanted == null) {
-            return polled;
+            return batch;
         }
+        polled = batch;
         Batch selected = new Batch(polled.entries().stream().filter(wanted).toList(), polled.positions());
         if (selected.isEmpty()) {
             acknowledge(selected);
@@ -62,7 +68,7 @@ final class MainSource implements Source {
 
     @Override
     public void acknowledge(Batch selected) {
-        source.acknowledge(polled);
+        source.acknowledge(wanted == null ? selected : polled);
         passed(unacknowledged);
         unacknowledged = 0;
         polled = Batch.EMPTY;

@@ -63,8 +63,7 @@ public final class AutomaticRows implements Rows {
 
     @Override
     public void prepare(Session session, List<Entry> entries) throws SQLException {
-        rowsOf.clear();
-        unreadable.clear();
+        finished();
         batchSize = entries.size();
         PayloadReader reader = new PayloadReader(format, topics);
         List<Row> all = new ArrayList<>(entries.size());
@@ -84,6 +83,12 @@ public final class AutomaticRows implements Rows {
             }
         }
         table.makeRoom(session, all);
+    }
+
+    @Override
+    public void finished() {
+        rowsOf.clear();
+        unreadable.clear();
     }
 
     @Override

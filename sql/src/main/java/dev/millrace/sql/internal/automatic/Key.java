@@ -12,6 +12,9 @@ import tools.jackson.databind.util.RawValue;
 final class Key {
     private static final int MAX_PATH_CHARACTERS = 1000;
 
+    /** Else a quarter of a million keys under one long one would each keep a copy of it. */
+    private static final int MAX_KEPT_PATH_CHARACTERS = 100;
+
     private final @Nullable Key parent;
     private final String name;
     private final String word;
@@ -82,12 +85,14 @@ final class Key {
 
     /** A JSON Pointer, which is how {@code millrace_columns} knows the key. */
     String path() {
-        if (path == null) {
-            path = parent == null
-                    ? ""
-                    : parent.path() + "/" + name.replace("~", "~0").replace("/", "~1");
+        if (path != null) {
+            return path;
         }
-        return path;
+        String spelled = parent == null
+                ? ""
+                : parent.path() + "/" + name.replace("~", "~0").replace("/", "~1");
+        path = pathLength <= MAX_KEPT_PATH_CHARACTERS ? spelled : null;
+        return spelled;
     }
 
     /** What its column is called unless that name is taken or too long. */

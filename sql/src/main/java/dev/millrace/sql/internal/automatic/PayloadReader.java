@@ -3,17 +3,18 @@ package dev.millrace.sql.internal.automatic;
 import dev.millrace.core.internal.Storable;
 import dev.millrace.core.internal.connector.RunOptions.Format;
 import dev.millrace.core.internal.message.Message;
+import dev.millrace.core.internal.payload.JsonText;
 import dev.millrace.core.internal.payload.PayloadJson;
 import dev.millrace.core.internal.payload.PayloadText;
 import dev.millrace.core.internal.pipeline.BadEntryException;
 import dev.millrace.core.internal.template.TopicSelector;
-import java.io.StringWriter;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
-import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.core.StreamReadConstraints;
@@ -27,23 +28,30 @@ final class PayloadReader {
     /** Objects and their members. It bounds the heap that one message takes. */
     static final int MAX_MEMBERS = 250_000;
 
+    /** The parser holds a key three times over. */
+    private static final int MAX_KEY_LENGTH = 1 << 20;
+
     private static final String VALUE = "value";
 
     private static final JsonMapper JSON = JsonMapper.builder(JsonFactory.builder()
                     .streamReadConstraints(StreamReadConstraints.builder()
                             .maxNestingDepth(PayloadJson.MAX_DEPTH)
-                            // We never ask the parser for a number's value, and keep no name past its batch.
+                            // We never ask the parser for a number's value.
                             .maxNumberLength(Integer.MAX_VALUE)
-                            .maxNameLength(Integer.MAX_VALUE)
+                            .maxNameLength(MAX_KEY_LENGTH)
                             .build())
                     .disable(TokenStreamFactory.Feature.CANONICALIZE_PROPERTY_NAMES)
                     .build())
             .build();
 
+    private static final JsonText NO_TEXT = new JsonText("", true);
+
     private final Key root = Key.root();
     private final Format format;
     private final TopicSelector topics;
     private final List<String> levels;
+    private final Map<String, Value> levelValues = new LinkedHashMap<>();
+    private JsonText values = NO_TEXT;
     private int members;
     private long membersInAll;
 
@@ -63,36 +71,51 @@ final class PayloadReader {
         if (message.payload().length == 0) {
             return List.of();
         }
+        readLevels(message);
+        List<Row> rows = format == Format.JSON ? json(message, withoutTerminator(message.payload())) : null;
+        if (rows != null) {
+            return rows;
+        }
         PayloadText payload = PayloadText.of(message.payload());
-        PayloadText document = payload.base64() ? withoutTerminator(message.payload(), payload) : payload;
-        List<Row> rows = format == Format.JSON && !document.base64() ? json(message, document.text()) : null;
-        return rows == null
-                ? single(message, Value.of(payload.base64() ? Kind.BASE64 : Kind.TEXT, payload.text()))
-                : rows;
+        return single(message, Value.of(payload.base64() ? Kind.BASE64 : Kind.TEXT, payload.text()));
+    }
+
+    /** Once for all the rows of a message. */
+    private void readLevels(Message message) {
+        levelValues.clear();
+        for (String name : levels) {
+            String level = topics.level(message.topic(), name);
+            if (level != null) {
+                levelValues.put(name, Value.of(Kind.TEXT, Storable.text(level)));
+            }
+        }
     }
 
     /** Firmware in C often sends a string's closing NUL too. After anything but JSON's brackets it may be data. */
-    private static PayloadText withoutTerminator(byte[] bytes, PayloadText whole) {
+    private static byte[] withoutTerminator(byte[] bytes) {
         int end = bytes.length;
         while (end > 1 && bytes[end - 1] == 0) {
             end--;
         }
-        return bytes[end - 1] == '}' || bytes[end - 1] == ']' ? PayloadText.of(Arrays.copyOf(bytes, end)) : whole;
+        boolean terminated = end < bytes.length && (bytes[end - 1] == '}' || bytes[end - 1] == ']');
+        return terminated ? Arrays.copyOf(bytes, end) : bytes;
     }
 
-    /** Null if the text is not JSON. */
-    private @Nullable List<Row> json(Message message, String payload) {
-        String text = payload.startsWith("\uFEFF") ? payload.substring(1) : payload;
-        List<Row> rows = document(message, text);
-        if (rows != null) {
-            return rows;
-        }
-        String repaired = PayloadJson.repaired(text);
-        return repaired.equals(text) ? null : document(message, repaired);
+    /** Null if the bytes are not JSON. Each attempt decodes them itself, so that no two texts are held at once. */
+    private @Nullable List<Row> json(Message message, byte[] payload) {
+        List<Row> rows = decoded(message, payload);
+        byte[] repaired = rows == null && PayloadText.isText(payload) ? PayloadJson.repaired(payload) : null;
+        return repaired == null ? rows : decoded(message, repaired);
+    }
+
+    private @Nullable List<Row> decoded(Message message, byte[] payload) {
+        PayloadText text = PayloadText.of(payload);
+        return text.base64() ? null : document(message, PayloadJson.withoutMark(text.text()));
     }
 
     private @Nullable List<Row> document(Message message, String text) {
         members = 0;
+        values = new JsonText(text, true);
         try (JsonParser parser = JSON.createParser(text)) {
             JsonToken first = parser.nextToken();
             if (first == null) {
@@ -108,9 +131,14 @@ final class PayloadReader {
             }
             return parser.nextToken() == null ? rows : null;
         } catch (StreamConstraintsException e) {
-            throw new BadEntryException("the payload's JSON is nested more than " + PayloadJson.MAX_DEPTH + " deep");
+            throw new BadEntryException(
+                    e.getOriginalMessage().startsWith("Name length")
+                            ? "the payload has a key of more than " + MAX_KEY_LENGTH + " characters"
+                            : "the payload's JSON is nested more than " + PayloadJson.MAX_DEPTH + " deep");
         } catch (JacksonException notJson) {
             return null;
+        } finally {
+            values = NO_TEXT;
         }
     }
 
@@ -143,12 +171,7 @@ final class PayloadReader {
     private Row row(Message message, int index) {
         count();
         Row row = new Row(message, index);
-        for (String name : levels) {
-            String level = topics.level(message.topic(), name);
-            if (level != null) {
-                row.add(root.level(name, row), Value.of(Kind.TEXT, Storable.text(level)));
-            }
-        }
+        levelValues.forEach((name, level) -> row.add(root.level(name, row), level));
         return row;
     }
 
@@ -183,32 +206,15 @@ final class PayloadReader {
         }
     }
 
-    private static @Nullable Value leaf(JsonParser parser) {
+    private @Nullable Value leaf(JsonParser parser) {
         return switch (parser.currentToken()) {
-            case VALUE_STRING -> Value.string(parser.getString());
+            case VALUE_STRING -> Value.string(values.string(parser));
             case VALUE_NUMBER_INT -> Value.integer(parser.getString());
             case VALUE_NUMBER_FLOAT -> Value.fraction(parser.getString());
             case VALUE_TRUE -> Value.of(true);
             case VALUE_FALSE -> Value.of(false);
-            case START_ARRAY -> Value.of(Kind.JSON, array(parser));
+            case START_ARRAY -> Value.of(Kind.JSON, values.container(parser));
             default -> null;
         };
-    }
-
-    /** Copies the array with its numbers digit for digit. */
-    private static String array(JsonParser parser) {
-        StringWriter text = new StringWriter();
-        try (JsonGenerator copy = JSON.createGenerator(text)) {
-            copy.writeStartArray();
-            while (!copy.streamWriteContext().inRoot()) {
-                switch (parser.nextToken()) {
-                    case PROPERTY_NAME -> copy.writeName(Storable.text(parser.currentName()));
-                    case VALUE_STRING -> copy.writeString(Storable.text(parser.getString()));
-                    case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> copy.writeNumber(parser.getString());
-                    default -> copy.copyCurrentEvent(parser);
-                }
-            }
-        }
-        return text.toString();
     }
 }

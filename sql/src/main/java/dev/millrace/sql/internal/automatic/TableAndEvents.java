@@ -30,6 +30,11 @@ public record TableAndEvents(Rows table, Rows events) implements Rows {
     }
 
     @Override
+    public void finished() {
+        table.finished();
+    }
+
+    @Override
     public void write(Session session, List<Entry> entries) throws SQLException {
         table.write(session, entries);
         events.write(session, entries);
