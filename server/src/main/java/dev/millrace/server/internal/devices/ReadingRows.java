@@ -43,6 +43,6 @@ final class ReadingRows extends HistoryRows {
     /** A replay is elsewhere in the log, and a shared reader would load the registry again at each turn. */
     @Override
     public Rows forReplay() {
-        return new ReadingRows(discovery);
+        return new HistoryRows(BuiltInTables.READINGS, mapping(discovery.readings())).forReplay();
     }
 }

@@ -6,19 +6,16 @@ import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.pipeline.BadEntryException;
 import dev.millrace.core.internal.pipeline.SmallerBatchException;
 import dev.millrace.core.internal.template.TopicSelector;
+import dev.millrace.sql.internal.RowLookup;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.schema.Dialect;
 import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
-import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.LongSummaryStatistics;
-import java.util.Set;
 
 /** Makes rows of messages in a table that grows to fit them. One pipeline uses it; a replay gets its own. */
 public final class AutomaticRows implements Rows {
@@ -104,7 +101,7 @@ public final class AutomaticRows implements Rows {
         if (origin.merges()) {
             messages = Merge.distinct(messages);
         } else if (replay) {
-            messages = notStored(session, messages);
+            messages = RowLookup.missing(session, name, Stamp.TIME.column(), Stamp.ID.column(), messages);
         }
         List<Row> rows = new ArrayList<>(messages.size());
         messages.forEach(message -> rows.addAll(rowsOf.get(message)));
@@ -132,19 +129,6 @@ public final class AutomaticRows implements Rows {
             }
         }
         return messages;
-    }
-
-    /** By time, which is indexed, where the id is not. */
-    private List<Message> notStored(Session session, List<Message> messages) throws SQLException {
-        LongSummaryStatistics times = messages.stream().mapToLong(Message::time).summaryStatistics();
-        Set<String> stored = new HashSet<>(session.query(
-                "SELECT _id FROM " + session.sql(name) + " WHERE _time BETWEEN ? AND ?",
-                row -> row.getString(1),
-                Instant.ofEpochMilli(times.getMin()),
-                Instant.ofEpochMilli(times.getMax())));
-        return messages.stream()
-                .filter(message -> !stored.contains(message.id()))
-                .toList();
     }
 
     /** A node keeps dead letters in its control store. A drain has nothing but its destination. */

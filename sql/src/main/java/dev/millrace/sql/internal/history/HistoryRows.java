@@ -2,25 +2,21 @@ package dev.millrace.sql.internal.history;
 
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.message.Entry;
+import dev.millrace.sql.internal.RowLookup;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.schema.BuiltInTables;
 import dev.millrace.sql.internal.schema.Dialect;
 import dev.millrace.sql.internal.schema.Table;
 import java.sql.SQLException;
-import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.LongSummaryStatistics;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Rows for a built-in table, which is created where it is missing. */
 public class HistoryRows implements Rows {
-    private static final int IDS_AT_A_TIME = 1000;
-
     private final Table table;
     private final BiConsumer<Entry, List<@Nullable Object[]>> mapping;
 
@@ -67,37 +63,14 @@ public class HistoryRows implements Rows {
 
     @Override
     public Rows forReplay() {
-        if (!table.columnNames().contains("id")) {
-            return this;
+        if (table.equals(BuiltInTables.READINGS)) {
+            return new MissingReadings(mapping);
         }
         return new HistoryRows(table, mapping) {
             @Override
             public void write(Session session, List<Entry> entries) throws SQLException {
-                Set<String> stored = storedIds(session, entries);
-                super.write(
-                        session,
-                        entries.stream()
-                                .filter(entry -> !stored.contains(entry.id()))
-                                .toList());
+                super.write(session, RowLookup.missing(session, table.name(), "time", "id", entries));
             }
         };
-    }
-
-    /** The range of times finds the rows, since ids have no index. It may be wide, so the ids bound the answer. */
-    private Set<String> storedIds(Session session, List<Entry> entries) throws SQLException {
-        Set<String> stored = new HashSet<>();
-        for (int from = 0; from < entries.size(); from += IDS_AT_A_TIME) {
-            List<Entry> some = entries.subList(from, Math.min(entries.size(), from + IDS_AT_A_TIME));
-            LongSummaryStatistics times = some.stream().mapToLong(Entry::time).summaryStatistics();
-            List<Object> arguments = new ArrayList<>(
-                    List.of(Instant.ofEpochMilli(times.getMin()), Instant.ofEpochMilli(times.getMax())));
-            some.forEach(entry -> arguments.add(entry.id()));
-            stored.addAll(session.query(
-                    "SELECT id FROM " + session.sql(table.name()) + " WHERE \"time\" BETWEEN ? AND ? AND id IN (?"
-                            + ", ?".repeat(some.size() - 1) + ")",
-                    row -> row.getString(1),
-                    arguments.toArray()));
-        }
-        return stored;
     }
 }

@@ -8,8 +8,10 @@ import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties.UserProperty;
 import dev.millrace.core.internal.payload.PayloadText;
+import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.schema.BuiltInTables;
 import dev.millrace.sql.internal.schema.Dialect;
 import dev.millrace.testkit.Samples;
 import java.time.Instant;
@@ -91,6 +93,33 @@ class HistoryTest {
         target.commit(new MessageRows(), Entries.numbered(2, 4));
         target.commit(new MessageRows().forReplay(), Entries.numbered(0, 5));
         assertThat(target.rows("SELECT id FROM messages ORDER BY id")).containsExactly("0", "1", "2", "3", "4");
+    }
+
+    /** A reading for each word of the payload, all of one millisecond. */
+    private static HistoryRows readings() {
+        return new HistoryRows(BuiltInTables.READINGS, (entry, rows) -> {
+            for (String word : new String(((Message) entry).payload(), UTF_8).split(" ", -1)) {
+                boolean text = word.startsWith("o");
+                Double value = text ? null : Double.valueOf(word);
+                rows.add(new Object[] {Instant.ofEpochMilli(1500), "d", "D", "e", value, text ? word : null, null});
+            }
+        });
+    }
+
+    @Test
+    void aReplayAddsOnlyTheReadingsThatAreMissingThoughSomeAreEqual() {
+        List<Entry> all = Entries.messages("0.1 -0.0 on", "7", "1e300 off", "7 7", "on");
+        target.commit(readings(), all.subList(0, 2));
+
+        for (int replays = 0; replays < 2; replays++) {
+            try (Sink sink = target.destination().sink("replay", readings().forReplay())) {
+                sink.claim("log");
+                Target.commit(sink, all.subList(0, 3));
+                Target.commit(sink, all.subList(3, 5));
+            }
+            assertThat(target.rows("SELECT count(*) FROM readings GROUP BY value, text ORDER BY 1"))
+                    .containsExactly("1", "1", "1", "1", "2", "3");
+        }
     }
 
     @Test
