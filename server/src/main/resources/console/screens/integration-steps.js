@@ -18,6 +18,7 @@ const EVENT_TYPES = [
 const SSL_MODES = [
   ["", "Default"],
   ["disable", "Off"],
+  ["allow", "Only if the server insists"],
   ["require", "Encrypt only"],
   ["verify-ca", "Verify the authority"],
   ["verify-full", "Verify authority and host"],

@@ -64,8 +64,8 @@ final class Addresses {
         Timeouts timeouts = new Timeouts(
                 settings.poolTimeout(), settings.connectTimeout(), settings.socketTimeout(), settings.queryTimeout());
         return switch (requireDialect(settings.uri())) {
-            case POSTGRESQL -> new PostgresDatabase(name, postgres(settings), settings.poolSize(), timeouts);
-            case SQLITE -> new SqliteDatabase(name, usersFile(settings, embedded), settings.poolSize(), timeouts);
+            case POSTGRESQL -> new PostgresDatabase(postgres(settings), settings.poolSize(), timeouts);
+            case SQLITE -> new SqliteDatabase(usersFile(settings, embedded), settings.poolSize(), timeouts);
             case DUCKDB -> new DuckDatabase(usersFile(settings, embedded), settings.queryTimeout());
         };
     }

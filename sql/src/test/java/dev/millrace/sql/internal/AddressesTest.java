@@ -17,6 +17,11 @@ class AddressesTest {
             postgres://ann:secret@localhost => postgres://localhost:5432/ann
             PostgreSQL://ann:sec@ret@localhost:6432/my%20db?sslmode=require => postgres://localhost:6432/my db
             postgres://[::1],localhost:5433/db?user=ann&password=secret => postgres://[::1]:5432,localhost:5433/db
+            postgres://ann@%2Frun%2Fmine:5433/db => postgres://%2Frun%2Fmine:5433/db
+            postgres://localhost:5433/db?host=/run/mine => postgres://%2Frun%2Fmine:5433/db
+            postgres://?host=localhost,::1&port=1,2&dbname=db& => postgres://localhost:1,[::1]:2/db
+            postgres://localhost:/db?hostaddr=127.0.0.1&keepalives_idle=5 => postgres://127.0.0.1:5432/db
+            postgres:///db?hostaddr=127.0.0.1 => postgres://127.0.0.1:5432/db
             sqlite:///relative/a.db => sqlite:///relative/a.db
             duckdb:////absolute/a+b%20c.db => duckdb:////absolute/a+b c.db
             """)
@@ -26,7 +31,19 @@ class AddressesTest {
 
     @ParameterizedTest
     @CsvSource(delimiterString = " => ", textBlock = """
-            postgres://localhost/db => needs a username
+            postgres://ann:secret@localhost/db?sslmode=require&sslmode=disable => sslmode more than once
+            postgres://ann:secret@localhost/db?sslmode=disable&ssl=true => more than once
+            postgres://ann:secret@localhost/db?password=secret2 => password more than once
+            postgres://ann:secret@localhost/db?sslrootcert=system&sslmode=prefer => verify-full
+            postgres://ann:secret@localhost/db?sslrootcert=system&sslmode=verify-ca => verify-full
+            postgres://ann:secret@localhost/db?sslnegotiation=direct => needs sslmode
+            postgres://ann:secret@localhost/db?target_session_attrs=standby => read-write
+            postgres://ann:secret@localhost/db?connect_timeout=10s => whole number
+            postgres://ann:secret@localhost/db?sslcrl=revoked.pem => does not support
+            postgres://ann:secret@localhost/db?gssencmode=require => disable, prefer
+            postgres://ann:secret@localhost/db?port=1,2 => a port for each host
+            postgres://ann:secret@localhost/db%00options => NUL
+            postgres://ann:secret@localhost/db?host=a/b => host:port
             postgres://ann:secret/secret@localhost/db => percent-encoded
             postgres://ann:secret%zz@localhost/db => percent-encoded
             postgres://ann:secret@localhost:99999/db => host:port

@@ -75,6 +75,38 @@ class PostgresTlsTest {
         }
     }
 
+    @Test
+    void theSystemsAuthoritiesMeanVerifyFull() {
+        try (Database plain = Postgres.shared().createDatabase();
+                Target target = Target.at(plain.uri() + "?sslrootcert=system")) {
+            assertThatThrownBy(() -> target.rows("SELECT 1")).hasMessageContaining("does not support SSL");
+        }
+        assertThatThrownBy(() -> encrypted("localhost", "sslrootcert=system"))
+                .hasMessageContaining("certification path");
+    }
+
+    @Test
+    void allowStaysPlainUntilTheServerInsists() {
+        assertThat(encrypted(Ports.HOST, options("allow", null))).isEqualTo("f");
+        try (Postgres strict = Postgres.withTls(authority.server(KeyType.EC, "localhost"), null)) {
+            Database only = strict.createDatabase();
+            only.execute("DO $$BEGIN EXECUTE format('COPY (SELECT %L) TO %L', 'hostssl all all all scram-sha-256',"
+                    + " current_setting('hba_file')); END$$");
+            strict.stop();
+            strict.start();
+            try (Target target = Target.at(only.uri() + "?sslmode=allow")) {
+                assertThat(target.rows(ENCRYPTED)).containsExactly("t");
+            }
+        }
+    }
+
+    @Test
+    void hostaddrIsWhereToConnectAndHostIsTheNameToCheck() {
+        String options = options("verify-full", authority) + "&hostaddr=" + Ports.HOST;
+        assertThat(encrypted("localhost", options)).isEqualTo("t");
+        assertThatThrownBy(() -> encrypted("127.0.0.2", options)).hasMessageContaining("could not be verified");
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"require", "verify-ca", "verify-full"})
     void refusesAWrongAuthority(String mode) {

@@ -18,7 +18,7 @@ import tools.jackson.databind.node.ObjectNode;
 final class Edits {
     private static final List<String> READ_ONLY = List.of("id", "defined_in", "has_password", "status");
     private static final Pattern HOSTS = Pattern.compile("://(?:[^/?]*@)?([^/?]*)");
-    private static final Pattern ELSEWHERE = Pattern.compile("[?&][^=&]*(?:url|host)=[^&]*");
+    private static final Pattern ELSEWHERE = Pattern.compile("[?&][^=&]*(?:url|host|hostaddr)=[^&]*");
     private static final Pattern LOGIN = Pattern.compile("://[^/?]*@");
 
     private Edits() {}

@@ -1,103 +1,97 @@
 package dev.millrace.sql.internal.database;
 
-import com.zaxxer.hikari.HikariConfig;
-import com.zaxxer.hikari.pool.HikariPool;
-import dev.millrace.core.internal.DaemonThreads;
+import dev.millrace.sql.internal.database.ConnectionSource.Opened;
+import dev.millrace.sql.internal.database.SharedConnections.Borrower;
+import dev.millrace.sql.internal.database.SharedConnections.Slot;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.SQLTransientConnectionException;
 import java.time.Duration;
-import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A HikariCP pool that reports a failure to connect at once. Left alone, it would sit on the error until the pool
- * timeout, and add a backoff of its own to the pipeline's.
- */
+/** Lends one destination its connections, out of those that it shares with the others on its server. */
 final class Pool implements AutoCloseable {
-    private static final long WAIT_MILLIS = 100;
-    private static final long HIKARI_MINIMUM_MILLIS = 250;
-    private static final Duration IDLE = Duration.ofSeconds(30);
+    /** One that has lain for longer may have been dropped by the server, or by a firewall. */
+    private static final long TRUSTED_NANOS = Duration.ofMillis(500).toNanos();
 
-    private final HikariConfig config = new HikariConfig();
-    private final Duration timeout;
-    private @Nullable HikariPool pool;
-    private boolean closed;
+    /** So that renewed certificates and a role's new settings take effect. */
+    private static final long LIFETIME_NANOS = Duration.ofMinutes(30).toNanos();
 
-    Pool(String name, DataSource source, int size, Timeouts timeouts, boolean autoCommit) {
-        this.timeout = timeouts.pool();
-        long connectMillis = Math.max(HIKARI_MINIMUM_MILLIS, timeouts.connect().toMillis());
-        config.setPoolName("pool-" + name);
-        config.setDataSource(source);
-        config.setAutoCommit(autoCommit);
-        config.setMaximumPoolSize(size);
-        config.setMinimumIdle(1);
-        if (size > 1) {
-            config.setIdleTimeout(IDLE.toMillis());
-        }
-        config.setConnectionTimeout(connectMillis);
-        config.setValidationTimeout(connectMillis);
-        config.setInitializationFailTimeout(-1);
-        config.setExceptionOverride(new Eviction());
-        config.validate();
+    /** Twice what a joined commit aims at. */
+    private static final long SLOW_NANOS = Duration.ofSeconds(3).toNanos();
+
+    private final SharedConnections shared;
+    private final ConnectionSource source;
+    private final Borrower borrower;
+    private final Timeouts timeouts;
+
+    Pool(SharedConnections shared, ConnectionSource source, int size, Timeouts timeouts) {
+        this.shared = shared;
+        this.source = source;
+        this.timeouts = timeouts;
+        this.borrower =
+                new Borrower(source, size, Math.min(SLOW_NANOS, timeouts.query().toNanos()));
     }
 
-    Connection borrow() throws SQLException {
-        long deadline = System.nanoTime() + timeout.toNanos();
+    Lease borrow() throws SQLException {
+        return borrow(false);
+    }
+
+    /** Logs in anew, which shows that the password and the certificates still work. */
+    Lease borrowNew() throws SQLException {
+        return borrow(true);
+    }
+
+    private Lease borrow(boolean anew) throws SQLException {
         while (true) {
-            HikariPool current = current();
+            Slot slot = shared.take(borrower, timeouts.pool());
+            Connection connection = null;
             try {
-                return current.getConnection(WAIT_MILLIS);
-            } catch (SQLTransientConnectionException e) {
-                if (e.getCause() instanceof SQLException refusal && discardIfEmpty(current)) {
-                    throw refusal;
+                connection = connect(slot, anew);
+                return new Lease(connection, reusable -> release(slot, reusable));
+            } catch (SQLException e) {
+                if (!source.isServerFull(e) || !shared.makeDoWithOthers()) {
+                    throw e;
                 }
-                if (System.nanoTime() - deadline >= 0) {
-                    throw new SQLException(
-                            "no connection within pool_timeout (" + timeout.toMillis() + " ms)", "08001", e.getCause());
+            } finally {
+                if (connection == null) {
+                    shared.giveBack(slot, false);
                 }
             }
         }
     }
 
-    private synchronized HikariPool current() throws SQLException {
-        if (closed) {
-            throw new SQLException("the destination is closed", "08003");
+    private Connection connect(Slot slot, boolean anew) throws SQLException {
+        Connection kept = slot.connection;
+        if (kept != null && !anew && source.equals(slot.openedBy) && isSound(slot, kept)) {
+            return kept;
         }
-        if (pool == null) {
-            pool = new HikariPool(config);
-        }
-        return pool;
+        slot.disconnect();
+        Opened opened = source.open();
+        shared.fill(slot, opened);
+        return opened.connection();
     }
 
-    private synchronized boolean discardIfEmpty(HikariPool failing) {
-        if (failing.getTotalConnections() > 0) {
-            return false;
-        }
-        if (failing.equals(pool)) {
-            pool = null;
-            shutDown(failing);
-        }
-        return true;
+    private boolean isSound(Slot slot, Connection connection) throws SQLException {
+        long now = System.nanoTime();
+        return now - slot.openedAt < LIFETIME_NANOS
+                && (now - slot.returnedAt < TRUSTED_NANOS || connection.isValid(Timeouts.seconds(timeouts.connect())));
     }
 
-    /** In the background, since it waits for any attempt to connect that is still under way. */
-    private static void shutDown(HikariPool old) {
-        DaemonThreads.start("pool-closer", () -> {
-            try {
-                old.shutdown();
-            } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-            }
-        });
+    private void release(Slot slot, boolean reusable) throws SQLException {
+        boolean keep = false;
+        try {
+            keep = reusable && isOpen(slot.connection);
+        } finally {
+            shared.giveBack(slot, keep);
+        }
+    }
+
+    private static boolean isOpen(@Nullable Connection connection) throws SQLException {
+        return connection != null && !connection.isClosed();
     }
 
     @Override
-    public synchronized void close() {
-        closed = true;
-        if (pool != null) {
-            shutDown(pool);
-            pool = null;
-        }
+    public void close() {
+        shared.leave(borrower);
     }
 }

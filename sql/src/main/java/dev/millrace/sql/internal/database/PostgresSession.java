@@ -5,7 +5,6 @@ import dev.millrace.sql.internal.schema.Dialect;
 import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.schema.Table;
 import dev.millrace.sql.internal.schema.TableName;
-import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Types;
@@ -50,8 +49,8 @@ final class PostgresSession extends Session {
     private final @Nullable String searchPath;
     private int serverProcess;
 
-    PostgresSession(Connection connection, Timeouts timeouts, @Nullable String searchPath) {
-        super(connection);
+    PostgresSession(Lease lease, Timeouts timeouts, @Nullable String searchPath) {
+        super(lease);
         this.timeouts = timeouts;
         this.searchPath = searchPath;
     }

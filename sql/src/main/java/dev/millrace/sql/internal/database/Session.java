@@ -24,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  */
 public abstract sealed class Session implements AutoCloseable permits PostgresSession, SqliteSession, DuckSession {
     final Connection connection;
+    private final Lease.Release release;
+    private boolean reusable = true;
     private boolean inTransaction;
     private boolean loadsStayOpen;
     private @Nullable OpenLoad load;
@@ -32,7 +34,12 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
     private record OpenLoad(Table table, BulkLoad rows) {}
 
     Session(Connection connection) {
-        this.connection = connection;
+        this(Lease.unpooled(connection));
+    }
+
+    Session(Lease lease) {
+        this.connection = lease.connection();
+        this.release = lease.release();
     }
 
     public interface Work {
@@ -94,12 +101,14 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
     public final void rollback() throws SQLException {
         if (inTransaction) {
             inTransaction = false;
+            reusable = false;
             try {
                 finishLoad();
             } catch (SQLException e) {
                 // Its rows are not wanted, so neither is the reason why some were refused.
             }
             finish(false);
+            reusable = true;
         }
     }
 
@@ -293,8 +302,10 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
     /** Rolls back what is not committed, and gives the connection back. */
     @Override
     public final void close() throws SQLException {
-        try (connection) {
+        try {
             rollback();
+        } finally {
+            release.run(reusable);
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.sql.internal.database;
 
+import dev.millrace.sql.internal.database.ConnectionSource.Opened;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -14,7 +15,7 @@ public final class SqliteDatabase implements Database {
     private final Timeouts timeouts;
     private final Pool pool;
 
-    public SqliteDatabase(String name, Path file, int poolSize, Timeouts timeouts) {
+    public SqliteDatabase(Path file, int poolSize, Timeouts timeouts) {
         this.file = file;
         this.timeouts = timeouts;
         SQLiteConfig config = new SQLiteConfig();
@@ -29,7 +30,10 @@ public final class SqliteDatabase implements Database {
         }
         SQLiteDataSource source = new SQLiteDataSource(config);
         source.setUrl("jdbc:sqlite:" + file.toAbsolutePath().toUri());
-        this.pool = new Pool(name, source, poolSize, timeouts, true);
+        // They stay open: with the last one the WAL files go, which a reader who may not write cannot make again.
+        SharedConnections connections = new SharedConnections(Integer.MAX_VALUE, null);
+        this.pool = new Pool(
+                connections, () -> new Opened(source.getConnection(), Integer.MAX_VALUE, poolSize), poolSize, timeouts);
     }
 
     @Override
@@ -43,7 +47,8 @@ public final class SqliteDatabase implements Database {
             return session();
         }
         DatabaseFiles.requireCreatable(file);
-        return new SqliteSession(new SQLiteConfig().createConnection("jdbc:sqlite::memory:"), timeouts.query());
+        return new SqliteSession(
+                Lease.unpooled(new SQLiteConfig().createConnection("jdbc:sqlite::memory:")), timeouts.query());
     }
 
     @Override

@@ -5,7 +5,6 @@ import dev.millrace.sql.internal.schema.Dialect;
 import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.schema.TableName;
 import java.math.BigDecimal;
-import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -42,8 +41,8 @@ final class SqliteSession extends Session {
         }
     }
 
-    SqliteSession(Connection connection, Duration queryTimeout) {
-        super(connection);
+    SqliteSession(Lease lease, Duration queryTimeout) {
+        super(lease);
         this.queryTimeout = queryTimeout;
     }
 

@@ -10,4 +10,9 @@ import java.time.Duration;
  * @param socket for any answer
  * @param query for a statement or a lock
  */
-public record Timeouts(Duration pool, Duration connect, Duration socket, Duration query) {}
+public record Timeouts(Duration pool, Duration connect, Duration socket, Duration query) {
+    /** Rounded up, since to a driver zero means for ever. */
+    static int seconds(Duration timeout) {
+        return (int) timeout.plusMillis(999).toSeconds();
+    }
+}
