@@ -5,6 +5,7 @@ import static dev.millrace.core.internal.Printable.quote;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.Printable;
 import java.net.URI;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * {@code scheme[+mqb]://[user:password@]host[:port][,host...][/path][?name=value&...]}, which {@link URI} cannot
  * parse. A {@code url} parameter replaces the part before the query. A parameter with an empty value counts as
- * absent, and of repeated ones the last counts. Accessors throw {@link InvalidInputException} for a wrong value.
+ * absent. Accessors throw {@link InvalidInputException} for a wrong value.
  */
 public final class ConnectorUri {
     private static final int MAX_LENGTH = 16_384;
@@ -29,9 +30,9 @@ public final class ConnectorUri {
 
     private final String text;
     private final String location;
-    private final Map<String, String> parameters;
+    private final Map<String, List<String>> parameters;
 
-    private ConnectorUri(String text, String location, Map<String, String> parameters) {
+    private ConnectorUri(String text, String location, Map<String, List<String>> parameters) {
         this.text = text;
         this.location = location;
         this.parameters = parameters;
@@ -47,11 +48,13 @@ public final class ConnectorUri {
             throw new InvalidInputException("a URI must start with a scheme, such as kafka:// or kafka+mqb://");
         }
         int query = text.indexOf('?', Math.max(Uris.endOfLogin(text), 0));
-        Map<String, String> parameters = new LinkedHashMap<>();
+        Map<String, List<String>> parameters = new LinkedHashMap<>();
         for (String pair : (query < 0 ? "" : text.substring(query + 1)).split("&", -1)) {
             if (!pair.isEmpty()) {
                 String[] parts = pair.split("=", 2);
-                parameters.put(Uris.decode(parts[0]).strip(), parts.length == 2 ? Uris.decode(parts[1]) : "");
+                parameters
+                        .computeIfAbsent(Uris.decode(parts[0]).strip(), name -> new ArrayList<>())
+                        .add(parts.length == 2 ? Uris.decode(parts[1]) : "");
             }
         }
         return new ConnectorUri(text, text.substring(scheme.end(), query < 0 ? text.length() : query), parameters);
@@ -105,14 +108,26 @@ public final class ConnectorUri {
 
     /** Null for a plaintext connection. */
     public @Nullable TlsOptions tls() {
+        return tls(false);
+    }
+
+    /** With {@code byDefault}, only {@code tls.required=false} makes it a plaintext connection. */
+    public @Nullable TlsOptions tls(boolean byDefault) {
         boolean byScheme = SECURE_SCHEME.matcher(scheme() + "://").lookingAt()
                 || SECURE_SCHEME.matcher(text("url", "")).lookingAt();
-        return TlsOptions.of(this, byScheme);
+        return TlsOptions.of(this, byScheme, byDefault);
     }
 
     public @Nullable String text(String name) {
-        String value = parameters.get(name);
-        return value == null || value.isEmpty() ? null : value;
+        List<String> values = texts(name);
+        return values.isEmpty() ? null : values.get(0);
+    }
+
+    /** The values of a parameter that may be {@link Parameters#repeating repeated}, in their order. */
+    public List<String> texts(String name) {
+        return parameters.getOrDefault(name, List.of()).stream()
+                .filter(value -> !value.isEmpty())
+                .toList();
     }
 
     public String text(String name, String fallback) {
@@ -194,12 +209,16 @@ public final class ConnectorUri {
         return parameters.keySet();
     }
 
+    boolean repeats(String name) {
+        return parameters.getOrDefault(name, List.of()).size() > 1;
+    }
+
     ConnectorUri with(String name, @Nullable String value) {
         if (value == null || value.isEmpty()) {
             return this;
         }
-        Map<String, String> changed = new LinkedHashMap<>(parameters);
-        changed.put(name, value);
+        Map<String, List<String>> changed = new LinkedHashMap<>(parameters);
+        changed.put(name, List.of(value));
         return new ConnectorUri(text, location, changed);
     }
 

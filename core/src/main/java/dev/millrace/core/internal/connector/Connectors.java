@@ -33,8 +33,8 @@ public final class Connectors {
         Connector connector = connectorOf(uri);
         List<String> warnings = RunOptions.addTo(connector.sourceParameters(), request.continuous())
                 .check(uri);
-        RunOptions run = RunOptions.of(uri, request.continuous());
-        return new SourcePlan(connector.source(uri, request), run, warnings, uri.toString());
+        SourceEndpoint endpoint = connector.source(uri, request);
+        return new SourcePlan(endpoint, RunOptions.of(uri, request.continuous(), endpoint), warnings, uri.toString());
     }
 
     public SinkPlan sink(String text, SinkRequest request) {

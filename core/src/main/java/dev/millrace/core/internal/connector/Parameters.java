@@ -14,15 +14,16 @@ import java.util.stream.Stream;
  * The query parameters that a URI may have.
  *
  * @param ignored accepted with a warning, so that URIs written for mq-bridge keep working
+ * @param repeatable those that may be given more than once
  */
-public record Parameters(Set<String> used, Set<String> ignored) {
+public record Parameters(Set<String> used, Set<String> ignored, Set<String> repeatable) {
 
     public static Parameters of(String... used) {
-        return new Parameters(Set.of("url"), Set.of()).and(used);
+        return new Parameters(Set.of("url"), Set.of(), Set.of()).and(used);
     }
 
     public Parameters and(String... more) {
-        return new Parameters(union(used, more), ignored);
+        return new Parameters(union(used, more), ignored, repeatable);
     }
 
     public Parameters withTls() {
@@ -36,10 +37,14 @@ public record Parameters(Set<String> used, Set<String> ignored) {
     }
 
     public Parameters ignoring(String... more) {
-        return new Parameters(used, union(ignored, more));
+        return new Parameters(used, union(ignored, more), repeatable);
     }
 
-    /** Refuses an unknown parameter, and returns a warning for each ignored one. */
+    public Parameters repeating(String... more) {
+        return new Parameters(used, ignored, union(repeatable, more));
+    }
+
+    /** Refuses an unknown or repeated parameter, and returns a warning for each ignored one. */
     List<String> check(ConnectorUri uri) {
         List<String> warnings = new ArrayList<>();
         String previous = "";
@@ -48,6 +53,9 @@ public record Parameters(Set<String> used, Set<String> ignored) {
                 warnings.add("the " + uri.scheme() + " parameter " + name + " has no effect here");
             } else if (!used.contains(name)) {
                 throw new InvalidInputException(unknown(uri, name, previous));
+            } else if (uri.repeats(name) && !repeatable.contains(name)) {
+                throw new InvalidInputException(
+                        "the " + uri.scheme() + " parameter " + name + " is given more than once, but takes one value");
             }
             previous = name;
         }

@@ -24,9 +24,9 @@ public record RunOptions(long maxMessages, Duration idleTimeout, int batchSize, 
         return continuous ? both.ignoring(drainOnly) : both.and(drainOnly);
     }
 
-    static RunOptions of(ConnectorUri uri, boolean continuous) {
+    static RunOptions of(ConnectorUri uri, boolean continuous, SourceEndpoint endpoint) {
         return new RunOptions(
-                uri.longNumber("max_messages", 100_000, 1, Long.MAX_VALUE),
+                uri.longNumber("max_messages", endpoint.losesWhatWaits() ? Long.MAX_VALUE : 100_000, 1, Long.MAX_VALUE),
                 Duration.ofMillis(uri.number("idle_timeout_ms", 2000, 0, Integer.MAX_VALUE)),
                 uri.number("batch_size", continuous ? 5000 : 500, 1, MAX_BATCH_SIZE),
                 uri.number("batch_size", 5000, 1, MAX_BATCH_SIZE),

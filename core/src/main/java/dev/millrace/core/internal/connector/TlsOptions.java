@@ -25,7 +25,7 @@ public record TlsOptions(
         boolean acceptInvalidCertificates) {
 
     /** Any {@code tls.*} parameter turns TLS on, so that forgetting {@code tls.required} never sends a password bare. */
-    static @Nullable TlsOptions of(ConnectorUri uri, boolean byScheme) {
+    static @Nullable TlsOptions of(ConnectorUri uri, boolean byScheme, boolean byDefault) {
         TlsOptions options = new TlsOptions(
                 file(uri, "tls.ca_file"),
                 file(uri, "tls.cert_file"),
@@ -37,7 +37,7 @@ public record TlsOptions(
         }
         boolean implied =
                 options.caFile != null || options.certificateFile != null || options.acceptInvalidCertificates;
-        return uri.flag("tls.required", implied) || byScheme ? options : null;
+        return uri.flag("tls.required", implied || byDefault) || byScheme ? options : null;
     }
 
     /** Reads the files anew, so that each connection picks up a renewed certificate. */

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.pipeline.Source;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -41,6 +42,8 @@ class ConnectorsTest {
                 "example://h?format=avro | format must be one of json, text, not \"avro\"",
                 "example://h?batch_size=0 | batch_size must be a whole number from 1",
                 "example://h?max_messages=many | max_messages must be a whole number",
+                "example://h?group_id=a&group_id=b | group_id is given more than once",
+                "example://h?password=hunter2&password= | password is given more than once",
                 "pulsar://h | \"pulsar\" is unknown; use one of example",
                 "localhost:9092 | must start with a scheme"
             })
@@ -53,6 +56,26 @@ class ConnectorsTest {
 
     private SourcePlan drain(String uri) {
         return connectors.source(uri, new SourceRequest("t", "p", "n", false));
+    }
+
+    private static final class Nothing implements SourceEndpoint {
+        @Override
+        public Guarantee guarantee() {
+            return Guarantee.NONE;
+        }
+
+        @Override
+        public String cursorId() {
+            return "p";
+        }
+
+        @Override
+        public void probe() {}
+
+        @Override
+        public Source open() {
+            throw new AssertionError("planning opens nothing");
+        }
     }
 
     private static final class Example implements Connector {
@@ -68,7 +91,7 @@ class ConnectorsTest {
 
         @Override
         public SourceEndpoint source(ConnectorUri uri, SourceRequest request) {
-            return null;
+            return new Nothing();
         }
     }
 }

@@ -18,6 +18,7 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.OptionalLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +36,7 @@ final class Drain {
     private final Duration idleTimeout;
     private final InstantSource clock;
     private final Instant start;
+    private long limit;
     private long messages;
     private long empty;
     private volatile boolean stopping;
@@ -44,15 +46,21 @@ final class Drain {
         void advanced(long messages, OptionalLong expected);
     }
 
-    Drain(Supplier<Source> sources, Supplier<Sink> sinks, RunOptions options, boolean seeks, InstantSource clock) {
+    /** The sources are told how many messages the limit leaves. */
+    Drain(LongFunction<Source> sources, Supplier<Sink> sinks, RunOptions options, boolean seeks, InstantSource clock) {
         this.batchSize = options.batchSize();
         // Any other source holds a batch in flight, under its broker's limits and timeouts.
         this.backlogBatchSize = seeks ? options.backlogBatchSize() : batchSize;
         // The sink keeps what it refuses in the rejects table, so there are no dead letters.
         PipelineSettings settings =
                 new PipelineSettings(OnError.SKIP, 0, Duration.ZERO, backlogBatchSize, Duration.ZERO);
-        this.pipeline =
-                new Pipeline(sources, () -> new Counting(sinks.get()), settings, letter -> {}, event -> {}, clock);
+        this.pipeline = new Pipeline(
+                () -> sources.apply(limit - messages),
+                () -> new Counting(sinks.get()),
+                settings,
+                letter -> {},
+                event -> {},
+                clock);
         this.idleTimeout = options.idleTimeout();
         this.clock = clock;
         this.start = clock.instant();
@@ -60,6 +68,7 @@ final class Drain {
 
     /** Never asks the source for more than the limit leaves, so the rest stays with the broker. */
     void run(long limit, Observer observer) {
+        this.limit = limit;
         try (pipeline) {
             Instant idleSince = null;
             Instant lastSuccess = null;
@@ -74,7 +83,7 @@ final class Drain {
                 }
                 lastSuccess = now;
                 messages += step.entries();
-                observer.advanced(messages, expected(limit));
+                observer.advanced(messages, expected());
                 boolean idle = step.outcome() == Step.Outcome.IDLE;
                 // The step that opens a source also waits to be subscribed or assigned, which is not idle time.
                 if (!idle || idleSince == null) {
@@ -102,7 +111,7 @@ final class Drain {
         LockSupport.parkNanos(pause.toNanos());
     }
 
-    private OptionalLong expected(long limit) {
+    private OptionalLong expected() {
         OptionalLong lag = pipeline.status().lag();
         return lag.isEmpty() ? lag : OptionalLong.of(Math.min(limit, messages + lag.getAsLong()));
     }

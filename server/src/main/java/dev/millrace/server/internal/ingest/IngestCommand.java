@@ -109,6 +109,7 @@ public final class IngestCommand implements Runnable {
 
         Rows rows = new AutomaticRows(
                 table, Origin.DRAIN, source.run().format(), TopicSelector.parse(List.of(), List.of()));
+        discover(source);
         // Only a source that can seek has use for a cursor, or for the right to create its table.
         try (Destination destination =
                 Destination.open(NODE, seeks(source) ? to : to.with(Delivery.AT_LEAST_ONCE), null)) {
@@ -117,6 +118,15 @@ public final class IngestCommand implements Runnable {
             } else {
                 drain(source, destination, rows, table);
             }
+        }
+    }
+
+    private static void discover(SourcePlan source) {
+        try {
+            source.endpoint().discover();
+        } catch (InvalidInputException e) {
+            // The command line was sound, though a file that it names is not.
+            throw new MillraceException(String.valueOf(e.getMessage()), e);
         }
     }
 
@@ -139,7 +149,7 @@ public final class IngestCommand implements Runnable {
         PrintWriter err = spec.commandLine().getErr();
         long maxMessages = source.run().maxMessages();
         Drain drain = new Drain(
-                source.endpoint()::open,
+                source.endpoint()::openFor,
                 () -> destination.sink(source.endpoint().cursorId(), rows),
                 source.run(),
                 seeks(source),

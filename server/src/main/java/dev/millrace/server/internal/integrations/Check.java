@@ -49,6 +49,7 @@ public record Check(
                                 .endpoint();
                         guarantee.set(source.guarantee());
                         source.probe();
+                        guarantee.set(source.guarantee()); // The server may have said otherwise.
                     }
                     return new CheckResult(true, Delivery.AUTO, List.of());
                 })

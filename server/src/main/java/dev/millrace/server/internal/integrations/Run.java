@@ -36,7 +36,7 @@ final class Run implements AutoCloseable {
     private final Pipeline pipeline;
     private final Jobs jobs;
     private @Nullable PipelineThread thread;
-    private volatile Guarantee guarantee = Guarantee.SEEKS;
+    private volatile Supplier<Guarantee> guarantee = () -> Guarantee.SEEKS;
     private @Nullable String noticed;
 
     Run(String id, Definition definition, Progress before, DeadLetterStore letters, Diary diary, Services services) {
@@ -77,7 +77,7 @@ final class Run implements AutoCloseable {
             return new MainSource(feed.open(), null, letters, settings.errors().batchSize());
         }
         SourcePlan plan = outside.get();
-        guarantee = plan.endpoint().guarantee();
+        guarantee = plan.endpoint()::guarantee;
         Predicate<String> topics = settings.wantedTopics();
         Predicate<Entry> wanted = entry -> entry instanceof Message message
                 ? topics.test(message.topic())
@@ -147,7 +147,7 @@ final class Run implements AutoCloseable {
         return new Status(
                 Json.name(state),
                 now.reason() == null ? target.notice() : now.reason(),
-                Status.delivery(guarantee, target.delivery()),
+                Status.delivery(guarantee.get(), target.delivery()),
                 progress.processed(),
                 progress.errors(),
                 lag.isPresent() ? lag.getAsLong() : null,

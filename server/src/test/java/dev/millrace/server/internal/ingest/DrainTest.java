@@ -37,7 +37,8 @@ class DrainTest {
     private long assignedAt;
     private int acknowledged;
 
-    private final Drain drain = new Drain(Arrivals::new, Table::new, OPTIONS, true, () -> Instant.ofEpochMilli(millis));
+    private final Drain drain =
+            new Drain(limit -> new Arrivals(), Table::new, OPTIONS, true, () -> Instant.ofEpochMilli(millis));
 
     private long run() {
         drain.run(Long.MAX_VALUE, (messages, expected) -> {});

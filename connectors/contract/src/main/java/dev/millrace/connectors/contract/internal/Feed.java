@@ -7,6 +7,7 @@ import dev.millrace.core.internal.connector.SourceEndpoint;
 import dev.millrace.core.internal.connector.SourceRequest;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
@@ -26,9 +27,13 @@ public record Feed(String uri, String table, Consumer<List<byte[]>> publisher) {
         publisher.accept(texts.stream().map(text -> text.getBytes(UTF_8)).toList());
     }
 
-    /** The same feed with further parameters. */
+    /** The same feed with further parameters, which replace any of the same name. */
     public Feed with(String query) {
-        return new Feed(uri + "&" + query, table, publisher);
+        String kept = uri;
+        for (String parameter : query.split("&", -1)) {
+            kept = kept.replaceAll("(?<=[?&])" + Pattern.quote(parameter.split("=", 2)[0]) + "=[^&]*", "");
+        }
+        return new Feed(kept + "&" + query, table, publisher);
     }
 
     /** As a drain sees it. */

@@ -3,13 +3,23 @@ package dev.millrace.connectors.contract.internal;
 import static dev.millrace.connectors.contract.internal.Feed.numbered;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.core.internal.connector.SourceEndpoint;
+import dev.millrace.core.internal.pipeline.Pipeline;
+import dev.millrace.core.internal.pipeline.PipelineSettings;
+import dev.millrace.core.internal.pipeline.Step;
 import dev.millrace.testkit.ChildProcess;
 import dev.millrace.testkit.Command;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** What also holds where the server keeps messages until they are acknowledged. */
 public abstract class RedeliveringSourceContract extends SourceContract {
+
+    /** Stops the server and starts it on the same port, with what it had stored. */
+    protected abstract void restartServer();
 
     /** Whether a message from {@link Feed#publish} has the same id each time it is delivered. */
     protected boolean hasStableIds() {
@@ -65,6 +75,37 @@ public abstract class RedeliveringSourceContract extends SourceContract {
         Table second = Run.drain(feed, new Table(), 23);
         assertThat(Stream.concat(first.texts().stream(), second.texts().stream()))
                 .containsExactlyInAnyOrderElementsOf(numbered(0, 30));
+    }
+
+    @Test
+    protected void aContinuousSourceSurvivesItsServersRestart() {
+        Feed feed = newFeed();
+        Table table = new Table();
+        SourceEndpoint endpoint = feed.endpoint(true);
+        try (Pipeline pipeline = new Pipeline(
+                endpoint::open,
+                () -> table,
+                PipelineSettings.DEFAULTS,
+                letter -> {},
+                event -> {},
+                InstantSource.system())) {
+            publishUntilStored("before", feed, pipeline, table);
+            restartServer();
+            publishUntilStored("after", feed, pipeline, table);
+        }
+    }
+
+    /** Some transports drop what is sent while the source is still reconnecting, so the text is sent repeatedly. */
+    private static void publishUntilStored(String text, Feed feed, Pipeline pipeline, Table table) {
+        long deadline = System.nanoTime() + ChildProcess.PATIENCE.toNanos();
+        while (!table.texts().contains(text)) {
+            assertThat(System.nanoTime())
+                    .as("%s never arrived: %s", text, pipeline.status())
+                    .isLessThan(deadline);
+            if (pipeline.step(500, Duration.ofMillis(200)).outcome() == Step.Outcome.IDLE) {
+                feed.publish(List.of(text));
+            }
+        }
     }
 
     @Test

@@ -6,15 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
-import dev.millrace.core.internal.connector.SourceEndpoint;
 import dev.millrace.core.internal.message.Entry;
-import dev.millrace.core.internal.pipeline.Pipeline;
-import dev.millrace.core.internal.pipeline.PipelineSettings;
-import dev.millrace.core.internal.pipeline.Step;
-import dev.millrace.testkit.ChildProcess;
 import dev.millrace.testkit.Ports;
-import java.time.Duration;
-import java.time.InstantSource;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -23,9 +16,6 @@ public abstract class SourceContract {
     protected static final String PASSWORD = "hunter2";
 
     protected abstract Feed newFeed();
-
-    /** Stops the server and starts it on the same port, with what it had stored. */
-    protected abstract void restartServer();
 
     /** The URI of a source at a loopback port where nothing listens, with {@link #PASSWORD} if it takes one. */
     protected abstract String uriAt(int port);
@@ -57,37 +47,6 @@ public abstract class SourceContract {
         }
         assertThat(table.texts()).containsExactlyInAnyOrderElementsOf(texts);
         assertThat(table.keys()).doesNotHaveDuplicates();
-    }
-
-    @Test
-    protected void aContinuousSourceSurvivesItsServersRestart() {
-        Feed feed = newFeed();
-        Table table = new Table();
-        SourceEndpoint endpoint = feed.endpoint(true);
-        try (Pipeline pipeline = new Pipeline(
-                endpoint::open,
-                () -> table,
-                PipelineSettings.DEFAULTS,
-                letter -> {},
-                event -> {},
-                InstantSource.system())) {
-            publishUntilStored("before", feed, pipeline, table);
-            restartServer();
-            publishUntilStored("after", feed, pipeline, table);
-        }
-    }
-
-    /** Some transports drop what is sent while the source is still reconnecting, so the text is sent repeatedly. */
-    private static void publishUntilStored(String text, Feed feed, Pipeline pipeline, Table table) {
-        long deadline = System.nanoTime() + ChildProcess.PATIENCE.toNanos();
-        while (!table.texts().contains(text)) {
-            assertThat(System.nanoTime())
-                    .as("%s never arrived: %s", text, pipeline.status())
-                    .isLessThan(deadline);
-            if (pipeline.step(500, Duration.ofMillis(200)).outcome() == Step.Outcome.IDLE) {
-                feed.publish(List.of(text));
-            }
-        }
     }
 
     @Test

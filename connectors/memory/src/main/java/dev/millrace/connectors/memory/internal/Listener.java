@@ -13,15 +13,16 @@ import java.net.ConnectException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.FileChannel;
-import java.nio.channels.ReadableByteChannel;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.locks.LockSupport;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -32,6 +33,9 @@ final class Listener {
     private static final int TYPE_BITS = 0xF000;
     private static final int SOCKET_TYPE = 0xC000;
     private static final int PIPE_TYPE = 0x1000;
+
+    /** A pipe without writers reads as ended at once, and nothing tells when the next has come. */
+    private static final Duration NEXT_WRITER_PAUSE = Duration.ofMillis(10);
 
     private final Address address;
     private final Inbox<Parcel> inbox;
@@ -106,7 +110,7 @@ final class Listener {
                 SocketChannel writer = server.accept();
                 open.add(writer);
                 start(() -> {
-                    read(writer);
+                    read(new Frames(writer));
                     release(writer);
                     places.release();
                 });
@@ -125,18 +129,22 @@ final class Listener {
                 throw new IOException(new String(mkfifo.getErrorStream().readAllBytes(), UTF_8).strip());
             }
         }
-        // As one of its writers, we neither wait for the first nor see an end when the last one leaves.
-        FileChannel pipe = FileChannel.open(address.path(), StandardOpenOption.READ, StandardOpenOption.WRITE);
-        open.add(pipe);
+        // Opening waits for a writer, so we are one for that moment. Staying one would hide the end of each writer's
+        // input, and with it a last line that has no line feed.
+        FileChannel pipe;
+        try (FileChannel unused = FileChannel.open(address.path(), StandardOpenOption.READ, StandardOpenOption.WRITE)) {
+            pipe = FileChannel.open(address.path(), StandardOpenOption.READ);
+            open.add(pipe);
+        }
         start(() -> {
             while (!closed) {
-                read(pipe);
+                read(new Frames(pipe));
+                LockSupport.parkNanos(NEXT_WRITER_PAUSE.toNanos());
             }
         });
     }
 
-    private void read(ReadableByteChannel writer) {
-        Frames frames = new Frames(writer);
+    private void read(Frames frames) {
         try {
             byte[] payload = closed ? null : frames.next();
             while (payload != null && inbox.put(Parcel.of(address.name(), payload))) {

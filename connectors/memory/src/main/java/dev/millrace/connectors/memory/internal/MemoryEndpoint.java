@@ -20,6 +20,11 @@ record MemoryEndpoint(Address address, int capacity, boolean subscribes, boolean
     }
 
     @Override
+    public boolean losesWhatWaits() {
+        return address.kind() != Address.Kind.MEMORY;
+    }
+
+    @Override
     public String cursorId() {
         return request.pipelineId();
     }

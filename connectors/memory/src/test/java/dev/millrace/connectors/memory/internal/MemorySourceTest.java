@@ -47,10 +47,6 @@ class MemorySourceTest extends SourceContract {
         });
     }
 
-    /** The source is the server, and each write connects anew. */
-    @Override
-    protected void restartServer() {}
-
     @Override
     protected String uriAt(int port) {
         return "memory://?url=unix://" + directory.resolve(port + "/missing.sock");
@@ -92,6 +88,19 @@ class MemorySourceTest extends SourceContract {
                     .run()
                     .orFail();
             run.store(2);
+        }
+        assertThat(table.texts()).containsExactly("one", "two");
+    }
+
+    @Test
+    void aPipesLastLineNeedsNoEnd() {
+        Path pipe = directory.resolve("p");
+        Table table = new Table();
+        try (Run run = new Run(feed("?url=pipe://" + pipe).endpoint(), table)) {
+            for (String text : List.of("one", "two")) {
+                Unchecked.run(() -> Files.writeString(pipe, text));
+                run.store(1);
+            }
         }
         assertThat(table.texts()).containsExactly("one", "two");
     }

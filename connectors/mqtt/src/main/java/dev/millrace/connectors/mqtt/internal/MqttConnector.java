@@ -30,6 +30,7 @@ public final class MqttConnector implements Connector {
     @Override
     public Parameters sourceParameters() {
         return SHARED.and("clean_session", "max_inflight", "session_expiry_interval", "queue_capacity")
+                .repeating("topic")
                 .ignoring("delayed_ack", "source_metadata", "shared");
     }
 

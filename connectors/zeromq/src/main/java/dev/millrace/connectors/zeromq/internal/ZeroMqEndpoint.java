@@ -51,6 +51,12 @@ record ZeroMqEndpoint(Host host, boolean binds, Kind kind, String topic, int buf
         return Guarantee.NONE;
     }
 
+    /** A requester that is not answered knows it, and a publisher owes a subscriber nothing once that has left. */
+    @Override
+    public boolean losesWhatWaits() {
+        return kind == Kind.PULL;
+    }
+
     @Override
     public String cursorId() {
         return request.pipelineId();

@@ -8,12 +8,17 @@ import dev.millrace.connectors.contract.internal.Run;
 import dev.millrace.connectors.contract.internal.SourceContract;
 import dev.millrace.connectors.contract.internal.Table;
 import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.connector.Connectors;
+import dev.millrace.core.internal.connector.SourcePlan;
+import dev.millrace.core.internal.connector.SourceRequest;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.testkit.ChildProcess;
 import dev.millrace.testkit.Ports;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -40,17 +45,13 @@ class ZeroMqSourceTest extends SourceContract {
         });
     }
 
-    /** The source is the server, and each push connects anew. */
-    @Override
-    protected void restartServer() {}
-
     @Override
     protected String uriAt(int port) {
         return "zeromq+mqb://127.0.0.1:" + port + "?socket_type=pull";
     }
 
     private Feed connecting(String query) {
-        return new Feed(uriAt(port) + "&" + query, "orders", payloads -> {});
+        return new Feed(uriAt(port), "orders", payloads -> {}).with(query);
     }
 
     private ZMQ.Socket bound(ZContext context, SocketType type) {
@@ -129,6 +130,37 @@ class ZeroMqSourceTest extends SourceContract {
         assertThat(table.texts()).containsExactly("body");
         assertThat(table.provenances().get(0).metadata())
                 .isEqualTo(Map.of("trace", "abc", "zeromq_frame_1", "{broken"));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"socket_type=pull, 9223372036854775807", "socket_type=pull&max_messages=5, 5", "socket_type=sub, 100000"
+    })
+    void onlyAPullerHasNoLimitByDefault(String query, long limit) {
+        SourcePlan plan = Connectors.load().source(connecting(query).uri(), new SourceRequest("t", "p", "n", false));
+
+        assertThat(plan.run().maxMessages()).isEqualTo(limit);
+    }
+
+    @Test
+    void aPusherFindsAListeningSourceAgainAfterTheSourcesRestart() throws InterruptedException {
+        Table table = new Table();
+        try (ZContext context = new ZContext()) {
+            ZMQ.Socket pusher = context.createSocket(SocketType.PUSH);
+            Semaphore met = new Semaphore(0);
+            pusher.setHandshakeIvl(ZeroMqEndpoint.HANDSHAKE_MILLIS);
+            pusher.setEventHook(event -> met.release(), ZMQ.EVENT_HANDSHAKE_PROTOCOL);
+            pusher.connect(address);
+            for (String text : List.of("before", "after")) {
+                try (Run run = new Run(newFeed().endpoint(true), table)) {
+                    assertThat(met.tryAcquire(PATIENCE_MILLIS, TimeUnit.MILLISECONDS))
+                            .isTrue();
+                    pusher.send(text);
+                    run.store(1);
+                }
+            }
+        }
+
+        assertThat(table.texts()).containsExactly("before", "after");
     }
 
     @Test

@@ -117,6 +117,10 @@ final class Connection implements AutoCloseable {
         return welcome.sessionPresent();
     }
 
+    boolean endsSession() {
+        return welcome.endsSession();
+    }
+
     /** The id that a Millrace broker gives, and for any other its address. */
     String brokerIdentity() {
         return welcome.brokerId() != null ? welcome.brokerId() : "mqtt://" + remote.host();

@@ -2,9 +2,10 @@ package dev.millrace.connectors.mqtt.internal.client;
 
 import static dev.millrace.core.internal.Printable.quote;
 
-import io.reactivex.disposables.SerialDisposable;
+import io.reactivex.disposables.CompositeDisposable;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Receives messages, and leaves each with the broker until its reader acknowledges it. */
@@ -21,7 +22,7 @@ public final class Subscriber implements AutoCloseable {
     private final Remote remote;
     private final Inbox inbox;
     private final Connection connection;
-    private final SerialDisposable subscribing = new SerialDisposable();
+    private final CompositeDisposable subscribing = new CompositeDisposable();
 
     /**
      * Returns once connected. A session that the broker kept starts to deliver at once.
@@ -48,6 +49,11 @@ public final class Subscriber implements AutoCloseable {
         return connection.sessionPresent();
     }
 
+    /** Whether the broker said that it keeps no session past this connection, whatever was asked. */
+    public boolean endsSession() {
+        return connection.endsSession();
+    }
+
     /** The id that a Millrace broker gives, and for any other its address. */
     public String brokerIdentity() {
         return connection.brokerIdentity();
@@ -55,12 +61,22 @@ public final class Subscriber implements AutoCloseable {
 
     /** Returns once the broker has agreed, or has sent so much first that its answer cannot be read yet. */
     public void subscribe(Subscription subscription) {
+        subscribe(subscription, qos -> {});
+    }
+
+    /** Also tells {@code granted} the QoS that the broker agrees to, on the network thread and perhaps after this returns */
+    public void subscribe(Subscription subscription, IntConsumer granted) {
         String what = "could not subscribe to " + quote(subscription.filter()) + " on " + remote;
         CompletableFuture<@Nullable Void> agreed = new CompletableFuture<>();
-        subscribing.set(connection
+        subscribing.add(connection
                 .wire()
                 .subscribe(subscription)
-                .subscribe(() -> agreed.complete(null), e -> connection.fail(what, e)));
+                .subscribe(
+                        qos -> {
+                            granted.accept(qos);
+                            agreed.complete(null);
+                        },
+                        e -> connection.fail(what, e)));
         connection.await(
                 CompletableFuture.anyOf(agreed, inbox.filled(), connection.firstPause()),
                 what,

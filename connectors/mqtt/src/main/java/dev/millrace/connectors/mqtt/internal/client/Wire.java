@@ -12,18 +12,21 @@ sealed interface Wire permits Wire3, Wire5 {
      *
      * @param sendWindow the smaller of ours and the broker's
      * @param brokerId set by a Millrace broker
+     * @param endsSession whether the broker said that it keeps nothing past this connection, whatever was asked
      */
     record Welcome(
             boolean sessionPresent,
             int sendWindow,
-            @Nullable String brokerId) {}
+            @Nullable String brokerId,
+            boolean endsSession) {}
 
     /** Logs in, to have at most {@code sendWindow} messages unacknowledged at a time. */
     Single<Welcome> connect(Remote remote, SessionSettings session, int sendWindow);
 
     Flowable<Delivery> deliveries();
 
-    Completable subscribe(Subscription subscription);
+    /** Gives the QoS that the broker granted. */
+    Single<Integer> subscribe(Subscription subscription);
 
     /** Throws {@link IllegalArgumentException} for what no packet can hold. */
     Completable publish(Publication publication);

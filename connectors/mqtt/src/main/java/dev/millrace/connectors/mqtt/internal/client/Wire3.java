@@ -33,7 +33,7 @@ record Wire3(Mqtt3RxClient client) implements Wire {
             }
             connect = connect.simpleAuth(login.build());
         }
-        return client.connect(connect.build()).map(ack -> new Welcome(ack.isSessionPresent(), sendWindow, null));
+        return client.connect(connect.build()).map(ack -> new Welcome(ack.isSessionPresent(), sendWindow, null, false));
     }
 
     @Override
@@ -50,12 +50,12 @@ record Wire3(Mqtt3RxClient client) implements Wire {
     }
 
     @Override
-    public Completable subscribe(Subscription subscription) {
+    public Single<Integer> subscribe(Subscription subscription) {
         return client.subscribeWith()
                 .topicFilter(subscription.filter())
                 .qos(Publishes.qos(subscription.qos()))
                 .applySubscribe()
-                .ignoreElement();
+                .map(ack -> ack.getReturnCodes().get(0).getCode());
     }
 
     @Override

@@ -53,7 +53,8 @@ record Wire5(Mqtt5RxClient client) implements Wire {
         return new Welcome(
                 ack.isSessionPresent(),
                 Math.min(sendWindow, ack.getRestrictions().getReceiveMaximum()),
-                brokerId);
+                brokerId,
+                ack.getSessionExpiryInterval().orElse(-1) == 0);
     }
 
     @Override
@@ -63,7 +64,7 @@ record Wire5(Mqtt5RxClient client) implements Wire {
     }
 
     @Override
-    public Completable subscribe(Subscription subscription) {
+    public Single<Integer> subscribe(Subscription subscription) {
         return client.subscribeWith()
                 .topicFilter(subscription.filter())
                 .qos(Publishes.qos(subscription.qos()))
@@ -73,7 +74,7 @@ record Wire5(Mqtt5RxClient client) implements Wire {
                                 ? Mqtt5RetainHandling.SEND_IF_SUBSCRIPTION_DOES_NOT_EXIST
                                 : Mqtt5RetainHandling.SEND)
                 .applySubscribe()
-                .ignoreElement();
+                .map(ack -> ack.getReasonCodes().get(0).getCode());
     }
 
     @Override

@@ -207,6 +207,42 @@ class MqttSourceTest extends RedeliveringSourceContract {
     }
 
     @ParameterizedTest
+    @ValueSource(strings = {"v3", "v5"})
+    void severalTopicsAreReadOnceEachInWhateverOrderTheyAreGiven(String protocol) {
+        String root = Peers.freshTopic();
+        Feed feed = newFeed().with("protocol=" + protocol);
+        Run.drain(feed.with("topic=%1$s/a/#&topic=%1$s/b/+&topic=%1$s/a/x".formatted(root)), new Table(), 0);
+        List<String> topics = List.of("/a/x", "/c", "/b/y", "/a");
+        Peers.publish(
+                mosquitto.port(),
+                topics.stream()
+                        .map(topic -> publication(root + topic, topic, false))
+                        .toList());
+
+        Table table = Run.drain(feed.with("topic=%1$s/b/+&topic=%1$s/a/#".formatted(root)), new Table(), 3);
+
+        assertThat(table.texts()).containsExactly("/a/x", "/b/y", "/a");
+    }
+
+    @Test
+    void aBrokerThatGrantsOnlyQosZeroIsReportedAsAtMostOnce() {
+        try (Mosquitto stingy = Mosquitto.start("max_qos 0")) {
+            Feed feed = new Feed(stingy.uri() + "?qos=1", "t", payloads -> {});
+            SourceEndpoint opened = feed.endpoint();
+            SourceEndpoint probed = feed.endpoint();
+
+            opened.open().close();
+            probed.probe();
+
+            assertThat(opened.guarantee()).isEqualTo(Guarantee.NONE);
+            assertThat(probed.guarantee()).isEqualTo(Guarantee.NONE);
+        }
+        SourceEndpoint granted = newFeed().endpoint();
+        granted.open().close();
+        assertThat(granted.guarantee()).isEqualTo(Guarantee.REDELIVERS);
+    }
+
+    @ParameterizedTest
     @CsvSource({"qos=1,REDELIVERS", "qos=0,NONE", "clean_session=true,NONE", "session_expiry_interval=0,NONE"})
     void theGuaranteeFollowsWhatTheBrokerKeeps(String parameter, Guarantee guarantee) {
         assertThat(newFeed().with(parameter).endpoint().guarantee()).isEqualTo(guarantee);
@@ -218,6 +254,9 @@ class MqttSourceTest extends RedeliveringSourceContract {
         "protocol=v4,protocol",
         "topic=a/#/b,last level",
         "topic=$share/group,is empty",
+        "topic=a/+/x&topic=a/b/+,overlap",
+        "topic=$share/g/a/#&topic=a/b,overlap",
+        "qos=1&qos=2,more than once",
         "max_inflight=0,max_inflight",
         "keep_alive_seconds=70000,keep_alive_seconds",
         "clean_sesion=true,clean_session"
