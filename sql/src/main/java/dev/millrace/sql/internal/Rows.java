@@ -5,6 +5,7 @@ import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Session;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.function.ObjIntConsumer;
 
 /**
  * What to write for entries. The sink does the rest: it owns the transaction and the cursor, and finds the entry that is
@@ -39,8 +40,14 @@ public interface Rows {
     /** Records an entry that could not be written, in the transaction that passes it. */
     default void refused(Session session, Entry entry, Fault fault) throws SQLException {}
 
-    /** The rows for entries that may have been written before. Only a table that holds their ids can tell. */
-    default Rows forReplay() {
+    /** The last call in the transaction of a batch that was prepared, with all of its entries that were not refused. */
+    default void committing(Session session, List<Entry> taken) throws SQLException {}
+
+    /**
+     * The rows for entries that may have been written before. A table that can tell adds only what it lacks, and reports
+     * how many rows that is for each entry that it is given.
+     */
+    default Rows forReplay(ObjIntConsumer<Entry> added) {
         return this;
     }
 }

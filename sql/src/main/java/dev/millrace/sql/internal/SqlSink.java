@@ -163,6 +163,7 @@ final class SqlSink implements Sink {
                 write(session, candidates);
             }
             advance(session, batch.positions());
+            rows.committing(session, candidates);
         }
 
         private void writeWhatIsGood() throws SQLException {
@@ -175,6 +176,7 @@ final class SqlSink implements Sink {
             }
             // First, or a writer that was fenced off would take its successor's rows for duplicates of its own.
             advance(session, batch.positions());
+            rows.committing(session, candidates);
             for (Refusal refusal : found) {
                 rejections.reject(
                         refusal.entry(),

@@ -9,6 +9,7 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +35,7 @@ public final class Pipeline implements AutoCloseable {
     private final InstantSource clock;
     private final ErrorPolicy errors;
     private final BatchLimit limit;
+    private final AtomicBoolean reconnectWanted = new AtomicBoolean();
     private final Allowance memory = HeapBudget.OF_THIS_PROCESS.open();
 
     private @Nullable Sink sink;
@@ -81,6 +83,9 @@ public final class Pipeline implements AutoCloseable {
         if (!started) {
             started = true;
             report(PipelineEvent.Type.STARTED, "started", null);
+        }
+        if (reconnectWanted.getAndSet(false)) {
+            closeSink();
         }
         Sink destination;
         try {
@@ -252,6 +257,11 @@ public final class Pipeline implements AutoCloseable {
         } catch (RuntimeException e) {
             LOG.warn("A pipeline's event was not recorded: {}", e.toString());
         }
+    }
+
+    /** Has the next step go on from the destination's cursor, which is known to have moved. Any thread may ask. */
+    public void reconnect() {
+        reconnectWanted.set(true);
     }
 
     /** Any thread may ask. */

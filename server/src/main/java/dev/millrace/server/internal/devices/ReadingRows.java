@@ -11,6 +11,7 @@ import dev.millrace.sql.internal.schema.BuiltInTables;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.BiConsumer;
+import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** The table {@code readings}. */
@@ -42,7 +43,7 @@ final class ReadingRows extends HistoryRows {
 
     /** A replay is elsewhere in the log, and a shared reader would load the registry again at each turn. */
     @Override
-    public Rows forReplay() {
-        return new HistoryRows(BuiltInTables.READINGS, mapping(discovery.readings())).forReplay();
+    public Rows forReplay(ObjIntConsumer<Entry> added) {
+        return new HistoryRows(BuiltInTables.READINGS, mapping(discovery.readings())).forReplay(added);
     }
 }

@@ -23,7 +23,7 @@ final class SqlTarget implements Target {
     public Supplier<Sink> sinks(String cursorId, Pass pass) {
         return () -> destination
                 .get()
-                .sink(cursorId, pass == Pass.MAIN ? rows.get() : rows.get().forReplay());
+                .sink(cursorId, pass == Pass.MAIN ? rows.get() : rows.get().forReplay((entry, added) -> {}));
     }
 
     @Override

@@ -16,6 +16,8 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.function.ObjIntConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** Makes rows of messages in a table that grows to fit them. One pipeline uses it; a replay gets its own. */
 public final class AutomaticRows implements Rows {
@@ -23,7 +25,7 @@ public final class AutomaticRows implements Rows {
     private final Origin origin;
     private final Format format;
     private final TopicSelector topics;
-    private final boolean replay;
+    private final @Nullable ObjIntConsumer<Entry> replayed;
     private final GrowingTable table;
     private final IdentityHashMap<Entry, List<Row>> rowsOf = new IdentityHashMap<>();
     private final IdentityHashMap<Entry, BadEntryException> unreadable = new IdentityHashMap<>();
@@ -31,15 +33,20 @@ public final class AutomaticRows implements Rows {
 
     /** The named levels of {@code topics} become columns. */
     public AutomaticRows(TableName name, Origin origin, Format format, TopicSelector topics) {
-        this(name, origin, format, topics, false);
+        this(name, origin, format, topics, null);
     }
 
-    private AutomaticRows(TableName name, Origin origin, Format format, TopicSelector topics, boolean replay) {
+    private AutomaticRows(
+            TableName name,
+            Origin origin,
+            Format format,
+            TopicSelector topics,
+            @Nullable ObjIntConsumer<Entry> replayed) {
         this.name = name;
         this.origin = origin;
         this.format = format;
         this.topics = topics;
-        this.replay = replay;
+        this.replayed = replayed;
         this.table = new GrowingTable(name, origin);
     }
 
@@ -91,6 +98,9 @@ public final class AutomaticRows implements Rows {
     @Override
     public void write(Session session, List<Entry> entries) throws SQLException {
         List<Message> messages = withRows(entries);
+        if (replayed != null) {
+            entries.stream().filter(Message.class::isInstance).forEach(entry -> replayed.accept(entry, 0));
+        }
         if (messages.isEmpty()) {
             return;
         }
@@ -100,8 +110,10 @@ public final class AutomaticRows implements Rows {
         }
         if (origin.merges()) {
             messages = Merge.distinct(messages);
-        } else if (replay) {
+        } else if (replayed != null) {
             messages = RowLookup.missing(session, name, Stamp.TIME.column(), Stamp.ID.column(), messages);
+            messages.forEach(message -> replayed.accept(
+                    message, rowsOf.getOrDefault(message, List.of()).size()));
         }
         List<Row> rows = new ArrayList<>(messages.size());
         messages.forEach(message -> rows.addAll(rowsOf.get(message)));
@@ -140,7 +152,7 @@ public final class AutomaticRows implements Rows {
     }
 
     @Override
-    public Rows forReplay() {
-        return new AutomaticRows(name, origin, format, topics, true);
+    public Rows forReplay(ObjIntConsumer<Entry> added) {
+        return new AutomaticRows(name, origin, format, topics, origin.merges() ? null : added);
     }
 }

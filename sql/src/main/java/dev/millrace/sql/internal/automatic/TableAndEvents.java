@@ -5,6 +5,7 @@ import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.database.Session;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.function.ObjIntConsumer;
 
 /** An automatic table for messages, beside a template for events. Each passes over the other's entries. */
 public record TableAndEvents(Rows table, Rows events) implements Rows {
@@ -41,7 +42,7 @@ public record TableAndEvents(Rows table, Rows events) implements Rows {
     }
 
     @Override
-    public Rows forReplay() {
-        return new TableAndEvents(table.forReplay(), events);
+    public Rows forReplay(ObjIntConsumer<Entry> added) {
+        return new TableAndEvents(table.forReplay(added), events);
     }
 }

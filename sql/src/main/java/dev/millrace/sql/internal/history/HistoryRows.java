@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Rows for a built-in table, which is created where it is missing. */
@@ -62,13 +63,19 @@ public class HistoryRows implements Rows {
     }
 
     @Override
-    public Rows forReplay() {
+    public Rows forReplay(ObjIntConsumer<Entry> added) {
         if (table.equals(BuiltInTables.READINGS)) {
-            return new MissingReadings(mapping);
+            return new MissingReadings(mapping, added);
         }
-        return new HistoryRows(table, mapping) {
+        BiConsumer<Entry, List<@Nullable Object[]>> counting = (entry, rows) -> {
+            int before = rows.size();
+            mapping.accept(entry, rows);
+            added.accept(entry, rows.size() - before);
+        };
+        return new HistoryRows(table, counting) {
             @Override
             public void write(Session session, List<Entry> entries) throws SQLException {
+                entries.forEach(entry -> added.accept(entry, 0));
                 super.write(session, RowLookup.missing(session, table.name(), "time", "id", entries));
             }
         };

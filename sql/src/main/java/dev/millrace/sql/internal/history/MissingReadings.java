@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.BiConsumer;
+import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +37,7 @@ final class MissingReadings extends HistoryRows {
     private static final int REMEMBERED = 20_000;
 
     private final BiConsumer<Entry, List<@Nullable Object[]>> mapping;
+    private final ObjIntConsumer<Entry> added;
     private final Map<String, Integer> met = Recent.map(REMEMBERED);
     private final IdentityHashMap<Entry, List<Candidate>> candidatesOf = new IdentityHashMap<>();
 
@@ -47,9 +49,10 @@ final class MissingReadings extends HistoryRows {
         }
     }
 
-    MissingReadings(BiConsumer<Entry, List<@Nullable Object[]>> mapping) {
+    MissingReadings(BiConsumer<Entry, List<@Nullable Object[]>> mapping, ObjIntConsumer<Entry> added) {
         super(READINGS, mapping);
         this.mapping = mapping;
+        this.added = added;
     }
 
     @Override
@@ -60,7 +63,6 @@ final class MissingReadings extends HistoryRows {
     /** Ranks them here, since a batch is prepared once and may be written several times. */
     @Override
     public void prepare(Session session, List<Entry> entries) {
-        candidatesOf.clear();
         for (Entry entry : entries) {
             List<@Nullable Object[]> rows = new ArrayList<>();
             mapping.accept(entry, rows);
@@ -79,17 +81,24 @@ final class MissingReadings extends HistoryRows {
     }
 
     @Override
+    public void finished() {
+        candidatesOf.clear();
+    }
+
+    @Override
     public void write(Session session, List<Entry> entries) throws SQLException {
         Map<String, Long> stored = stored(
                 session,
                 entries.stream().flatMap(entry -> candidates(entry).stream()).toList());
         List<@Nullable Object[]> missing = new ArrayList<>();
         for (Entry entry : entries) {
+            int before = missing.size();
             for (Candidate candidate : candidates(entry)) {
                 if (candidate.rank() > stored.getOrDefault(candidate.key(), 0L)) {
                     missing.add(candidate.row());
                 }
             }
+            added.accept(entry, missing.size() - before);
         }
         if (!missing.isEmpty()) {
             session.insert(READINGS, missing);

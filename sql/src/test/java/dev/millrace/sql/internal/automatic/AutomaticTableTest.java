@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.pipeline.SmallerBatchException;
 import dev.millrace.sql.internal.Entries;
@@ -15,6 +16,7 @@ import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -266,7 +268,9 @@ class AutomaticTableTest {
     void aReplayAddsOnlyWhatIsMissing() {
         Rows rows = Landed.rows(Origin.BROKER);
         Landed.commit(table.writer(rows), Entries.numbered(1, 3));
-        Landed.commit(table.writer(rows.forReplay()), Entries.numbered(0, 4));
+        Map<Entry, Integer> added = new LinkedHashMap<>();
+        Landed.commit(table.writer(rows.forReplay(added::put)), Entries.numbered(0, 4));
+        assertThat(added.values()).containsExactly(1, 0, 0, 1);
         assertThat(table.select("value")).containsExactly("0", "1", "2", "3");
     }
 

@@ -1,6 +1,7 @@
 package dev.millrace.sql.internal.history;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Collections.nCopies;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.core.internal.message.Entry;
@@ -16,7 +17,9 @@ import dev.millrace.sql.internal.schema.Dialect;
 import dev.millrace.testkit.Samples;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -33,6 +36,8 @@ class HistoryTest {
 
     @AutoClose
     private Target target;
+
+    private final Map<Entry, Integer> added = new LinkedHashMap<>();
 
     @BeforeEach
     void open() {
@@ -91,7 +96,8 @@ class HistoryTest {
     @Test
     void aReplayAddsOnlyWhatIsMissing() {
         target.commit(new MessageRows(), Entries.numbered(2, 4));
-        target.commit(new MessageRows().forReplay(), Entries.numbered(0, 5));
+        target.commit(new MessageRows().forReplay(added::put), Entries.numbered(0, 5));
+        assertThat(added.values()).containsExactly(1, 1, 0, 0, 1);
         assertThat(target.rows("SELECT id FROM messages ORDER BY id")).containsExactly("0", "1", "2", "3", "4");
     }
 
@@ -112,13 +118,14 @@ class HistoryTest {
         target.commit(readings(), all.subList(0, 2));
 
         for (int replays = 0; replays < 2; replays++) {
-            try (Sink sink = target.destination().sink("replay", readings().forReplay())) {
+            try (Sink sink = target.destination().sink("replay", readings().forReplay(added::put))) {
                 sink.claim("log");
                 Target.commit(sink, all.subList(0, 3));
                 Target.commit(sink, all.subList(3, 5));
             }
             assertThat(target.rows("SELECT count(*) FROM readings GROUP BY value, text ORDER BY 1"))
                     .containsExactly("1", "1", "1", "1", "2", "3");
+            assertThat(added.values()).containsExactlyElementsOf(replays == 0 ? List.of(0, 0, 2, 2, 1) : nCopies(5, 0));
         }
     }
 

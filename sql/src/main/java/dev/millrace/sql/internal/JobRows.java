@@ -1,0 +1,78 @@
+package dev.millrace.sql.internal;
+
+import dev.millrace.core.internal.message.Entry;
+import dev.millrace.sql.internal.database.Fault;
+import dev.millrace.sql.internal.database.Session;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.function.Function;
+
+/** The rows of a replay or a retry: those of its integration, under the job's rules. */
+public final class JobRows implements Rows {
+    private final Rows rows;
+    private final String integration;
+    private final JobRules rules;
+    private final Destination destination;
+
+    public JobRows(Rows rows, String integration, JobRules rules, Destination destination) {
+        this.rows = rows.forReplay(rules::added);
+        this.integration = integration;
+        this.rules = rules;
+        this.destination = destination;
+    }
+
+    @Override
+    public void check(Session session) throws SQLException {
+        rows.check(session);
+    }
+
+    @Override
+    public void open(Session session) throws SQLException {
+        rows.open(session);
+    }
+
+    /** The rules go by one batch for each transaction. */
+    @Override
+    public boolean prepares() {
+        return true;
+    }
+
+    @Override
+    public void prepare(Session session, List<Entry> entries) throws SQLException {
+        rows.prepare(session, entries);
+    }
+
+    @Override
+    public void finished() {
+        rows.finished();
+    }
+
+    @Override
+    public void write(Session session, List<Entry> entries) throws SQLException {
+        // A commit that was never answered, or one by a copy of this node, may be writing the same entries.
+        session.lock("the replays and retries of " + integration);
+        List<Entry> admitted = withReceipts(session, receipts -> rules.admit(entries, receipts));
+        if (!admitted.isEmpty()) {
+            rows.write(session, admitted);
+        }
+    }
+
+    @Override
+    public void refused(Session session, Entry entry, Fault fault) throws SQLException {
+        rows.refused(session, entry, fault);
+    }
+
+    @Override
+    public void committing(Session session, List<Entry> taken) throws SQLException {
+        withReceipts(session, receipts -> {
+            rules.committing(taken, receipts);
+            return taken;
+        });
+    }
+
+    private <T> T withReceipts(Session session, Function<Receipts, T> work) throws SQLException {
+        return destination.delivery() == Delivery.EXACTLY_ONCE
+                ? StoredReceipts.in(session, work)
+                : work.apply(Receipts.NONE);
+    }
+}

@@ -1,0 +1,99 @@
+package dev.millrace.sql.internal;
+
+import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.schema.TableName;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/** Receipts as rows of {@code millrace_cursors}, so that a role needs no further table and no further grant. */
+public final class StoredReceipts implements Receipts {
+    private static final int KEYS_AT_A_TIME = 500;
+
+    private final Session session;
+    private final String table;
+
+    /** Carries a failure through the caller's rules, which know nothing of SQL. */
+    private static final class Uncaught extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        final SQLException failure;
+
+        Uncaught(SQLException failure) {
+            super(failure);
+            this.failure = failure;
+        }
+    }
+
+    private StoredReceipts(Session session) {
+        this.session = session;
+        this.table = session.sql(TableName.of("millrace_cursors"));
+    }
+
+    /** Runs the work inside the session's transaction. */
+    public static <T> T in(Session session, Function<Receipts, T> work) throws SQLException {
+        try {
+            return work.apply(new StoredReceipts(session));
+        } catch (Uncaught e) {
+            throw e.failure;
+        }
+    }
+
+    @Override
+    public boolean areKept() {
+        return true;
+    }
+
+    @Override
+    public Map<String, String> find(String owner, Collection<String> keys) {
+        Map<String, String> found = new HashMap<>();
+        for (List<String> some : parts(keys)) {
+            List<String> arguments = new ArrayList<>(List.of(owner));
+            arguments.addAll(some);
+            String sql = "SELECT source_partition, source_position FROM " + table
+                    + " WHERE pipeline = ? AND source_partition IN (?" + ", ?".repeat(some.size() - 1) + ")";
+            run(same -> same.query(sql, row -> Map.entry(row.getString(1), row.getString(2)), arguments.toArray()))
+                    .forEach(row -> found.put(row.getKey(), row.getValue()));
+        }
+        return found;
+    }
+
+    @Override
+    public List<String> positionsOf(String cursorId) {
+        String sql = "SELECT source_position FROM " + table + " WHERE pipeline = ? AND source_position <> ''";
+        return run(same -> same.query(sql, row -> row.getString(1), cursorId));
+    }
+
+    @Override
+    public void put(String owner, Map<String, String> texts) {
+        String row = "(?, ?, ?, 0, 1)";
+        for (List<Map.Entry<String, String>> some : parts(texts.entrySet())) {
+            List<String> arguments = new ArrayList<>();
+            some.forEach(text -> arguments.addAll(List.of(owner, text.getKey(), text.getValue())));
+            String sql = "INSERT INTO " + table + " VALUES " + row + (", " + row).repeat(some.size() - 1)
+                    + " ON CONFLICT (pipeline, source_partition) DO UPDATE SET source_position = excluded.source_position";
+            run(same -> same.update(sql, arguments.toArray()));
+        }
+    }
+
+    private static <T> List<List<T>> parts(Collection<T> items) {
+        List<T> all = List.copyOf(items);
+        List<List<T>> parts = new ArrayList<>();
+        for (int from = 0; from < all.size(); from += KEYS_AT_A_TIME) {
+            parts.add(all.subList(from, Math.min(all.size(), from + KEYS_AT_A_TIME)));
+        }
+        return parts;
+    }
+
+    private <T> T run(Destination.Task<T> task) {
+        try {
+            return task.run(session);
+        } catch (SQLException e) {
+            throw new Uncaught(e);
+        }
+    }
+}
