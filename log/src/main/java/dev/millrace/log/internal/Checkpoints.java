@@ -1,7 +1,6 @@
 package dev.millrace.log.internal;
 
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -13,10 +12,6 @@ import org.jspecify.annotations.Nullable;
 /** The checkpoint files: the newest, and the one before it in case the newest breaks. */
 final class Checkpoints {
     private static final Pattern NAME = Pattern.compile("[0-8]\\d{18}\\.checkpoint");
-    private static final int HEADER_SIZE = Envelope.SIZE + 16;
-
-    /** One turn writes and syncs this much at most, so that a large state does not hold up acknowledgements. */
-    private static final int SLICE = 1 << 20;
 
     /** The newest intact checkpoint, without its state. */
     record Durable(String name, long offset, long pin) {}
@@ -31,8 +26,7 @@ final class Checkpoints {
     private volatile @Nullable Durable durable;
 
     private long sequence;
-    private @Nullable Checkpoint writing;
-    private int written;
+    private @Nullable CheckpointFile writing;
 
     /** Finds the newest intact checkpoint among the files, and changes nothing. */
     Checkpoints(Disk disk, List<String> files) throws IOException {
@@ -43,7 +37,7 @@ final class Checkpoints {
             sequence = Long.parseLong(names.get(names.size() - 1), 0, 19, 10) + 1;
         }
         for (int i = names.size() - 1; i >= 0 && durable == null; i--) {
-            Checkpoint checkpoint = read(names.get(i));
+            Checkpoint checkpoint = CheckpointFile.read(disk, names.get(i));
             if (checkpoint == null) {
                 broken.add(names.remove(i));
             } else {
@@ -58,7 +52,7 @@ final class Checkpoints {
                 String fallback = durable == null ? "the log alone" : "the checkpoint before it and the log";
                 damage.reportFile(
                         name,
-                        Math.max(file.size(), HEADER_SIZE),
+                        Math.max(file.size(), CheckpointFile.HEADER_SIZE),
                         "It is kept as " + name + ".damaged. Sessions and retained messages are rebuilt from "
                                 + fallback + ", and may be incomplete.");
             }
@@ -76,24 +70,11 @@ final class Checkpoints {
         if (newest == null) {
             return Optional.empty();
         }
-        Checkpoint checkpoint = read(newest.name());
+        Checkpoint checkpoint = CheckpointFile.read(disk, newest.name());
         if (checkpoint == null) {
             throw new IOException(newest.name() + " changed after it was verified");
         }
         return Optional.of(checkpoint);
-    }
-
-    /** Returns null if the file is broken. */
-    private @Nullable Checkpoint read(String name) throws IOException {
-        try (DiskFile file = disk.open(name)) {
-            ByteBuffer header = ByteBuffer.allocate(HEADER_SIZE);
-            file.read(header, 0);
-            byte[] state = new byte[Math.toIntExact(Math.max(0, file.size() - HEADER_SIZE))];
-            file.read(ByteBuffer.wrap(state), HEADER_SIZE);
-            return !header.hasRemaining() && Envelope.CHECKPOINT.isIntact(name, header, state)
-                    ? new Checkpoint(header.getLong(Envelope.SIZE), header.getLong(Envelope.SIZE + 8), state)
-                    : null;
-        }
     }
 
     /** Replaces any request that has not been started. */
@@ -106,16 +87,15 @@ final class Checkpoints {
         Checkpoint next = requested.get();
         if (writing == null && next != null && next.offset() <= synced) {
             requested.compareAndSet(next, null);
-            writing = next;
-            written = 0;
+            writing = new CheckpointFile(next);
         }
-        Checkpoint checkpoint = writing;
-        if (checkpoint == null) {
+        CheckpointFile file = writing;
+        if (file == null) {
             return false;
         }
         String name = String.format(Locale.ROOT, "%019d.checkpoint", sequence);
-        writeSlice(checkpoint, name + Envelope.UNFINISHED);
-        if (written == checkpoint.state().length) {
+        if (file.writeSlice(disk, name + Envelope.UNFINISHED)) {
+            Checkpoint checkpoint = file.checkpoint();
             disk.rename(name + Envelope.UNFINISHED, name);
             disk.syncDirectory();
             durable = new Durable(name, checkpoint.offset(), checkpoint.pin());
@@ -127,21 +107,5 @@ final class Checkpoints {
             }
         }
         return true;
-    }
-
-    private void writeSlice(Checkpoint checkpoint, String name) throws IOException {
-        byte[] state = checkpoint.state();
-        int count = Math.min(SLICE, state.length - written);
-        try (DiskFile file = written == 0 ? disk.create(name) : disk.open(name)) {
-            if (written == 0) {
-                ByteBuffer header = ByteBuffer.allocate(HEADER_SIZE).position(Envelope.SIZE);
-                header.putLong(checkpoint.offset()).putLong(checkpoint.oldestNeeded());
-                Envelope.CHECKPOINT.seal(header.clear(), state);
-                file.write(header, 0);
-            }
-            file.write(ByteBuffer.wrap(state, written, count), (long) HEADER_SIZE + written);
-            file.sync();
-        }
-        written += count;
     }
 }

@@ -2,6 +2,7 @@ package dev.millrace.log.internal;
 
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
+import java.util.zip.Checksum;
 
 /**
  * The first 16 bytes of every file: its kind, its format version, a checksum of those two, and a checksum of the
@@ -24,10 +25,10 @@ enum Envelope {
         this.magic = magic;
     }
 
-    /** Fills in the envelope at the start of {@code head}. The contents are the rest of it, then {@code tail}. */
-    void seal(ByteBuffer head, byte[] tail) {
+    /** Fills in the envelope at the start of {@code head}. The contents begin with the rest of it. */
+    void seal(ByteBuffer head, Checksum contents) {
         head.putInt(0, magic).putInt(4, VERSION);
-        head.putInt(8, versionChecksum(head)).putInt(12, contentChecksum(head, tail));
+        head.putInt(8, versionChecksum(head)).putInt(12, (int) contents.getValue());
     }
 
     /**
@@ -35,7 +36,7 @@ enum Envelope {
      *
      * @throws LogException if the file has a newer format
      */
-    boolean isIntact(String name, ByteBuffer head, byte[] tail) {
+    boolean isIntact(String name, ByteBuffer head, Checksum contents) {
         if (head.getInt(0) != magic || head.getInt(8) != versionChecksum(head)) {
             return false;
         }
@@ -43,7 +44,7 @@ enum Envelope {
             throw new LogException("The log's file " + name + " has format " + head.getInt(4)
                     + ", and this Millrace reads up to " + VERSION + ". Nothing was changed. Run a newer Millrace.");
         }
-        return head.getInt(12) == contentChecksum(head, tail);
+        return head.getInt(12) == (int) contents.getValue();
     }
 
     private static int versionChecksum(ByteBuffer head) {
@@ -52,10 +53,10 @@ enum Envelope {
         return (int) checksum.getValue();
     }
 
-    private static int contentChecksum(ByteBuffer head, byte[] tail) {
+    /** The checksum of the contents in {@code head}, to be updated with any that follow. */
+    static Checksum contents(ByteBuffer head) {
         CRC32C checksum = new CRC32C();
         checksum.update(head.slice(SIZE, head.capacity() - SIZE));
-        checksum.update(tail);
-        return (int) checksum.getValue();
+        return checksum;
     }
 }

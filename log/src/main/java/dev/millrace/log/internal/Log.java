@@ -5,6 +5,8 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.Iterator;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.random.RandomGenerator;
@@ -147,14 +149,19 @@ public final class Log implements AutoCloseable {
 
     /**
      * Stores a snapshot in the background, once the offset is synced. It replaces a request that is still waiting.
-     * The caller must leave the array unchanged.
+     * The writer's thread draws the parts of the state.
      */
-    public void checkpoint(long offset, long oldestNeeded, byte[] state) {
+    public void checkpoint(long offset, long oldestNeeded, Iterator<byte[]> state) {
         checkpoints.request(new Checkpoint(offset, oldestNeeded, state));
         writer.wake();
     }
 
-    /** Reads the newest durable checkpoint, if there is one. */
+    /** The same for a state in one part, which the caller must leave unchanged. */
+    public void checkpoint(long offset, long oldestNeeded, byte[] state) {
+        checkpoint(offset, oldestNeeded, List.of(state).iterator());
+    }
+
+    /** The newest durable checkpoint, if there is one. Read its state before another is stored. */
     public @Nullable Checkpoint checkpoint() {
         return writer.betweenTurns(checkpoints::readDurable).orElse(null);
     }

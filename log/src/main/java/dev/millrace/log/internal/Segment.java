@@ -43,7 +43,7 @@ record Segment(long base, long epoch, long openedMillis) {
             file.read(header, 0);
             fileEnd = base + Math.max(0, file.size() - HEADER_SIZE);
         }
-        if (!Envelope.SEGMENT.isIntact(name, header, new byte[0])) {
+        if (!Envelope.SEGMENT.isIntact(name, header, Envelope.contents(header))) {
             // A time in the future makes retention and searches by time rely on the neighbours.
             return new Stored(new Segment(base, epoch, Long.MAX_VALUE), fileEnd, List.of(), false);
         }
@@ -60,7 +60,7 @@ record Segment(long base, long epoch, long openedMillis) {
         ByteBuffer header = ByteBuffer.allocate(HEADER_SIZE).position(Envelope.SIZE);
         header.putLong(openedMillis).putInt(ancestry.size());
         ancestry.forEach(ancestor -> header.putLong(ancestor.id()).putLong(ancestor.start()));
-        Envelope.SEGMENT.seal(header.clear(), new byte[0]);
+        Envelope.SEGMENT.seal(header.clear(), Envelope.contents(header));
         return header;
     }
 

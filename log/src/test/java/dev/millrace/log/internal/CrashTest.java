@@ -52,7 +52,7 @@ class CrashTest {
         rig.assertWhole();
         Checkpoint checkpoint = rig.log.checkpoint();
         if (checkpoint != null) {
-            assertThat(checkpoint.state()).isEqualTo(stateAt(checkpoint.offset()));
+            assertThat(Rig.stateOf(checkpoint)).isEqualTo(stateAt(checkpoint.offset()));
             assertThat(checkpoint.oldestNeeded()).isGreaterThanOrEqualTo(Math.max(pinned, rig.log.start()));
         } else {
             assertThat(pinned).isZero();

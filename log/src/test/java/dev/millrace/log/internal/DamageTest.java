@@ -180,7 +180,7 @@ class DamageTest {
 
         rig.restart();
 
-        assertThat(rig.log.checkpoint().state()).containsExactly(2);
+        assertThat(Rig.stateOf(rig.log.checkpoint())).containsExactly(2);
         assertThat(rig.files(".damaged")).containsExactly(newest + ".damaged");
     }
 

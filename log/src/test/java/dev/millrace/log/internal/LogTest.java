@@ -108,7 +108,7 @@ class LogTest {
         Checkpoint found = rig.log.checkpoint();
         assertThat(found.offset()).isEqualTo(22);
         assertThat(found.oldestNeeded()).isEqualTo(offset);
-        assertThat(ByteBuffer.wrap(found.state())).isEqualTo(ByteBuffer.wrap(state));
+        assertThat(ByteBuffer.wrap(Rig.stateOf(found))).isEqualTo(ByteBuffer.wrap(state));
     }
 
     @Test

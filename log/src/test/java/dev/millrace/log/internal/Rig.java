@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.log.internal.LogSettings.WhenFull;
 import dev.millrace.log.internal.simulation.SimulatedClock;
 import dev.millrace.log.internal.simulation.SimulatedDisk;
+import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
@@ -127,5 +128,11 @@ final class Rig {
 
     static long baseOf(String segmentName) {
         return Long.parseLong(segmentName, 0, 19, 10);
+    }
+
+    static byte[] stateOf(Checkpoint checkpoint) {
+        ByteArrayOutputStream state = new ByteArrayOutputStream();
+        checkpoint.state().forEachRemaining(state::writeBytes);
+        return state.toByteArray();
     }
 }
