@@ -28,7 +28,8 @@ record Millrace(Log log, BrokerNode node) implements AutoCloseable {
                 defaults.maxConnections(),
                 defaults.maxSubscriptions(),
                 defaults.maxTopicLevels(),
-                defaults.maxRetainedBytes());
+                defaults.maxRetainedBytes(),
+                defaults.memory());
         InstantSource clock = InstantSource.system();
         Log log = Log.open(FileDisk.open(directory), clock, new SecureRandom(), LogSettings.DEFAULTS);
         log.startWriter();

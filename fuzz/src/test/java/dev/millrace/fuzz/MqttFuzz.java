@@ -59,7 +59,7 @@ final class MqttFuzz {
                 new PublishEncoder().encode(publish.topic(), content, Version.V5, 1, PublishEncoder.Extras.NONE);
         ByteBuf wire = Unpooled.buffer().writeBytes(CONNECT_5);
         frame.write(wire, 1, false, false, 1);
-        wire.writeBytes(frame.detached());
+        wire.writeBytes(content.body(), content.size() - frame.detached(), frame.detached());
 
         PacketDecoder decoder = new PacketDecoder(2 * MAX_PACKET);
         decoder.next(wire);

@@ -18,6 +18,7 @@ import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.Message;
+import dev.millrace.core.internal.message.MqttText;
 import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.log.internal.Log;
 import io.netty.channel.EventLoop;
@@ -26,6 +27,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -54,9 +56,11 @@ public final class BrokerNode implements AutoCloseable {
     private final Feeds feeds;
     private final Engine engine;
     private final String id;
-    private final Future<?> ticker;
+
     private final AtomicBoolean logMoved = new AtomicBoolean();
     private final AtomicBoolean closed = new AtomicBoolean();
+    private final AtomicBoolean ticking = new AtomicBoolean();
+    private volatile @Nullable Future<?> ticker;
 
     private BrokerNode(Log log, InstantSource clock, BrokerSettings settings, Access access, Listeners listeners) {
         this.log = log;
@@ -67,8 +71,7 @@ public final class BrokerNode implements AutoCloseable {
         this.feeds = new Feeds(log, clock, settings.node());
         this.engine = new Engine(loop, log, clock, settings, access, feeds::wants);
         this.id = engine.brokerId().toString();
-        this.ticker =
-                loop.scheduleWithFixedDelay(this::tick, Engine.TICK_MILLIS, Engine.TICK_MILLIS, TimeUnit.MILLISECONDS);
+
         log.onProgress(this::onLogProgress);
     }
 
@@ -91,7 +94,19 @@ public final class BrokerNode implements AutoCloseable {
         return id;
     }
 
+    /**
+     * Listening does this too. The time that clients have to come back after a restart counts from here, however long
+     * the rest of the node took to start.
+     */
+    public void startTimers() {
+        if (ticking.compareAndSet(false, true)) {
+            ticker = loop.scheduleWithFixedDelay(
+                    this::tick, Engine.TICK_MILLIS, Engine.TICK_MILLIS, TimeUnit.MILLISECONDS);
+        }
+    }
+
     public InetSocketAddress listen(ListenerSettings listener) {
+        startTimers();
         return listeners.bind(listener, engine::newHandler);
     }
 
@@ -201,7 +216,7 @@ public final class BrokerNode implements AutoCloseable {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         } finally {
-            ticker.cancel(false);
+            Optional.ofNullable(ticker).ifPresent(timers -> timers.cancel(false));
             loop.execute(engine::finishStop);
             listeners.close();
         }
@@ -215,6 +230,11 @@ public final class BrokerNode implements AutoCloseable {
         }
         if (message.qos() < 0 || message.qos() > 2) {
             throw new InvalidInputException("QoS is 0, 1 or 2, not " + message.qos());
+        }
+        String flaw = MqttText.flawOfTopic(topic.name());
+        flaw = flaw != null ? flaw : MqttText.flawOf(message.properties());
+        if (flaw != null) {
+            throw new InvalidInputException(flaw);
         }
         Content content = Content.of(message.properties(), message.payload());
         long size = (long) topic.utf8().length + content.properties().length + content.payload().length;

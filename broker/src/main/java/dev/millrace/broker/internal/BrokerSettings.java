@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal;
 
+import dev.millrace.broker.internal.state.HeapShares;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param maxQueuedMessages for each session or shared group; past it the oldest go
  * @param maxInflight unacknowledged messages sent to one client, unless it asks for fewer
  * @param maxSubscriptions for each session
+ * @param memory the limits that follow the heap
  */
 public record BrokerSettings(
         String node,
@@ -21,9 +23,25 @@ public record BrokerSettings(
         int maxConnections,
         int maxSubscriptions,
         int maxTopicLevels,
-        long maxRetainedBytes) {
-    public static final BrokerSettings DEFAULTS = new BrokerSettings(
-            "embedded", "embedded", 16 << 20, null, 1_000_000, 65_535, 100_000, 10_000, 128, 256L << 20);
+        long maxRetainedBytes,
+        HeapShares memory) {
+
+    public static final BrokerSettings DEFAULTS = defaults(HeapShares.ofThisProcess());
+
+    private static BrokerSettings defaults(HeapShares memory) {
+        return new BrokerSettings(
+                "embedded",
+                "embedded",
+                16 << 20,
+                null,
+                1_000_000,
+                65_535,
+                memory.connections(),
+                10_000,
+                128,
+                256L << 20,
+                memory);
+    }
 
     /** Sessions outlive connections, so there may be more of them. */
     public long maxSessions() {

@@ -28,9 +28,14 @@ public final class Printable {
             switch (Character.getType(c)) {
                 case Character.CONTROL, Character.FORMAT, Character.LINE_SEPARATOR, Character.PARAGRAPH_SEPARATOR ->
                     out.append(c == '\n' ? "\\n" : String.format("\\u%04x", c));
-                default -> out.appendCodePoint(c);
+                default -> out.append(isNoCharacter(c) ? String.format("\\u%04x", c) : Character.toString(c));
             }
         });
         return out.toString();
+    }
+
+    /** Whether the code point is half of a surrogate pair, or one of the 66 that Unicode will never assign. */
+    public static boolean isNoCharacter(int c) {
+        return (c >= 0xD800 && c <= 0xDFFF) || (c >= 0xFDD0 && c <= 0xFDEF) || (c & 0xFFFE) == 0xFFFE;
     }
 }

@@ -2,9 +2,11 @@ package dev.millrace.broker.internal.codec;
 
 import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.message.MessageProperties.UserProperty;
+import dev.millrace.core.internal.message.MqttText;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a message carries from its publisher to every subscriber.
@@ -29,6 +31,20 @@ public record Content(byte[] properties, long expirySeconds, byte[] payload) {
         }
         Long expiry = properties.expirySeconds();
         return new Content(ByteBufUtil.getBytes(out), expiry == null ? NEVER : expiry, payload);
+    }
+
+    public int size() {
+        return properties.length + payload.length;
+    }
+
+    /** The properties and then the payload, which is how a PUBLISH ends. */
+    public ByteBuf body() {
+        return Unpooled.wrappedBuffer(properties, payload);
+    }
+
+    /** See {@link MqttText#flawOf}. */
+    public @Nullable String flaw() {
+        return properties.length == 0 ? null : MqttText.flawOf(decodeProperties());
     }
 
     public MessageProperties decodeProperties() {

@@ -32,8 +32,18 @@ public sealed interface Packet {
 
     record Will(Topic topic, int qos, boolean retain, long delaySeconds, Content content) {}
 
-    /** The topic is known even where the client sent only an alias. */
-    record Publish(Topic topic, int qos, boolean retain, int packetId, Content content) implements Packet {}
+    /**
+     * The topic is known even where the client sent only an alias.
+     *
+     * @param flaw what {@link Content#flaw} would say, found while the properties were at hand
+     */
+    record Publish(
+            Topic topic,
+            int qos,
+            boolean retain,
+            int packetId,
+            Content content,
+            @Nullable String flaw) implements Packet {}
 
     /** PUBACK, PUBREC, PUBREL or PUBCOMP. */
     record Acknowledgement(PacketType type, int packetId, boolean failed) implements Packet {}

@@ -36,6 +36,7 @@ public final class PacketDecoder {
     private boolean connected;
     private boolean bridge;
     private int lastLength;
+    private int aliasBytes;
 
     public PacketDecoder(int maxPacketSize) {
         this.maxPacketSize = maxPacketSize;
@@ -49,6 +50,16 @@ public final class PacketDecoder {
     /** The length that the packet now arriving states, or else that of the one before. */
     public int lastLength() {
         return lastLength;
+    }
+
+    /** How many topic aliases the client has set. */
+    public int aliases() {
+        return aliases.size();
+    }
+
+    /** The length of their topics together. */
+    public int aliasBytes() {
+        return aliasBytes;
     }
 
     /** Consumes and returns the next packet, or consumes nothing and returns null if it has not all arrived. */
@@ -167,7 +178,13 @@ public final class PacketDecoder {
             throw new ProtocolException(
                     Reason.TOPIC_NAME_INVALID, "the topic " + quote(topic.name()) + " has a wildcard");
         }
-        return new Publish(topic, qos, (firstByte & PacketType.RETAIN) != 0, packetId, properties.content(in.rest()));
+        return new Publish(
+                topic,
+                qos,
+                (firstByte & PacketType.RETAIN) != 0,
+                packetId,
+                properties.content(in.rest()),
+                properties.flaw());
     }
 
     private Topic aliased(Topic topic, int alias) {
@@ -176,7 +193,8 @@ public final class PacketDecoder {
                     Reason.TOPIC_ALIAS_INVALID, "the topic alias " + alias + " is not from 1 to " + TOPIC_ALIASES);
         }
         if (!topic.name().isEmpty()) {
-            aliases.put(alias, topic);
+            Topic before = aliases.put(alias, topic);
+            aliasBytes += topic.utf8().length - (before == null ? 0 : before.utf8().length);
         }
         return aliases.getOrDefault(alias, topic);
     }

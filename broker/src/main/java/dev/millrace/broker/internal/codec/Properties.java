@@ -3,7 +3,9 @@ package dev.millrace.broker.internal.codec;
 import static dev.millrace.broker.internal.codec.ProtocolException.malformed;
 import static dev.millrace.broker.internal.codec.ProtocolException.violation;
 
+import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.message.MessageProperties.UserProperty;
+import dev.millrace.core.internal.message.MqttText;
 import dev.millrace.core.internal.message.TopicFilter;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
@@ -104,6 +106,15 @@ final class Properties {
 
     List<UserProperty> user() {
         return user;
+    }
+
+    /** See {@link MqttText#flawOf}. */
+    @Nullable
+    String flaw() {
+        return passedOn.length == 0
+                ? null
+                : MqttText.flawOf(new MessageProperties(
+                        false, null, text(Property.CONTENT_TYPE), text(Property.RESPONSE_TOPIC), null, user));
     }
 
     /** These properties, of a PUBLISH or a will, with their payload. */

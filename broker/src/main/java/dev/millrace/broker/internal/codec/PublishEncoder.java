@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
  * in each wire layout and encodes it only once for all of them.
  */
 public final class PublishEncoder {
-    /** A payload longer than this is left for the caller to send behind its packet, which saves a copy of it. */
-    private static final int MAX_INLINE_PAYLOAD = 16 << 10;
+    /** A content larger than this is left for the caller to send behind its packet, so that subscribers share it. */
+    public static final int MAX_INLINE_BYTES = 16 << 10;
 
     private final ByteBuf scratch = Unpooled.buffer();
     private final ByteBuf added = Unpooled.buffer();
@@ -33,11 +33,11 @@ public final class PublishEncoder {
     /**
      * A packet with blanks for what differs between receivers.
      *
-     * @param detached the payload, if it is not among the bytes
+     * @param detached how much of the end of {@link Content#body} is not among the bytes, and must follow them
      */
-    public record Frame(byte[] bytes, int packetIdAt, byte[] detached) {
+    public record Frame(byte[] bytes, int packetIdAt, int detached) {
         public int size() {
-            return bytes.length + detached.length;
+            return bytes.length + detached;
         }
 
         public void write(ByteBuf out, int qos, boolean retain, boolean duplicate, int packetId) {
@@ -57,8 +57,9 @@ public final class PublishEncoder {
     @SuppressWarnings("ReferenceEquality")
     public Frame encode(Topic topic, Content content, Version version, int qos, Extras extras) {
         boolean version5 = version == Version.V5;
-        if (version5 && extras != Extras.NONE) {
-            return build(topic, content, true, qos > 0, extras);
+        // Remembering a large one would keep it in the heap, and save only a header.
+        if ((version5 && extras != Extras.NONE) || content.size() > MAX_INLINE_BYTES) {
+            return build(topic, content, version5, qos > 0, version5 ? extras : Extras.NONE);
         }
         if (content != remembered) {
             remembered = content;
@@ -81,7 +82,7 @@ public final class PublishEncoder {
         if (version5) {
             length += WireWriter.variableIntegerSize(propertyLength) + propertyLength;
         }
-        ByteBuf out = content.properties().length > MAX_INLINE_PAYLOAD ? Unpooled.buffer() : scratch.clear();
+        ByteBuf out = scratch.clear();
         out.writeByte(PacketType.PUBLISH.firstByte());
         WireWriter.variableInteger(out, length);
         WireWriter.binary(out, name);
@@ -91,13 +92,14 @@ public final class PublishEncoder {
         }
         if (version5) {
             WireWriter.variableInteger(out, propertyLength);
-            out.writeBytes(added).writeBytes(content.properties());
+            out.writeBytes(added);
         }
-        boolean inline = payload.length <= MAX_INLINE_PAYLOAD;
+        byte[] properties = version5 ? content.properties() : Content.NO_BYTES;
+        boolean inline = content.size() <= MAX_INLINE_BYTES;
         if (inline) {
-            out.writeBytes(payload);
+            out.writeBytes(properties).writeBytes(payload);
         }
-        return new Frame(ByteBufUtil.getBytes(out), packetIdAt, inline ? Content.NO_BYTES : payload);
+        return new Frame(ByteBufUtil.getBytes(out), packetIdAt, inline ? 0 : properties.length + payload.length);
     }
 
     private int add(Extras extras) {

@@ -26,7 +26,8 @@ public enum Reason {
     TOPIC_ALIAS_INVALID(0x94),
     PACKET_TOO_LARGE(0x95),
     QUOTA_EXCEEDED(0x97),
-    ADMINISTRATIVE_ACTION(0x98);
+    ADMINISTRATIVE_ACTION(0x98),
+    PAYLOAD_FORMAT_INVALID(0x99);
 
     /** Codes from here up report a failure. */
     static final int FIRST_FAILURE = 0x80;

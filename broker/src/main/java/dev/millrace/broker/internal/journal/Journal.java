@@ -7,6 +7,7 @@ import dev.millrace.log.internal.Checkpoint;
 import dev.millrace.log.internal.Log;
 import dev.millrace.log.internal.LogReader;
 import java.nio.ByteBuffer;
+import java.util.Iterator;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -16,17 +17,22 @@ import org.jspecify.annotations.Nullable;
 public final class Journal implements AutoCloseable {
     /** Small messages cost the heap more than the log, so their number is bounded as well as their bytes. */
     private static final int MAX_UNSYNCED_RECORDS = 100_000;
+    /** A record above this size is let go soon after it was read. */
+    private static final int LARGE_BYTES = 1 << 20;
 
     private final Log log;
     private final LogReader reader;
     private final FieldWriter record = new FieldWriter();
     private final ChangeEncoder encoder = new ChangeEncoder(record);
-    private final UnsyncedRecords unsynced = new UnsyncedRecords();
+    private final UnsyncedRecords<Publication> unsyncedMessages = new UnsyncedRecords<>();
+    /** Encoded, because a list of deliveries takes seven times as much of the heap. */
+    private final UnsyncedRecords<byte[]> unsyncedPages = new UnsyncedRecords<>();
 
     /** Subscribers that read the same message one after another share it, however large it is. */
     private @Nullable Change lastRead;
 
     private long lastReadOffset = -1;
+    private boolean lastReadLarge;
 
     public Journal(Log log) {
         this.log = log;
@@ -44,12 +50,15 @@ public final class Journal implements AutoCloseable {
 
     public Locator store(Published published) {
         boolean pointedTo = published.retained() || !published.targets().isEmpty();
-        long offset = pointedTo ? writeReadable(published) : write(published);
+        long offset = write(published);
+        if (pointedTo) {
+            unsyncedMessages.add(offset, published.message());
+        }
         return new Locator(offset, offset, (int) (log.end() - offset));
     }
 
     public Page store(List<Delivery> deliveries) {
-        long location = writeReadable(new Paged(deliveries));
+        long location = writePage(deliveries);
         long bytes = 0;
         long oldest = location;
         for (Delivery delivery : deliveries) {
@@ -62,11 +71,20 @@ public final class Journal implements AutoCloseable {
     /** Writes a message again and returns where. For one that is lost to damage, that place holds no message. */
     public long copy(Locator locator) {
         Publication message = read(locator);
-        return writeReadable(message == null ? new Paged(List.of()) : new Copied(message));
+        if (message == null) {
+            return writePage(List.of());
+        }
+        long offset = write(new Copied(message));
+        unsyncedMessages.add(offset, message);
+        return offset;
     }
 
     /** Null if the record is lost to damage. */
     public @Nullable Publication read(Locator locator) {
+        Publication recent = unsyncedMessages.find(locator.location());
+        if (recent != null) {
+            return recent;
+        }
         Change change = read(locator.location());
         return change instanceof Published published
                 ? published.message()
@@ -75,17 +93,23 @@ public final class Journal implements AutoCloseable {
 
     /** Empty if the record is lost to damage. */
     public List<Delivery> read(Page page) {
-        return read(page.location()) instanceof Paged paged ? paged.deliveries() : List.of();
+        byte[] recent = unsyncedPages.find(page.location());
+        Change change = recent == null ? read(page.location()) : ChangeDecoder.decode(ByteBuffer.wrap(recent));
+        return change instanceof Paged paged ? paged.deliveries() : List.of();
     }
 
     /** Whether those who append should pause for the disk. */
     public boolean lagging() {
-        return log.lagging() || unsynced.size() > MAX_UNSYNCED_RECORDS;
+        return log.lagging() || unsyncedMessages.size() + unsyncedPages.size() > MAX_UNSYNCED_RECORDS;
     }
 
     /** Lets go of the records that the log can now give back itself. */
     public void forgetSynced() {
-        unsynced.removeBelow(log.synced());
+        unsyncedMessages.removeBelow(log.synced());
+        unsyncedPages.removeBelow(log.synced());
+        if (lastReadLarge) {
+            forgetLastRead();
+        }
     }
 
     /** Hands over the snapshot's changes and then the log's, each with its place. */
@@ -95,10 +119,9 @@ public final class Journal implements AutoCloseable {
         if (checkpoint != null) {
             from = checkpoint.offset();
             Locator nowhere = new Locator(from, from, 0);
-            for (ByteBuffer snapshot = ByteBuffer.wrap(checkpoint.state()); snapshot.hasRemaining(); ) {
-                apply.accept(ChangeDecoder.decode(snapshot), nowhere);
-            }
+            Snapshot.read(checkpoint.state(), change -> apply.accept(change, nowhere));
         }
+
         // Applying a change can append a page, and can read one with the journal's own reader.
         long end = log.end();
         try (LogReader records = log.reader()) {
@@ -113,15 +136,15 @@ public final class Journal implements AutoCloseable {
     }
 
     /**
-     * Has the log keep the changes that {@code state} lists as the snapshot of this moment.
+     * Has the log keep the changes that {@code state} lists, and then the frozen ones, as the snapshot of this moment.
      *
-     * @return the snapshot's size
+     * @param frozen is read later, on another thread
+     * @return the size of what {@code state} listed
      */
-    public int checkpoint(long oldestNeeded, Consumer<Consumer<Change>> state) {
-        FieldWriter snapshot = new FieldWriter();
-        state.accept(new ChangeEncoder(snapshot)::write);
-        log.checkpoint(log.end(), Math.min(oldestNeeded, log.end()), snapshot.toArray());
-        return snapshot.length();
+    public long checkpoint(long oldestNeeded, Consumer<Consumer<Change>> state, Iterator<? extends Change> frozen) {
+        Snapshot snapshot = new Snapshot(state, frozen);
+        log.checkpoint(log.end(), Math.min(oldestNeeded, log.end()), snapshot);
+        return snapshot.encodedBytes();
     }
 
     private long write(Change change) {
@@ -131,23 +154,32 @@ public final class Journal implements AutoCloseable {
         return offset;
     }
 
-    private long writeReadable(Change change) {
-        long offset = write(change);
-        unsynced.add(offset, change);
+    private long writePage(List<Delivery> deliveries) {
+        encoder.write(new Paged(deliveries));
+        long offset = log.append(record.view());
+        unsyncedPages.add(offset, record.toArray());
+        record.clear();
         return offset;
     }
 
     private @Nullable Change read(long offset) {
-        Change recent = unsynced.find(offset);
-        if (recent != null) {
-            return recent;
-        }
         if (offset != lastReadOffset) {
+            forgetLastRead();
             reader.seek(offset);
             lastRead = reader.next() && reader.offset() == offset ? ChangeDecoder.decode(reader.body()) : null;
             lastReadOffset = offset;
+            lastReadLarge = reader.nextOffset() - offset > LARGE_BYTES;
+            if (lastReadLarge) {
+                reader.close(); // Its buffer is a second copy.
+            }
         }
         return lastRead;
+    }
+
+    private void forgetLastRead() {
+        lastRead = null;
+        lastReadOffset = -1;
+        lastReadLarge = false;
     }
 
     @Override

@@ -21,7 +21,9 @@ import dev.millrace.broker.internal.journal.Change.Connected;
 import dev.millrace.broker.internal.journal.Sender;
 import dev.millrace.broker.internal.listener.Listeners;
 import dev.millrace.broker.internal.state.Session;
+import dev.millrace.broker.internal.state.SessionMemory;
 import dev.millrace.core.internal.message.Client;
+import dev.millrace.core.internal.message.MqttText;
 import io.netty.channel.Channel;
 import io.netty.util.NetUtil;
 import java.net.InetAddress;
@@ -77,11 +79,15 @@ final class Admission {
         String clientId = assigned ? "auto-" + UUID.randomUUID() : connect.clientId(); // [MQTT-3.1.3-6]
         Session known = services.state().session(clientId);
         checkRoom(known);
+        if (!services.state().memory().allowsConnect(known, clientId, connect.will())) {
+            throw new ProtocolException(Reason.QUOTA_EXCEEDED, SessionMemory.FULL);
+        }
         checkOwner(known, grant);
         checkWill(connect.will(), grant.permissions());
         Integer imposedKeepAlive = imposedKeepAlive(connect);
+        int aliases = services.state().memory().isRoomy() ? PacketDecoder.TOPIC_ALIASES : 0;
         Welcome welcome = new Welcome(
-                new Capacity(Conversation.RECEIVE_MAXIMUM, settings.maxPacketSize(), PacketDecoder.TOPIC_ALIASES),
+                new Capacity(Conversation.RECEIVE_MAXIMUM, settings.maxPacketSize(), aliases),
                 assigned ? clientId : null,
                 imposedKeepAlive,
                 services.state().brokerId().toString());
@@ -156,7 +162,8 @@ final class Admission {
         if ((known == null || known.recipient() == null) && services.presence().online() >= settings.maxConnections()) {
             throw new ProtocolException(
                     Reason.QUOTA_EXCEEDED,
-                    settings.maxConnections() + " clients are connected (broker.max_connections)");
+                    settings.maxConnections()
+                            + " clients are connected (broker.max_connections, which by default follows the heap)");
         }
         if (known == null && services.state().sessions().size() >= settings.maxSessions()) {
             throw new ProtocolException(
@@ -182,6 +189,13 @@ final class Admission {
         }
         String topic = will.topic().name();
         services.router().checkDepth(topic);
+        String topicFlaw = MqttText.flawOfTopic(topic);
+        String flaw = topicFlaw != null ? topicFlaw : will.content().flaw();
+        if (flaw != null) {
+            throw new ProtocolException(
+                    topicFlaw != null ? Reason.TOPIC_NAME_INVALID : Reason.PAYLOAD_FORMAT_INVALID,
+                    "in its will, " + flaw);
+        }
         if (!Router.mayPublish(permissions, topic)) {
             services.events().authorizationFailed(peer(), Events.Action.PUBLISH, topic, permissions);
             throw new ProtocolException(

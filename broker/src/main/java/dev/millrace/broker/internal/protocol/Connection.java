@@ -55,13 +55,22 @@ final class Connection {
     private boolean pausedForLog;
     private boolean pausedForMemory;
     private boolean decoding;
+    /** The inbox may hold whole packets, which wait for room in the log. */
+    private boolean deferred;
+    /** The verdict decides about a will, so the check goes on if the client leaves. */
+    private boolean verdictWanted;
 
     Connection(Services services, ChannelHandlerContext context) {
         this.services = services;
         this.context = context;
         this.decoder = new PacketDecoder(services.settings().maxPacketSize());
-        this.outbox = new Outbox(context, services.turns(), services.traffic(), this::wake);
+        this.outbox = new Outbox(context, services.turns(), services.traffic(), services.outboxes(), this::wake);
         this.admission = new Admission(services, context.channel());
+        services.presence().returning().opened(this);
+    }
+
+    boolean isPausedForLog() {
+        return pausedForLog;
     }
 
     Outbox outbox() {
@@ -78,12 +87,15 @@ final class Connection {
     private void decode() {
         long appendedBefore = services.turns().appended();
         decoding = true;
+        deferred = false;
         try {
             while (phase == Phase.CONVERSING || phase == Phase.AWAITING_CONNECT) {
-                Packet packet = decoder.next(inbox.bytes());
+                deferred = mustDefer(appendedBefore);
+                Packet packet = deferred ? null : decoder.next(inbox.bytes());
                 if (packet == null) {
                     break;
                 } else if (conversation != null) {
+                    conversation.aliasesAre(decoder.aliases(), decoder.aliasBytes());
                     conversation.handle(packet);
                 } else {
                     authenticate((Connect) packet);
@@ -102,6 +114,21 @@ final class Connection {
         adjustReading();
     }
 
+    /** A few small packets from a client that is not publishing, such as acknowledgements, never wait. */
+    private boolean mustDefer(long appendedBefore) {
+        boolean costly = inbox.size() > PartialPackets.SMALL_BYTES
+                || (inbox.size() > 0 && services.turns().appended() != appendedBefore);
+        return conversation != null && costly && !services.turns().hasRoomFor(inbox.size());
+    }
+
+    /** Goes on with packets that had to wait, which count even if the socket has closed meanwhile. */
+    private void resume() {
+        decode();
+        if (!context.channel().isActive()) {
+            closed();
+        }
+    }
+
     private void tidyInbox() {
         if (phase == Phase.CLOSING) {
             inbox.discard();
@@ -116,16 +143,20 @@ final class Connection {
         CompletableFuture<Verdict> pending = admission.authenticate(connect);
         verdict = pending;
         enter(Phase.AUTHENTICATING);
-        if (pending.isDone()) {
+        int length = decoder.lastLength();
+        boolean decided = pending.isDone();
+        if (!decided && !services.partialPackets().holdConnect(length)) {
+            throw new ProtocolException(Reason.SERVER_BUSY, "too many large CONNECTs are waiting to be checked");
+        }
+        verdictWanted = services.presence().returning().follow(connect, pending);
+        if (decided) {
             admit(connect, pending);
             return;
         }
         pending.whenComplete((result, failure) -> services.turns().execute(() -> {
+            services.partialPackets().releaseConnect(length);
             admit(connect, pending);
-            decode();
-            if (!context.channel().isActive()) {
-                closed();
-            }
+            resume();
         }));
     }
 
@@ -162,7 +193,7 @@ final class Connection {
     void finish() {
         conversation = null;
         enter(Phase.CLOSING);
-        if (verdict != null) {
+        if (verdict != null && !verdictWanted) {
             verdict.cancel(false);
         }
         if (!decoding) {
@@ -175,6 +206,9 @@ final class Connection {
     void closed() {
         if (verdict != null && phase == Phase.AUTHENTICATING && inbox.size() > 0) {
             return; // It sent all it had to say without waiting, which still counts if it is let in.
+        }
+        if (deferred && conversation != null) {
+            return;
         }
         if (conversation != null) {
             conversation.lost();
@@ -223,10 +257,16 @@ final class Connection {
 
     void endTurn() {
         awake = false;
+        if (deferred) {
+            try {
+                resume();
+            } catch (RuntimeException e) {
+                failed(e);
+            }
+        }
         outbox.flush();
-        if (conversation != null) {
-            conversation.courier().pump();
-        } else if (phase == Phase.CLOSING && services.turns().failed() && outbox.awaitsSync()) {
+        outbox.refill(this::pump);
+        if (phase == Phase.CLOSING && services.turns().failed() && outbox.awaitsSync()) {
             abort();
         } else if (phase == Phase.CLOSING && outbox.isEmpty()) {
             outbox.closeWhenWritten();
@@ -237,6 +277,12 @@ final class Connection {
         adjustReading();
     }
 
+    private void pump() {
+        if (conversation != null) {
+            conversation.courier().pump();
+        }
+    }
+
     private void awaitLog() {
         if (!awaitingLog) {
             awaitingLog = true;
@@ -245,7 +291,7 @@ final class Connection {
     }
 
     private void adjustReading() {
-        pausedForLog = pausedForLog && services.turns().congested();
+        pausedForLog = deferred || (pausedForLog && services.turns().congested());
         if (pausedForLog) {
             services.turns().requestSync();
             awaitLog();
@@ -262,6 +308,7 @@ final class Connection {
     private void enter(Phase next) {
         if (phase != next) {
             phase = next;
+            services.presence().returning().named(this);
             waitedMillis = 0;
         }
     }
@@ -270,7 +317,12 @@ final class Connection {
     void tick(int millis) {
         long waited = waitedMillis;
         waitedMillis += millis;
-        if (conversation != null) {
+        if (outbox.holdsOthersUp(millis)) {
+            close(
+                    Reason.SERVER_BUSY,
+                    "it has read nothing for 10 seconds, and holds memory that others are waiting for");
+            abort();
+        } else if (conversation != null) {
             if (heard || pausedForLog || pausedForMemory) {
                 heard = false;
                 waitedMillis = 0;

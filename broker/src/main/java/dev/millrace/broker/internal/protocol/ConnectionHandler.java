@@ -9,8 +9,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Passes a channel's events to its {@link Connection}. */
 final class ConnectionHandler extends ChannelInboundHandlerAdapter {
-    /** Sockets beyond broker.max_connections, so that a client can still be told why it is refused, or take over. */
-    private static final int SPARE_SOCKETS = 10_000;
 
     private final Services services;
     private @Nullable Connection connection;
@@ -23,7 +21,8 @@ final class ConnectionHandler extends ChannelInboundHandlerAdapter {
     public void handlerAdded(ChannelHandlerContext context) {
         connection = new Connection(services, context);
         services.connections().add(connection);
-        if (services.connections().size() - SPARE_SOCKETS > services.settings().maxConnections()) {
+        if (services.connections().size() - services.settings().memory().spareSockets()
+                > services.settings().maxConnections()) {
             connection.close(Reason.QUOTA_EXCEEDED, "there are far more sockets than broker.max_connections");
         }
     }

@@ -11,10 +11,15 @@ import dev.millrace.broker.internal.codec.ProtocolException;
 import dev.millrace.broker.internal.codec.Reason;
 import dev.millrace.broker.internal.codec.ReplyEncoder;
 import dev.millrace.broker.internal.codec.Version;
+import dev.millrace.broker.internal.journal.Change;
 import dev.millrace.broker.internal.journal.Change.Exchanged;
+import dev.millrace.broker.internal.journal.Change.Published;
 import dev.millrace.broker.internal.journal.Change.Step;
 import dev.millrace.broker.internal.journal.Publication;
 import dev.millrace.broker.internal.state.Session;
+import dev.millrace.broker.internal.state.SessionMemory;
+import dev.millrace.core.internal.message.MqttText;
+import java.util.List;
 
 /** A client that has been let in: what it publishes, and how it leaves. */
 final class Conversation {
@@ -29,6 +34,8 @@ final class Conversation {
     private final ReplyEncoder replies;
     private final Courier courier;
     private final Subscribing subscribing;
+    private int aliases;
+    private int aliasBytes;
 
     Conversation(Services services, Connection connection, Session session, Terms terms, ReplyEncoder replies) {
         this.services = services;
@@ -88,9 +95,12 @@ final class Conversation {
         if (packet.qos() == 0) {
             return;
         }
-        if (outcome == Reason.QUOTA_EXCEEDED && terms.version() != Version.V5) {
+        // A forwarder takes any acknowledgement for a sign that the broker is well, even that of a forbidden message.
+        boolean full = outcome == Reason.QUOTA_EXCEEDED
+                || (outcome == Reason.NOT_AUTHORIZED && services.turns().logFull());
+        if (full && terms.version() != Version.V5) {
             // An acknowledgement could only say yes, and the client would forget the message.
-            throw new ProtocolException(outcome, "the log is full, so the message was not acknowledged");
+            throw new ProtocolException(Reason.QUOTA_EXCEEDED, "the log is full, so the message was not acknowledged");
         }
         if (outcome == Reason.SUCCESS) {
             outbox.holdUntilSynced();
@@ -102,6 +112,16 @@ final class Conversation {
     private Reason accept(Publish packet) {
         String topic = packet.topic().name();
         services.router().checkDepth(topic);
+        String topicFlaw = MqttText.flawOfTopic(topic);
+        if (topicFlaw != null && !clearsRetained(packet)) {
+            return refuse(packet, Reason.TOPIC_NAME_INVALID, topicFlaw);
+        }
+        if (packet.flaw() != null) {
+            return refuse(packet, Reason.PAYLOAD_FORMAT_INVALID, packet.flaw());
+        }
+        if (packet.qos() == 2 && !services.state().memory().allowsPacketId(session)) {
+            return refuse(packet, Reason.QUOTA_EXCEEDED, SessionMemory.FULL);
+        }
         // Too many at QoS 1 cost nothing that reading more slowly does not cure, so only QoS 2 is held to the number.
         if (packet.qos() == 2 && terms.version() == Version.V5 && session.heldCount() >= RECEIVE_MAXIMUM) {
             throw new ProtocolException( // [MQTT-3.3.4-7]
@@ -120,12 +140,43 @@ final class Conversation {
                 packet.qos(),
                 packet.retain(),
                 packet.content());
+        if (topicFlaw != null) {
+            services.state().commit(new Published(message, true, Change.NOBODY, 0, List.of()));
+            return Reason.SUCCESS;
+        }
         if (packet.qos() > 0
                 && terms.version() == Version.V5
                 && services.router().refusesToRetain(message)) {
             return Reason.QUOTA_EXCEEDED;
         }
         return services.router().publish(message, session, packet.packetId()) ? Reason.SUCCESS : Reason.QUOTA_EXCEEDED;
+    }
+
+    /** A retained message that is stored under a flawed topic can be cleared, though no subscriber is told. */
+    private boolean clearsRetained(Publish packet) {
+        return packet.retain()
+                && packet.content().payload().length == 0
+                && services.state().retained().get(packet.topic().name()) != null;
+    }
+
+    /** Where no acknowledgement can say no, only closing the connection tells the client. */
+    private Reason refuse(Publish packet, Reason reason, String explanation) {
+        if (packet.qos() == 0 || terms.version() != Version.V5) {
+            throw new ProtocolException(reason, explanation);
+        }
+        services.events().refusedPublish(Peer.of(session.latest()), explanation);
+        return reason;
+    }
+
+    /** The client has set this many topic aliases, whose topics are this long together. */
+    void aliasesAre(int count, int bytes) {
+        if (count > aliases || bytes > aliasBytes) {
+            if (!services.state().memory().takeAliases(session, count - aliases, Math.max(0, bytes - aliasBytes))) {
+                throw new ProtocolException(Reason.QUOTA_EXCEEDED, SessionMemory.FULL);
+            }
+            aliases = count;
+            aliasBytes = Math.max(aliasBytes, bytes);
+        }
     }
 
     private void release(int packetId) {

@@ -52,21 +52,24 @@ public final class Engine {
             Access access,
             Predicate<String> wanted) {
         journal = new Journal(log);
-        State state = State.recover(journal, settings.maxQueuedMessages(), settings.maxRetainedBytes());
+        State state =
+                State.recover(journal, settings.maxQueuedMessages(), settings.maxRetainedBytes(), settings.memory());
         compactor = new Compactor(state, journal, clock);
         Router router = new Router(state, log, wanted, settings.maxTopicLevels(), settings.maxQueuedMessages());
         Events events = new Events(journal, state.drops(), clock);
+        Turns turns = new Turns(loop, journal, compactor);
         services = new Services(
                 settings,
                 clock,
                 access,
                 state,
-                new Turns(loop, journal, compactor),
+                turns,
                 router,
-                new Presence(state, router, events, access, clock),
+                new Presence(state, router, events, access, new ReturningClients(state, turns, clock), clock),
                 events,
                 new SystemTopics(router, clock, settings.version()),
-                new PartialPackets(),
+                new PartialPackets(settings.memory()),
+                new OutboxMemory(settings.memory()),
                 new PublishEncoder(),
                 new Traffic(),
                 new LinkedHashSet<>());
@@ -97,6 +100,7 @@ public final class Engine {
         }
         services.partialPackets().tick(TICK_MILLIS);
         services.events().tick(TICK_MILLIS);
+        services.presence().returning().tick(TICK_MILLIS);
         services.presence().expire();
         if (++ticks % TICKS_PER_REPORT == 0) {
             report();

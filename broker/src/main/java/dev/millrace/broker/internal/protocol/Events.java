@@ -142,6 +142,11 @@ final class Events {
                 "Did not let " + peer + " subscribe to " + quote(filter.toString()) + ": " + explanation, leftOut));
     }
 
+    /** Only for the operator. */
+    void refusedPublish(Peer peer, String explanation) {
+        warnings.submit(leftOut -> warn("Refused a message from " + peer + ": " + explanation, leftOut));
+    }
+
     void tick(int millis) {
         throttles.forEach(throttle -> throttle.tick(millis));
     }

@@ -4,11 +4,13 @@ import dev.millrace.broker.internal.codec.Content;
 import dev.millrace.broker.internal.codec.PublishEncoder;
 import dev.millrace.broker.internal.codec.PublishEncoder.Extras;
 import dev.millrace.broker.internal.codec.PublishEncoder.Frame;
+import dev.millrace.broker.internal.codec.Topic;
 import dev.millrace.broker.internal.codec.Version;
 import dev.millrace.broker.internal.journal.Publication;
 import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Fits messages to one client: its version, its topic aliases and the size of packet that it takes. */
@@ -21,9 +23,12 @@ final class Framer {
     private final Version version;
     private final int maxPacketSize;
     private final int maxAliases;
+    private final Predicate<Topic> roomForAlias;
     private final Map<String, Integer> aliases = new HashMap<>();
 
-    Framer(PublishEncoder encoder, InstantSource clock, Terms terms) {
+    /** @param roomForAlias asked with its topic before an alias is set */
+    Framer(PublishEncoder encoder, InstantSource clock, Terms terms, Predicate<Topic> roomForAlias) {
+        this.roomForAlias = roomForAlias;
         this.encoder = encoder;
         this.clock = clock;
         this.version = terms.version();
@@ -40,7 +45,7 @@ final class Framer {
             Frame aliased = alias > maxAliases
                     ? null
                     : encode(message, qos, new Extras(timeLeft(message), subscriptionIds, alias, known != null));
-            if (aliased != null) {
+            if (aliased != null && (known != null || roomForAlias.test(message.topic()))) {
                 aliases.put(message.topic().name(), alias);
                 return aliased;
             }

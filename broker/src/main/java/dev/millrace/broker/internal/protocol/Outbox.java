@@ -1,12 +1,17 @@
 package dev.millrace.broker.internal.protocol;
 
+import dev.millrace.broker.internal.codec.Content;
+import dev.millrace.broker.internal.journal.Locator;
+import dev.millrace.broker.internal.protocol.OutboxMemory.Body;
+import dev.millrace.broker.internal.protocol.OutboxMemory.Lane;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.WriteBufferWaterMark;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
@@ -25,10 +30,15 @@ final class Outbox {
     private static final int FLOODED_BYTES = 1 << 20;
 
     private static final int MIN_BUFFER_BYTES = 128;
+    /** Takes the place of {@link #ROOM_BYTES} while all outboxes together are past their budget. */
+    private static final int TIGHT_ROOM_BYTES = 2 << 10;
+
+    private static final int MAX_MILLIS_HOLDING_OTHERS_UP = 10_000;
 
     private final ChannelHandlerContext context;
     private final Turns turns;
     private final Traffic traffic;
+    private final OutboxMemory memory;
     private final Runnable wake;
     private final Queue<Part> sealed = new ArrayDeque<>(2);
     private @Nullable ByteBuf open;
@@ -38,11 +48,24 @@ final class Outbox {
     private boolean writable = true;
     private ChannelFuture lastWrite;
 
+    /** At most what the channel has been given and the socket has not taken. */
+    private long unwritten;
+    /** What {@link #memory} has been told. */
+    private long charged;
+    /** The large messages that are here or in the channel. */
+    private final List<Body> bodies = new ArrayList<>();
+
+    private @Nullable Lane waitingIn;
+    private boolean stillWaiting;
+    private int stalledMillis;
+
     /** @param after the log offset that must be synced first */
-    private record Part(ByteBuf bytes, long after, int cost) {}
+    private record Part(
+            ByteBuf bytes, long after, int cost, @Nullable Body body) {}
 
     /** @param wake has {@link #flush} called when the turn ends */
-    Outbox(ChannelHandlerContext context, Turns turns, Traffic traffic, Runnable wake) {
+    Outbox(ChannelHandlerContext context, Turns turns, Traffic traffic, OutboxMemory memory, Runnable wake) {
+        this.memory = memory;
         this.context = context;
         this.turns = turns;
         this.traffic = traffic;
@@ -57,16 +80,67 @@ final class Outbox {
             flush();
         }
         if (open == null) {
-            open = context.alloc().ioBuffer(sizeHint);
+            open = context.alloc().ioBuffer(memory.isTight() ? MIN_BUFFER_BYTES : sizeHint);
             wake.run();
         }
+        charge();
         return open;
     }
 
-    /** Adds bytes without copying them, so that all subscribers to a large payload share it. */
-    void attach(byte[] payload) {
+    void wake() {
+        wake.run();
+    }
+
+    /** Whether a message may be read from the log for this outbox. If not, it is woken when its turn has come. */
+    boolean mayLoad(Locator message) {
+        Lane lane = memory.laneFor(message);
+        boolean may = lane == null || lane.admits(this);
+        if (waitingIn != null && (may || !waitingIn.equals(lane))) {
+            leaveLine();
+        }
+        if (lane != null && !may) {
+            lane.join(this);
+            waitingIn = lane;
+            stillWaiting = true;
+        }
+        return may;
+    }
+
+    /** Gives up its place in a lane's line unless the pump asks for it again: the message may have gone elsewhere. */
+    void refill(Runnable pump) {
+        stillWaiting = false;
+        pump.run();
+        if (!stillWaiting) {
+            leaveLine();
+        }
+    }
+
+    private void leaveLine() {
+        if (waitingIn != null) {
+            waitingIn.leave(this);
+            waitingIn = null;
+        }
+    }
+
+    /**
+     * Adds the last bytes of a large message's body, which all its subscribers share.
+     *
+     * @param place null for a message that skips the queues
+     */
+    void attach(Content content, @Nullable Locator place, int length) {
         seal();
-        add(Unpooled.wrappedBuffer(payload), Math.min(payload.length, ROOM_BYTES));
+        Body body = memory.hold(content, place, context.alloc());
+        bodies.add(body);
+        add(body.end(length), Math.min(length, ROOM_BYTES), body);
+    }
+
+    /** Time has passed. Returns whether the client has long read nothing, and holds memory that others need. */
+    boolean holdsOthersUp(int millis) {
+        stalledMillis =
+                writable && lastWrite.isDone() ? 0 : Math.min(stalledMillis + millis, MAX_MILLIS_HOLDING_OTHERS_UP);
+        return stalledMillis == MAX_MILLIS_HOLDING_OTHERS_UP
+                && ((memory.isTight() && charged >= TIGHT_ROOM_BYTES)
+                        || bodies.stream().anyMatch(body -> body.lane.isWaitedFor()));
     }
 
     void holdUntilSynced() {
@@ -77,11 +151,11 @@ final class Outbox {
     }
 
     boolean hasRoom() {
-        return writable && sealedCost < ROOM_BYTES;
+        return writable && sealedCost < ROOM_BYTES && (charged < TIGHT_ROOM_BYTES || !memory.isTight());
     }
 
     boolean isFlooded() {
-        return sealedCost > FLOODED_BYTES;
+        return sealedCost > (memory.isTight() ? ROOM_BYTES : FLOODED_BYTES);
     }
 
     boolean isEmpty() {
@@ -98,9 +172,11 @@ final class Outbox {
         seal();
         long synced = turns.synced();
         boolean unflushed = false;
+        boolean wrote = false;
         writable = context.channel().isWritable();
         while (writable && !sealed.isEmpty() && sealed.element().after() <= synced) {
-            lastWrite = context.write(nextWrite());
+            writeNext();
+            wrote = true;
             unflushed = context.channel().isWritable();
             if (!unflushed) {
                 context.flush();
@@ -110,6 +186,12 @@ final class Outbox {
         if (unflushed) {
             context.flush();
         }
+        if (lastWrite.isDone()) {
+            unwritten = 0;
+        } else if (wrote) {
+            lastWrite.addListener(written -> wake.run());
+        }
+        charge();
     }
 
     /** Closes the channel once the socket has taken what was flushed. */
@@ -119,21 +201,45 @@ final class Outbox {
 
     void discard() {
         seal();
-        sealed.forEach(part -> part.bytes().release());
+        for (Part part : sealed) {
+            part.bytes().release();
+            release(part.body());
+        }
         sealed.clear();
         sealedCost = 0;
+        unwritten = 0;
+        charge();
+        leaveLine();
     }
 
-    private ByteBuf nextWrite() {
-        ByteBuf bytes = sealed.element().bytes();
-        if (bytes.readableBytes() > ROOM_BYTES) {
-            // The channel copies what it is given, and a client that does not read would leave it all there.
-            bytes = bytes.readRetainedSlice(ROOM_BYTES);
-        } else {
+    private void writeNext() {
+        Part part = sealed.element();
+        // TLS copies what it is given, and a client that does not read would leave it all in the channel.
+        boolean whole = part.bytes().readableBytes() <= ROOM_BYTES;
+        ByteBuf bytes = whole ? part.bytes() : part.bytes().readRetainedSlice(ROOM_BYTES);
+        if (whole) {
             sealedCost -= sealed.remove().cost();
         }
         traffic.bytesSent += bytes.readableBytes();
-        return bytes;
+        unwritten = Math.min(unwritten + bytes.capacity(), 2 * ROOM_BYTES);
+        stalledMillis = 0;
+        lastWrite = context.write(bytes);
+        if (whole && part.body() != null) {
+            lastWrite.addListener(written -> release(part.body()));
+        }
+    }
+
+    private void release(@Nullable Body body) {
+        if (body != null) {
+            bodies.remove(body);
+            body.release();
+        }
+    }
+
+    private void charge() {
+        long bytes = sealedCost + unwritten + (open == null ? 0 : open.capacity());
+        memory.addSmall(bytes - charged);
+        charged = bytes;
     }
 
     private void seal() {
@@ -141,14 +247,14 @@ final class Outbox {
         open = null;
         if (bytes != null && bytes.isReadable()) {
             sizeHint = Math.max(MIN_BUFFER_BYTES, Math.min(bytes.writerIndex() * 2, ROOM_BYTES));
-            add(bytes, Math.min(bytes.capacity(), ROOM_BYTES));
+            add(bytes, Math.min(bytes.capacity(), ROOM_BYTES), null);
         } else if (bytes != null) {
             bytes.release();
         }
     }
 
-    private void add(ByteBuf bytes, int cost) {
-        sealed.add(new Part(bytes, openAfter, cost));
+    private void add(ByteBuf bytes, int cost, @Nullable Body body) {
+        sealed.add(new Part(bytes, openAfter, cost, body));
         sealedCost += cost;
     }
 }

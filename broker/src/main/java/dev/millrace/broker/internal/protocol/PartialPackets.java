@@ -1,21 +1,43 @@
 package dev.millrace.broker.internal.protocol;
 
 import dev.millrace.broker.internal.codec.Reason;
+import dev.millrace.broker.internal.state.HeapShares;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
 /**
  * Bounds the memory of large packets that have only partly arrived. Past the budget they are read one at a time, oldest
- * first, and one that then does not finish is cut off. Small packets never wait, and medium ones have a budget of their
+ * first, and one that then hardly grows is cut off. Small packets never wait, and medium ones have a budget of their
  * own, so that they never wait behind huge ones.
  */
 final class PartialPackets {
-    private static final int SMALL_BYTES = 4 << 10;
+    static final int SMALL_BYTES = 4 << 10;
     private static final int MEDIUM_BYTES = 1 << 20;
     private static final int MAX_MILLIS_HOLDING_OTHERS_UP = 2000;
 
-    private final Lane medium = new Lane(16 << 20);
-    private final Lane huge = new Lane(48 << 20);
+    /** The packet that others wait for has that time anew whenever it has grown by this much. */
+    private static final int PROGRESS_BYTES = 256 << 10;
+
+    private final Lane medium;
+    private final Lane huge;
+    private long roomForConnects;
+
+    PartialPackets(HeapShares shares) {
+        medium = new Lane(shares.partialMediumBytes());
+        huge = new Lane(shares.partialHugeBytes());
+        roomForConnects = shares.waitingConnectBytes();
+    }
+
+    /** Whether there is room for a CONNECT of this length to wait for its password check. A small one always has. */
+    boolean holdConnect(int length) {
+        boolean room = length <= SMALL_BYTES || length <= roomForConnects;
+        roomForConnects -= room && length > SMALL_BYTES ? length : 0;
+        return room;
+    }
+
+    void releaseConnect(int length) {
+        roomForConnects += length > SMALL_BYTES ? length : 0;
+    }
 
     /** Notes how much a connection holds of a packet's length. Returns whether it must stop reading until it is woken. */
     boolean mustWait(Connection connection, int bytes, int length) {
@@ -44,6 +66,7 @@ final class PartialPackets {
         private final Map<Connection, Integer> sizes = new LinkedHashMap<>();
         private long total;
         private int heldUpMillis;
+        private int oldestHad;
 
         Lane(long budget) {
             this.budget = budget;
@@ -61,6 +84,7 @@ final class PartialPackets {
             }
             if (connection.equals(oldest())) {
                 heldUpMillis = 0;
+                oldestHad = 0;
             }
             boolean othersWait = total > budget;
             total -= sizes.getOrDefault(connection, 0);
@@ -72,6 +96,13 @@ final class PartialPackets {
 
         void tick(int millis) {
             heldUpMillis = total > budget && sizes.size() > 1 ? heldUpMillis + millis : 0;
+            if (heldUpMillis > 0) {
+                int has = sizes.getOrDefault(oldest(), 0);
+                if (has - oldestHad >= PROGRESS_BYTES || oldest().isPausedForLog()) {
+                    oldestHad = has;
+                    heldUpMillis = millis;
+                }
+            }
             if (heldUpMillis > MAX_MILLIS_HOLDING_OTHERS_UP) {
                 oldest().close(Reason.SERVER_BUSY, "its unfinished packet holds memory that others are waiting for");
             }

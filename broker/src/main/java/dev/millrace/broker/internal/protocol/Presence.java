@@ -11,23 +11,21 @@ import dev.millrace.broker.internal.journal.Change.Disconnected;
 import dev.millrace.broker.internal.journal.Change.Ended;
 import dev.millrace.broker.internal.journal.Change.Unsubscribed;
 import dev.millrace.broker.internal.journal.Publication;
+import dev.millrace.broker.internal.state.Drop;
 import dev.millrace.broker.internal.state.Session;
 import dev.millrace.broker.internal.state.SharedGroup;
 import dev.millrace.broker.internal.state.State;
 import dev.millrace.broker.internal.state.Subscription;
+import dev.millrace.core.internal.message.MqttText;
 import java.time.InstantSource;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What becomes of sessions as their clients come and go: takeover, wills, expiry, and logins that change. */
 final class Presence {
-    /** After a restart, how long clients have to come back before their wills are published. */
-    private static final long GRACE_MILLIS = 10_000;
 
     private final State state;
     private final Router router;
@@ -36,10 +34,12 @@ final class Presence {
     private final InstantSource clock;
     private final Map<Session, Conversation> online = new HashMap<>();
 
-    /** Sessions whose will is pending only because the broker went away, and is void if the client returns. */
-    private final Set<Session> excused = new HashSet<>();
+    private final ReturningClients returning;
 
-    Presence(State state, Router router, Events events, Access access, InstantSource clock) {
+    Presence(
+            State state, Router router, Events events, Access access, ReturningClients returning, InstantSource clock) {
+        this.returning = returning;
+
         this.state = state;
         this.router = router;
         this.events = events;
@@ -49,23 +49,25 @@ final class Presence {
 
     /** Marks as absent every session that was recovered, and sets their wills. */
     void afterRestart() {
-        long now = clock.millis();
         for (Session session : List.copyOf(state.sessions().values())) {
             Disconnected absence = session.absence();
             if (absence == null) {
                 absence = departure(session, session.latest().expirySeconds(), true);
             }
             if (session.will() != null) {
-                excused.add(session);
-                absence = new Disconnected(
-                        session.key(), absence.expiresAt(), Math.max(absence.willAt(), now + GRACE_MILLIS));
+                returning.excuse(session);
             }
+
             if (!absence.equals(session.absence())) {
                 state.commit(session, absence);
             }
         }
         reauthorize();
         expire();
+    }
+
+    ReturningClients returning() {
+        return returning;
     }
 
     int online() {
@@ -81,12 +83,18 @@ final class Presence {
     @Nullable
     Session makeWay(String clientId, boolean cleanStart) {
         Session session = state.session(clientId);
-        if (session != null && excused.remove(session)) {
+        if (session != null && returning.endExcuse(session)) {
             discardWill(session);
+        }
+        if (session != null && !returning.cameInTime(session)) {
+            returning.stopWaiting(session);
         }
         close(session, Reason.SESSION_TAKEN_OVER, "another connection has taken its client id"); // [MQTT-3.1.4-3]
         expire();
         session = state.session(clientId);
+        if (session != null) {
+            returning.stopWaiting(session);
+        }
         if (session != null && cleanStart) {
             publishWill(session);
             end(session); // [MQTT-3.1.2-4]
@@ -114,6 +122,7 @@ final class Presence {
     void suspend(Session session) {
         online.remove(session);
         session.attach(null);
+        state.memory().releaseAliases(session);
     }
 
     /** Publishes the wills and ends the sessions whose time has come. */
@@ -186,7 +195,12 @@ final class Presence {
         if (will == null) {
             return;
         }
-        excused.remove(session);
+        returning.endExcuse(session);
+        if (MqttText.flawOfTopic(will.topic().name()) != null || will.content().flaw() != null) {
+            state.drops().count(Drop.INVALID_TEXT, 1, will.topic().name()); // Only a stored one can be such.
+            discardWill(session);
+            return;
+        }
         Grant grant = access.current(session.latest().principal());
         if (grant != null && Router.mayPublish(grant.permissions(), will.topic().name())) {
             router.publishWill(
@@ -223,7 +237,8 @@ final class Presence {
     }
 
     private void end(Session session) {
-        excused.remove(session);
+        returning.endExcuse(session);
+        returning.stopWaiting(session);
         state.commit(session, new Ended(session.key()));
     }
 }

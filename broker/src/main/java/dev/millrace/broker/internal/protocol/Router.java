@@ -134,10 +134,10 @@ final class Router {
     void drain(SharedGroup group) {
         while (!group.queue().isEmpty()) {
             Subscription member = group.nextReady();
-            if (member == null) {
+            if (member == null
+                    || !Objects.requireNonNull(member.session().recipient()).takeFrom(group, member)) {
                 return;
             }
-            Objects.requireNonNull(member.session().recipient()).takeFrom(group, member);
         }
     }
 
@@ -164,7 +164,7 @@ final class Router {
         boolean retain = message.retain() && match.retainAsPublished(); // [MQTT-3.3.1-12] [MQTT-3.3.1-13]
         Session session = match.session();
         Recipient recipient = session.recipient();
-        if (qos == 0 && recipient != null && recipient.isCaughtUp()) {
+        if (qos == 0 && recipient != null && recipient.isCaughtUp() && recipient.hasMemoryFor(message)) {
             recipient.sendNow(message, retain, match.subscriptionIds());
         } else if (!session.permissions().mayReceive(message.topic().name())) {
             state.drops().count(Drop.NOT_AUTHORIZED, 1, session.clientId());
@@ -178,7 +178,8 @@ final class Router {
 
     private void toGroup(Publication message, SharedGroup group, boolean mayQueue) {
         Subscription member = message.qos() == 0 && group.queue().isEmpty() ? group.nextReady() : null;
-        if (member != null) {
+        if (member != null
+                && Objects.requireNonNull(member.session().recipient()).hasMemoryFor(message)) {
             boolean retain = message.retain() && member.request().retainAsPublished();
             Objects.requireNonNull(member.session().recipient()).sendNow(message, retain, member.identifiers());
         } else if (message.qos() > 0 || (group.anyConnected() && takesQos0(group.queue(), mayQueue))) {

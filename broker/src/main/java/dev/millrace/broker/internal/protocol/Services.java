@@ -19,6 +19,7 @@ record Services(
         Events events,
         SystemTopics systemTopics,
         PartialPackets partialPackets,
+        OutboxMemory outboxes,
         PublishEncoder encoder,
         Traffic traffic,
         Set<Connection> connections) {}

@@ -13,6 +13,7 @@ import dev.millrace.broker.internal.journal.Change.RetainedScan;
 import dev.millrace.broker.internal.journal.Change.Subscribed;
 import dev.millrace.broker.internal.journal.Change.Unsubscribed;
 import dev.millrace.broker.internal.state.Session;
+import dev.millrace.broker.internal.state.SessionMemory;
 import dev.millrace.broker.internal.state.SharedGroup;
 import dev.millrace.broker.internal.state.State;
 import java.util.ArrayList;
@@ -106,6 +107,10 @@ final class Subscribing {
                             Peer.of(session.latest()),
                             filter,
                             "the client has " + maxSubscriptions + " (broker.max_subscriptions)");
+            return Reason.QUOTA_EXCEEDED;
+        }
+        if (session.subscription(filter) == null && !state.memory().allowsSubscription(session, filter)) {
+            services.events().refusedSubscription(Peer.of(session.latest()), filter, SessionMemory.FULL);
             return Reason.QUOTA_EXCEEDED;
         }
         return Reason.SUCCESS;

@@ -16,6 +16,8 @@ import java.util.concurrent.TimeUnit;
  * each socket. It also keeps those who wait for the log, and wakes them when it has moved.
  */
 final class Turns {
+    private static final int ALWAYS_ROOM_BYTES = 8 << 20;
+    private static final int MAX_UNSYNCED_BYTES = 24 << 20;
     private final EventExecutor loop;
     private final Journal journal;
     private final Log log;
@@ -26,6 +28,7 @@ final class Turns {
     private final Queue<Promise> promises = new ArrayDeque<>();
     private boolean scheduled;
     private boolean syncWanted;
+    private boolean makingRoom;
 
     private record Promise(long offset, CompletableFuture<?> future) {}
 
@@ -50,7 +53,28 @@ final class Turns {
 
     /** Whether those who append must pause. */
     boolean congested() {
-        return journal.lagging() || compactor.behind();
+        return journal.lagging() || compactor.behind() || (makingRoom && unsynced() > ALWAYS_ROOM_BYTES);
+    }
+
+    /**
+     * Whether packets of this size may be decoded now. Pausing those who have appended is not enough, because many
+     * clients may each have a large packet ready. After a no, all pause, so that a large one gets its turn.
+     */
+    boolean hasRoomFor(int bytes) {
+        long unsynced = unsynced();
+        // A full log refuses the message, which takes no room.
+        boolean room =
+                unsynced <= ALWAYS_ROOM_BYTES || unsynced + bytes <= MAX_UNSYNCED_BYTES || log.full() || failed();
+        makingRoom |= !room;
+        return room;
+    }
+
+    private long unsynced() {
+        return log.end() - log.synced();
+    }
+
+    boolean logFull() {
+        return log.full();
     }
 
     boolean failed() {
@@ -82,6 +106,7 @@ final class Turns {
     }
 
     void logMoved() {
+        makingRoom &= unsynced() > ALWAYS_ROOM_BYTES;
         journal.forgetSynced();
         keepPromises();
         awaitingLog.forEach(Connection::logMoved);

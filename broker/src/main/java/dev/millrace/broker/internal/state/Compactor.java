@@ -1,11 +1,9 @@
 package dev.millrace.broker.internal.state;
 
-import dev.millrace.broker.internal.journal.Change.Dequeued;
 import dev.millrace.broker.internal.journal.Journal;
 import dev.millrace.log.internal.Log;
 import java.time.InstantSource;
 import java.util.ArrayDeque;
-import java.util.Comparator;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
@@ -68,7 +66,9 @@ public final class Compactor {
         state.retained().removeExpired(snapshotTime);
         snapshotOffset = log.end();
         snapshotPin = state.tenants().mapToLong(Tenant::oldestNeeded).reduce(snapshotOffset, Math::min);
-        snapshotSize = journal.checkpoint(snapshotPin, state::describe);
+        snapshotSize = journal.checkpoint(
+                        snapshotPin, state::describe, state.retained().freeze())
+                + state.retained().snapshotBytes();
     }
 
     private boolean snapshotDue() {
@@ -91,7 +91,7 @@ public final class Compactor {
         // Each queue has its limit, but only copying shows how much of their sum is the same messages.
         boolean overfull = copiedInLap > maxLogSize / 8 * 5;
         if (overfull) {
-            trimQueues();
+            state.space().trimLargest(MessageQueue::bytes, state.space().bytes / 3);
         }
         if (overfull || snapshotPin >= lapEnd) {
             lapEnd = log.end();
@@ -112,22 +112,5 @@ public final class Compactor {
             snapshot();
         }
         log.requestSync();
-    }
-
-    /** Drops the oldest messages of the largest queues, until all together hold two thirds of what they did. */
-    private void trimQueues() {
-        long goal = state.queuedBytes() / 3 * 2;
-        Comparator<MessageQueue> largestFirst =
-                Comparator.comparingLong(MessageQueue::bytes).reversed();
-        for (MessageQueue queue : state.queues().sorted(largestFirst).toList()) {
-            long half = queue.bytes() / 2;
-            long last = -1;
-            while (queue.bytes() > half && state.queuedBytes() > goal) {
-                last = Math.max(last, queue.dropOldest());
-            }
-            if (last >= 0) {
-                journal.append(new Dequeued(queue.key(), last));
-            }
-        }
     }
 }

@@ -4,20 +4,24 @@ import dev.millrace.broker.internal.journal.Change.Queued;
 import dev.millrace.broker.internal.journal.Delivery;
 import dev.millrace.broker.internal.journal.Page;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.Iterator;
 import java.util.List;
 import java.util.PriorityQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The deliveries that wait for a session or a shared group, in order of arrival. Only the two ends are in the heap: the
- * middle is written to the log in pages, and each page is read back when its turn comes.
+ * The deliveries that wait for a session or a shared group, in order of arrival. At most the two ends are in the heap:
+ * the middle is written to the log in pages, and each page is read back when its turn comes.
  */
 public final class MessageQueue implements Tenant {
-    private static final int PAGE_MESSAGES = 128;
+    static final int PAGE_MESSAGES = 128;
 
     /** Keeps the work of copying one page forward short, whatever the size of its messages. */
     private static final int PAGE_BYTES = 1 << 20;
+
+    private static final int FEW = 16;
 
     private static final Comparator<Delivery> BY_ARRIVAL = Comparator.comparingLong(Delivery::id);
 
@@ -26,14 +30,17 @@ public final class MessageQueue implements Tenant {
     private final QueueSpace space;
 
     /** Sorted, because a group's members hand deliveries back in any order. */
-    private final PriorityQueue<Delivery> head = new PriorityQueue<>(1, BY_ARRIVAL);
+    private PriorityQueue<Delivery> head = new PriorityQueue<>(1, BY_ARRIVAL);
 
-    private final ArrayDeque<Page> pages = new ArrayDeque<>(0);
-    private final ArrayDeque<Delivery> tail = new ArrayDeque<>(0);
+    private ArrayDeque<Page> pages = new ArrayDeque<>(0);
+    private ArrayDeque<Delivery> tail = new ArrayDeque<>(0);
+
     private long tailBytes;
     private long size;
     private long bytes;
     private long dropped;
+    /** It has held more than a few since it was last empty. */
+    private boolean spacious;
 
     MessageQueue(long key, String owner, QueueSpace space) {
         this.key = key;
@@ -67,33 +74,86 @@ public final class MessageQueue implements Tenant {
         return dropped;
     }
 
+    /** How many pages it has, with the one that is being taken from. */
+    long pages() {
+        return pages.size() + (head.isEmpty() ? 0L : 1L);
+    }
+
+    int unpaged() {
+        return head.size() + tail.size();
+    }
+
     /** The oldest delivery. */
     public @Nullable Delivery peek() {
         while (head.isEmpty() && !pages.isEmpty()) {
-            head.addAll(load(pages.element()));
+            space.pageIfCrowded();
+            List<Delivery> loaded = load(pages.element());
             pages.remove();
+            space.pages--;
+            head.addAll(loaded);
+            space.unpaged += loaded.size();
         }
         return head.isEmpty() ? tail.peek() : head.peek();
     }
 
     void add(Delivery delivery) {
         if (tail.size() >= PAGE_MESSAGES || tailBytes >= PAGE_BYTES) {
-            pages.add(space.journal.store(List.copyOf(tail)));
-            tail.clear();
-            tailBytes = 0;
+            pageTail();
         }
         append(delivery);
-        while (size > 1
-                && (size > space.maxMessages
-                        || bytes > space.maxBytes
-                        || space.messages > QueueSpace.MAX_TOTAL_MESSAGES)) {
+        while (size > 1 && (size > space.maxMessages || bytes > space.maxBytes)) {
             dropOldest();
         }
+        space.pageIfCrowded();
+    }
+
+    /** Leaves no delivery in the heap, nor the room that they took. */
+    void pageAll() {
+        if (!tail.isEmpty()) {
+            pageTail();
+        }
+        if (!head.isEmpty()) {
+            pages.addFirst(space.journal.store(head.stream().sorted(BY_ARRIVAL).toList()));
+            space.pages++;
+            space.unpaged -= head.size();
+            head = new PriorityQueue<>(1, BY_ARRIVAL);
+        }
+    }
+
+    /** Short pages before it are joined with it, unless they are so much longer that copying them would not pay. */
+    private void pageTail() {
+        List<Delivery> deliveries = new ArrayList<>(tail);
+        long joinedBytes = tailBytes;
+        int joined = 0;
+        for (Iterator<Page> earlier = pages.descendingIterator(); earlier.hasNext(); joined++) {
+            Page page = earlier.next();
+            joinedBytes += page.bytes();
+            if (page.count() > 2 * deliveries.size()
+                    || page.count() + deliveries.size() > PAGE_MESSAGES
+                    || joinedBytes > PAGE_BYTES) {
+                break;
+            }
+            List<Delivery> listed = space.journal.read(page);
+            if (listed.size() < page.count()) {
+                break; // The damage is counted when the page's turn comes.
+            }
+            deliveries.addAll(0, listed);
+        }
+        for (int i = 0; i < joined; i++) {
+            pages.removeLast();
+        }
+        pages.add(space.journal.store(deliveries));
+        space.pages += 1 - joined;
+        space.unpaged -= tail.size();
+        tail = new ArrayDeque<>(0);
+        tailBytes = 0;
     }
 
     /** Takes back a delivery that left this queue and was not acknowledged. */
     void putBack(Delivery delivery) {
+        peek(); // The first page may hold others that were handed back, some of them older.
         head.add(delivery);
+        space.unpaged++;
         grow(1, delivery.message().size());
     }
 
@@ -116,6 +176,8 @@ public final class MessageQueue implements Tenant {
     }
 
     void clear() {
+        space.unpaged -= unpaged();
+        space.pages -= pages.size();
         head.clear();
         pages.clear();
         tail.clear();
@@ -134,7 +196,9 @@ public final class MessageQueue implements Tenant {
             pages.add(page);
             grow(page.count(), page.bytes());
         }
+        space.pages += pages.size();
         contents.tail().forEach(this::append);
+        space.pageIfCrowded();
     }
 
     @Override
@@ -183,6 +247,7 @@ public final class MessageQueue implements Tenant {
 
     private void append(Delivery delivery) {
         tail.add(delivery);
+        space.unpaged++;
         tailBytes += delivery.message().size();
         grow(1, delivery.message().size());
     }
@@ -192,11 +257,20 @@ public final class MessageQueue implements Tenant {
             tail.remove();
             tailBytes -= oldest.message().size();
         }
+        space.unpaged--;
         grow(-1, -oldest.message().size());
+        if (size == 0 && spacious) {
+            // A collection keeps the room that it once needed, and there may be very many queues.
+            head = new PriorityQueue<>(1, BY_ARRIVAL);
+            pages = new ArrayDeque<>(0);
+            tail = new ArrayDeque<>(0);
+            spacious = false;
+        }
     }
 
     private void grow(long messages, long messageBytes) {
         size += messages;
+        spacious |= size > FEW;
         bytes += messageBytes;
         space.messages += messages;
         space.bytes += messageBytes;

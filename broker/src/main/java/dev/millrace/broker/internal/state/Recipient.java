@@ -10,12 +10,15 @@ public interface Recipient {
     /** Whether the client may be sent another message that it must acknowledge. */
     boolean hasWindow();
 
+    /** Whether there is memory to hold the message until the socket has taken it. */
+    boolean hasMemoryFor(Publication message);
+
     /** Sends a message at QoS 0. */
     void sendNow(Publication message, boolean retain, int[] subscriptionIds);
 
     /** Sends what waits for the session, as far as the client can take it. */
     void pump();
 
-    /** Sends the oldest message of a group in which the session is a member. */
-    void takeFrom(SharedGroup group, Subscription membership);
+    /** Sends the oldest message of a group in which the session is a member. Returns false if it must wait. */
+    boolean takeFrom(SharedGroup group, Subscription membership);
 }

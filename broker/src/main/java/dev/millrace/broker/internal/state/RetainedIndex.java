@@ -1,56 +1,92 @@
 package dev.millrace.broker.internal.state;
 
 import dev.millrace.broker.internal.journal.Change.Retained;
-import dev.millrace.broker.internal.journal.Locator;
 import dev.millrace.core.internal.message.TopicFilter;
-import java.util.Collection;
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.NoSuchElementException;
+import java.util.Objects;
+import java.util.Queue;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Which message each topic retains. Topics are sorted, so a subscription's place among them is just a topic. */
 public final class RetainedIndex implements Tenant {
-    /** What a topic costs the heap is charged with its message, so that one limit bounds both. */
+    /** Charged to each topic beside its message, so that the limit on bytes bounds their number too. */
     private static final int BYTES_PER_TOPIC = 128;
+    /** A longer block is halved. Each lookup reads through one, and each change copies one. */
+    private static final int BLOCK_BYTES = 768;
+    /** The map's entry, its key and the array's header. */
+    private static final int HEAP_PER_BLOCK = 104;
+    /** About what a snapshot's record takes beside its topic. */
+    private static final int SNAPSHOT_BYTES_PER_TOPIC = 20;
 
-    private final NavigableMap<String, Retained> byTopic = new TreeMap<>();
+    /** {@link RetainedBlock}s, each under the least text that belongs in it. The first is under the empty one. */
+    private final NavigableMap<String, byte[]> blocks = new TreeMap<>(Map.of("", RetainedBlock.EMPTY));
+
     private final long maxBytes;
+    private final long maxHeapBytes;
+    private int size;
     private long bytes;
+    private long heapBytes;
+    private long snapshotBytes;
     private String movedThrough = "";
 
-    RetainedIndex(long maxBytes) {
+    /** The limits are for {@link #hasRoom}. What is stored is loaded whatever they are. */
+    RetainedIndex(long maxBytes, long maxHeapBytes) {
         this.maxBytes = maxBytes;
+        this.maxHeapBytes = maxHeapBytes;
     }
 
     public int size() {
-        return byTopic.size();
+        return size;
     }
 
     public long bytes() {
         return bytes;
     }
 
+    long snapshotBytes() {
+        return snapshotBytes;
+    }
+
     /** A message no larger than the one that it replaces always fits, so that no topic goes stale at the limit. */
-    public boolean hasRoom(String topic, int size) {
-        Retained replaced = byTopic.get(topic);
-        long growth = size + BYTES_PER_TOPIC - (replaced == null ? 0 : cost(replaced));
-        return growth <= 0 || bytes + growth <= maxBytes;
+    public boolean hasRoom(String topic, int messageSize) {
+        long growth = (long) messageSize + BYTES_PER_TOPIC;
+        if (bytes + growth <= maxBytes && heapBytes < maxHeapBytes) {
+            return true;
+        }
+        Retained replaced = get(topic);
+        return replaced != null && (growth <= cost(replaced) || bytes + growth - cost(replaced) <= maxBytes);
     }
 
     public @Nullable Retained get(String topic) {
-        return byTopic.get(topic);
+        Retained found = ceiling(topic);
+        return found != null && found.topic().equals(topic) ? found : null;
     }
 
     /** The first retained message, of a topic after the given one, that the filter matches. */
     public @Nullable Retained next(TopicFilter filter, String after) {
-        Map.Entry<String, Retained> entry = byTopic.higherEntry(after);
-        while (entry != null && !filter.matches(entry.getKey())) {
-            String candidate = nextCandidate(filter.levels(), entry.getKey());
-            entry = candidate == null ? null : byTopic.ceilingEntry(candidate);
+        Retained entry = ceiling(after + '\0');
+        while (entry != null && !filter.matches(entry.topic())) {
+            String candidate = nextCandidate(filter.levels(), entry.topic());
+            entry = candidate == null ? null : ceiling(candidate);
         }
-        return entry == null ? null : entry.getValue();
+        return entry;
+    }
+
+    private @Nullable Retained ceiling(String topic) {
+        Retained found = new RetainedBlock(blockOf(topic).getValue()).seek(topic);
+        Map.Entry<String, byte[]> following = found == null ? blocks.higherEntry(topic) : null;
+        return following == null ? found : new RetainedBlock(following.getValue()).seek(topic);
+    }
+
+    private Map.Entry<String, byte[]> blockOf(String topic) {
+        return Objects.requireNonNull(blocks.floorEntry(topic));
     }
 
     /**
@@ -87,52 +123,114 @@ public final class RetainedIndex implements Tenant {
     }
 
     void put(Retained message) {
-        remove(message.topic());
-        byTopic.put(message.topic(), message);
-        bytes += cost(message);
+        set(message.topic(), message);
     }
 
     void remove(String topic) {
-        Retained removed = byTopic.remove(topic);
-        if (removed != null) {
-            bytes -= cost(removed);
+        set(topic, null);
+    }
+
+    private void set(String topic, @Nullable Retained message) {
+        Map.Entry<String, byte[]> block = blockOf(topic);
+        RetainedBlock.Edit edit = RetainedBlock.edit(block.getValue(), topic, message);
+        count(edit.replaced(), -1);
+        count(message, 1);
+        List<Retained> entries = edit.bytes().length > BLOCK_BYTES ? RetainedBlock.unpack(edit.bytes()) : List.of();
+        if (entries.size() < 4) {
+            store(block.getKey(), edit.bytes());
+            return;
         }
+        int half = entries.size() / 2;
+        String first = entries.get(half).topic();
+        int shared = RetainedBlock.sharedLength(entries.get(half - 1).topic(), first);
+        store(block.getKey(), RetainedBlock.pack(entries.subList(0, half)));
+        store(first.substring(0, shared + 1), RetainedBlock.pack(entries.subList(half, entries.size())));
     }
 
-    /** Needs no record: a replay that brings one back finds it just as expired. */
-    public void removeExpired(long now) {
-        all().stream()
-                .filter(message -> message.expiresAt() < now)
-                .map(Retained::topic)
-                .toList()
-                .forEach(this::remove);
+    private void store(String key, byte[] block) {
+        byte[] before = block.length == 0 && !key.isEmpty() ? blocks.remove(key) : blocks.put(key, block);
+        heapBytes += heapOf(key, block) - heapOf(key, before);
     }
 
-    Collection<Retained> all() {
-        return byTopic.values();
+    private static long heapOf(String key, byte @Nullable [] block) {
+        return block == null || block.length == 0 ? 0 : HEAP_PER_BLOCK + (long) key.length() + block.length;
+    }
+
+    private void count(@Nullable Retained message, int sign) {
+        if (message != null) {
+            size += sign;
+            bytes += sign * cost(message);
+            snapshotBytes += (long) sign * (message.topic().length() + SNAPSHOT_BYTES_PER_TOPIC);
+        }
     }
 
     private static long cost(Retained message) {
         return (long) message.message().size() + BYTES_PER_TOPIC;
     }
 
+    /** Needs no record: a replay that brings one back finds it just as expired. */
+    public void removeExpired(long now) {
+        for (String key : List.copyOf(blocks.keySet())) {
+            RetainedBlock block = new RetainedBlock(blocks.getOrDefault(key, RetainedBlock.EMPTY));
+            while (block.next()) {
+                if (block.expiresAt() < now) {
+                    remove(block.entry().topic());
+                }
+            }
+        }
+    }
+
+    /** All entries as they are now, for any thread to read later. */
+    Iterator<Retained> freeze() {
+        Queue<byte[]> left = new ArrayDeque<>(blocks.values());
+        return new Iterator<>() {
+            private Iterator<Retained> entries = Collections.emptyIterator();
+
+            @Override
+            public boolean hasNext() {
+                while (!entries.hasNext() && !left.isEmpty()) {
+                    entries = RetainedBlock.unpack(left.remove()).iterator();
+                }
+                return entries.hasNext();
+            }
+
+            @Override
+            public Retained next() {
+                if (!hasNext()) {
+                    throw new NoSuchElementException();
+                }
+                return entries.next();
+            }
+        };
+    }
+
     @Override
     public long oldestNeeded() {
-        return all().stream()
-                .map(Retained::message)
-                .mapToLong(Locator::location)
-                .min()
-                .orElse(Long.MAX_VALUE);
+        long oldest = Long.MAX_VALUE;
+        for (byte[] packed : blocks.values()) {
+            for (RetainedBlock block = new RetainedBlock(packed); block.next(); ) {
+                oldest = Math.min(oldest, block.location());
+            }
+        }
+        return oldest;
     }
 
     @Override
     public boolean moveOut(Mover mover) {
-        for (Retained retained : byTopic.tailMap(movedThrough, false).values()) {
-            if (mover.exhausted()) {
-                return false;
+        for (Map.Entry<String, byte[]> next = blockOf(movedThrough);
+                next != null;
+                next = blocks.higherEntry(next.getKey())) {
+            for (RetainedBlock block = new RetainedBlock(next.getValue()); block.next(); ) {
+                if (mover.mustMove(block.location())) {
+                    if (mover.exhausted()) {
+                        return false;
+                    }
+                    Retained retained = block.entry();
+                    mover.move(retained.message());
+                    put(retained);
+                    movedThrough = retained.topic();
+                }
             }
-            mover.move(retained.message());
-            movedThrough = retained.topic();
         }
         movedThrough = "";
         return true;

@@ -45,6 +45,14 @@ public final class Session implements Tenant {
 
     boolean journaled;
     int lastPacketId;
+    /** Its client is on its way in, so its deadline waits. */
+    boolean awaited;
+
+    // What it is thought to take of the heap. See SessionMemory.
+    long connectBytes;
+    long subscriptionBytes;
+    long aliasBytes;
+    long chargedBytes;
 
     private Permissions permissions = Permissions.UNRESTRICTED;
     private @Nullable Recipient recipient;

@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
@@ -48,6 +49,8 @@ public final class State {
     private final QueueSpace space;
     private final RetainedIndex retained;
     private final Subscriptions subscriptions;
+    private final SessionMemory memory;
+    private final long recoveredEnd;
     // Open addressing clusters on keys this regular, and ending every session then takes quadratic time.
     private final Map<Long, Session> sessions = new HashMap<>();
     private final Map<Long, MessageQueue> queues = new HashMap<>();
@@ -58,16 +61,19 @@ public final class State {
     private long lastKey;
     private long inflight;
 
-    private State(Journal journal, long maxQueuedMessages, long maxRetainedBytes) {
+    private State(Journal journal, long maxQueuedMessages, long maxRetainedBytes, HeapShares shares) {
         long logSize = journal.log().settings().maxSize();
         this.journal = journal;
-        this.space = new QueueSpace(journal, drops, maxQueuedMessages, logSize / 2);
-        this.retained = new RetainedIndex(Math.min(maxRetainedBytes, logSize / 8));
+        this.recoveredEnd = journal.log().end();
+        this.space = new QueueSpace(queues, journal, drops, maxQueuedMessages, shares);
+        this.retained = new RetainedIndex(Math.min(maxRetainedBytes, logSize / 8), shares.retainedBytes());
         this.subscriptions = new Subscriptions(queues, space);
+        this.memory = new SessionMemory(subscriptions.tree(), shares.sessionBytes());
     }
 
-    public static State recover(Journal journal, long maxQueuedMessages, long maxRetainedBytes) {
-        State state = new State(journal, maxQueuedMessages, maxRetainedBytes);
+    public static State recover(Journal journal, long maxQueuedMessages, long maxRetainedBytes, HeapShares shares) {
+        State state = new State(journal, maxQueuedMessages, maxRetainedBytes, shares);
+
         journal.replay((change, place) -> {
             if (change instanceof Published published) {
                 state.apply(published, place);
@@ -77,6 +83,7 @@ public final class State {
         });
         state.sessions.values().forEach(session -> session.journaled = true);
         state.drops.forget();
+        state.space.keepRecovered();
         journal.append(new Started(state.brokerId));
         return state;
     }
@@ -101,6 +108,20 @@ public final class State {
     /** A session whose {@link Session#deadline} has come. */
     public @Nullable Session due(long now) {
         return byDeadline.isEmpty() || byDeadline.first().deadline() > now ? null : byDeadline.first();
+    }
+
+    /** While a session is awaited, it is never {@link #due}. This is not stored. */
+    public void await(Session session, boolean awaited) {
+        reschedule(session, () -> session.awaited = awaited);
+    }
+
+    public SessionMemory memory() {
+        return memory;
+    }
+
+    /** Whether the message was published before this start. */
+    public boolean isRecovered(Locator message) {
+        return message.id() < recoveredEnd;
     }
 
     public Subscriptions subscriptions() {
@@ -141,6 +162,7 @@ public final class State {
 
     public void commit(Published change) {
         apply(change, journal.store(change));
+        space.trimIfFull();
     }
 
     /** Applies a change that the session causes, and logs it if the session is journaled. */
@@ -172,6 +194,7 @@ public final class State {
         Session publisher = change.session() == Change.NOBODY ? null : sessions.get(change.session());
         if (publisher != null && change.packetId() != 0) {
             publisher.held.add(change.packetId());
+            memory.update(publisher);
         } else if (publisher != null) {
             reschedule(publisher, () -> publisher.will = null); // [MQTT-3.1.2-10]
         }
@@ -190,7 +213,7 @@ public final class State {
         } else if (change instanceof Disconnected c) {
             with(c.session(), session -> disconnect(session, c));
         } else if (change instanceof Ended c) {
-            with(c.session(), this::end);
+            Optional.ofNullable(sessions.get(c.session())).ifPresent(this::end);
         } else if (change instanceof Subscribed c) {
             lastKey = Math.max(lastKey, c.group());
             with(c.session(), session -> subscriptions.add(session, c));
@@ -216,6 +239,7 @@ public final class State {
         Session session = sessions.get(key);
         if (session != null) {
             action.accept(session);
+            memory.update(session);
         }
     }
 
@@ -256,6 +280,8 @@ public final class State {
                 change.clientId(), clientId -> new Session(change, new MessageQueue(key, clientId, space)));
         sessions.put(key, session);
         queues.put(key, session.queue);
+        session.connectBytes = SessionMemory.costOf(change.clientId(), change.will());
+        memory.update(session);
         reschedule(session, () -> {
             session.latest = change;
             session.absence = null;
@@ -279,6 +305,7 @@ public final class State {
         inflight -= session.inflight.size();
         session.inflight.clear();
         session.queue.clear();
+        memory.remove(session);
         byDeadline.remove(session);
         byClientId.remove(session.clientId());
         sessions.remove(session.key());
@@ -301,30 +328,25 @@ public final class State {
     private void reschedule(Session session, Runnable changeOfDeadline) {
         byDeadline.remove(session);
         changeOfDeadline.run();
-        if (session.deadline() != Change.NEVER) {
+        if (session.deadline() != Change.NEVER && !session.awaited) {
             byDeadline.add(session);
         }
     }
 
-    /** Lists changes that rebuild all that a crash must not lose. */
+    /** Lists changes that rebuild all that a crash must not lose, apart from the retained messages. */
     void describe(Consumer<Change> out) {
         out.accept(new Started(brokerId));
         sessions.values().stream().filter(Session::isJournaled).forEach(session -> session.describe(out));
         subscriptions.groups().forEach(group -> out.accept(group.queue().describe()));
-        retained.all().forEach(out);
     }
 
-    Stream<MessageQueue> queues() {
-        return queues.values().stream();
+    QueueSpace space() {
+        return space;
     }
 
     Stream<Tenant> tenants() {
         Stream<Tenant> groups = subscriptions.groups().stream().map(SharedGroup::queue);
         return Stream.concat(Stream.concat(sessions.values().stream(), groups), Stream.of(retained));
-    }
-
-    long queuedBytes() {
-        return space.bytes;
     }
 
     /** Roughly what a pass of the compactor may have to copy. */

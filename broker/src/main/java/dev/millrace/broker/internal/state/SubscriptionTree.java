@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** Finds the subscribers of a topic in time that depends on its depth, not on how many filters there are. */
 public final class SubscriptionTree<T> {
     private final Node<T> root = new Node<>();
+    private int nodes;
 
     /** One level of the filters. Most have either children or subscribers, so both are made when needed. */
     private static final class Node<T> {
@@ -60,6 +61,7 @@ public final class SubscriptionTree<T> {
             if (child == null) {
                 child = new Node<>();
                 node.setChild(level, child);
+                nodes++;
             }
             node = child;
         }
@@ -85,12 +87,17 @@ public final class SubscriptionTree<T> {
             remove(child, levels.subList(1, levels.size()), subscriber);
             if (child.isEmpty()) {
                 node.setChild(levels.get(0), null);
+                nodes--;
             }
         }
     }
 
     boolean isEmpty() {
         return root.isEmpty();
+    }
+
+    int nodes() {
+        return nodes;
     }
 
     /** Calls {@code found} for each subscriber of each filter that matches. It must not change the tree. */

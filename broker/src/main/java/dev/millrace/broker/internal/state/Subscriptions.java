@@ -49,6 +49,7 @@ public final class Subscriptions {
             session.memberships.add(subscription);
         }
         count++;
+        session.subscriptionBytes += SessionMemory.costOf(filter);
         unlink(session.subscriptions.put(filter, subscription));
         if (change.retained() != null) {
             session.retainedScans.put(filter, change.retained());
@@ -73,6 +74,7 @@ public final class Subscriptions {
         }
         count--;
         Filter filter = subscription.request().filter();
+        subscription.session().subscriptionBytes -= SessionMemory.costOf(filter);
         SharedGroup group = subscription.group();
         if (group == null) {
             tree.remove(filter.topics(), subscription);

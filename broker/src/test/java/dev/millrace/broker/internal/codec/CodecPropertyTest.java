@@ -229,7 +229,8 @@ class CodecPropertyTest {
             Frame frame = encoder.encode(read.topic(), read.content(), version, read.qos(), extras);
             ByteBuf out = Unpooled.buffer();
             frame.write(out, read.qos(), read.retain(), false, read.packetId());
-            netty.writeInbound(out.writeBytes(frame.detached()));
+            netty.writeInbound(
+                    out.writeBytes(read.content().body(), read.content().size() - frame.detached(), frame.detached()));
 
             MqttPublishMessage back = netty.readInbound();
             assertThat(back.variableHeader().toString())

@@ -1,6 +1,7 @@
 package dev.millrace.broker.internal.simulation;
 
 import dev.millrace.broker.internal.BrokerSettings;
+import dev.millrace.broker.internal.state.HeapShares;
 import java.time.Duration;
 import java.util.function.Consumer;
 
@@ -16,6 +17,7 @@ public final class Limits {
     public int subscriptions = DEFAULTS.maxSubscriptions();
     public int topicLevels = DEFAULTS.maxTopicLevels();
     public long retainedBytes = DEFAULTS.maxRetainedBytes();
+    public long heap = DEFAULTS.memory().heap();
 
     private Limits() {}
 
@@ -34,7 +36,8 @@ public final class Limits {
                 limits.connections,
                 limits.subscriptions,
                 limits.topicLevels,
-                limits.retainedBytes);
+                limits.retainedBytes,
+                new HeapShares(limits.heap));
         return broker.start();
     }
 }

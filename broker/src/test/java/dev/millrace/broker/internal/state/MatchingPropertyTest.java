@@ -86,7 +86,7 @@ class MatchingPropertyTest {
     void aScanOfRetainedTopicsSkipsNoneThatMatches() {
         Seeds.check(100, seed -> {
             Random random = new Random(seed);
-            RetainedIndex index = new RetainedIndex(Long.MAX_VALUE);
+            RetainedIndex index = new RetainedIndex(Long.MAX_VALUE, Long.MAX_VALUE);
             NavigableSet<String> topics = new TreeSet<>();
             Stream.generate(() -> topic(random)).limit(random.nextInt(300)).forEach(topics::add);
             topics.forEach(topic -> index.put(new Retained(topic, new Locator(0, 0, 1), Change.NEVER)));

@@ -18,6 +18,8 @@ final class ServeCommand implements Runnable {
 
     @Override
     public void run() {
+        HangUpSignal.handle(() -> LoggerFactory.getLogger(ServeCommand.class)
+                .info("Ignored SIGHUP. Settings are read at the start, and certificates whenever their files change."));
         Settings settings = options.settings();
         UntilSignalled.run(signalled -> {
             try (Node node = Node.start(settings)) {

@@ -116,6 +116,7 @@ public final class Node implements AutoCloseable {
         parts.add(broker);
         HttpPort httpPort = parts.add(HttpPort.bind(settings.http()));
         settings.broker().listeners().forEach((scheme, listener) -> listeners.put(scheme, broker.listen(listener)));
+        broker.startTimers();
         // Only with every port in hand: a second node, started by mistake, must not touch sources and destinations.
         integrations.start();
         log.startRetention();

@@ -56,7 +56,8 @@ public record MqttSettings(
                 fields.integer("max_connections", defaults.maxConnections(), 1, 100_000_000),
                 fields.integer("max_subscriptions", defaults.maxSubscriptions(), 1, 100_000_000),
                 fields.integer("max_topic_levels", defaults.maxTopicLevels(), 1, 1000),
-                fields.size("max_retained_bytes", defaults.maxRetainedBytes(), 0, 1L << 50));
+                fields.size("max_retained_bytes", defaults.maxRetainedBytes(), 0, 1L << 50),
+                defaults.memory());
     }
 
     private static Map<String, ListenerSettings> listeners(Fields fields) {
