@@ -1,5 +1,6 @@
 package dev.millrace.connectors.aws.internal;
 
+import java.util.Map;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.connector.Connector;
 import dev.millrace.core.internal.connector.Failures;
@@ -43,12 +44,11 @@ record SqsEndpoint(Service service, String queue, int longPollSeconds, boolean b
                                     .overrideConfiguration(call -> call.apiCallTimeout(Connector.CONNECT_TIMEOUT)))
                             .queueUrl()
                     : queue;
-            String arn = client.getQueueAttributes(lookup -> lookup.queueUrl(url)
-                            .attributeNames(QueueAttributeName.QUEUE_ARN)
+            Map<QueueAttributeName, String> attributes = client.getQueueAttributes(lookup -> lookup.queueUrl(url)
+                            .attributeNames(QueueAttributeName.QUEUE_ARN, QueueAttributeName.REDRIVE_POLICY)
                             .overrideConfiguration(call -> call.apiCallTimeout(Connector.CONNECT_TIMEOUT)))
-                    .attributes()
-                    .getOrDefault(QueueAttributeName.QUEUE_ARN, url);
-            return new SqsSource(this, client, url, arn);
+                    .attributes();
+            return new SqsSource(this, client, url, attributes.getOrDefault(QueueAttributeName.QUEUE_ARN, url), attributes.containsKey(QueueAttributeName.REDRIVE_POLICY));
         } catch (SdkException e) {
             client.close();
             throw failure(e);

@@ -46,7 +46,12 @@ final class SqsSource implements Source {
     /** By id: a message may come twice, and then only its last receipt can delete it. */
     private final Map<String, Message> held = new LinkedHashMap<>();
 
-    SqsSource(SqsEndpoint endpoint, SqsClient client, String url, String arn) {
+    /** Whether to take one message only, until the destination has shown that it commits. */
+    private boolean sparing;
+
+    /** A queue that counts receives moves a message to its dead-letter queue after a few. */
+    SqsSource(SqsEndpoint endpoint, SqsClient client, String url, String arn, boolean countsReceives) {
+        sparing = countsReceives;
         this.endpoint = endpoint;
         this.client = client;
         this.url = url;
@@ -57,7 +62,8 @@ final class SqsSource implements Source {
     public void resume(Cursors cursors) {}
 
     @Override
-    public Batch poll(int maxEntries, Duration wait) {
+    public Batch poll(int wanted, Duration wait) {
+        int maxEntries = sparing ? 1 : wanted;
         try {
             long bytes = awaitFirst(maxEntries, wait);
             long start = System.nanoTime();
@@ -92,7 +98,10 @@ final class SqsSource implements Source {
         }
     }
 
-    /** Returns their size, which is zero only if none came. */
+    /**
+     * Returns the size of those that are new, which is zero only if there are none. That ends a batch when a short
+     * visibility timeout brings its own messages back, each time with a higher receive count.
+     */
     private long receive(int maxEntries, int waitSeconds) {
         List<Message> messages = client.receiveMessage(request -> request.queueUrl(url)
                         .maxNumberOfMessages(Math.min(PER_REQUEST, maxEntries - held.size()))
@@ -101,10 +110,11 @@ final class SqsSource implements Source {
                         .messageSystemAttributeNames(
                                 MessageSystemAttributeName.SENT_TIMESTAMP, MessageSystemAttributeName.MESSAGE_GROUP_ID))
                 .messages();
-        messages.forEach(message -> held.put(message.messageId(), message));
-        return messages.stream()
-                .mapToLong(message -> message.body().length() + 1L)
-                .sum();
+        long bytes = 0;
+        for (Message message : messages) {
+            bytes += held.put(message.messageId(), message) == null ? message.body().length() + 1L : 0;
+        }
+        return bytes;
     }
 
     private Entry entry(Message message) {
@@ -140,6 +150,7 @@ final class SqsSource implements Source {
 
     @Override
     public void acknowledge(Batch batch) {
+        sparing = false;
         try {
             while (!held.isEmpty()) {
                 List<DeleteMessageBatchRequestEntry> part =

@@ -105,6 +105,40 @@ class SqsSourceTest extends RedeliveringSourceContract {
                 .containsEntry("ApproximateNumberOfMessagesNotVisible", "0");
     }
 
+    /** A message that was received that often goes to another queue. */
+    private static Feed redriving(int receives) {
+        Feed feed = newFeed(3600);
+        String arn = client.getQueueAttributes(queue -> queue.queueUrl(create("d" + UUID.randomUUID(), 30)).attributeNamesWithStrings("QueueArn")).attributesAsStrings().get("QueueArn");
+        client.setQueueAttributes(queue -> queue.queueUrl(feed.table()).attributesWithStrings(Map.of("RedrivePolicy", "{\"deadLetterTargetArn\":\"%s\",\"maxReceiveCount\":%d}".formatted(arn, receives))));
+        return feed;
+    }
+
+    @Test
+    void limitsUseUpNoReceivesAndADestinationThatCommitsNothingOnlyOne() {
+        Feed feed = redriving(1);
+        feed.publish(numbered(0, 30));
+        try (Run failed = new Run(feed.endpoint(), new Table())) {
+            assertThat(failed.next(30).entries()).hasSize(1);
+        }
+        Table table = new Table();
+
+        List.of(1, 3, 12, 13).forEach(limit -> Run.drain(feed, table, limit));
+
+        assertThat(table.texts()).hasSize(29).doesNotHaveDuplicates();
+    }
+
+    @Test
+    void aBatchDoesNotReceiveItsOwnMessagesOverAndOver() {
+        Feed feed = newFeed(0);
+        feed.publish(numbered(0, 1));
+        try (Run failed = new Run(feed.endpoint(), new Table())) {
+            failed.next(500);
+        }
+
+        String count = client.receiveMessage(request -> request.queueUrl(feed.table()).waitTimeSeconds(5).messageSystemAttributeNamesWithStrings("All")).messages().get(0).attributesAsStrings().get("ApproximateReceiveCount");
+        assertThat(Integer.parseInt(count)).isBetween(2, 3);
+    }
+
     @Test
     void aQueueIsFoundByItsNameOrAtItsUrlsOwnHost() {
         Feed feed = newFeed(3600);

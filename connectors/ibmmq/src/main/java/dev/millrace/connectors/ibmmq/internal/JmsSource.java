@@ -1,5 +1,8 @@
 package dev.millrace.connectors.ibmmq.internal;
 
+import org.slf4j.LoggerFactory;
+import org.slf4j.Logger;
+import jakarta.jms.MessageFormatException;
 import dev.millrace.core.internal.connector.FreshIds;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Provenance;
@@ -25,8 +28,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Receives each batch in one transaction, which is committed after the destination's. */
 final class JmsSource implements Source {
+    private static final Logger LOG = LoggerFactory.getLogger(JmsSource.class);
+
     /** Half of what a queue manager allows in one transaction by default (MAXUMSGS). */
     private static final int MAX_UNCOMMITTED = 5000;
+
+    private static final Duration REDELIVERY_WAIT = Duration.ofSeconds(3);
 
     private final JmsEndpoint endpoint;
     private final Connection connection;
@@ -34,6 +41,9 @@ final class JmsSource implements Source {
     private final MessageConsumer consumer;
     private final FreshIds ids = new FreshIds();
     private volatile @Nullable JMSException lost;
+
+    /** Each rollback counts towards a queue's backout threshold, so the destination must first take one message. */
+    private boolean committedOnce;
 
     JmsSource(JmsEndpoint endpoint, Connection connection) throws JMSException {
         this.endpoint = endpoint;
@@ -51,20 +61,54 @@ final class JmsSource implements Source {
     @Override
     public Batch poll(int maxEntries, Duration wait) {
         List<Entry> entries = new ArrayList<>();
+        int wanted = Math.min(maxEntries, committedOnce ? MAX_UNCOMMITTED : 1);
+        Duration patience = wait;
+        while (true) {
+            try {
+                receive(wanted, patience, entries);
+                return new Batch(entries, Map.of());
+            } catch (JMSException | PausedException e) {
+                if (entries.isEmpty()) {
+                    throw e instanceof JMSException cause ? endpoint.failure(cause) : (PausedException) e;
+                }
+                // A transaction cannot leave one message out, so those before it are received again without it.
+                wanted = entries.size();
+                patience = REDELIVERY_WAIT;
+                entries.clear();
+                rollBack();
+            }
+        }
+    }
+
+    private void receive(int wanted, Duration wait, List<Entry> entries) throws JMSException {
         long bytes = 0;
-        try {
-            Message message = awaitFirst(wait);
-            while (message != null) {
+        Message message = awaitFirst(wait);
+        while (message != null) {
+            try {
                 byte[] payload = payload(message);
                 entries.add(entry(message, payload));
                 bytes += payload.length;
-                boolean full = entries.size() >= Math.min(maxEntries, MAX_UNCOMMITTED) || bytes >= Batch.MAX_BYTES;
-                message = full ? null : consumer.receiveNoWait();
+            } catch (MessageFormatException e) {
+                refuse(message, e);
             }
+            message = entries.size() >= wanted || bytes >= Batch.MAX_BYTES ? null : consumer.receiveNoWait();
+        }
+    }
+
+    /** A topic's subscription would end with a pause, and take the messages behind this one with it. */
+    private void refuse(Message message, MessageFormatException cause) throws JMSException {
+        if (!endpoint.topic()) {
+            throw new PausedException("the message " + message.getJMSMessageID() + " stays on " + endpoint.name() + ": " + cause.getMessage());
+        }
+        LOG.warn("The message {} of {} is passed over: {}", message.getJMSMessageID(), endpoint.name(), cause.getMessage());
+    }
+
+    private void rollBack() {
+        try {
+            session.rollback();
         } catch (JMSException e) {
             throw endpoint.failure(e);
         }
-        return new Batch(entries, Map.of());
     }
 
     private @Nullable Message awaitFirst(Duration wait) throws JMSException {
@@ -83,11 +127,10 @@ final class JmsSource implements Source {
 
     private byte[] payload(Message message) throws JMSException {
         byte[] payload = Bodies.of(message);
-        if (payload == null || payload.length > endpoint.maxMessageBytes()) {
-            throw new PausedException("the message " + message.getJMSMessageID() + " stays on " + endpoint.name()
-                    + (payload == null
-                            ? ": it is a Java object, which is not safe to read; move it elsewhere"
-                            : ": it has " + payload.length + " bytes; raise max_message_size"));
+        if (payload == null) {
+            throw new MessageFormatException("it is a Java object, which is not safe to read");
+        } else if (payload.length > endpoint.maxMessageBytes()) {
+            throw new MessageFormatException("it has " + payload.length + " bytes; raise max_message_size");
         }
         return payload;
     }
@@ -116,6 +159,7 @@ final class JmsSource implements Source {
     public void acknowledge(Batch batch) {
         try {
             session.commit();
+            committedOnce = true;
         } catch (JMSException e) {
             throw endpoint.failure(e);
         }

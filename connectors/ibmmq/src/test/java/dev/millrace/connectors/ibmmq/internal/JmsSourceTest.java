@@ -1,5 +1,6 @@
 package dev.millrace.connectors.ibmmq.internal;
 
+import jakarta.jms.Destination;
 import static dev.millrace.connectors.contract.internal.Feed.numbered;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -109,6 +110,41 @@ class JmsSourceTest extends RedeliveringSourceContract {
 
         send(context -> context.createProducer().send(context.createQueue(feed.table()), UUID.randomUUID()));
         assertThatThrownBy(() -> Run.drain(feed, new Table(), 1)).hasMessageContaining("Java object");
+    }
+
+    private static void sendAroundAnObject(JMSContext context, Destination to) {
+        numbered(0, 20).forEach(text -> context.createProducer().send(to, text));
+        context.createProducer().send(to, UUID.randomUUID()).send(to, "behind");
+    }
+
+    @Test
+    void theMessagesBeforeAnUnreadableOneAreStoredAndLeaveTheQueue() {
+        Feed feed = newFeed();
+        send(context -> sendAroundAnObject(context, context.createQueue(feed.table())));
+        Table table = new Table();
+
+        for (int run = 0; run < 2; run++) {
+            assertThatThrownBy(() -> Run.drain(feed, table, 22)).isInstanceOf(PausedException.class);
+            assertThat(table.texts()).isEqualTo(numbered(0, 20));
+        }
+    }
+
+    @Test
+    void anUnreadableMessageOfATopicCostsNoOther() {
+        Table table = new Table();
+        try (Run run = new Run(newFeed().with("topic=objects").endpoint(), table)) {
+            send(context -> sendAroundAnObject(context, context.createTopic("objects")));
+            run.store(21);
+        }
+
+        assertThat(table.texts()).startsWith("{\"n\":0}").endsWith("behind");
+    }
+
+    @Test
+    void aDestinationThatCommitsNothingHasOneMessageBackedOut() {
+        try (Run failed = new Run(feedHolding(30).endpoint(), new Table())) {
+            assertThat(failed.next(30).entries()).hasSize(1);
+        }
     }
 
     @Test
