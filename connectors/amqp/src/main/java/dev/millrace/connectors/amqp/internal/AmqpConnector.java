@@ -23,7 +23,7 @@ public final class AmqpConnector implements Connector {
     @Override
     public Parameters sourceParameters() {
         return Parameters.of("queue", "exchange", "prefetch_count", "subscribe_mode", "no_declare_queue")
-                .and("no_persistence", "username", "password")
+                .and("no_persistence", "deliver_policy", "username", "password")
                 .withTls()
                 .ignoring("delayed_ack", "source_metadata");
     }
@@ -41,6 +41,11 @@ public final class AmqpConnector implements Connector {
         }
         Topology topology = new Topology(
                 queue, exchange, subscribes, !uri.flag("no_declare_queue", false), !uri.flag("no_persistence", false));
-        return new AmqpEndpoint(new Server(uri), topology, uri.number("prefetch_count", 1000, 0, 65_535), request);
+        return new AmqpEndpoint(
+                new Server(uri),
+                topology,
+                uri.number("prefetch_count", 1000, 0, 65_535),
+                uri.choice("deliver_policy", AmqpEndpoint.DeliverPolicy.ALL),
+                request);
     }
 }

@@ -1,22 +1,63 @@
 package dev.millrace.connectors.amqp.internal;
 
+import com.rabbitmq.client.AMQP;
+import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Connection;
+import com.rabbitmq.client.Delivery;
 import com.rabbitmq.client.ShutdownSignalException;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.connector.Failures;
 import dev.millrace.core.internal.connector.Guarantee;
 import dev.millrace.core.internal.connector.SourceEndpoint;
 import dev.millrace.core.internal.connector.SourceRequest;
+import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.message.Provenance;
+import dev.millrace.core.internal.payload.PayloadText;
 import dev.millrace.core.internal.pipeline.Source;
 import java.io.IOException;
+import java.util.Date;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
-/** A queue to read. */
-record AmqpEndpoint(Server server, Topology topology, int prefetch, SourceRequest request) implements SourceEndpoint {
+/** A queue or a stream to read. */
+final class AmqpEndpoint implements SourceEndpoint {
     static final int CLOSE_TIMEOUT_MILLIS = 3000;
+
+    /** What RabbitMQ itself gives a quorum queue's consumer that asks for no limit. */
+    private static final int PREFETCH_FOR_NO_LIMIT = 2000;
+
+    /** Where a stream is read from until there is a cursor. */
+    enum DeliverPolicy {
+        ALL,
+        NEW
+    }
+
+    private final Server server;
+    private final Topology topology;
+    private final int prefetch;
+    private final DeliverPolicy policy;
+    private final SourceRequest request;
+    private final String identity;
+    private final AtomicReference<@Nullable StreamPlace> committedWithoutCursor = new AtomicReference<>();
+    private volatile QueueKind kind = QueueKind.CLASSIC;
+
+    AmqpEndpoint(Server server, Topology topology, int prefetch, DeliverPolicy policy, SourceRequest request) {
+        this.server = server;
+        this.topology = topology;
+        this.prefetch = prefetch;
+        this.policy = policy;
+        this.request = request;
+        identity = "amqp:" + server.identity() + "/" + topology.queue();
+    }
 
     @Override
     public Guarantee guarantee() {
-        return topology.subscribes() ? Guarantee.NONE : Guarantee.REDELIVERS;
+        if (subscribes()) {
+            return Guarantee.NONE;
+        }
+        return kind == QueueKind.STREAM ? Guarantee.SEEKS : Guarantee.REDELIVERS;
     }
 
     @Override
@@ -25,10 +66,16 @@ record AmqpEndpoint(Server server, Topology topology, int prefetch, SourceReques
     }
 
     @Override
+    public void discover() {
+        probe();
+    }
+
+    @Override
     public void probe() {
         Connection connection = server.connect();
         try {
             topology.check(connection);
+            learnKind(connection);
         } catch (IOException | ShutdownSignalException e) {
             throw failure(e);
         } finally {
@@ -36,18 +83,90 @@ record AmqpEndpoint(Server server, Topology topology, int prefetch, SourceReques
         }
     }
 
+    private void learnKind(Connection connection) throws IOException {
+        if (!subscribes()) {
+            kind = QueueKind.of(connection, queue());
+        }
+    }
+
     @Override
     public Source open() {
+        return openFor(Long.MAX_VALUE);
+    }
+
+    @Override
+    public Source openFor(long limit) {
         Connection connection = server.connect();
         try {
-            return new AmqpSource(this, connection.createChannel());
+            Channel channel = connection.createChannel();
+            String queue = topology.setUp(channel);
+            learnKind(connection);
+            return kind == QueueKind.STREAM
+                    ? new AmqpStreamSource(this, connection, committedWithoutCursor)
+                    : new AmqpSource(this, channel, queue, kind, limit);
         } catch (IOException | ShutdownSignalException e) {
             connection.abort(CLOSE_TIMEOUT_MILLIS);
             throw failure(e);
         }
     }
 
+    String identity() {
+        return identity;
+    }
+
+    String queue() {
+        return topology.queue();
+    }
+
+    boolean subscribes() {
+        return topology.subscribes();
+    }
+
+    /** Zero for no limit. */
+    int prefetch() {
+        return prefetch;
+    }
+
+    int boundedPrefetch() {
+        return prefetch == 0 ? PREFETCH_FOR_NO_LIMIT : prefetch;
+    }
+
+    String streamStart() {
+        return policy == DeliverPolicy.ALL ? "first" : "next";
+    }
+
+    Entry entry(Delivery delivery, String id) {
+        AMQP.BasicProperties properties = delivery.getProperties();
+        Map<String, String> metadata = new LinkedHashMap<>();
+        if (properties.getHeaders() != null) {
+            properties.getHeaders().forEach((name, value) -> add(metadata, name, value));
+        }
+        String routingKey = delivery.getEnvelope().getRoutingKey();
+        add(metadata, "amqp_exchange", delivery.getEnvelope().getExchange());
+        add(metadata, "amqp_routing_key", routingKey);
+        add(metadata, "amqp_message_id", properties.getMessageId());
+        add(metadata, "amqp_content_type", properties.getContentType());
+        add(metadata, "amqp_type", properties.getType());
+        add(metadata, "correlation_id", properties.getCorrelationId());
+        add(metadata, "reply_to", properties.getReplyTo());
+        return request.message(
+                routingKey.isEmpty() ? queue() : routingKey,
+                delivery.getBody(),
+                System.currentTimeMillis(),
+                new Provenance(identity, id, metadata));
+    }
+
+    private static void add(Map<String, String> metadata, String name, @Nullable Object value) {
+        if (value instanceof byte[] bytes) {
+            metadata.put(name, PayloadText.of(bytes).text());
+        } else if (value instanceof Date date) {
+            metadata.put(name, date.toInstant().toString());
+        } else if (value != null) {
+            metadata.put(name, value.toString());
+        }
+    }
+
     MillraceException failure(Exception cause) {
-        return Failures.of("cannot read " + topology.queue() + " from " + server, Refusals.inWords(cause));
+        return Failures.of("cannot read " + queue() + " from " + server, Refusals.inWords(cause));
     }
 }

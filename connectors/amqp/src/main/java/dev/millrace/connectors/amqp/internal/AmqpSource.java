@@ -1,65 +1,48 @@
 package dev.millrace.connectors.amqp.internal;
 
-import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.Delivery;
 import com.rabbitmq.client.ShutdownSignalException;
 import dev.millrace.core.internal.connector.FreshIds;
-import dev.millrace.core.internal.connector.Inbox;
-import dev.millrace.core.internal.message.Entry;
-import dev.millrace.core.internal.message.Provenance;
-import dev.millrace.core.internal.payload.PayloadText;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.Cursors;
 import dev.millrace.core.internal.pipeline.Source;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.Date;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
-import org.jspecify.annotations.Nullable;
 
-/** Consumes a queue. The server takes back whatever is unacknowledged when the connection ends. */
+/**
+ * Consumes a queue. A quorum queue holds each message that is sent but not acknowledged against its delivery limit, so
+ * that is sent only one until the destination has committed it, and never more than the reader's limit leaves.
+ */
 final class AmqpSource implements Source {
-    private static final int MAX_WAITING = 65_535;
-
     private final AmqpEndpoint endpoint;
-    private final Channel channel;
-    private final String identity;
-    private final Inbox<Delivery> inbox = new Inbox<>(MAX_WAITING, delivery -> delivery.getBody().length);
+    private final Connection connection;
+    private final DeliveryChannel deliveries;
+    private final boolean sparing;
+    private final long limit;
     private final FreshIds ids = new FreshIds();
     private List<Delivery> unacknowledged = List.of();
-    private volatile @Nullable Exception ended;
+    private long acknowledged;
 
-    AmqpSource(AmqpEndpoint endpoint, Channel channel) throws IOException {
+    /** How many messages the server may have sent in all. */
+    private long granted;
+
+    AmqpSource(AmqpEndpoint endpoint, Channel channel, String queue, QueueKind kind, long limit) throws IOException {
         this.endpoint = endpoint;
-        this.channel = channel;
-        identity = "amqp:" + endpoint.server().identity() + "/"
-                + endpoint.topology().queue();
-        String queue = endpoint.topology().setUp(channel);
-        channel.basicQos(endpoint.prefetch());
-        channel.addShutdownListener(this::end);
-        channel.basicConsume(
-                queue,
-                false,
-                (tag, delivery) -> receive(delivery),
-                tag -> end(new IOException("the server cancelled the subscription; the queue may have been deleted")));
+        this.limit = limit;
+        connection = channel.getConnection();
+        sparing = kind == QueueKind.QUORUM;
+        deliveries = new DeliveryChannel(channel, queue);
+        consume(sparing ? 1 : endpoint.prefetch());
     }
 
-    private void receive(Delivery delivery) {
-        try {
-            inbox.put(delivery);
-        } catch (InterruptedException e) {
-            // A later acknowledgement would cover this delivery too.
-            end(e);
-        }
-    }
-
-    private void end(Exception cause) {
-        ended = cause;
-        inbox.close();
+    private void consume(int prefetch) throws IOException {
+        deliveries.consume(prefetch, Map.of());
+        granted = acknowledged + prefetch;
     }
 
     @Override
@@ -68,62 +51,44 @@ final class AmqpSource implements Source {
     @Override
     public Batch poll(int maxEntries, Duration wait) {
         try {
-            unacknowledged = inbox.take(maxEntries, wait);
-        } catch (InterruptedException e) {
+            unacknowledged = deliveries.isFlowing() ? deliveries.take(maxEntries, wait) : List.of();
+            if (unacknowledged.isEmpty() && !deliveries.isFlowing() && acknowledged < limit) {
+                consume((int) Math.min(endpoint.boundedPrefetch(), limit - acknowledged));
+                unacknowledged = deliveries.take(maxEntries, wait);
+            }
+            // What is in hand will be delivered again, unless the queue has ended with the connection.
+            if (unacknowledged.isEmpty() || !endpoint.subscribes()) {
+                deliveries.throwIfEnded();
+            }
+        } catch (IOException | ShutdownSignalException | InterruptedException e) {
             throw endpoint.failure(e);
         }
-        Exception cause = ended;
-        // What is in hand will be delivered again, unless the queue has ended with the connection.
-        if (cause != null && (unacknowledged.isEmpty() || !endpoint.topology().subscribes())) {
-            throw endpoint.failure(cause);
-        }
-        return new Batch(unacknowledged.stream().map(this::entry).toList(), Map.of());
-    }
-
-    private Entry entry(Delivery delivery) {
-        AMQP.BasicProperties properties = delivery.getProperties();
-        Map<String, String> metadata = new LinkedHashMap<>();
-        if (properties.getHeaders() != null) {
-            properties.getHeaders().forEach((name, value) -> add(metadata, name, value));
-        }
-        String routingKey = delivery.getEnvelope().getRoutingKey();
-        add(metadata, "amqp_exchange", delivery.getEnvelope().getExchange());
-        add(metadata, "amqp_routing_key", routingKey);
-        add(metadata, "amqp_message_id", properties.getMessageId());
-        add(metadata, "amqp_content_type", properties.getContentType());
-        add(metadata, "amqp_type", properties.getType());
-        add(metadata, "correlation_id", properties.getCorrelationId());
-        add(metadata, "reply_to", properties.getReplyTo());
-        return endpoint.request()
-                .message(
-                        routingKey.isEmpty() ? endpoint.topology().queue() : routingKey,
-                        delivery.getBody(),
-                        System.currentTimeMillis(),
-                        new Provenance(identity, ids.unless(properties.getMessageId()), metadata));
-    }
-
-    private static void add(Map<String, String> metadata, String name, @Nullable Object value) {
-        if (value instanceof byte[] bytes) {
-            metadata.put(name, PayloadText.of(bytes).text());
-        } else if (value instanceof Date date) {
-            metadata.put(name, date.toInstant().toString());
-        } else if (value != null) {
-            metadata.put(name, value.toString());
-        }
+        return new Batch(
+                unacknowledged.stream()
+                        .map(delivery -> endpoint.entry(
+                                delivery, ids.unless(delivery.getProperties().getMessageId())))
+                        .toList(),
+                Map.of());
     }
 
     @Override
     public void acknowledge(Batch batch) {
-        if (unacknowledged.isEmpty()) {
+        int count = unacknowledged.size();
+        if (count == 0) {
             return;
         }
         try {
-            channel.basicAck(
-                    unacknowledged.get(unacknowledged.size() - 1).getEnvelope().getDeliveryTag(), true);
-            unacknowledged = List.of();
+            // A consumer's prefetch count cannot be changed, and each acknowledgement would let another message in.
+            if (sparing && (acknowledged == 0 || granted + count > limit)) {
+                deliveries.cancel(granted);
+            }
+            deliveries.acknowledgeUpTo(unacknowledged.get(count - 1));
         } catch (IOException | ShutdownSignalException e) {
             throw endpoint.failure(e);
         }
+        unacknowledged = List.of();
+        acknowledged += count;
+        granted += count;
     }
 
     @Override
@@ -133,14 +98,12 @@ final class AmqpSource implements Source {
 
     @Override
     public void close() {
-        inbox.close();
         try {
-            // The channel's answer shows that the last acknowledgements were taken.
-            channel.abort();
+            deliveries.close();
         } catch (IOException e) {
             throw endpoint.failure(e);
         } finally {
-            channel.getConnection().abort(AmqpEndpoint.CLOSE_TIMEOUT_MILLIS);
+            connection.abort(AmqpEndpoint.CLOSE_TIMEOUT_MILLIS);
         }
     }
 }

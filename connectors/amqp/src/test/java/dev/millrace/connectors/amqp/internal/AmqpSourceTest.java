@@ -4,6 +4,7 @@ import static dev.millrace.connectors.contract.internal.Feed.numbered;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
@@ -13,15 +14,20 @@ import dev.millrace.connectors.contract.internal.Feed;
 import dev.millrace.connectors.contract.internal.RedeliveringSourceContract;
 import dev.millrace.connectors.contract.internal.Run;
 import dev.millrace.connectors.contract.internal.Table;
+import dev.millrace.core.internal.connector.Guarantee;
 import dev.millrace.core.internal.connector.SourceEndpoint;
 import dev.millrace.core.internal.message.Provenance;
+import dev.millrace.core.internal.pipeline.Batch;
+import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.testkit.Authority;
+import dev.millrace.testkit.ChildProcess;
 import dev.millrace.testkit.Identity;
 import dev.millrace.testkit.KeyType;
 import dev.millrace.testkit.Ports;
 import dev.millrace.testkit.RabbitMq;
 import dev.millrace.testkit.Unchecked;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import org.junit.jupiter.api.AfterAll;
@@ -165,6 +171,141 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         }
 
         assertThat(table.texts()).containsExactly("one", "one");
+    }
+
+    private Feed declared(Map<String, Object> arguments) {
+        Feed feed = newFeed();
+        administer(channel -> channel.queueDeclare(feed.table(), true, false, false, arguments));
+        return feed;
+    }
+
+    /** It drops a message the first time that it takes it back. */
+    private Feed quorumQueue() {
+        return declared(Map.of("x-queue-type", "quorum", "x-delivery-limit", 0));
+    }
+
+    private Feed stream() {
+        return declared(Map.of(
+                "x-queue-type", "stream", "x-max-length-bytes", 20_000, "x-stream-max-segment-size-bytes", 10_000));
+    }
+
+    @Test
+    void limitedRunsUseUpNoDeliveriesOfAQuorumQueue() {
+        Feed feed = quorumQueue();
+        feed.publish(numbered(0, 200));
+        feed.endpoint().probe();
+        Table table = new Table();
+
+        // Below, at and above the prefetch count.
+        List.of(1, 2, 10, 20, 21, 22, 47, 77).forEach(limit -> Run.drain(feed, table, limit));
+
+        assertThat(table.texts()).isEqualTo(numbered(0, 200));
+    }
+
+    @Test
+    void aDestinationThatCommitsNothingCostsAQuorumQueueOneDelivery() {
+        Feed feed = quorumQueue();
+        feed.publish(numbered(0, 30));
+        try (Run failed = new Run(feed.endpoint(), new Table())) {
+            failed.next(30);
+        }
+
+        assertThat(Run.drain(feed, new Table(), 29).texts()).isEqualTo(numbered(1, 30));
+    }
+
+    @Test
+    void aLimitDoesNotCancelTheConsumerOfAQueueThatWouldEndWithIt() {
+        Feed feed = newFeed();
+        administer(channel -> channel.queueDeclare(feed.table(), true, false, true, null));
+        feed.publish(numbered(0, 50));
+
+        assertThat(Run.drain(feed, new Table(), 50).texts()).isEqualTo(numbered(0, 50));
+    }
+
+    @Test
+    void aStreamIsReadFromItsStartAndThenFromTheDestinationsCursor() {
+        Feed feed = stream();
+        feed.publish(numbered(0, 50));
+        SourceEndpoint endpoint = feed.endpoint();
+        endpoint.discover();
+        assertThat(endpoint.guarantee()).isEqualTo(Guarantee.SEEKS);
+        Table table = new Table();
+        try (Run run = new Run(endpoint, table)) {
+            run.store(5);
+            run.next(10);
+            run.source().resume(table);
+            run.store(5);
+            table.store(run.next(1));
+        }
+        Table backup = table.copy();
+
+        assertThat(Run.drain(feed, table, 39).texts()).isEqualTo(numbered(0, 50));
+        assertThat(Run.drain(feed, backup, 39).keys()).isEqualTo(table.keys()).doesNotHaveDuplicates();
+    }
+
+    @Test
+    void aStreamsMessageWithoutAnIdGoesByItsOffsetAndNewStartsAtTheEnd() {
+        Feed feed = stream().with("deliver_policy=new&prefetch_count=0");
+        feed.publish(numbered(0, 2));
+        Table table = new Table();
+        try (Run run = new Run(feed.endpoint(), table)) {
+            administer(channel -> channel.basicPublish("", feed.table(), null, new byte[1]));
+            run.store(1);
+        }
+
+        assertThat(table.provenances()).extracting(Provenance::id).containsExactly("2");
+    }
+
+    @Test
+    void aDestinationWithoutCursorsDoesNotGetAStreamAgainAtEachReconnection() {
+        Feed feed = stream();
+        feed.publish(numbered(0, 2));
+        SourceEndpoint endpoint = feed.endpoint(true);
+        Table table = new Table();
+        for (int i = 0; i < 2; i++) {
+            try (Run run = new Run(endpoint, table)) {
+                run.source().resume(partition -> null);
+                Batch batch = run.next(1);
+                table.store(new Batch(batch.entries(), Map.of()));
+                run.source().acknowledge(batch);
+            }
+        }
+
+        assertThat(table.texts()).isEqualTo(numbered(0, 2));
+    }
+
+    @Test
+    void messagesThatAStreamHasDroppedPauseTheSource() {
+        Feed feed = stream();
+        feed.publish(numbered(0, 2));
+        Table table = Run.drain(feed, new Table(), 1);
+        await().atMost(ChildProcess.PATIENCE).until(() -> {
+            feed.publish(List.of("x".repeat(11_000)));
+            return Run.drain(feed, new Table(), 1).texts().get(0).startsWith("x");
+        });
+
+        assertThatThrownBy(() -> Run.drain(feed, table, 1))
+                .isInstanceOf(PausedException.class)
+                .hasMessageContainingAll(
+                        "followed offset 0", table.provenances().get(0).source(), "millrace_cursors");
+        table.forget(table.provenances().get(0).source());
+        assertThat(Run.drain(feed, table, 1).texts().get(1)).startsWith("x");
+    }
+
+    @Test
+    void aStreamThatWasCreatedAgainPausesTheSource() {
+        Feed feed = stream();
+        feed.publish(numbered(0, 2));
+        Table table = Run.drain(feed, new Table(), 2);
+        administer(channel -> {
+            channel.queueDelete(feed.table());
+            channel.queueDeclare(feed.table(), true, false, false, Map.of("x-queue-type", "stream"));
+        });
+        feed.publish(numbered(2, 6));
+
+        assertThatThrownBy(() -> Run.drain(feed, table, 1))
+                .isInstanceOf(PausedException.class)
+                .hasMessageContaining("created again");
     }
 
     @Test

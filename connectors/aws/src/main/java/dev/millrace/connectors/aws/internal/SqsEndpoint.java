@@ -1,6 +1,5 @@
 package dev.millrace.connectors.aws.internal;
 
-import java.util.Map;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.connector.Connector;
 import dev.millrace.core.internal.connector.Failures;
@@ -8,6 +7,7 @@ import dev.millrace.core.internal.connector.Guarantee;
 import dev.millrace.core.internal.connector.SourceEndpoint;
 import dev.millrace.core.internal.connector.SourceRequest;
 import dev.millrace.core.internal.pipeline.Source;
+import java.util.Map;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.services.sqs.SqsClient;
 import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
@@ -48,7 +48,12 @@ record SqsEndpoint(Service service, String queue, int longPollSeconds, boolean b
                             .attributeNames(QueueAttributeName.QUEUE_ARN, QueueAttributeName.REDRIVE_POLICY)
                             .overrideConfiguration(call -> call.apiCallTimeout(Connector.CONNECT_TIMEOUT)))
                     .attributes();
-            return new SqsSource(this, client, url, attributes.getOrDefault(QueueAttributeName.QUEUE_ARN, url), attributes.containsKey(QueueAttributeName.REDRIVE_POLICY));
+            return new SqsSource(
+                    this,
+                    client,
+                    url,
+                    attributes.getOrDefault(QueueAttributeName.QUEUE_ARN, url),
+                    attributes.containsKey(QueueAttributeName.REDRIVE_POLICY));
         } catch (SdkException e) {
             client.close();
             throw failure(e);

@@ -112,7 +112,9 @@ final class SqsSource implements Source {
                 .messages();
         long bytes = 0;
         for (Message message : messages) {
-            bytes += held.put(message.messageId(), message) == null ? message.body().length() + 1L : 0;
+            bytes += held.put(message.messageId(), message) == null
+                    ? message.body().length() + 1L
+                    : 0;
         }
         return bytes;
     }

@@ -108,8 +108,14 @@ class SqsSourceTest extends RedeliveringSourceContract {
     /** A message that was received that often goes to another queue. */
     private static Feed redriving(int receives) {
         Feed feed = newFeed(3600);
-        String arn = client.getQueueAttributes(queue -> queue.queueUrl(create("d" + UUID.randomUUID(), 30)).attributeNamesWithStrings("QueueArn")).attributesAsStrings().get("QueueArn");
-        client.setQueueAttributes(queue -> queue.queueUrl(feed.table()).attributesWithStrings(Map.of("RedrivePolicy", "{\"deadLetterTargetArn\":\"%s\",\"maxReceiveCount\":%d}".formatted(arn, receives))));
+        String arn = client.getQueueAttributes(queue ->
+                        queue.queueUrl(create("d" + UUID.randomUUID(), 30)).attributeNamesWithStrings("QueueArn"))
+                .attributesAsStrings()
+                .get("QueueArn");
+        client.setQueueAttributes(queue -> queue.queueUrl(feed.table())
+                .attributesWithStrings(Map.of(
+                        "RedrivePolicy",
+                        "{\"deadLetterTargetArn\":\"%s\",\"maxReceiveCount\":%d}".formatted(arn, receives))));
         return feed;
     }
 
@@ -135,7 +141,12 @@ class SqsSourceTest extends RedeliveringSourceContract {
             failed.next(500);
         }
 
-        String count = client.receiveMessage(request -> request.queueUrl(feed.table()).waitTimeSeconds(5).messageSystemAttributeNamesWithStrings("All")).messages().get(0).attributesAsStrings().get("ApproximateReceiveCount");
+        String count = client.receiveMessage(request ->
+                        request.queueUrl(feed.table()).waitTimeSeconds(5).messageSystemAttributeNamesWithStrings("All"))
+                .messages()
+                .get(0)
+                .attributesAsStrings()
+                .get("ApproximateReceiveCount");
         assertThat(Integer.parseInt(count)).isBetween(2, 3);
     }
 

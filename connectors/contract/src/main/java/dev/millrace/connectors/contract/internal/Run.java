@@ -16,8 +16,12 @@ public final class Run implements AutoCloseable {
     private final Table table;
 
     public Run(SourceEndpoint endpoint, Table table) {
+        this(endpoint.open(), table);
+    }
+
+    public Run(Source source, Table table) {
         this.table = table;
-        source = endpoint.open();
+        this.source = source;
         try {
             source.resume(table);
         } catch (RuntimeException e) {
@@ -26,9 +30,9 @@ public final class Run implements AutoCloseable {
         }
     }
 
-    /** Opens the feed, stores that many entries, and closes it. */
+    /** Opens the feed as a drain with that limit would, stores that many entries, and closes it. */
     public static Table drain(Feed feed, Table table, int count) {
-        try (Run run = new Run(feed.endpoint(), table)) {
+        try (Run run = new Run(feed.endpoint().openFor(Math.max(count, 1)), table)) {
             run.store(count);
         }
         return table;

@@ -34,6 +34,15 @@ public final class Table implements Sink {
         positions.putAll(batch.positions());
     }
 
+    public synchronized Map<String, String> positions() {
+        return Map.copyOf(positions);
+    }
+
+    /** As an operator would who deletes a cursor's row. */
+    public synchronized void forget(String partition) {
+        requireNonNull(positions.remove(partition), partition);
+    }
+
     /** The table as a backup taken now would restore it. */
     public synchronized Table copy() {
         Table copy = new Table();

@@ -1,8 +1,5 @@
 package dev.millrace.connectors.ibmmq.internal;
 
-import org.slf4j.LoggerFactory;
-import org.slf4j.Logger;
-import jakarta.jms.MessageFormatException;
 import dev.millrace.core.internal.connector.FreshIds;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Provenance;
@@ -15,6 +12,7 @@ import jakarta.jms.Connection;
 import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import jakarta.jms.MessageConsumer;
+import jakarta.jms.MessageFormatException;
 import jakarta.jms.Session;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -25,6 +23,8 @@ import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Receives each batch in one transaction, which is committed after the destination's. */
 final class JmsSource implements Source {
@@ -98,9 +98,14 @@ final class JmsSource implements Source {
     /** A topic's subscription would end with a pause, and take the messages behind this one with it. */
     private void refuse(Message message, MessageFormatException cause) throws JMSException {
         if (!endpoint.topic()) {
-            throw new PausedException("the message " + message.getJMSMessageID() + " stays on " + endpoint.name() + ": " + cause.getMessage());
+            throw new PausedException("the message " + message.getJMSMessageID() + " stays on " + endpoint.name() + ": "
+                    + cause.getMessage());
         }
-        LOG.warn("The message {} of {} is passed over: {}", message.getJMSMessageID(), endpoint.name(), cause.getMessage());
+        LOG.warn(
+                "The message {} of {} is passed over: {}",
+                message.getJMSMessageID(),
+                endpoint.name(),
+                cause.getMessage());
     }
 
     private void rollBack() {

@@ -1,6 +1,5 @@
 package dev.millrace.connectors.ibmmq.internal;
 
-import jakarta.jms.Destination;
 import static dev.millrace.connectors.contract.internal.Feed.numbered;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -14,6 +13,7 @@ import dev.millrace.core.internal.connector.ConnectorUri;
 import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.testkit.Ports;
 import dev.millrace.testkit.Unchecked;
+import jakarta.jms.Destination;
 import jakarta.jms.JMSContext;
 import jakarta.jms.StreamMessage;
 import java.util.Map;
