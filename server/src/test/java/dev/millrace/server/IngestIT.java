@@ -130,7 +130,7 @@ class IngestIT {
 
         Finished again =
                 ingest(source + "second&max_messages=600", "interrupted").run();
-        assertThat(again.orFail()).startsWith("Loaded 600 messages");
+        assertThat(again.orFail()).startsWith("Loaded 0 messages").endsWith("; 600 merged, being there already.\n");
         assertThat(again.stderr()).contains("Stopped at max_messages (600)");
         assertThat(database.column(TOTALS)).as("what came again was merged").containsExactly("1000 1000");
     }

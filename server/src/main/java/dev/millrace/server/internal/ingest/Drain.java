@@ -18,6 +18,7 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.OptionalLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntSupplier;
 import java.util.function.LongFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +32,7 @@ final class Drain {
     private static final Duration RETRY_FOR = Duration.ofSeconds(3);
 
     private final Pipeline pipeline;
+    private final IntSupplier mergedInLastBatch;
     private final int batchSize;
     private final int backlogBatchSize;
     private final Duration idleTimeout;
@@ -39,6 +41,7 @@ final class Drain {
     private long limit;
     private long messages;
     private long empty;
+    private long merged;
     private volatile boolean stopping;
 
     interface Observer {
@@ -47,7 +50,14 @@ final class Drain {
     }
 
     /** The sources are told how many messages the limit leaves. */
-    Drain(LongFunction<Source> sources, Supplier<Sink> sinks, RunOptions options, boolean seeks, InstantSource clock) {
+    Drain(
+            LongFunction<Source> sources,
+            Supplier<Sink> sinks,
+            IntSupplier mergedInLastBatch,
+            RunOptions options,
+            boolean seeks,
+            InstantSource clock) {
+        this.mergedInLastBatch = mergedInLastBatch;
         this.batchSize = options.batchSize();
         // Any other source holds a batch in flight, under its broker's limits and timeouts.
         this.backlogBatchSize = seeks ? options.backlogBatchSize() : batchSize;
@@ -122,7 +132,8 @@ final class Drain {
     }
 
     Summary summary() {
-        return new Summary(messages, empty, pipeline.status().errors(), Duration.between(start, clock.instant()));
+        return new Summary(
+                messages, empty, merged, pipeline.status().errors(), Duration.between(start, clock.instant()));
     }
 
     private final class Counting implements Sink {
@@ -140,6 +151,7 @@ final class Drain {
         @Override
         public void commit(Batch batch, Rejections rejections) {
             sink.commit(batch, rejections);
+            merged += batch.entries().isEmpty() ? 0 : mergedInLastBatch.getAsInt();
             empty += batch.entries().stream()
                     .filter(entry -> entry instanceof Message message && message.payload().length == 0)
                     .count();

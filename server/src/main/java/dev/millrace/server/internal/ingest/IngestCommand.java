@@ -107,7 +107,7 @@ public final class IngestCommand implements Runnable {
         SourcePlan source = blaming("--source-uri", () -> Connectors.load().source(from, request));
         source.warnings().forEach(warning -> warn(err, warning));
 
-        Rows rows = new AutomaticRows(
+        AutomaticRows rows = new AutomaticRows(
                 table, Origin.DRAIN, source.run().format(), TopicSelector.parse(List.of(), List.of()));
         discover(source);
         // Only a source that can seek has use for a cursor, or for the right to create its table.
@@ -144,13 +144,14 @@ public final class IngestCommand implements Runnable {
         spec.commandLine().getOut().println("Would load " + source.shown() + " into " + Summary.name(table) + ".");
     }
 
-    private void drain(SourcePlan source, Destination destination, Rows rows, TableName table) {
+    private void drain(SourcePlan source, Destination destination, AutomaticRows rows, TableName table) {
         PrintWriter out = spec.commandLine().getOut();
         PrintWriter err = spec.commandLine().getErr();
         long maxMessages = source.run().maxMessages();
         Drain drain = new Drain(
                 source.endpoint()::openFor,
                 () -> destination.sink(source.endpoint().cursorId(), rows),
+                rows::merged,
                 source.run(),
                 seeks(source),
                 InstantSource.system());

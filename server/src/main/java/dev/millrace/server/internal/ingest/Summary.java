@@ -8,12 +8,13 @@ import java.util.Locale;
 /**
  * What a drain has committed.
  *
- * @param messages all of them, the empty and the rejected too
+ * @param messages all of them, the empty, the merged and the rejected too
+ * @param merged those that the table had already
  */
-record Summary(long messages, long empty, long rejected, Duration took) {
+record Summary(long messages, long empty, long merged, long rejected, Duration took) {
 
     String line(TableName table) {
-        long loaded = messages - empty - rejected;
+        long loaded = messages - empty - merged - rejected;
         return String.format(
                         Locale.ROOT,
                         "Loaded %d message%s into %s in %.1f s",
@@ -21,6 +22,7 @@ record Summary(long messages, long empty, long rejected, Duration took) {
                         loaded == 1 ? "" : "s",
                         name(table),
                         took.toMillis() / 1000.0)
+                + (merged == 0 ? "" : "; " + merged + " merged, being there already")
                 + (empty == 0 ? "" : "; " + empty + " empty made no row")
                 + (rejected == 0 ? "" : "; " + rejected + " rejected, see " + name(Rejects.beside(table)))
                 + ".";

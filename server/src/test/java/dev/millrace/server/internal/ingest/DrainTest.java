@@ -38,7 +38,7 @@ class DrainTest {
     private int acknowledged;
 
     private final Drain drain =
-            new Drain(limit -> new Arrivals(), Table::new, OPTIONS, true, () -> Instant.ofEpochMilli(millis));
+            new Drain(limit -> new Arrivals(), Table::new, () -> 0, OPTIONS, true, () -> Instant.ofEpochMilli(millis));
 
     private long run() {
         drain.run(Long.MAX_VALUE, (messages, expected) -> {});

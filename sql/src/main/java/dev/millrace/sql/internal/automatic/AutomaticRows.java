@@ -27,9 +27,11 @@ public final class AutomaticRows implements Rows {
     private final TopicSelector topics;
     private final @Nullable ObjIntConsumer<Entry> replayed;
     private final GrowingTable table;
+    private final Merge merge;
     private final IdentityHashMap<Entry, List<Row>> rowsOf = new IdentityHashMap<>();
     private final IdentityHashMap<Entry, BadEntryException> unreadable = new IdentityHashMap<>();
     private int batchSize;
+    private int merged;
 
     /** The named levels of {@code topics} become columns. */
     public AutomaticRows(TableName name, Origin origin, Format format, TopicSelector topics) {
@@ -48,6 +50,7 @@ public final class AutomaticRows implements Rows {
         this.topics = topics;
         this.replayed = replayed;
         this.table = new GrowingTable(name, origin);
+        this.merge = new Merge(name, table);
     }
 
     @Override
@@ -58,6 +61,9 @@ public final class AutomaticRows implements Rows {
     @Override
     public void open(Session session) throws SQLException {
         table.open(session);
+        if (origin.merges()) {
+            merge.open(session);
+        }
     }
 
     @Override
@@ -93,6 +99,12 @@ public final class AutomaticRows implements Rows {
     public void finished() {
         rowsOf.clear();
         unreadable.clear();
+        merged = merge.finish();
+    }
+
+    /** How many messages of the last batch the table had already. */
+    public int merged() {
+        return merged;
     }
 
     @Override
@@ -108,19 +120,18 @@ public final class AutomaticRows implements Rows {
             // Nothing else there keeps a writer apart from a change to its table, or from another with the same keys.
             table.lock(session);
         }
-        if (origin.merges()) {
-            messages = Merge.distinct(messages);
-        } else if (replayed != null) {
+        if (replayed != null) {
             messages = RowLookup.missing(session, name, Stamp.TIME.column(), Stamp.ID.column(), messages);
             messages.forEach(message -> replayed.accept(
                     message, rowsOf.getOrDefault(message, List.of()).size()));
         }
-        List<Row> rows = new ArrayList<>(messages.size());
-        messages.forEach(message -> rows.addAll(rowsOf.get(message)));
-        Insertion insertion = new Insertion(name, table.layout(), rows);
+        Insertion insertion;
         if (origin.merges()) {
-            Merge.run(session, name, messages, () -> insertion.run(session));
+            insertion = merge.write(session, messages.stream().map(rowsOf::get).toList());
         } else {
+            List<Row> rows = new ArrayList<>(messages.size());
+            messages.forEach(message -> rows.addAll(rowsOf.get(message)));
+            insertion = new Insertion(name, table.layout(), rows);
             insertion.run(session);
         }
         // After inserting, because only then is the table safe from being altered until we commit.

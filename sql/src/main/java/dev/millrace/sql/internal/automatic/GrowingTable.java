@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.sql.internal.automatic.ColumnMap.Mapping;
 import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.database.TableAccess;
 import dev.millrace.sql.internal.schema.Dialect;
 import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
@@ -187,7 +188,8 @@ final class GrowingTable {
         List<String> definitions = growth.created().stream()
                 .map(slot -> Dialect.identifier(slot.name()) + " " + slot.kind().typeName(session.dialect()))
                 .toList();
-        if (definitions.size() == layout().width()) {
+        boolean isNew = definitions.size() == layout().width();
+        if (isNew) {
             session.update("CREATE TABLE " + session.sql(name) + " (" + String.join(", ", definitions) + ")");
         } else {
             for (String definition : definitions) {
@@ -196,11 +198,11 @@ final class GrowingTable {
         }
         map.add(session, growth.claimed());
         Map<Stamp, Slot> stamps = layout().stamps();
-        if (growth.created().contains(stamps.get(Stamp.MQB_SOURCE))) {
-            Indexes.create(session, name, "UNIQUE INDEX", "(_mqb_id, _mqb_source, _mqb_index)");
+        if (isNew && origin.merges()) {
+            MergeIndex.createInNewTable(TableAccess.of(session, name));
         }
         if (growth.created().contains(stamps.get(Stamp.TIME))) {
-            Indexes.create(session, name, "INDEX", "(_time)");
+            TableAccess.of(session, name).createIndex(false, List.of(Stamp.TIME.column()));
         }
     }
 

@@ -99,6 +99,14 @@ final class Layout {
         return present;
     }
 
+    /** The columns that are given a payload's values. */
+    List<Slot> payloadSlots() {
+        return byName.values().stream()
+                .filter(slot ->
+                        slot.key() == null ? slot.name().equals(Stamp.OVERFLOW.column()) : slot.kind() != Kind.OTHER)
+                .toList();
+    }
+
     /** Whether a column of integers here is something else in the newer layout. */
     boolean wasWidenedIn(Layout newer) {
         return firstByKey.values().stream()

@@ -1,64 +1,113 @@
 package dev.millrace.sql.internal.automatic;
 
-import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.mapping;
-import static java.util.stream.Collectors.toList;
-
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.sql.internal.database.Session;
-import dev.millrace.sql.internal.schema.Dialect;
+import dev.millrace.sql.internal.database.TableAccess;
 import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import tools.jackson.databind.json.JsonMapper;
+import java.util.Set;
 
-/** Writes messages in the place of the rows that they made before. */
+/**
+ * Writes the messages that a table lacks, and passes over those with the source, id and payload of one that it has. It
+ * deletes and updates nothing, which a published table or a compressed one may refuse.
+ */
 final class Merge {
-    private static final String UNIQUE_VIOLATION = "23505";
+    private final TableName name;
+    private final GrowingTable table;
+    private final Set<Message> merged = Collections.newSetFromMap(new IdentityHashMap<>());
+    private boolean refusesRepeats;
 
-    private Merge() {}
-
-    /** Of messages with one key, the last. */
-    static List<Message> distinct(List<Message> messages) {
-        Map<MergeKey, Message> last = new LinkedHashMap<>(messages.size() * 2);
-        messages.forEach(message -> last.put(MergeKey.of(message), message));
-        return last.size() == messages.size() ? messages : List.copyOf(last.values());
+    Merge(TableName name, GrowingTable table) {
+        this.name = name;
+        this.table = table;
     }
 
-    static void run(Session session, TableName table, List<Message> messages, Session.Work insert) throws SQLException {
-        // Few messages come twice, and the unique index tells of those at no cost to the rest.
-        if (session.dialect() == Dialect.POSTGRESQL) {
-            session.update("SAVEPOINT millrace_merge");
-            try {
-                insert.run();
-                return;
-            } catch (SQLException e) {
-                if (!UNIQUE_VIOLATION.equals(e.getSQLState())) {
-                    throw e;
-                }
-                session.update("ROLLBACK TO millrace_merge");
+    void open(Session session) throws SQLException {
+        TableAccess access = TableAccess.of(session, name);
+        MergeIndex.createIfMissing(access);
+        refusesRepeats = MergeIndex.refusesRepeats(access);
+    }
+
+    /** Takes the rows of each message, and returns what it has inserted. */
+    Insertion write(Session session, List<List<Row>> messages) throws SQLException {
+        Map<MergeKey, List<Row>> fresh = new LinkedHashMap<>(messages.size() * 2);
+        for (List<Row> rows : messages) {
+            Message message = rows.get(0).message();
+            MergeKey key = MergeKey.of(message);
+            rows.forEach(row -> row.knownBy(key));
+            if (fresh.putIfAbsent(key, rows) == null) {
+                merged.remove(message);
+            } else {
+                merged.add(message);
             }
         }
-        delete(session, table, messages);
-        insert.run();
+        TableAccess access = TableAccess.of(session, name);
+        // Few messages come twice, and a unique index tells of those at no cost to the rest.
+        if (refusesRepeats) {
+            Insertion all = insertion(fresh);
+            if (access.tryInsert(() -> insertUnderIndex(session, access, all))) {
+                return all;
+            }
+        }
+        table.lock(session);
+        Set<List<String>> usedIds = access.present(
+                MergeKey.ID_COLUMNS,
+                fresh.keySet().stream().map(MergeKey::idValues).toList());
+        if (!usedIds.isEmpty()) {
+            removeStored(access, fresh, usedIds);
+        }
+        Set<List<String>> ids = new HashSet<>(usedIds);
+        if (!fresh.keySet().stream().allMatch(key -> ids.add(key.idValues()))) {
+            MergeIndex.allowReusedIds(access);
+        }
+        Insertion missing = insertion(fresh);
+        missing.run(session);
+        return missing;
     }
 
-    static void delete(Session session, TableName table, List<Message> messages) throws SQLException {
-        String isListed = switch (session.dialect()) {
-            case POSTGRESQL -> "= ANY (ARRAY(SELECT jsonb_array_elements_text(?)))";
-            case SQLITE -> "IN (SELECT value FROM json_each(?))";
-            case DUCKDB -> "IN (SELECT unnest(from_json(?, '[\"VARCHAR\"]')))";
-        };
-        Map<String, List<String>> idsBySource = messages.stream()
-                .map(MergeKey::of)
-                .collect(groupingBy(MergeKey::source, mapping(MergeKey::id, toList())));
-        for (Map.Entry<String, List<String>> ids : idsBySource.entrySet()) {
-            session.update(
-                    "DELETE FROM " + session.sql(table) + " WHERE _mqb_source = ? AND _mqb_id " + isListed,
-                    ids.getKey(),
-                    JsonMapper.shared().writeValueAsString(ids.getValue()));
-        }
+    /** The index is looked for afterwards, because only then can nobody drop it until we commit. */
+    private boolean insertUnderIndex(Session session, TableAccess access, Insertion all) throws SQLException {
+        all.run(session);
+        refusesRepeats = MergeIndex.refusesRepeats(access);
+        return refusesRepeats;
+    }
+
+    private void removeStored(TableAccess access, Map<MergeKey, List<Row>> fresh, Set<List<String>> usedIds)
+            throws SQLException {
+        List<MergeKey> doubtful = fresh.keySet().stream()
+                .filter(key -> usedIds.contains(key.idValues()))
+                .toList();
+        Set<List<String>> stored = access.present(
+                MergeKey.COLUMNS, doubtful.stream().map(MergeKey::values).toList());
+        StoredValues withoutDigest =
+                stored.size() == doubtful.size() ? null : new StoredValues(access, table.layout(), usedIds);
+        fresh.entrySet().removeIf(message -> {
+            boolean repeat = stored.contains(message.getKey().values())
+                    || (withoutDigest != null && withoutDigest.match(message.getValue()));
+            if (repeat) {
+                merged.add(message.getValue().get(0).message());
+            }
+            return repeat;
+        });
+    }
+
+    private Insertion insertion(Map<MergeKey, List<Row>> messages) {
+        List<Row> rows = new ArrayList<>(messages.size());
+        messages.values().forEach(rows::addAll);
+        return new Insertion(name, table.layout(), rows);
+    }
+
+    /** Ends a batch, and returns how many of its messages were passed over when they were last written. */
+    int finish() {
+        int count = merged.size();
+        merged.clear();
+        return count;
     }
 }

@@ -12,7 +12,7 @@ public enum Origin {
     /** Another system, read by {@code ingest}. */
     DRAIN;
 
-    /** Whether a message may come twice, and must then replace its rows. */
+    /** Whether a message may come twice, and must then make no further rows. */
     boolean merges() {
         return this != BROKER;
     }
@@ -25,7 +25,7 @@ public enum Origin {
         return switch (stamp) {
             case ID, TIME, TOPIC -> this != DRAIN;
             case INDEX -> this == BROKER;
-            case MQB_ID, MQB_SOURCE, MQB_INDEX, MQB_METADATA -> merges();
+            case MQB_ID, MQB_SOURCE, MQB_INDEX, MQB_DIGEST, MQB_METADATA -> merges();
             case OVERFLOW, DLT_ID, DLT_LOAD_ID -> true;
         };
     }

@@ -5,8 +5,8 @@ import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.payload.PayloadText;
 import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.database.TableAccess;
 import dev.millrace.sql.internal.schema.Column;
-import dev.millrace.sql.internal.schema.Dialect;
 import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.schema.Table;
 import dev.millrace.sql.internal.schema.TableName;
@@ -37,13 +37,17 @@ public final class Rejects {
     static void add(Session session, TableName table, Message message, Fault fault) throws SQLException {
         Table rejects = new Table(beside(table), COLUMNS);
         if (session.create(rejects)) {
-            // A B-tree would refuse an id that was rejected for its length.
-            String method = session.dialect() == Dialect.POSTGRESQL ? "USING hash " : "";
-            Indexes.create(session, rejects.name(), "INDEX", method + "(_mqb_id)");
+            // Its id may be what was too long for the table's own index.
+            TableAccess.of(session, rejects.name()).createIndexOfLongValues(Stamp.MQB_ID.column());
         }
-        Merge.delete(session, rejects.name(), List.of(message));
         MergeKey key = MergeKey.of(message);
         PayloadText payload = PayloadText.of(message.payload());
+        String same = "SELECT 1 FROM " + session.sql(rejects.name())
+                + " WHERE _mqb_id = ? AND _mqb_source = ? AND payload = ? AND is_base64 = ? LIMIT 1";
+        if (!session.query(same, row -> true, key.id(), key.source(), payload.text(), payload.base64())
+                .isEmpty()) {
+            return;
+        }
         @Nullable
         Object[] row = {
             key.id(),

@@ -3,6 +3,7 @@ package dev.millrace.sql.internal.automatic;
 import dev.millrace.core.internal.message.Message;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
@@ -14,6 +15,7 @@ final class Row {
     private final Message message;
     private final int index;
     private final List<Cell> cells = new ArrayList<>();
+    private @Nullable MergeKey key;
 
     /** A value, and the column that was found for it. Without one it goes to the overflow. */
     static final class Cell {
@@ -41,6 +43,15 @@ final class Row {
     /** Its place in a payload that is an array of objects. */
     int index() {
         return index;
+    }
+
+    /** The rows of a message share one key, since making it reads the whole payload. */
+    void knownBy(MergeKey shared) {
+        key = shared;
+    }
+
+    MergeKey key() {
+        return Objects.requireNonNull(key, "The row was not merged");
     }
 
     List<Cell> cells() {

@@ -17,6 +17,7 @@ enum Stamp {
     MQB_ID("_mqb_id", Kind.TEXT),
     MQB_SOURCE("_mqb_source", Kind.TEXT),
     MQB_INDEX("_mqb_index", Kind.BIGINT),
+    MQB_DIGEST("_mqb_digest", Kind.TEXT),
     MQB_METADATA("_mqb_metadata", Kind.JSON),
     OVERFLOW("_overflow", Kind.JSON),
     DLT_ID("_dlt_id", Kind.TEXT),
@@ -56,8 +57,9 @@ enum Stamp {
             case TIME -> Instant.ofEpochMilli(message.time());
             case TOPIC -> Storable.text(message.topic());
             case INDEX -> row.index() == Row.NOT_IN_AN_ARRAY ? null : (Object) (long) row.index();
-            case MQB_ID -> MergeKey.of(message).id();
-            case MQB_SOURCE -> MergeKey.of(message).source();
+            case MQB_ID -> row.key().id();
+            case MQB_SOURCE -> row.key().source();
+            case MQB_DIGEST -> row.key().digest();
             case MQB_INDEX -> (long) Math.max(0, row.index());
             case MQB_METADATA -> metadata(message);
             case OVERFLOW -> row.overflow();

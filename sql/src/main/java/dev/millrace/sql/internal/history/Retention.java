@@ -2,16 +2,19 @@ package dev.millrace.sql.internal.history;
 
 import dev.millrace.sql.internal.Destination;
 import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.database.TableAccess;
 import dev.millrace.sql.internal.schema.BuiltInTables;
-import dev.millrace.sql.internal.schema.Dialect;
 import dev.millrace.sql.internal.schema.Table;
 import java.sql.SQLException;
 import java.time.Instant;
 
 /** Applies {@code history.keep}. */
 public final class Retention {
-    /** Small enough for one transaction to end well within the query timeout, and not to hold up intake. */
-    private static final int ROWS_AT_A_TIME = 100_000;
+    /**
+     * Small enough for one transaction to end well within the query timeout, and not to hold up intake. TimescaleDB
+     * refuses to decompress more than 100,000 rows in one.
+     */
+    private static final int ROWS_AT_A_TIME = 50_000;
 
     private Retention() {}
 
@@ -24,7 +27,8 @@ public final class Retention {
             }
             long deleted;
             do {
-                deleted = destination.transaction(session -> deleteSome(session, table, before));
+                deleted = destination.transaction(
+                        session -> TableAccess.of(session, table.name()).deleteSome("time", before, ROWS_AT_A_TIME));
                 total += deleted;
             } while (deleted >= ROWS_AT_A_TIME);
         }
@@ -34,14 +38,5 @@ public final class Retention {
     /** In a shared database, a table that merely has the same name is someone else's. */
     private static boolean isOurs(Session session, Table table) throws SQLException {
         return session.exists(table.name()) && session.columnNames(table.name()).containsAll(table.columnNames());
-    }
-
-    private static long deleteSome(Session session, Table table, Instant before) throws SQLException {
-        String old = session.sql(table.name()) + " WHERE \"time\" < ?";
-        String some = " FROM " + old + " LIMIT " + ROWS_AT_A_TIME + ")";
-        String row = session.dialect() == Dialect.POSTGRESQL
-                ? "ctid = ANY (ARRAY(SELECT ctid" + some + ")"
-                : "rowid IN (SELECT rowid" + some;
-        return session.update("DELETE FROM " + old + " AND " + row, before, before);
     }
 }

@@ -48,23 +48,91 @@ class MergeTest {
     }
 
     private List<String> stored() {
-        return table.target.rows("SELECT _mqb_source, _mqb_id, _mqb_index, n FROM t ORDER BY 1, 2, 3");
+        return table.target.rows("SELECT _mqb_source, _mqb_id, _mqb_index, n FROM t ORDER BY 1, 2, 3, 4");
     }
 
     @Test
-    void aMessageThatComesAgainReplacesItsRowsAndNoOthers() {
+    void onlyAMessageWithTheSameSourceIdAndPayloadIsMerged() {
         drain(
-                message("a", "0:1", "[{\"n\":1},{\"n\":2},{\"n\":3}]"),
+                message("a", "0:1", "[{\"n\":1},{\"n\":2}]"),
                 message("a", "0:2", "{\"n\":4}"),
                 message("b", "0:1", "{\"n\":5}"));
         assertThat(drain(
-                        message("a", "0:1", "{\"n\":0}"),
-                        message("a", "0:1", "[{\"n\":6},{\"n\":7}]"),
+                        message("a", "0:1", "{\"n\":6}"),
+                        message("a", "0:1", "[{\"n\":1},{\"n\":2}]"),
+                        message("a", "0:1", "{\"n\":6}"),
+                        message("a", "0:1", "{\"n\":5}"),
                         message("a", "0:2", "")))
                 .isEmpty();
-        assertThat(stored()).containsExactly("a|0:1|0|6", "a|0:1|1|7", "a|0:2|0|4", "b|0:1|0|5");
+        assertThat(stored())
+                .containsExactly("a|0:1|0|1", "a|0:1|0|5", "a|0:1|0|6", "a|0:1|1|2", "a|0:2|0|4", "b|0:1|0|5");
         assertThat(table.target.rows("SELECT DISTINCT _mqb_metadata ->> 'key' FROM t"))
                 .containsExactly("a\"\uFFFD");
+    }
+
+    @Test
+    void aSenderMayUseTenIdsForEverything() {
+        for (int from : List.of(0, 60, 0)) {
+            assertThat(drain(IntStream.range(from, from + 100)
+                            .mapToObj(i -> message("a", "" + i % 10, "{\"n\":" + i + "}"))
+                            .toArray(Entry[]::new)))
+                    .isEmpty();
+        }
+        assertThat(table.target.rows("SELECT count(*), count(DISTINCT n), count(DISTINCT _mqb_id) FROM t"))
+                .containsExactly("160|160|10");
+    }
+
+    @Test
+    void aTableWithTheReleasedIndexMergesItsOldRowsByTheirValuesAndTakesNewPayloads() {
+        String everyKind = """
+                {"n":1,"on":true,"x":-0.0,"exact":0.10000000000000001,"at":"2026-03-02T10:15:03.123456+01:00",
+                 "word":"ü","list":[1e2,{"b":1.50,"a":null}],"%s":1}""".formatted("k".repeat(1001));
+        Entry[] old = {
+            message("a", "1", everyKind),
+            message("a", "2", "[{\"n\":2},{\"n\":3}]"),
+            message("a", "3", "{\"n\":4,\"word\":\"w\"}")
+        };
+        drain(old);
+        asReleased();
+
+        assertThat(drain(old)).isEmpty();
+        assertThat(stored()).hasSize(4);
+
+        Entry[] reused = {
+            message("a", "1", everyKind.replace("1.50", "1.51").replace("\"n\":1", "\"n\":1.0")),
+            message("a", "2", "[{\"n\":2}]"),
+            message("a", "3", "{\"n\":4}")
+        };
+        for (Entry[] again : List.of(reused, old, reused)) {
+            assertThat(drain(again)).isEmpty();
+            assertThat(table.target.rows("SELECT _mqb_id, count(*) FROM t GROUP BY 1 ORDER BY 1"))
+                    .containsExactly("1|2", "2|3", "3|2");
+        }
+    }
+
+    /** Leaves the table as 0.1.0 would have made it. */
+    private void asReleased() {
+        if (dialect == Dialect.SQLITE) {
+            table.target
+                    .rows("SELECT name FROM pragma_index_list('t')")
+                    .forEach(index -> table.target.execute("DROP INDEX " + Dialect.identifier(index)));
+        }
+        table.target.execute(
+                "ALTER TABLE t DROP COLUMN _mqb_digest",
+                "DELETE FROM millrace_columns WHERE column_name = '_mqb_digest'");
+        if (dialect != Dialect.DUCKDB) {
+            table.target.execute("CREATE UNIQUE INDEX released ON t (_mqb_id, _mqb_source, _mqb_index)");
+        }
+    }
+
+    @Test
+    void aTableOfTheUsersOwnMergesToo() {
+        table.target.execute("CREATE TABLE t (_mqb_id text, _mqb_source text, _mqb_index bigint, n bigint)");
+        for (int run = 0; run < 2; run++) {
+            assertThat(drain(message("a", "1", "{\"n\":1}"), message("a", "1", "{\"n\":2}")))
+                    .isEmpty();
+        }
+        assertThat(stored()).containsExactly("a|1|0|1", "a|1|0|2");
     }
 
     @Test
@@ -86,12 +154,13 @@ class MergeTest {
             assertThat(drain(
                             message("a", "1", "{\"n\":-1}"),
                             message("a", "2", "{\"n\":2}"),
+                            message("a", "1", "{\"n\":-2}"),
                             message("a", "3", "[".repeat(101))))
-                    .hasSize(2);
+                    .hasSize(3);
         }
         assertThat(stored()).containsExactly("a|2|0|2");
-        assertThat(table.target.rows("SELECT _mqb_id, payload FROM t_rejects WHERE reason <> '' ORDER BY 1"))
-                .containsExactly("1|{\"n\":-1}", "3|" + "[".repeat(101));
+        assertThat(table.target.rows("SELECT _mqb_id, payload FROM t_rejects WHERE reason <> '' ORDER BY 1, 2"))
+                .containsExactly("1|{\"n\":-1}", "1|{\"n\":-2}", "3|" + "[".repeat(101));
     }
 
     @Test

@@ -1,0 +1,142 @@
+package dev.millrace.sql.internal.database;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.millrace.sql.internal.schema.Dialect;
+import dev.millrace.sql.internal.schema.TableName;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Indexes a table, finds rows in it by their keys, and prunes it, each in the way that its database needs. */
+public abstract sealed class TableAccess permits PostgresTableAccess, SqliteTableAccess, DuckTableAccess {
+    final Session session;
+    final TableName table;
+
+    /**
+     * An index on plain columns and of all rows.
+     *
+     * @param name as a statement must spell it
+     * @param unique whether it refuses a second row at once, anywhere in the table
+     * @param backsConstraint so that it was not made by us, and is not ours to drop
+     */
+    public record Index(String name, List<String> columns, boolean unique, boolean backsConstraint) {}
+
+    TableAccess(Session session, TableName table) {
+        this.session = session;
+        this.table = table;
+    }
+
+    public static TableAccess of(Session session, TableName table) {
+        return switch (session.dialect()) {
+            case POSTGRESQL -> new PostgresTableAccess(session, table);
+            case SQLITE -> new SqliteTableAccess(session, table);
+            case DUCKDB -> new DuckTableAccess(session, table);
+        };
+    }
+
+    public abstract List<Index> indexes() throws SQLException;
+
+    /** Takes as long as the table's size asks for, since a timeout would only start it again. */
+    public abstract void createIndex(boolean unique, List<String> columns) throws SQLException;
+
+    /** For equality alone, on values of any length. */
+    public void createIndexOfLongValues(String column) throws SQLException {
+        createIndex(false, List.of(column));
+    }
+
+    public void dropIndex(Index index) throws SQLException {
+        session.update("DROP INDEX " + index.name());
+    }
+
+    /**
+     * Inserts, unless a unique index objects. Where that cannot be undone cheaply it does not try.
+     *
+     * @return false if the table is as it was
+     */
+    public boolean tryInsert(Attempt insert) throws SQLException {
+        return false;
+    }
+
+    public interface Attempt {
+        /** Returns false to have its rows taken back. */
+        boolean run() throws SQLException;
+    }
+
+    /** Makes rows of the one parameter, a JSON array of arrays of text. Their columns are k0, k1 and so on. */
+    abstract String keyRows(int width);
+
+    /** Those of the keys that some row has in these columns. It looks no further than the first such row. */
+    public Set<List<String>> present(List<String> columns, Collection<List<String>> keys) throws SQLException {
+        return readKeys(
+                "SELECT * FROM (" + keyRows(columns.size()) + ") AS k WHERE EXISTS (SELECT 1 FROM " + session.sql(table)
+                        + " AS t WHERE " + matches(columns) + ")",
+                columns.size(),
+                keys);
+    }
+
+    final Set<List<String>> readKeys(String sql, int width, Collection<List<String>> keys) throws SQLException {
+        return new HashSet<>(session.query(
+                sql,
+                row -> {
+                    String[] key = new String[width];
+                    for (int i = 0; i < width; i++) {
+                        key[i] = row.getString(i + 1);
+                    }
+                    return List.of(key);
+                },
+                JsonMapper.shared().writeValueAsString(keys)));
+    }
+
+    /** Reads the {@code wanted} columns of the rows that have one of the keys, and no value in {@code empty}. */
+    public final <T> List<T> rowsWithout(
+            String empty,
+            List<String> columns,
+            Collection<List<String>> keys,
+            List<String> wanted,
+            Session.RowReader<T> reader)
+            throws SQLException {
+        return session.query(
+                "SELECT " + ofTable(wanted) + joined(columns) + " AND t." + Dialect.identifier(empty) + " IS NULL",
+                reader,
+                JsonMapper.shared().writeValueAsString(keys));
+    }
+
+    /** CROSS has SQLite start from the keys. */
+    final String joined(List<String> columns) {
+        return " FROM (" + keyRows(columns.size()) + ") AS k CROSS JOIN " + session.sql(table) + " AS t WHERE "
+                + matches(columns);
+    }
+
+    private static String matches(List<String> columns) {
+        return each(columns.size(), " AND ", i -> "t." + Dialect.identifier(columns.get(i)) + " = k.k" + i);
+    }
+
+    static String ofTable(List<String> columns) {
+        return each(columns.size(), ", ", i -> "t." + Dialect.identifier(columns.get(i)));
+    }
+
+    static String each(int count, String separator, IntFunction<String> part) {
+        return IntStream.range(0, count).mapToObj(part).collect(joining(separator));
+    }
+
+    final String onColumns(List<String> columns) {
+        return " ON " + session.sql(table)
+                + columns.stream().map(Dialect::identifier).collect(joining(", ", " (", ")"));
+    }
+
+    /** Deletes about that many of the rows from before the time, and fewer only if there are no more. */
+    public long deleteSome(String timeColumn, Instant before, int rows) throws SQLException {
+        String old = session.sql(table) + " WHERE " + Dialect.identifier(timeColumn) + " < ?";
+        return session.update(
+                "DELETE FROM " + old + " AND rowid IN (SELECT rowid FROM " + old + " LIMIT " + rows + ")",
+                before,
+                before);
+    }
+}
