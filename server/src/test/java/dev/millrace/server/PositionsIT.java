@@ -17,6 +17,8 @@ import java.sql.Statement;
 import java.time.Instant;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Where an integration goes on from, when its node or its database has not simply carried on. */
 class PositionsIT {
@@ -97,8 +99,9 @@ class PositionsIT {
         assertThat(made.awaitValues(database)).containsExactly("down", "missing");
     }
 
-    @Test
-    void aDatabaseThatWentBackInTimeIsRefilledWhileTheLogCanAndPausesOnceItCannot() {
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aDatabaseThatWentBackInTimeIsRefilledWhileTheLogCanAndPausesOnceItCannot(boolean doesAsItIsTold) {
         IntegrationApi filed = inTheFile();
         node.setting("log.max_size", "256KiB").start();
         filed.publish("replicated");
@@ -117,9 +120,10 @@ class PositionsIT {
         }
         failOver();
         filed.publish("held");
-        assertThat(filed.awaitState("paused").get("reason").asString()).contains("are gone", "millrace_cursors");
+        String reason = filed.awaitState("paused").get("reason").asString();
+        assertThat(reason).contains("are gone", "millrace_cursors");
         assertThat(database.column("TABLE filed")).containsExactly("replicated");
-        database.execute("DELETE FROM millrace_cursors");
+        database.execute(doesAsItIsTold ? reason.substring(reason.indexOf("UPDATE")) : "DELETE FROM millrace_cursors");
         assertThat(filed.awaitValues(database)).containsExactly("replicated", "held");
     }
 

@@ -1,6 +1,5 @@
 package dev.millrace.log.internal;
 
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,9 +16,6 @@ import java.util.concurrent.ConcurrentHashMap;
 final class Lineage {
     /** How many epochs a cursor and a segment's header remember. */
     static final int DEPTH = 64;
-
-    private static final String VERSION = "1";
-    private static final int RADIX = 36;
 
     /** By start. All but the last, which is the current one, have records. */
     private final NavigableMap<Long, Long> epochs;
@@ -50,51 +46,26 @@ final class Lineage {
                 .toList();
     }
 
-    /** The version, the offset, then each epoch's id and start, joined by dots. */
     String cursor(long offset) {
         Long start = epochs.lowerKey(offset);
-        String ancestry = start == null ? "" : ancestryTextByStart.computeIfAbsent(start, key -> ancestryText(offset));
-        return VERSION + "." + Long.toUnsignedString(offset, RADIX) + ancestry;
-    }
-
-    private String ancestryText(long offset) {
-        StringBuilder text = new StringBuilder();
-        for (Epoch epoch : ancestry(offset)) {
-            text.append('.').append(Long.toUnsignedString(epoch.id(), RADIX));
-            text.append('.').append(Long.toUnsignedString(epoch.start(), RADIX));
-        }
-        return text.toString();
+        String ancestry = start == null
+                ? ""
+                : ancestryTextByStart.computeIfAbsent(start, key -> LogPosition.ancestryText(ancestry(offset)));
+        return LogPosition.text(offset, ancestry);
     }
 
     Resume resolve(String cursor, long logStart, long logEnd) {
-        long[] fields = parse(cursor);
-        long readUpTo = fields[0];
-        for (int i = 1; i < fields.length; i += 2) {
-            Long epochEnd = endsById.get(fields[i]);
+        LogPosition position = LogPosition.parse(cursor);
+        long readUpTo = position.offset();
+        for (Epoch epoch : position.ancestry()) {
+            Long epochEnd = endsById.get(epoch.id());
             if (epochEnd != null) {
                 long shared = Math.min(readUpTo, Math.min(epochEnd, logEnd));
                 return new Resume(Math.max(shared, logStart), Math.max(0, logStart - shared), true);
             }
-            readUpTo = fields[i + 1];
+            readUpTo = epoch.start();
         }
         // A cursor that has read nothing suits any log.
-        return new Resume(logStart, logStart, fields[0] == 0);
-    }
-
-    private static long[] parse(String cursor) {
-        String[] fields = cursor.split("\\.", -1);
-        String problem = "The stored position is damaged, or was written by a newer Millrace. Run a newer Millrace, or "
-                + "delete and create the integration again.";
-        if (!fields[0].equals(VERSION) || fields.length % 2 != 0) {
-            throw new LogException(problem);
-        }
-        try {
-            return Arrays.stream(fields)
-                    .skip(1)
-                    .mapToLong(field -> Long.parseUnsignedLong(field, RADIX))
-                    .toArray();
-        } catch (NumberFormatException e) {
-            throw new LogException(problem, e);
-        }
+        return new Resume(logStart, logStart, position.offset() == 0);
     }
 }

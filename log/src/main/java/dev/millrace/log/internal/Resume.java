@@ -7,4 +7,9 @@ package dev.millrace.log.internal;
  * @param missingBytes how much it has not read and no longer can, because it was deleted
  * @param related false when the cursor comes from a log that shares no record with this one
  */
-public record Resume(long offset, long missingBytes, boolean related) {}
+public record Resume(long offset, long missingBytes, boolean related) {
+    /** The end of the last record that the cursor's log shares with this one, whether or not that is still kept. */
+    public long shared() {
+        return offset - missingBytes;
+    }
+}

@@ -65,7 +65,12 @@ final class Ledger {
         return logged.get(id);
     }
 
-    void check(FaithfulClient atLeastOnce, FaithfulClient exactlyOnce, List<Row> rows, Set<String> deadLetters) {
+    boolean has(String id) {
+        return logged.containsKey(id);
+    }
+
+    /** The rows and letters must be of this log's messages. */
+    void checkWritten(List<Row> rows, List<String> deadLetters) {
         Map<String, List<Row>> byDestination = rows.stream().collect(Collectors.groupingBy(Row::destination));
         for (List<Row> table : byDestination.values()) {
             assertThat(table).as("rows").doesNotHaveDuplicates();
@@ -76,21 +81,21 @@ final class Ledger {
                             .toList());
         }
         assertThat(deadLetters).allMatch(id -> logged.get(id).endsWith(UnreliableDatabase.BAD));
+    }
 
+    void checkAcknowledged(FaithfulClient publisher, int qos, List<Row> rows, Set<String> deadLetters) {
         Set<String> landed = rows.stream().map(Row::id).collect(Collectors.toSet());
         Map<String, List<String>> idsByPayload = logged.keySet().stream().collect(Collectors.groupingBy(logged::get));
-        for (FaithfulClient publisher : List.of(atLeastOnce, exactlyOnce)) {
-            for (String payload : publisher.acknowledged) {
-                List<String> ids = idsByPayload.getOrDefault(payload, List.of());
-                assertThat(ids.size())
-                        .as("records of the acknowledged %s", payload)
-                        .isBetween(1, publisher.equals(exactlyOnce) ? 1 : publisher.timesSent(payload));
-                assertThat(undone.contains(payload)
-                                || ids.stream()
-                                        .anyMatch(id -> landed.contains(id) || deadLetters.contains(id) || inGap(id)))
-                        .as("the acknowledged %s (%s) is a row, a dead letter or in one of %s", payload, ids, gaps)
-                        .isTrue();
-            }
+        for (String payload : publisher.acknowledged) {
+            List<String> ids = idsByPayload.getOrDefault(payload, List.of());
+            assertThat(ids.size())
+                    .as("records of the acknowledged %s", payload)
+                    .isBetween(1, qos == 2 ? 1 : publisher.timesSent(payload));
+            assertThat(undone.contains(payload)
+                            || ids.stream()
+                                    .anyMatch(id -> landed.contains(id) || deadLetters.contains(id) || inGap(id)))
+                    .as("the acknowledged %s (%s) is a row, a dead letter or in one of %s", payload, ids, gaps)
+                    .isTrue();
         }
     }
 

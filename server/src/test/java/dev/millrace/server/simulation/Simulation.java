@@ -8,6 +8,7 @@ import dev.millrace.broker.internal.simulation.SimulatedBroker;
 import dev.millrace.log.internal.LogSettings;
 import dev.millrace.log.internal.LogSettings.WhenFull;
 import dev.millrace.log.internal.simulation.SimulatedDisk;
+import dev.millrace.server.simulation.UnreliableDatabase.Row;
 import dev.millrace.sql.internal.Destination;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -16,12 +17,13 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** One seeded run: clients, broker, log, pipeline and database take random turns, among random faults. */
 final class Simulation {
-    private static final int STEPS = 400;
+    private static final int STEPS = 450;
     private static final int MAX_ROUNDS_TO_DRAIN = 500;
 
     private record Action(int weight, Runnable run) {}
@@ -40,6 +42,7 @@ final class Simulation {
     private final List<Action> actions = new ArrayList<>();
     private int published;
     private Backup backup;
+    private Twin twin;
     private boolean restored;
     private boolean failedOver;
     private boolean gapsAllowed;
@@ -52,7 +55,7 @@ final class Simulation {
         broker.logSettings = new LogSettings(16 << (10 + 2 * random.nextInt(3)), Duration.ofHours(1), whenFull);
         broker.start();
         database = new UnreliableDatabase(sqlite, random);
-        integration = new SimulatedIntegration(broker, database, ledger);
+        integration = new SimulatedIntegration(broker, database, ledger::gapReported);
         integration.start();
         qos1 = new FaithfulClient(broker, "qos1");
         qos2 = new FaithfulClient(broker, "qos2");
@@ -72,13 +75,14 @@ final class Simulation {
         actions.add(new Action(10, integration::savePosition));
         actions.add(new Action(10, this::tick));
         actions.add(new Action(10, this::repair));
+        actions.add(new Action(100, () -> twins().forEach(Twin::act)));
     }
 
     /** Each run has only some kinds of fault, since with all of them at once little else happens. */
     private void planFaults() {
         database.faultPercent = random.nextInt(3) * 15;
         actions.add(new Action(10, database::deliverDelayed));
-        actions.add(new Action(5, () -> database.replicate(integration.stored().destination())));
+        actions.add(new Action(5, database::replicate));
         actions.add(new Action(2, this::backUp));
         Stream.<Runnable>of(
                         () -> restart(broker::cutPower),
@@ -91,7 +95,8 @@ final class Simulation {
                         () -> database.down = true,
                         this::failOver,
                         this::edit,
-                        this::restore)
+                        this::restore,
+                        this::startTwin)
                 .filter(fault -> random.nextInt(5) < 2)
                 .forEach(fault -> actions.add(new Action(1 + random.nextInt(8), fault)));
     }
@@ -110,16 +115,54 @@ final class Simulation {
         database.faultPercent = 0;
         repair();
         drain();
-        // A database that went back is noticed at the next commit.
+        // A database that went back is noticed at the next claim, and so is a second node.
+        passMinutes(1);
+        check();
         String last = publish(qos1, "plain", 1, 0);
+        twins().forEach(Twin::publish);
         drain();
+        passMinutes(2);
 
         assertThat(qos1.acknowledged).as("taken once the faults have stopped").endsWith(last);
-        ledger.check(qos1, qos2, database.rows(), integration.stored().deadLetters());
+        check();
+        if (twin == null) {
+            assertThat(integration.hasEverWarned())
+                    .as("a warning without a second node")
+                    .isFalse();
+        } else {
+            assertThat(List.of(integration, twin.integration)).allMatch(SimulatedIntegration::warnsOfASecondNode);
+        }
         assertThat(ledger.hasGaps() && !gapsAllowed).as("a gap without a cause").isFalse();
         assertThat(subscriber.received).as("delivered at QoS 2").doesNotHaveDuplicates();
         if (!restored) {
             assertThat(subscriber.received).containsAll(qos2.acknowledged);
+        }
+    }
+
+    private void check() {
+        List<Row> rows = database.rows();
+        Set<String> letters = new HashSet<>(integration.stored().deadLetters());
+        twins().forEach(each -> letters.addAll(each.integration.stored().deadLetters()));
+        Predicate<String> inTwin = id -> twin != null && twin.ledger.has(id);
+
+        ledger.checkWritten(
+                rows.stream().filter(row -> !inTwin.test(row.id())).toList(),
+                letters.stream().filter(inTwin.negate()).toList());
+        ledger.checkAcknowledged(qos1, 1, rows, letters);
+        ledger.checkAcknowledged(qos2, 2, rows, letters);
+        if (twin != null) {
+            twin.ledger.checkWritten(
+                    rows.stream().filter(row -> inTwin.test(row.id())).toList(),
+                    letters.stream().filter(inTwin).toList());
+            twin.ledger.checkAcknowledged(twin.publisher, 2, rows, letters);
+        }
+    }
+
+    private void passMinutes(int minutes) {
+        for (int i = 0; i < minutes; i++) {
+            broker.clock.advance(Duration.ofMinutes(1));
+            twins().forEach(each -> each.broker.clock.advance(Duration.ofMinutes(1)));
+            drain();
         }
     }
 
@@ -131,6 +174,10 @@ final class Simulation {
             busy |= sync();
             busy |= !integration.step();
             busy |= qos1.unfinished() + qos2.unfinished() > 0 || broker.log().full();
+            if (twin != null) {
+                busy |= twin.work();
+                busy |= !twin.integration.step();
+            }
             tick();
             idle = busy ? 0 : idle + 1;
         }
@@ -203,8 +250,6 @@ final class Simulation {
         } else if (kind == 1 && !failedOver && backup == null) {
             // Otherwise it might leave a destination before it has noticed what that one lost.
             integration.redirect("destination " + random.nextLong());
-            // After a crash the stored position is old, until the first destination's cursor has been read.
-            gapsAllowed |= broker.log().resolve(integration.stored().position()).missingBytes() > 0;
         } else {
             integration.start();
         }
@@ -219,9 +264,21 @@ final class Simulation {
         backup = new Backup(broker.disk.copy(), integration.stored(), acknowledged());
     }
 
+    private Stream<Twin> twins() {
+        return Stream.ofNullable(twin);
+    }
+
+    private void startTwin() {
+        if (backup == null) {
+            backUp();
+        }
+        if (twin == null) {
+            twin = new Twin(broker, ledger, backup.disk(), backup.stored(), database);
+        }
+    }
+
     private void restore() {
-        // Without its cursor a destination counts as new, and by design gets all from the restored position on.
-        if (backup == null || database.hasForgottenItsRows(backup.stored().destination())) {
+        if (backup == null) {
             return;
         }
         Set<String> later = acknowledged();

@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Random;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -43,7 +44,6 @@ final class UnreliableDatabase {
     private final List<Runnable> delayed = new ArrayList<>();
     private boolean dropping;
     private boolean replicated;
-    private boolean cursorDeleted;
 
     /** Of every hundred commits, how many meet a fault. */
     int faultPercent;
@@ -86,6 +86,27 @@ final class UnreliableDatabase {
             public String claim(String partition) {
                 requireUp();
                 return real.claim(partition);
+            }
+
+            @Override
+            public String claimBranch(String partition, Function<List<Stored>, Branch> choice) {
+                Fault fault = nextFault();
+                String position = real.claimBranch(partition, found -> {
+                    Branch chosen = choice.apply(found);
+                    if (fault == Fault.DROPPED) {
+                        throw outage();
+                    }
+                    return chosen;
+                });
+                if (fault == Fault.ANSWER_LOST) {
+                    throw outage();
+                }
+                return position;
+            }
+
+            @Override
+            public Place place() {
+                return new Place(destination, destination, true);
             }
 
             @Override
@@ -163,23 +184,10 @@ final class UnreliableDatabase {
         }
     }
 
-    /** Brings the replica up to date, if the destination has a cursor for it to go back to. */
-    void replicate(String destination) {
-        if (hasCursor(destination)) {
-            copy("landed", "replica_landed", "millrace_cursors", "replica_cursors");
-            replicated = true;
-        }
-    }
-
-    private boolean hasCursor(String destination) {
-        String sql = "SELECT 1 FROM millrace_cursors WHERE pipeline = ? AND source_position <> ''";
-        return !sqlite.transaction(session -> session.query(sql, row -> true, destination))
-                .isEmpty();
-    }
-
-    /** Whether its cursor was deleted, and no commit has written another yet. */
-    boolean hasForgottenItsRows(String destination) {
-        return cursorDeleted && !hasCursor(destination);
+    /** Brings the replica up to date. */
+    void replicate() {
+        copy("landed", "replica_landed", "millrace_cursors", "replica_cursors");
+        replicated = true;
     }
 
     /** Goes back to the replica. Returns false if there is none. */
@@ -192,13 +200,6 @@ final class UnreliableDatabase {
     }
 
     void dropReplica() {
-        replicated = false;
-    }
-
-    /** What the manual tells an operator to do, to go on without rows that are lost. */
-    void deleteCursor(String destination) {
-        sqlite.forget(destination);
-        cursorDeleted = true;
         replicated = false;
     }
 
@@ -217,7 +218,7 @@ final class UnreliableDatabase {
                 "INSERT INTO " + cursorsTo + " SELECT * FROM " + cursorsFrom);
     }
 
-    private void run(String... statements) {
+    void run(String... statements) {
         sqlite.transaction(session -> {
             for (String statement : statements) {
                 session.update(statement);

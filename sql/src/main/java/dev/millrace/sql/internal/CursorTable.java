@@ -2,6 +2,9 @@ package dev.millrace.sql.internal;
 
 import static dev.millrace.core.internal.Printable.quote;
 
+import dev.millrace.core.internal.pipeline.Cursors;
+import dev.millrace.core.internal.pipeline.Cursors.Branch;
+import dev.millrace.core.internal.pipeline.Cursors.Stored;
 import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.sql.internal.database.Session;
@@ -9,9 +12,12 @@ import dev.millrace.sql.internal.schema.Dialect;
 import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One writer's view of {@code millrace_cursors}: the partitions it has claimed, and where it left each. */
@@ -29,7 +35,8 @@ final class CursorTable {
     private final String pipeline;
     private final Map<String, Claim> claims = new HashMap<>();
 
-    private record Claim(long token, String position, long format) {}
+    /** The row's name is the partition's, unless that has branched. */
+    private record Claim(String row, long token, String position) {}
 
     CursorTable(String pipeline) {
         this.pipeline = pipeline;
@@ -63,25 +70,61 @@ final class CursorTable {
     /** Waits for a commit that holds the row, so the position is final even if that commit's answer was lost. */
     @Nullable
     String claim(Session session, String partition) throws SQLException {
+        Stored row = take(session, partition);
+        claims.put(
+                partition, new Claim(partition, row.token(), Objects.requireNonNullElse(row.position(), NO_POSITION)));
+        return row.position();
+    }
+
+    /** See {@link Cursors#claimBranch}. It holds up no commit to another branch, and waits for none. */
+    String claimBranch(Session session, String partition, Function<List<Stored>, Branch> choice) throws SQLException {
+        session.lock(NAME.name() + " " + pipeline);
+        while (true) {
+            List<Stored> branches = read(session, " WHERE pipeline = ? ORDER BY source_partition", pipeline).stream()
+                    .filter(row -> row.name().equals(partition) || row.name().startsWith(partition + "/"))
+                    .toList();
+            Branch chosen = choice.apply(branches);
+            Stored row = take(session, chosen.name());
+            // Else a commit moved it after it was read, perhaps into another branch. It is locked now, and stays.
+            if (branches.stream()
+                    .filter(seen -> seen.name().equals(row.name()))
+                    .allMatch(seen -> Objects.equals(seen.position(), row.position()))) {
+                if (!chosen.position().equals(row.position())) {
+                    session.update(move(session), chosen.position(), pipeline, row.name());
+                }
+                claims.put(partition, new Claim(row.name(), row.token(), chosen.position()));
+                return chosen.position();
+            }
+        }
+    }
+
+    private Stored take(Session session, String name) throws SQLException {
         String table = session.sql(NAME);
         session.update(
                 "INSERT INTO " + table + " VALUES (?, ?, ?, 0, ?) ON CONFLICT DO NOTHING",
                 pipeline,
-                partition,
+                name,
                 NO_POSITION,
                 FORMAT);
-        session.update("UPDATE " + table + " SET token = token + 1" + KEY, pipeline, partition);
-        Claim claim = session.query(
-                        "SELECT token, source_position, format FROM " + table + KEY,
-                        row -> new Claim(row.getLong(1), row.getString(2), row.getLong(3)),
-                        pipeline,
-                        partition)
-                .get(0);
-        if (claim.format() > FORMAT) {
-            throw new PausedException(NAME.name() + " was written by a newer Millrace; upgrade this one");
-        }
-        claims.put(partition, claim);
-        return claim.position().equals(NO_POSITION) ? null : claim.position();
+        session.update("UPDATE " + table + " SET token = token + 1" + KEY, pipeline, name);
+        return read(session, KEY, pipeline, name).get(0);
+    }
+
+    private static List<Stored> read(Session session, String condition, Object... arguments) throws SQLException {
+        return session.query(
+                "SELECT source_partition, source_position, token, format FROM " + session.sql(NAME) + condition,
+                row -> {
+                    if (row.getLong(4) > FORMAT) {
+                        throw new PausedException(NAME.name() + " was written by a newer Millrace; upgrade this one");
+                    }
+                    String position = row.getString(2);
+                    return new Stored(row.getString(1), position.equals(NO_POSITION) ? null : position, row.getLong(3));
+                },
+                arguments);
+    }
+
+    private static String move(Session session) {
+        return "UPDATE " + session.sql(NAME) + " SET source_position = ?" + KEY;
     }
 
     /** Moves the cursors, unless another writer has claimed one or the database has lost a commit. */
@@ -93,11 +136,10 @@ final class CursorTable {
                 throw new IllegalStateException("the source did not claim the partition " + quote(next.getKey()));
             }
             long moved = session.update(
-                    "UPDATE " + session.sql(NAME) + " SET source_position = ?" + KEY
-                            + " AND token = ? AND source_position = ?",
+                    move(session) + " AND token = ? AND source_position = ?",
                     next.getValue(),
                     pipeline,
-                    next.getKey(),
+                    claim.row(),
                     claim.token(),
                     claim.position());
             if (moved == 0) {
@@ -114,7 +156,7 @@ final class CursorTable {
     /** The transaction that advanced to these positions has committed. */
     void committed(Map<String, String> positions) {
         positions.forEach((partition, position) ->
-                claims.computeIfPresent(partition, (key, claim) -> new Claim(claim.token(), position, FORMAT)));
+                claims.computeIfPresent(partition, (key, claim) -> new Claim(claim.row(), claim.token(), position)));
     }
 
     static void forget(Session session, String pipeline) throws SQLException {

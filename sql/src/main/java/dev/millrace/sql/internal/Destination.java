@@ -2,6 +2,8 @@ package dev.millrace.sql.internal;
 
 import dev.millrace.core.internal.DaemonThreads;
 import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.connector.Uris;
+import dev.millrace.core.internal.pipeline.Cursors;
 import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.sql.internal.database.Database;
@@ -13,6 +15,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -24,6 +27,7 @@ public final class Destination implements AutoCloseable {
 
     private final Database database;
     private final String identity;
+    private final String access;
     private final Delivery wanted;
     private final Duration queryTimeout;
     private volatile Delivery delivery;
@@ -36,6 +40,7 @@ public final class Destination implements AutoCloseable {
     private Destination(Database database, String identity, DestinationSettings settings) {
         this.database = database;
         this.identity = identity;
+        this.access = Uris.redact(settings.uri()) + " " + Objects.requireNonNullElse(settings.username(), "");
         this.wanted = settings.delivery();
         this.queryTimeout = settings.queryTimeout();
         this.delivery = wanted;
@@ -81,7 +86,8 @@ public final class Destination implements AutoCloseable {
             rows.open(session);
             return rows;
         });
-        return new SqlSink(database, rows, exactlyOnce ? new CursorTable(cursorId) : null, queryTimeout);
+        Cursors.Place place = new Cursors.Place(identity, access, exactlyOnce);
+        return new SqlSink(database, rows, exactlyOnce ? new CursorTable(cursorId) : null, place, queryTimeout);
     }
 
     private boolean createCursors(Session session) throws SQLException {

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,25 +32,43 @@ final class SqlSink implements Sink {
     private final Database database;
     private final Rows rows;
     private final @Nullable CursorTable cursors;
+    private final Place place;
     private final Duration queryTimeout;
     private boolean gainsByJoining;
 
     /** Without cursors, it delivers at least once. */
-    SqlSink(Database database, Rows rows, @Nullable CursorTable cursors, Duration queryTimeout) {
+    SqlSink(Database database, Rows rows, @Nullable CursorTable cursors, Place place, Duration queryTimeout) {
         this.database = database;
         this.rows = rows;
         this.cursors = cursors;
+        this.place = place;
         this.queryTimeout = queryTimeout;
     }
 
     @Override
     public @Nullable String claim(String partition) {
-        if (cursors == null) {
-            return null;
-        }
+        return cursors == null ? null : claiming(session -> cursors.claim(session, partition));
+    }
+
+    @Override
+    public @Nullable String claimBranch(String partition, Function<List<Stored>, Branch> choice) {
+        return cursors == null ? null : claiming(session -> cursors.claimBranch(session, partition, choice));
+    }
+
+    @Override
+    public Place place() {
+        return place;
+    }
+
+    private interface Claiming {
+        @Nullable
+        String run(Session session) throws SQLException;
+    }
+
+    private @Nullable String claiming(Claiming claim) {
         try (Session session = database.session()) {
             session.begin();
-            String position = cursors.claim(session, partition);
+            String position = claim.run(session);
             session.commit();
             return position;
         } catch (SQLException e) {

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.Batch;
+import dev.millrace.core.internal.pipeline.Cursors;
 import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.core.internal.pipeline.PausedException;
@@ -67,6 +68,44 @@ class SinkTest {
 
         target.destination().forget("test");
         assertThat(sink().claim("log")).isNull();
+    }
+
+    @Test
+    void eachBranchHasAWriterOfItsOwn() {
+        Sink first = sink();
+        first.claim("log");
+        first.claim("logs");
+        Target.commit(first, Entries.numbered(0, 2));
+        Sink second = sink();
+        String position = second.claimBranch("log", found -> {
+            assertThat(found).containsExactly(new Cursors.Stored("log", "1", 1));
+            return new Cursors.Branch("log/b", "0");
+        });
+        assertThat(position).isEqualTo("0");
+
+        Target.commit(second, Entries.numbered(10, 12));
+        Target.commit(first, Entries.numbered(2, 3));
+        assertThat(sink().claim("log/b")).isEqualTo("11");
+        assertThatThrownBy(() -> Target.commit(second, Entries.numbered(12, 13)))
+                .hasMessageContaining("taken over");
+        assertThat(stored()).containsExactly("0", "1", "2", "10", "11");
+    }
+
+    @Test
+    void aBranchThatMovesWhileItIsChosenIsChosenAgain() {
+        assumeTrue(dialect == Dialect.POSTGRESQL, "elsewhere such a commit waits, or fails the claim");
+        Sink writer = sink();
+        writer.claim("log");
+        Target.commit(writer, Entries.numbered(0, 1));
+
+        String position = sink().claimBranch("log", found -> {
+            if ("0".equals(found.get(0).position())) {
+                Target.commit(writer, Entries.numbered(1, 3));
+            }
+            return new Cursors.Branch("log", found.get(0).position());
+        });
+
+        assertThat(position).isEqualTo("2");
     }
 
     @Test

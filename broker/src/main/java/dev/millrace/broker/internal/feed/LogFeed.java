@@ -4,6 +4,7 @@ import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.broker.internal.journal.EntryDecoder;
 import dev.millrace.broker.internal.journal.EntryIds;
+import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.core.internal.pipeline.Source;
@@ -23,6 +24,8 @@ import org.slf4j.LoggerFactory;
  * open, and while it lives the QoS 0 messages that it selects are logged.
  */
 public final class LogFeed implements AutoCloseable {
+    public static final String PARTITION = "log";
+
     private static final Logger LOG = LoggerFactory.getLogger(LogFeed.class);
 
     private final Log log;
@@ -35,6 +38,8 @@ public final class LogFeed implements AutoCloseable {
     private final LagCounter lag;
     private final Gaps gaps = new Gaps();
     private volatile long position;
+    private volatile long held;
+    private volatile @Nullable Runnable store;
     private volatile long end = Long.MAX_VALUE;
     private volatile Consumer<Gap> gapListener = gap -> {};
 
@@ -53,7 +58,8 @@ public final class LogFeed implements AutoCloseable {
         this.decoders = decoders;
         this.closed = closed;
         Resume resume = log.resolve(start);
-        this.position = resume.related() ? wanted(resume) : resume.offset();
+        this.position = resume.related() ? resume.shared() : resume.offset();
+        this.held = position;
         this.hold = log.hold(name, position);
         this.lag = new LagCounter(log, decoders.get(), position);
     }
@@ -67,7 +73,28 @@ public final class LogFeed implements AutoCloseable {
         return new LogSource(this, log, clock, decoders.get()).cuttingPayloadsAt(bytes);
     }
 
-    /** What was last acknowledged. Stored, it is where to start when a destination has no cursor. */
+    public String name() {
+        return name;
+    }
+
+    public Log log() {
+        return log;
+    }
+
+    /**
+     * Keeps the records from the last {@link #stored} position on, since that is where a new destination begins after
+     * a crash. The task stores the position and says so. It is run when the stored one has fallen far behind.
+     */
+    public void holdUntilStored(Runnable task) {
+        store = task;
+    }
+
+    /** This position will outlast a crash. */
+    public void stored(String stored) {
+        release(log.resolve(stored).shared());
+    }
+
+    /** What was last acknowledged. Stored, it is where a new destination starts. */
     public String position() {
         return log.cursor(position);
     }
@@ -79,7 +106,7 @@ public final class LogFeed implements AutoCloseable {
 
     /** Ends the feed at a position, as a replay does. */
     public void until(String last) {
-        end = wanted(log.resolve(last));
+        end = log.resolve(last).shared();
         closed.accept(this);
     }
 
@@ -117,25 +144,61 @@ public final class LogFeed implements AutoCloseable {
         if (found == null || !found.related()) {
             return position;
         }
-        long wanted = wanted(found);
-        if (wanted != position) {
-            hold.advance(wanted);
-            if (wanted < position && wanted < log.start()) {
-                hold.advance(position);
-                throw new PausedException("The destination has lost rows that it had committed, and "
-                        + (Math.min(position, log.start()) - wanted) + " bytes of the log that made them are gone."
-                        + " Restore the destination or, to go on without those rows, delete this integration's row"
-                        + " from its millrace_cursors.");
-            }
-            position = wanted;
+        long wanted = found.shared();
+        if (wanted < position) {
+            goBackTo(wanted);
+            lag.restartAt(wanted);
+        } else if (wanted > position) {
+            goOnTo(wanted);
             lag.restartAt(wanted);
         }
         return wanted;
     }
 
-    void acknowledge(long offset, int entries) {
+    private synchronized void goBackTo(long offset) {
+        long before = held;
+        holdFrom(Math.min(before, offset));
+        if (offset < log.start()) {
+            holdFrom(before);
+            throw new PausedException("The destination has lost rows that it had committed, and "
+                    + (Math.min(position, log.start()) - offset) + " bytes of the log that made them are gone."
+                    + " Restore the destination.");
+        }
         position = offset;
+    }
+
+    private void goOnTo(long offset) {
+        position = offset;
+        Runnable storing = store;
+        if (storing == null) {
+            release(offset);
+        } else if (offset - held >= slack()) {
+            try {
+                storing.run();
+            } catch (MillraceException e) {
+                // The disk may be full, and would stay so if these records waited for the store.
+                LOG.debug("The position of {} was not stored", quote(name), e);
+                release(offset);
+            }
+        }
+    }
+
+    private synchronized void release(long offset) {
+        holdFrom(Math.min(offset, position));
+    }
+
+    private void holdFrom(long offset) {
+        held = offset;
         hold.advance(offset);
+    }
+
+    /** How much of the log that it is done with a feed may keep, to spare itself writes. */
+    long slack() {
+        return Math.min(16 << 20, log.settings().maxSize() / 32);
+    }
+
+    void acknowledge(long offset, int entries) {
+        goOnTo(offset);
         lag.advanceTo(offset, entries);
         gaps.forgetBelow(offset);
     }
@@ -149,9 +212,5 @@ public final class LogFeed implements AutoCloseable {
                     part.bytes());
             gapListener.accept(part);
         }
-    }
-
-    private static long wanted(Resume resume) {
-        return resume.offset() - resume.missingBytes();
     }
 }

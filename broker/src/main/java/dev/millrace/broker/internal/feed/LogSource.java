@@ -19,8 +19,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the synced messages and events that a feed selects. */
 final class LogSource implements Source {
-    private static final String PARTITION = "log";
-
     /** However little matches, a poll returns after reading this much. */
     private static final long MAX_BYTES_READ = 64 << 20;
 
@@ -53,7 +51,8 @@ final class LogSource implements Source {
         this.clock = clock;
         this.decoder = decoder;
         this.reader = log.reader();
-        this.maxUncommittedBytes = Math.min(16 << 20, log.settings().maxSize() / 32);
+        this.maxUncommittedBytes = feed.slack();
+        this.committedAt = clock.millis();
     }
 
     /** Leaves the rest of a longer payload on disk. */
@@ -69,8 +68,7 @@ final class LogSource implements Source {
 
     @Override
     public void resume(Cursors cursors) {
-        committed = feed.resume(cursors.claim(PARTITION));
-        committedAt = clock.millis();
+        committed = feed.resume(cursors.claim(LogFeed.PARTITION));
         handedOver = committed;
         uncommittedEntries = 0;
         reader.seek(committed);
@@ -87,7 +85,7 @@ final class LogSource implements Source {
         long reached = reader.nextOffset();
         if (!entries.isEmpty() || (!lacksMemory && reached > handedOver && worthCommitting(reached))) {
             handedOver = reached;
-            return new Batch(entries, Map.of(PARTITION, log.cursor(reached)));
+            return new Batch(entries, Map.of(LogFeed.PARTITION, log.cursor(reached)));
         }
         if (lacksMemory) {
             estimatedLag = Math.max(1, estimatedLag);

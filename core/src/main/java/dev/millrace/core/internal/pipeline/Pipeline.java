@@ -125,7 +125,7 @@ public final class Pipeline implements AutoCloseable {
             reader = source;
             resumed = false;
         }
-        if (!resumed) {
+        if (!resumed || source.isClaimDue()) {
             errors.rewound();
             source.resume(destination);
             resumed = true;

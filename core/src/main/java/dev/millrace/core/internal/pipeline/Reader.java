@@ -24,6 +24,10 @@ final class Reader implements AutoCloseable {
         source.drawOn(memory);
     }
 
+    boolean isClaimDue() {
+        return source.isClaimDue();
+    }
+
     void resume(Cursors cursors) {
         awaitingMemory = null;
         source.resume(cursors);

@@ -17,6 +17,11 @@ public interface Source extends AutoCloseable {
      */
     void resume(Cursors cursors);
 
+    /** Whether to {@link #resume} although nothing has failed. It is asked between commits. */
+    default boolean isClaimDue() {
+        return false;
+    }
+
     /**
      * Called first of all. A source that can leave entries where they are takes each one's {@link Weight} before it
      * hands it over, and ends the batch when that is refused. For any other, the pipeline takes the whole batch's.

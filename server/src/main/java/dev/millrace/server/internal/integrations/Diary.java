@@ -19,7 +19,7 @@ final class Diary {
     static final int MAX_EVENTS = 1000;
     private static final Logger LOG = LoggerFactory.getLogger(Diary.class);
     private static final int MAX_MESSAGE_LENGTH = 4000;
-    private static final Set<String> TROUBLE = Set.of("failed", "paused", "rejected", "notice");
+    private static final Set<String> TROUBLE = Set.of("failed", "paused", "rejected", "notice", SecondNodeWatch.EVENT);
     /** Bad rows can come with every batch, and would crowd all else out of the node's log. */
     private static final Duration BETWEEN_REJECTIONS = Duration.ofSeconds(10);
 

@@ -49,7 +49,7 @@ final class Integration {
         Run next = definition.isEnabled() ? new Run(id, definition, saved, letters, diary, services) : null;
         run = next;
         if (next != null) {
-            next.start();
+            next.start(this::save);
         }
     }
 
@@ -82,6 +82,7 @@ final class Integration {
                 if (!progress.equals(saved)) {
                     services.store().save(id, progress);
                     saved = progress;
+                    current.stored(progress);
                 }
                 current.jobs().save();
             }

@@ -52,11 +52,15 @@ public final class IntegrationStore {
 
     public IntegrationStore(ControlStore store) {
         this.store = store;
-        store.define("integrations", TABLES, LAST_DELIVERY);
+        store.define("integrations", TABLES, LAST_DELIVERY, StoredStarts.TABLE);
     }
 
     DeadLetterStore deadLetters(String id) {
         return new DeadLetterStore(store, id, DeadLetterStore.LIMIT);
+    }
+
+    StoredStarts starts(String id) {
+        return new StoredStarts(store, id);
     }
 
     Diary diary(String id, String name, InstantSource clock) {

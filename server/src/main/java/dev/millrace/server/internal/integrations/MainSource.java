@@ -19,16 +19,19 @@ final class MainSource implements Source {
     private final Source source;
     private final @Nullable Predicate<Entry> wanted;
     private final DeadLetterStore letters;
+    private final Starts starts;
     private final int batchSize;
     private Batch polled = Batch.EMPTY;
     private long unacknowledged;
     private long doubtful;
 
-    /** With no predicate, the source makes the selection itself. */
-    MainSource(Source source, @Nullable Predicate<Entry> wanted, DeadLetterStore letters, int batchSize) {
+    /** With no predicate the source is the log, which makes the selection and keeps its start itself. */
+    MainSource(
+            Source source, @Nullable Predicate<Entry> wanted, DeadLetterStore letters, Starts starts, int batchSize) {
         this.source = source;
         this.wanted = wanted;
         this.letters = letters;
+        this.starts = starts;
         this.batchSize = batchSize;
     }
 
@@ -42,7 +45,12 @@ final class MainSource implements Source {
         // A commit that made dead letters and failed, in this run or the last, cannot have held more.
         doubtful = PipelineSettings.DEFAULTS.batchSize() + (long) batchSize;
         unacknowledged = 0;
-        source.resume(cursors);
+        source.resume(wanted == null ? cursors : new OutsideCursors(cursors, starts));
+    }
+
+    @Override
+    public boolean isClaimDue() {
+        return source.isClaimDue();
     }
 
     @Override

@@ -32,6 +32,8 @@ final class Run implements AutoCloseable {
     private final IntegrationStore store;
     private final Target target;
     private final @Nullable LogFeed feed;
+    private final @Nullable LogCursor cursor;
+    private final StoredStarts starts;
     private final Supplier<SourcePlan> outside;
     private final Pipeline pipeline;
     private final Jobs jobs;
@@ -57,6 +59,8 @@ final class Run implements AutoCloseable {
                                 : definition);
         this.outside = new Once<>(() -> services.planner().source(settings, id));
         this.feed = settings.readsTheLog() ? services.feed(definition, before.position(), diary) : null;
+        this.starts = store.starts(id);
+        this.cursor = feed == null ? null : new LogCursor(id, feed, starts, diary::add, services.clock());
         Supplier<Supplier<Sink>> sinks = new Once<>(() -> target.sinks(cursorId(), Target.Pass.MAIN));
         this.pipeline = new Pipeline(
                 this::openSource,
@@ -73,8 +77,9 @@ final class Run implements AutoCloseable {
     }
 
     private Source openSource() {
-        if (feed != null) {
-            return new MainSource(feed.open(), null, letters, settings.errors().batchSize());
+        if (cursor != null) {
+            return new MainSource(
+                    cursor.open(), null, letters, starts, settings.errors().batchSize());
         }
         SourcePlan plan = outside.get();
         guarantee = plan.endpoint()::guarantee;
@@ -83,7 +88,7 @@ final class Run implements AutoCloseable {
                 ? topics.test(message.topic())
                 : settings.events().contains(((Event) entry).type());
         return new MainSource(
-                plan.endpoint().open(), wanted, letters, plan.run().batchSize());
+                plan.endpoint().open(), wanted, letters, starts, plan.run().batchSize());
     }
 
     private Sink openSink(Supplier<Sink> sinks) {
@@ -106,15 +111,29 @@ final class Run implements AutoCloseable {
         Delivery last = store.lastDelivery(id);
         Delivery now = target.delivery();
         if (now != last) {
-            // Rows were written without moving the cursor, so going back to it would write them all again.
-            if (last == Delivery.AT_LEAST_ONCE && feed != null) {
-                target.forget(id);
+            if (last == Delivery.AT_LEAST_ONCE) {
+                passUncursoredRows();
             }
             store.saveLastDelivery(id, now);
         }
     }
 
-    void start() {
+    /** Rows were written without moving the cursor, so going back to it would write them all again. */
+    private void passUncursoredRows() {
+        if (cursor != null) {
+            cursor.passUncursoredRows();
+        } else if (cursorId().equals(id)) {
+            // Cursors that a group of readers shares are not this node's to delete. Their source keeps its own record.
+            target.forget(id);
+            starts.clear();
+        }
+    }
+
+    /** The task stores {@link #progress} at once, and then calls {@link #stored}. */
+    void start(Runnable save) {
+        if (feed != null) {
+            feed.holdUntilStored(save);
+        }
         thread = PipelineThread.start(settings.name(), pipeline);
         jobs.start();
     }
@@ -129,6 +148,12 @@ final class Run implements AutoCloseable {
                 feed == null ? before.position() : feed.position(),
                 before.processed() + now.processed(),
                 before.errors() + now.errors());
+    }
+
+    void stored(Progress progress) {
+        if (feed != null) {
+            feed.stored(progress.position());
+        }
     }
 
     /** Whether entries in the log wait for a destination that is taking them. */
@@ -146,7 +171,7 @@ final class Run implements AutoCloseable {
                 now.state() == PipelineStatus.State.STOPPED ? PipelineStatus.State.WAITING : now.state();
         return new Status(
                 Json.name(state),
-                now.reason() == null ? target.notice() : now.reason(),
+                now.reason() == null ? notice() : now.reason(),
                 Status.delivery(guarantee.get(), target.delivery()),
                 progress.processed(),
                 progress.errors(),
@@ -154,6 +179,11 @@ final class Run implements AutoCloseable {
                 letters.count(),
                 jobs.replays(),
                 jobs.isRetrying());
+    }
+
+    private @Nullable String notice() {
+        String warning = cursor == null ? null : cursor.warning();
+        return warning == null ? target.notice() : warning;
     }
 
     /** Asks the pipelines to end, without waiting for that. */

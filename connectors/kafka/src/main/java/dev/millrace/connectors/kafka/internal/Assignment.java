@@ -3,6 +3,7 @@ package dev.millrace.connectors.kafka.internal;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.core.internal.pipeline.Cursors;
+import dev.millrace.core.internal.pipeline.Cursors.Place;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -17,13 +18,14 @@ import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * The partitions that one consumer owns. One that it gains stays paused until it is claimed in the destination, which
  * fences off its last owner and says where to go on. The group's own offsets only follow behind: they serve a
- * destination that has no cursor, and tools that show lag.
+ * destination that has no cursor, and tools that show lag, and each carries an {@link OffsetNote}.
  */
 final class Assignment implements ConsumerRebalanceListener {
     private static final Logger LOG = LoggerFactory.getLogger(Assignment.class);
@@ -33,18 +35,24 @@ final class Assignment implements ConsumerRebalanceListener {
     private final Consumer<byte[], byte[]> consumer;
     private final TopicWatch.Topic topic;
     private final boolean grouped;
+    private final boolean continuous;
     private final Map<TopicPartition, Position> claimed = new HashMap<>();
     private final Set<TopicPartition> unclaimed = new HashSet<>();
     private final Set<TopicPartition> withoutCursor = new HashSet<>();
     private final Map<TopicPartition, OffsetAndMetadata> acknowledged = new HashMap<>();
+
+    /** Null unless notes are kept. A drain keeps none, since its destination is often a file that is made afresh. */
+    private @Nullable Place place;
+
     private boolean assigned;
     private boolean groupIsBehind;
     private long committedAt = System.nanoTime();
 
-    Assignment(Consumer<byte[], byte[]> consumer, TopicWatch.Topic topic, boolean grouped) {
+    Assignment(Consumer<byte[], byte[]> consumer, TopicWatch.Topic topic, boolean grouped, boolean continuous) {
         this.consumer = consumer;
         this.topic = topic;
         this.grouped = grouped;
+        this.continuous = continuous;
         if (grouped) {
             consumer.subscribe(List.of(topic.name()), this);
         } else {
@@ -102,9 +110,30 @@ final class Assignment implements ConsumerRebalanceListener {
 
     /** Everything read so far must be committed or rewound, or the cursors found would be behind it. */
     void claim(Cursors cursors) {
+        if (unclaimed.isEmpty()) {
+            return;
+        }
+        Place destination = grouped && continuous ? cursors.place() : null;
+        place = destination;
+        Map<TopicPartition, OffsetAndMetadata> known = groupOffsets();
+        boolean started = false;
         for (TopicPartition partition : List.copyOf(unclaimed)) {
+            OffsetNote before = OffsetNote.of(known.get(partition));
             String cursor = cursors.claim(cursorName(partition));
-            Position position = cursor == null ? new Position(startOf(partition)) : Position.parse(cursor);
+            Position position =
+                    cursor == null ? new Position(startOf(partition, known.get(partition))) : Position.parse(cursor);
+            OffsetNote note = before;
+            if (destination != null && destination.keepsCursors()) {
+                if (cursor != null) {
+                    position.moveTo(Math.max(position.next(), note.floorIn(destination)));
+                }
+                if (cursor == null || note.startIn(destination).isEmpty()) {
+                    note = note.startingAt(destination, position.next());
+                }
+            } else if (destination != null) {
+                note = OffsetNote.writtenWithoutCursor(destination, position.next());
+            }
+            started |= !note.equals(before);
             consumer.seek(partition, position.next());
             consumer.resume(List.of(partition));
             claimed.put(partition, position);
@@ -112,21 +141,45 @@ final class Assignment implements ConsumerRebalanceListener {
                 withoutCursor.add(partition);
             }
             unclaimed.remove(partition);
-            acknowledge(partition, position.next());
+            acknowledged.put(partition, note.with(position.next()));
+            groupIsBehind = grouped;
+        }
+        if (started) {
+            commitNow();
         }
     }
 
-    private long startOf(TopicPartition partition) {
+    /** Of the unclaimed partitions, counting what this consumer has yet to tell the group. */
+    private Map<TopicPartition, OffsetAndMetadata> groupOffsets() {
+        Set<TopicPartition> unknown = new HashSet<>(unclaimed);
+        unknown.removeAll(acknowledged.keySet());
+        Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>(acknowledged);
+        if (grouped && !unknown.isEmpty()) {
+            offsets.putAll(consumer.committed(unknown));
+        }
+        return offsets;
+    }
+
+    /** For a destination with no cursor, which is new or has gone back to before its first commit. */
+    private long startOf(TopicPartition partition, @Nullable OffsetAndMetadata known) {
         Set<TopicPartition> one = Set.of(partition);
         long earliest = requireNonNull(consumer.beginningOffsets(one).get(partition));
         // Asked last, and always: the consumer works out its lag from whichever offset it was told last.
         long end = requireNonNull(consumer.endOffsets(one).get(partition));
-        OffsetAndMetadata known = acknowledged.get(partition);
-        if (known == null && grouped) {
-            known = consumer.committed(one).get(partition);
-        }
         if (known == null) {
             return earliest;
+        }
+        OptionalLong start =
+                place != null && place.keepsCursors() ? OffsetNote.of(known).startIn(place) : OptionalLong.empty();
+        if (start.isPresent()) {
+            if (start.getAsLong() >= earliest && start.getAsLong() <= end) {
+                return start.getAsLong();
+            }
+            LOG.warn(
+                    "The destination has no cursor for {}, and Kafka no longer has offset {}, where its rows began."
+                            + " Any that it has lost are not written again",
+                    partition,
+                    start.getAsLong());
         }
         if (known.offset() < earliest || known.offset() > end) {
             LOG.warn("Kafka no longer has offset {} of {}; going on from {}", known.offset(), partition, earliest);
@@ -149,7 +202,10 @@ final class Assignment implements ConsumerRebalanceListener {
 
     void acknowledge(TopicPartition partition, long next) {
         if (claimed.containsKey(partition)) {
-            acknowledged.put(partition, new OffsetAndMetadata(next));
+            OffsetNote note = place != null && !place.keepsCursors()
+                    ? OffsetNote.writtenWithoutCursor(place, next)
+                    : OffsetNote.of(acknowledged.get(partition));
+            acknowledged.put(partition, note.with(next));
             groupIsBehind = grouped;
         }
     }

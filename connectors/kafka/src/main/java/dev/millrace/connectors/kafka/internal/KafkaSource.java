@@ -62,7 +62,7 @@ final class KafkaSource implements Source {
         continuous = request.continuous();
         reader = new RecordReader("kafka:" + topic.id(), request);
         consumer = cluster.consumer(group);
-        assignment = new Assignment(consumer, topic, group != null);
+        assignment = new Assignment(consumer, topic, group != null, continuous);
     }
 
     /** The cursors of a reader that has seen everything so far. */

@@ -86,6 +86,23 @@ class ForwardingTest {
     }
 
     @Test
+    void aRestoredNodeAndItsOriginalSendWhatTheyShareOnceAndTheirOwnInAnyOrder() {
+        Feed feed = TestCluster.newFeed(3);
+        forward(feed, "main", messages("e1", 0, 10));
+        // The copy has the first 20, and goes on under an epoch of its own while the original stays in the first.
+        forward(feed, "main", messages("e1", 5, 20));
+        forward(feed, "main", messages("e2", 20, 40));
+        forward(feed, "main", messages("e1", 10, 30));
+        forward(feed, "main", messages("e2", 35, 45));
+        forward(feed, "main", messages("e1", 25, 35));
+
+        assertThat(ids(execute(feed, new Table(), 60).entries()))
+                .containsExactlyInAnyOrderElementsOf(Stream.of(messages("e1", 0, 35), messages("e2", 20, 45))
+                        .flatMap(entries -> ids(entries).stream())
+                        .toList());
+    }
+
+    @Test
     void aRecordThatIsTooLargeIsRejectedAndTheRestLandInOrder() {
         Feed feed = TestCluster.newFeed(1, Map.of("max.message.bytes", "5000"));
         List<Entry> entries = messages("e1", 0, 100);

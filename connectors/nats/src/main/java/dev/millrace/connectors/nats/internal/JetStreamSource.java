@@ -68,6 +68,10 @@ final class JetStreamSource implements Source {
                     ? deliveredBefore
                     : info.getAckFloor().getStreamSequence();
             position = cursor == null ? acknowledged : cursor;
+            long start = requireNonNull(parse(cursors.start(stream.cursorName(), CURSOR_PREFIX + position)));
+            if (cursor == null && start < position) {
+                goBackTo(start);
+            }
             startIsUnstored = cursor == null && endpoint.request().continuous();
             lag = OptionalLong.of(info.getNumPending() + info.getNumAckPending());
             acknowledgements.clear();
@@ -77,6 +81,19 @@ final class JetStreamSource implements Source {
             puller = new Puller(connection, info);
         } catch (IOException | JetStreamApiException | IllegalStateException e) {
             throw endpoint.failure(e);
+        }
+    }
+
+    /** The destination has lost even its first commit. */
+    private void goBackTo(long start) throws IOException, JetStreamApiException {
+        if (stream.hasAllAfter(start)) {
+            position = start;
+        } else {
+            LOG.warn(
+                    "The destination has no cursor for the stream {}, which no longer has sequence {}, where its rows"
+                            + " began. Any that it has lost are not written again",
+                    stream.name(),
+                    start + 1);
         }
     }
 

@@ -129,6 +129,10 @@ final class StreamView {
         }
     }
 
+    boolean hasAllAfter(long sequence) throws IOException, JetStreamApiException {
+        return api.getStreamInfo(name()).getStreamState().getFirstSequence() <= sequence + 1;
+    }
+
     /** Creates it if it is missing, to start after the cursor. */
     ConsumerInfo consumer(String name, @Nullable Long cursor) throws IOException, JetStreamApiException {
         try {

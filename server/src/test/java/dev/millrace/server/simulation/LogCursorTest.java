@@ -1,0 +1,179 @@
+package dev.millrace.server.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.broker.internal.feed.Gap;
+import dev.millrace.broker.internal.simulation.SimulatedBroker;
+import dev.millrace.log.internal.LogSettings;
+import dev.millrace.log.internal.LogSettings.WhenFull;
+import dev.millrace.log.internal.simulation.SimulatedDisk;
+import dev.millrace.server.simulation.UnreliableDatabase.Row;
+import dev.millrace.sql.internal.Destination;
+import dev.millrace.sql.internal.DestinationSettings;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Histories that are too long, or too particular, for the simulation to draw. */
+class LogCursorTest {
+    private static final int MORE_STARTS_THAN_A_POSITION_LISTS = 70;
+
+    private final SimulatedBroker broker = new SimulatedBroker(1);
+    private final List<Gap> gaps = new ArrayList<>();
+
+    @AutoClose
+    private Destination sqlite;
+
+    private UnreliableDatabase database;
+    private SimulatedIntegration integration;
+
+    @BeforeEach
+    void start(@TempDir Path directory) {
+        sqlite = Destination.open("test", DestinationSettings.of("sqlite:///" + directory.resolve("t.db")), null);
+        database = new UnreliableDatabase(sqlite, broker.random);
+        broker.logSettings = new LogSettings(256 << 10, Duration.ofDays(7), WhenFull.REFUSE);
+        broker.start().settle();
+        integration = new SimulatedIntegration(broker, database, gaps::add);
+        integration.start();
+    }
+
+    private void land(String payload) {
+        assertThat(broker.connect("publisher").publish("t", payload, 1)).isZero();
+        catchUp(integration);
+    }
+
+    private static void catchUp(SimulatedIntegration integration) {
+        for (int steps = 0; !integration.step(); steps++) {
+            assertThat(steps).isLessThan(1000);
+        }
+    }
+
+    private void turnTheLogOver() {
+        for (int i = 0; i < 40; i++) {
+            land("x".repeat(10_000));
+        }
+        broker.pass(Duration.ofSeconds(2));
+        assertThat(broker.log().start()).isPositive();
+    }
+
+    private void restart() {
+        integration.abandon();
+        broker.crashAndRestart();
+        broker.settle();
+        integration.start();
+    }
+
+    private void restore(SimulatedDisk disk, SimulatedIntegration.Stored stored) {
+        broker.cutPower();
+        broker.disk = disk.copy();
+        broker.start();
+        integration.restore(stored);
+        integration.start();
+    }
+
+    private List<String> shortRows() {
+        return database.rows().stream()
+                .map(Row::payload)
+                .filter(payload -> payload.length() < 100)
+                .toList();
+    }
+
+    private long cursors() {
+        return sqlite.transaction(
+                        session -> session.query("SELECT count(*) FROM millrace_cursors", row -> row.getLong(1)))
+                .get(0);
+    }
+
+    @Test
+    void restartsAddNoCursorAndABackupThatTheCursorHasForgottenGoesOnFromItsOwnPosition() {
+        land("before");
+        integration.savePosition();
+        SimulatedDisk backup = broker.disk.copy();
+        SimulatedIntegration.Stored stored = integration.stored();
+        for (int i = 0; i < MORE_STARTS_THAN_A_POSITION_LISTS; i++) {
+            restart();
+        }
+        land("later");
+        assertThat(cursors()).isEqualTo(1);
+
+        restore(backup, stored);
+        land("restored");
+        restart();
+        land("again");
+
+        assertThat(shortRows()).containsExactly("before", "later", "restored", "again");
+        assertThat(cursors()).isEqualTo(2);
+    }
+
+    @Test
+    void aDestinationThatLosesAllOnceTheStartHasLeftTheLogGoesOnAndReportsAGap() {
+        database.replicate();
+        land("first");
+        turnTheLogOver();
+
+        database.failOver();
+        land("next");
+        assertThat(shortRows()).containsExactly("next");
+        assertThat(gaps).hasSize(1);
+
+        database.failOver();
+        land("last");
+        assertThat(shortRows()).containsExactly("next", "last");
+        assertThat(gaps).hasSize(1);
+    }
+
+    @Test
+    void aBackupThatIsRestoredRightAfterLostRowsWereGivenUpDoublesNothing() {
+        catchUp(integration);
+        SimulatedIntegration.Stored stored = integration.stored();
+        land("kept");
+        SimulatedDisk backup = broker.disk.copy();
+        database.replicate();
+        turnTheLogOver();
+        database.failOver();
+        broker.clock.advance(Duration.ofMinutes(1));
+        integration.step();
+        assertThat(gaps).as("what the operator gave up").hasSize(1);
+
+        restore(backup, stored);
+        land("restored");
+
+        assertThat(shortRows()).containsExactly("kept", "restored");
+    }
+
+    @Test
+    void aNewDestinationAfterACrashMissesNothing() {
+        turnTheLogOver();
+        restart();
+        integration.redirect("second");
+        land("new");
+
+        assertThat(gaps).isEmpty();
+        assertThat(database.rows()).last().extracting(Row::destination).isEqualTo("second");
+    }
+
+    @Test
+    void theWarningOfASecondNodeEndsWhenThatFallsSilent() {
+        land("shared");
+        Twin twin = new Twin(broker, new Ledger(), broker.disk, integration.stored(), database);
+        land("own");
+        for (int minute = 0; minute < 10; minute++) {
+            broker.clock.advance(Duration.ofMinutes(1));
+            twin.broker.clock.advance(Duration.ofMinutes(1));
+            catchUp(twin.integration);
+            catchUp(integration);
+            assertThat(integration.warnsOfASecondNode()).isTrue();
+        }
+        assertThat(twin.integration.warnsOfASecondNode()).isTrue();
+
+        broker.clock.advance(Duration.ofMinutes(5));
+        catchUp(integration);
+
+        assertThat(integration.warnsOfASecondNode()).isFalse();
+    }
+}
