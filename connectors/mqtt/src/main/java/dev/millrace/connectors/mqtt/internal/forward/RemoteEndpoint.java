@@ -11,7 +11,6 @@ import dev.millrace.core.internal.pipeline.Sink;
 import java.time.InstantSource;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /** {@code to: mqtt://}. Its session is clean, because whatever was not acknowledged is read from the source again. */
 public final class RemoteEndpoint implements SinkEndpoint {
@@ -19,7 +18,7 @@ public final class RemoteEndpoint implements SinkEndpoint {
     private final Route route;
     private final SessionSettings session;
     private final Set<String> deliveredEarly = ConcurrentHashMap.newKeySet();
-    private final AtomicInteger largestEver = new AtomicInteger();
+    private final RemoteOutlet.Experience experience = new RemoteOutlet.Experience();
 
     public RemoteEndpoint(Remote remote, ConnectorUri uri, SinkRequest request) {
         this.remote = remote;
@@ -37,7 +36,7 @@ public final class RemoteEndpoint implements SinkEndpoint {
     @Override
     public Sink open() {
         Outlet outlet = new RemoteOutlet(
-                () -> new Publisher(remote, session, route.highestQos()), remote.protocol(), largestEver);
+                () -> new Publisher(remote, session, route.highestQos()), remote.protocol(), experience);
         return new ForwardingSink(route, outlet, deliveredEarly);
     }
 }

@@ -6,39 +6,80 @@ import dev.millrace.connectors.mqtt.internal.client.Protocol;
 import dev.millrace.connectors.mqtt.internal.client.Publication;
 import dev.millrace.connectors.mqtt.internal.client.Publisher;
 import dev.millrace.connectors.mqtt.internal.forward.Route.Outgoing;
+import dev.millrace.core.internal.message.MessageProperties;
+import dev.millrace.core.internal.message.MqttText;
 import dev.millrace.core.internal.pipeline.OutageException;
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Another broker. Many do not announce their size limit, and hang up on a message that passes it. So a message larger
+ * Another broker. Many do not announce their limits, and hang up on a message that passes one. So a message larger
  * than any that this connection has carried travels alone: if the broker objects, it is clear to what, and nothing
- * behind it has to be sent twice. The same goes for a connection's first, which may be one that was just refused.
+ * behind it has to be sent twice. The same goes for a connection's first, which may be one that was just refused, and
+ * for the rest of a batch on which the broker keeps hanging up.
+ *
+ * <p>A broker whose disk is full may also take connections and hang up on messages. So a message is blamed only if the
+ * broker hangs up on it both before and after it has answered another.
  */
 final class RemoteOutlet implements Outlet {
     private static final Duration ANSWER_TIMEOUT = Duration.ofSeconds(30);
     private static final int SLOWEST_BYTES_PER_SECOND = 16 << 10;
-
-    /** MQTT 3.1.1 gives no reasons, so it takes this many hang-ups in a row to blame a message's size. */
-    private static final int HANG_UPS = 3;
-
+    private static final int HANG_UPS_BEFORE_ANOTHER = 2;
+    private static final int HANG_UPS = 5;
     private static final int NEVER_TOO_LARGE_BYTES = 512;
+    /** The reasons for a DISCONNECT that a packet may have caused. All others are about the client or the broker. */
+    private static final Set<String> FAULTS_OF_A_PACKET = Set.of("0x80", "0x81", "0x82", "0x83", "0x90", "0x99");
+
+    private static final String NOT_AUTHORIZED = "0x87";
+    /** Stands in where no other message is at hand. A subscription to # does not match its topic. */
+    private static final Publication PROBE =
+            new Publication("$millrace/probe", new byte[0], 1, false, MessageProperties.NONE);
+
+    /** What is known of the broker from earlier connections. */
+    static final class Experience {
+        private final AtomicInteger largestSize = new AtomicInteger();
+        /** The last attempt at a batch ended in a hang-up. */
+        private volatile boolean hungUp;
+    }
+
+    /** What is left of one batch, and who is told of each message's fate. */
+    private static final class Remainder {
+        final Deque<Outgoing> messages;
+        final Consumer<Outgoing> accepted;
+        final Consumer<Unfit> unfit;
+        boolean oneByOne;
+        /** Was taken ahead of its turn. If one before it then passes too, it is sent again to keep the order. */
+        @Nullable Outgoing ahead;
+
+        Remainder(List<Outgoing> messages, Consumer<Outgoing> accepted, Consumer<Unfit> unfit) {
+            this.messages = new ArrayDeque<>(messages);
+            this.accepted = accepted;
+            this.unfit = unfit;
+        }
+
+        void rejectFirst(String reason, @Nullable String code) {
+            unfit.accept(new Unfit(messages.remove().entry(), reason, code));
+        }
+    }
 
     private final Supplier<Publisher> connect;
     private final Protocol protocol;
-    private final AtomicInteger largestEver;
+    private final Experience experience;
     private Publisher publisher;
     private int largestPayload = -1;
     private int largestSize = -1;
 
-    /** @param largestEver the largest size that the broker took on any connection */
-    RemoteOutlet(Supplier<Publisher> connect, Protocol protocol, AtomicInteger largestEver) {
+    RemoteOutlet(Supplier<Publisher> connect, Protocol protocol, Experience experience) {
         this.connect = connect;
         this.protocol = protocol;
-        this.largestEver = largestEver;
+        this.experience = experience;
         publisher = connect.get();
     }
 
@@ -49,63 +90,159 @@ final class RemoteOutlet implements Outlet {
 
     @Override
     public void publish(List<Outgoing> messages, Consumer<Outgoing> accepted, Consumer<Unfit> unfit) {
+        Remainder rest = new Remainder(messages, accepted, unfit);
         try {
-            for (int from = 0; from < messages.size(); ) {
-                reconnectIfLost();
-                int to = from;
-                while (to < messages.size() && isKnownToFit(messages.get(to).publication())) {
-                    to++;
-                }
-                if (to == from) {
-                    sendAlone(messages.get(to++), accepted, unfit);
-                } else {
-                    send(messages.subList(from, to), accepted, unfit);
-                }
-                from = to;
+            while (!rest.messages.isEmpty()) {
+                sendSome(rest);
             }
+            experience.hungUp = false;
         } catch (BrokerException e) {
+            experience.hungUp = isHangUp(e);
             throw new OutageException(String.valueOf(e.getMessage()), e.code(), e.kind() == Kind.TIMED_OUT, e);
         }
     }
 
-    private void send(List<Outgoing> messages, Consumer<Outgoing> accepted, Consumer<Unfit> unfit) {
+    @SuppressWarnings("ReferenceEquality")
+    private void sendSome(Remainder rest) {
+        Outgoing first = rest.messages.element();
+        String flaw = flawOf(first);
+        if (flaw != null) {
+            rest.rejectFirst(flaw, null);
+            return;
+        }
+        if (first == rest.ahead) {
+            rest.accepted.accept(rest.messages.remove());
+            return;
+        }
+        reconnectIfLost();
+        List<Outgoing> together = rest.messages.stream()
+                .takeWhile(next -> !rest.oneByOne && isKnownToFit(next.publication()) && flawOf(next) == null)
+                .toList();
+        if (together.isEmpty()) {
+            sendAlone(rest);
+            return;
+        }
+        try {
+            send(together, rest);
+        } catch (BrokerException e) {
+            if (!isHangUp(e) || !experience.hungUp) {
+                throw e;
+            }
+            // The answers to those before the one at fault may have been lost with the connection.
+            rest.oneByOne = true;
+            reconnect();
+        }
+    }
+
+    private @Nullable String flawOf(Outgoing message) {
+        return protocol == Protocol.V3 ? null : MqttText.flawOf(message.publication().properties());
+    }
+
+    /** Sends the first messages of the remainder. */
+    private void send(List<Outgoing> messages, Remainder rest) {
         messages.forEach(message -> publisher.send(message.publication()));
         for (Outgoing message : messages) {
             Publication publication = message.publication();
             try {
-                publisher.awaitOldest(ANSWER_TIMEOUT.plusSeconds(size(publication) / SLOWEST_BYTES_PER_SECOND));
+                awaitAnswer(publication);
                 largestPayload = Math.max(largestPayload, publication.payload().length);
                 largestSize = Math.max(largestSize, size(publication));
-                accepted.accept(message);
+                rest.ahead = null;
+                rest.accepted.accept(rest.messages.remove());
             } catch (BrokerException e) {
                 if (e.kind() != Kind.UNFIT) {
                     throw e;
                 }
-                unfit.accept(new Unfit(message.entry(), String.valueOf(e.getMessage()), e.code()));
+                rest.rejectFirst(String.valueOf(e.getMessage()), e.code());
             }
         }
     }
 
-    private void sendAlone(Outgoing message, Consumer<Outgoing> accepted, Consumer<Unfit> unfit) {
+    private void awaitAnswer(Publication publication) {
+        publisher.awaitOldest(ANSWER_TIMEOUT.plusSeconds(size(publication) / SLOWEST_BYTES_PER_SECOND));
+    }
+
+    private void sendAlone(Remainder rest) {
+        Outgoing message = rest.messages.element();
         int size = size(message.publication());
-        boolean suspect = protocol == Protocol.V3 && size > Math.max(largestEver.get(), NEVER_TOO_LARGE_BYTES);
+        boolean large = protocol == Protocol.V3 && size > Math.max(experience.largestSize.get(), NEVER_TOO_LARGE_BYTES);
         for (int hangUps = 1; ; hangUps++) {
             try {
-                send(List.of(message), accepted, unfit);
-                largestEver.accumulateAndGet(largestSize, Math::max);
+                send(List.of(message), rest);
+                experience.largestSize.accumulateAndGet(largestSize, Math::max);
                 return;
             } catch (BrokerException e) {
-                if (e.kind() != Kind.LOST_TO_SIZE && !(suspect && e.kind() == Kind.LOST)) {
+                if (e.kind() != Kind.LOST_TO_SIZE && !(isHangUp(e) && (large || experience.hungUp))) {
                     throw e;
                 }
                 reconnect(); // If this fails, the broker is down and the message is not to blame.
-                if (e.kind() == Kind.LOST_TO_SIZE || hangUps == HANG_UPS) {
-                    String reason = "the message, of " + size + " bytes, is too large: " + e.getMessage();
-                    unfit.accept(new Unfit(message.entry(), reason, e.code()));
+                if (e.kind() == Kind.LOST_TO_SIZE) {
+                    rest.rejectFirst("the message, of " + size + " bytes, is too large: " + e.getMessage(), e.code());
                     return;
+                }
+                if (hangUps == HANG_UPS) {
+                    rest.rejectFirst(
+                            "the broker hung up on the message " + HANG_UPS + " times, though it takes others"
+                                    + (large ? "; at " + size + " bytes it may be too large" : "") + ": " + e.getMessage(),
+                            e.code());
+                    return;
+                }
+                if (hangUps == HANG_UPS_BEFORE_ANOTHER && !answersAnother(rest)) {
+                    throw e;
                 }
             }
         }
+    }
+
+    /** Tries the next message, then the probe, and then, as some brokers hang up on that too, one of another topic. */
+    private boolean answersAnother(Remainder rest) {
+        String topic = rest.messages.element().publication().topic();
+        // Nothing answers at QoS 0.
+        List<Outgoing> others = rest.messages.stream()
+                .skip(1)
+                .filter(other -> other.publication().qos() > 0 && flawOf(other) == null)
+                .toList();
+        return others.stream().limit(1).anyMatch(next -> takesAhead(next, rest))
+                || answersProbe()
+                || others.stream()
+                        .skip(1)
+                        .filter(other -> !other.publication().topic().equals(topic))
+                        .limit(1)
+                        .anyMatch(other -> takesAhead(other, rest));
+    }
+
+    private boolean takesAhead(Outgoing message, Remainder rest) {
+        boolean taken = attempt(message.publication()) == null;
+        rest.ahead = taken ? message : rest.ahead;
+        return taken;
+    }
+
+    private boolean answersProbe() {
+        BrokerException failure = attempt(PROBE);
+        return failure == null || failure.kind() == Kind.UNFIT
+                || (failure.kind() == Kind.REFUSED && NOT_AUTHORIZED.equals(failure.code()));
+    }
+
+    /** Returns why the broker did not take it, or null if it did. */
+    private @Nullable BrokerException attempt(Publication publication) {
+        try {
+            publisher.send(publication);
+            awaitAnswer(publication);
+            return null;
+        } catch (BrokerException e) {
+            if (e.kind() == Kind.TIMED_OUT) {
+                throw e;
+            }
+            if (e.kind() == Kind.LOST || e.kind() == Kind.LOST_TO_SIZE) {
+                reconnect();
+            }
+            return e;
+        }
+    }
+
+    private static boolean isHangUp(BrokerException e) {
+        return e.kind() == Kind.LOST_TO_SIZE
+                || (e.kind() == Kind.LOST && (e.code() == null || FAULTS_OF_A_PACKET.contains(e.code())));
     }
 
     /** Some brokers limit the payload, and some the packet. */

@@ -10,6 +10,7 @@ import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.message.MessageProperties.UserProperty;
+import dev.millrace.core.internal.message.MqttText;
 import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.core.internal.pipeline.BadEntryException;
 import dev.millrace.core.internal.template.TextTemplate;
@@ -95,7 +96,10 @@ final class Route {
     private String topicOf(Message message) {
         String name = topic == null ? message.topic() : topic.render(message);
         if (!TopicFilter.isTopic(name)) {
-            throw new BadEntryException(quote(name) + " is no MQTT topic: it is empty, or holds +, # or NUL");
+            throw new BadEntryException(quote(name) + " is no MQTT topic: it is empty, or holds +, # or NUL"); }
+        String flaw = MqttText.flawOfTopic(name);
+        if (flaw != null) {
+            throw new BadEntryException(flaw);
         }
         return name;
     }
