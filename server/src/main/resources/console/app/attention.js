@@ -5,7 +5,7 @@ const RECENT_MS = 15 * 60_000;
 const LOW_DISK_BYTES = 2 ** 30;
 const DROP_REASONS = {
   log_full: "The log was full.",
-  retained_full: "There was no room to retain them. Raise broker.max_retained_bytes.",
+  retained_full: "There was no room to retain them. Raise broker.max_retained_bytes, or the heap.",
   slow_subscriber: "A subscriber could not keep up with QoS 0.",
   queue_full: "A session's queue was full. See which under Clients.",
 };

@@ -56,7 +56,8 @@ final class RemoteOutlet implements Outlet {
         final Consumer<Unfit> unfit;
         boolean oneByOne;
         /** Was taken ahead of its turn. If one before it then passes too, it is sent again to keep the order. */
-        @Nullable Outgoing ahead;
+        @Nullable
+        Outgoing ahead;
 
         Remainder(List<Outgoing> messages, Consumer<Outgoing> accepted, Consumer<Unfit> unfit) {
             this.messages = new ArrayDeque<>(messages);
@@ -135,7 +136,9 @@ final class RemoteOutlet implements Outlet {
     }
 
     private @Nullable String flawOf(Outgoing message) {
-        return protocol == Protocol.V3 ? null : MqttText.flawOf(message.publication().properties());
+        return protocol == Protocol.V3
+                ? null
+                : MqttText.flawOf(message.publication().properties());
     }
 
     /** Sends the first messages of the remainder. */
@@ -183,7 +186,8 @@ final class RemoteOutlet implements Outlet {
                 if (hangUps == HANG_UPS) {
                     rest.rejectFirst(
                             "the broker hung up on the message " + HANG_UPS + " times, though it takes others"
-                                    + (large ? "; at " + size + " bytes it may be too large" : "") + ": " + e.getMessage(),
+                                    + (large ? "; at " + size + " bytes it may be too large" : "") + ": "
+                                    + e.getMessage(),
                             e.code());
                     return;
                 }
@@ -219,7 +223,8 @@ final class RemoteOutlet implements Outlet {
 
     private boolean answersProbe() {
         BrokerException failure = attempt(PROBE);
-        return failure == null || failure.kind() == Kind.UNFIT
+        return failure == null
+                || failure.kind() == Kind.UNFIT
                 || (failure.kind() == Kind.REFUSED && NOT_AUTHORIZED.equals(failure.code()));
     }
 

@@ -96,7 +96,8 @@ final class Route {
     private String topicOf(Message message) {
         String name = topic == null ? message.topic() : topic.render(message);
         if (!TopicFilter.isTopic(name)) {
-            throw new BadEntryException(quote(name) + " is no MQTT topic: it is empty, or holds +, # or NUL"); }
+            throw new BadEntryException(quote(name) + " is no MQTT topic: it is empty, or holds +, # or NUL");
+        }
         String flaw = MqttText.flawOfTopic(name);
         if (flaw != null) {
             throw new BadEntryException(flaw);

@@ -54,14 +54,20 @@ class HangUpTest {
                 Watcher watcher = Peers.watch(remote.port(), "#")) {
             Forwarder forwarder = new Forwarder(remote.uri() + "?" + parameters);
             List<Message> batch = List.of(
-                    message("a", "1"), message(TOO_DEEP, "x"), message(TOO_DEEP, "y"), message("a", "2"),
-                    message("a", "3"), message(TOO_DEEP, "last"));
+                    message("a", "1"),
+                    message(TOO_DEEP, "x"),
+                    message(TOO_DEEP, "y"),
+                    message("a", "2"),
+                    message("a", "3"),
+                    message(TOO_DEEP, "last"));
 
             commitAtLast(forwarder, batch);
             forwarder.commit(List.of(message("a", "4")));
 
             assertThat(watcher.texts(4)).containsExactly("1", "2", "3", "4");
-            assertThat(forwarder.rejected).extracting(Unfit::entry).containsExactly(batch.get(1), batch.get(2), batch.get(5));
+            assertThat(forwarder.rejected)
+                    .extracting(Unfit::entry)
+                    .containsExactly(batch.get(1), batch.get(2), batch.get(5));
             assertThat(forwarder.rejected.get(0).reason()).contains("hung up on the message 5 times");
         }
     }
