@@ -53,7 +53,7 @@ final class Addresses {
                 : schemeOf(settings.uri()) + ":///" + file(settings.uri());
     }
 
-    static Database database(String name, DestinationSettings settings, @Nullable EmbeddedDatabase embedded) {
+    static Database database(DestinationSettings settings, @Nullable EmbeddedDatabase embedded) {
         if (settings.isEmbedded()) {
             if (embedded == null) {
                 throw new InvalidInputException(

@@ -25,7 +25,9 @@ import org.jspecify.annotations.Nullable;
 public final class Destination implements AutoCloseable {
     private static final Duration CHECK_LIMIT = Duration.ofSeconds(28);
 
+    private final String name;
     private final Database database;
+    private final Precedents precedents = new Precedents();
     private final String identity;
     private final String access;
     private final Delivery wanted;
@@ -37,7 +39,8 @@ public final class Destination implements AutoCloseable {
         T run(Session session) throws SQLException;
     }
 
-    private Destination(Database database, String identity, DestinationSettings settings) {
+    private Destination(String name, Database database, String identity, DestinationSettings settings) {
+        this.name = name;
         this.database = database;
         this.identity = identity;
         this.access = Uris.redact(settings.uri()) + " " + Objects.requireNonNullElse(settings.username(), "");
@@ -60,7 +63,7 @@ public final class Destination implements AutoCloseable {
     /** Does not connect, so it succeeds while the database is down. */
     public static Destination open(String name, DestinationSettings settings, @Nullable EmbeddedDatabase embedded) {
         String identity = Addresses.identity(settings);
-        return new Destination(Addresses.database(name, settings, embedded), identity, settings);
+        return new Destination(name, Addresses.database(settings, embedded), identity, settings);
     }
 
     /** The URI without secrets or options. */
@@ -87,7 +90,8 @@ public final class Destination implements AutoCloseable {
             return rows;
         });
         Cursors.Place place = new Cursors.Place(identity, access, exactlyOnce);
-        return new SqlSink(database, rows, exactlyOnce ? new CursorTable(cursorId) : null, place, queryTimeout);
+        return new SqlSink(
+                database, rows, precedents, exactlyOnce ? new CursorTable(cursorId) : null, place, queryTimeout);
     }
 
     private boolean createCursors(Session session) throws SQLException {
@@ -131,8 +135,7 @@ public final class Destination implements AutoCloseable {
     public CheckResult check(Rows rows) {
         CheckResult late = failedCheck(identity + " did not answer within " + CHECK_LIMIT.toSeconds() + " s");
         // The timeouts bound each step, but their sum is more than a person will wait.
-        return CompletableFuture.supplyAsync(
-                        () -> checkNow(rows), task -> DaemonThreads.start("destination-check", task))
+        return CompletableFuture.supplyAsync(() -> checkNow(rows), task -> DaemonThreads.start("check-" + name, task))
                 .completeOnTimeout(late, CHECK_LIMIT.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
     }

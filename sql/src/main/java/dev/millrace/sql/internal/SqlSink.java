@@ -7,7 +7,6 @@ import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.pipeline.Sink.Rejections;
 import dev.millrace.sql.internal.FaultSearch.Refusal;
 import dev.millrace.sql.internal.database.Database;
-import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Session;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -31,15 +30,23 @@ final class SqlSink implements Sink {
 
     private final Database database;
     private final Rows rows;
+    private final Precedents precedents;
     private final @Nullable CursorTable cursors;
     private final Place place;
     private final Duration queryTimeout;
     private boolean gainsByJoining;
 
     /** Without cursors, it delivers at least once. */
-    SqlSink(Database database, Rows rows, @Nullable CursorTable cursors, Place place, Duration queryTimeout) {
+    SqlSink(
+            Database database,
+            Rows rows,
+            Precedents precedents,
+            @Nullable CursorTable cursors,
+            Place place,
+            Duration queryTimeout) {
         this.database = database;
         this.rows = rows;
+        this.precedents = precedents;
         this.cursors = cursors;
         this.place = place;
         this.queryTimeout = queryTimeout;
@@ -116,7 +123,7 @@ final class SqlSink implements Sink {
         } catch (BadEntryException e) {
             return false;
         } catch (SQLException e) {
-            if (database.fault(e).kind() == Fault.Kind.ROW) {
+            if (database.fault(e).mayBlameARow()) {
                 return false;
             }
             throw database.fault(e).asOutage(e);
@@ -126,7 +133,11 @@ final class SqlSink implements Sink {
     }
 
     private void write(Session session, List<Entry> entries) throws SQLException {
+        long changes = session.changes();
         rows.write(session, entries);
+        if (session.changes() > changes && !entries.isEmpty()) {
+            precedents.wasWritten(entries.get(entries.size() - 1));
+        }
         gainsByJoining = !session.endedInStatement();
     }
 
@@ -170,7 +181,7 @@ final class SqlSink implements Sink {
                         throw e;
                     }
                 } catch (SQLException e) {
-                    if (searches == MAX_SEARCHES || database.fault(e).kind() != Fault.Kind.ROW) {
+                    if (searches == MAX_SEARCHES || !database.fault(e).mayBlameARow()) {
                         throw e;
                     }
                 }
@@ -186,7 +197,7 @@ final class SqlSink implements Sink {
         }
 
         private void writeWhatIsGood() throws SQLException {
-            FaultSearch search = new FaultSearch(database, session, rows, candidates);
+            FaultSearch search = new FaultSearch(database, session, rows, precedents, candidates);
             List<Refusal> found = search.run();
             refusals.addAll(found);
             candidates = search.written();

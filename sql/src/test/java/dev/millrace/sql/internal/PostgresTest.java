@@ -147,7 +147,7 @@ class PostgresTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"45000", "U0001", "0A000", "42501"})
+    @ValueSource(strings = {"45000", "U0001", "0A000", "42501", "55000", "42P01", "XX000"})
     void aTriggerRefusesItsRowWithACodeOfItsOwn(String code) {
         raiseForTwo(code);
         assertThat(commit(4)).extracting(DeadLetter::code).containsExactly(code);
@@ -155,7 +155,7 @@ class PostgresTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"40001", "55000", "42P01"})
+    @ValueSource(strings = {"40001", "53100", "57P01", "58030"})
     void aTriggerThatReportsOnTheServerCausesAnOutage(String code) {
         raiseForTwo(code);
         assertThatThrownBy(() -> commit(4)).isInstanceOf(OutageException.class);

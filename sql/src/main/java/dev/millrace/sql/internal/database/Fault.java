@@ -15,6 +15,8 @@ public record Fault(Kind kind, String message, @Nullable String code) {
     public enum Kind {
         /** The values are to blame, so other rows can still be stored. */
         ROW,
+        /** Either one row or all of them meet it, and only trying others can tell. */
+        UNCLEAR,
         TIMEOUT,
         OUTAGE
     }
@@ -25,7 +27,11 @@ public record Fault(Kind kind, String message, @Nullable String code) {
         }
     }
 
-    public OutageException asOutage(Throwable cause) {
+    public boolean mayBlameARow() {
+        return kind == Kind.ROW || kind == Kind.UNCLEAR;
+    }
+
+    public OutageException asOutage(@Nullable Throwable cause) {
         return new OutageException(message, code, kind == Kind.TIMEOUT, cause);
     }
 }

@@ -114,7 +114,7 @@ final class PostgresCopy implements BulkLoad {
         try {
             session.inTime(() -> {
                 send();
-                copy.endCopy();
+                session.changed(copy.endCopy());
             });
         } finally {
             // While the driver believes a COPY to be under way, even a rollback waits for ever.

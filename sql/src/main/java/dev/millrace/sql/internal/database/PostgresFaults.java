@@ -16,13 +16,24 @@ final class PostgresFaults {
     private static final Set<String> ROW_CLASSES = Set.of("21", "22", "23", "44", "54", "P0");
     private static final Set<String> TIMEOUTS = Set.of("57014", "55P03", "25P03");
     private static final String INSUFFICIENT_PRIVILEGE = "42501";
+    private static final String NOT_SUPPORTED = "0A000";
+
+    /**
+     * The state of the server or the connection, a conflict, a damaged page, a sequence at its end. These are outages even
+     * if just one row meets them, as just one may need a new page on a full disk.
+     */
+    private static final Pattern ABOUT_THE_SERVER =
+            Pattern.compile("(?:08|25|28|40|53|57|58|72|F0|HV)...|55006|XX00[12]|2200H");
+
+    /** Where "not supported" is said of a value, such as NaN for an integer or a null in an array. */
+    private static final Set<String> VALUE_CODE = Set.of("numeric.c", "pg_lsn.c", "arrayfuncs.c", "array_userfuncs.c");
 
     /** Where a row-level security policy refuses a row. A missing grant has the same SQLState. */
     private static final String POLICY = "ExecWithCheckOptions";
 
     private static final String RAISE = "exec_stmt_raise";
 
-    /** A trigger may raise any SQLState. With these, it reports on the server or the schema rather than on its row. */
+    /** A trigger may raise any SQLState. With these, it may report on the server or the schema. */
     private static final Pattern NOT_ABOUT_A_ROW = Pattern.compile("(?:08|25|28|3D|3F|40|42|5[3578]|F0|HV|XX)...");
 
     /** The types that these source files read report a malformed value as a syntax error or an internal one. */
@@ -44,11 +55,22 @@ final class PostgresFaults {
             return driverFault(failure, state, address);
         }
         String detail = server.getDetail() == null ? "" : ". " + server.getDetail();
-        return new Fault(
-                refusesRow(server, state) ? Fault.Kind.ROW : kindOf(state), server.getMessage() + detail, state);
+        return new Fault(kindOf(server, state), server.getMessage() + detail, state);
     }
 
-    /** Whether a row is to blame though the SQLState does not say so. Taken for an outage, it would block all others. */
+    private static Fault.Kind kindOf(ServerErrorMessage server, String state) {
+        if (refusesRow(server, state)) {
+            return Fault.Kind.ROW;
+        }
+        Fault.Kind kind = kindOf(state);
+        // A position points at a name or a constant in the statement, which is not a row's doing.
+        boolean sure = kind != Fault.Kind.OUTAGE
+                || server.getPosition() > 0
+                || ABOUT_THE_SERVER.matcher(state).matches();
+        return sure ? kind : Fault.Kind.UNCLEAR;
+    }
+
+    /** Whether a row is sure to be to blame, though the SQLState does not say so. */
     private static boolean refusesRow(ServerErrorMessage server, String state) {
         if (RAISE.equals(server.getRoutine())) {
             return state.equals(INSUFFICIENT_PRIVILEGE)
@@ -57,10 +79,12 @@ final class PostgresFaults {
         if (state.equals(INSUFFICIENT_PRIVILEGE)) {
             return POLICY.equals(server.getRoutine());
         }
-        // A position points at a constant in the statement, which would fail for every row.
-        return MALFORMED.contains(state)
-                && server.getPosition() == 0
-                && VALUE_PARSERS.matcher(String.valueOf(server.getFile())).matches();
+        String file = String.valueOf(server.getFile());
+        return server.getPosition() == 0
+                && (state.equals(NOT_SUPPORTED)
+                        ? VALUE_CODE.contains(file)
+                        : MALFORMED.contains(state)
+                                && VALUE_PARSERS.matcher(file).matches());
     }
 
     private static Fault driverFault(SQLException failure, String state, PostgresAddress address) {
@@ -81,7 +105,9 @@ final class PostgresFaults {
     }
 
     private static Fault.Kind kindOf(String state) {
-        if (state.length() > 2 && ROW_CLASSES.contains(state.substring(0, 2))) {
+        if (state.length() > 2
+                && ROW_CLASSES.contains(state.substring(0, 2))
+                && !ABOUT_THE_SERVER.matcher(state).matches()) {
             return Fault.Kind.ROW;
         }
         return TIMEOUTS.contains(state) ? Fault.Kind.TIMEOUT : Fault.Kind.OUTAGE;

@@ -10,6 +10,7 @@ import java.sql.SQLException;
 import java.sql.Types;
 import java.time.Instant;
 import java.time.ZoneOffset;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -48,6 +49,7 @@ final class PostgresSession extends Session {
     private final Timeouts timeouts;
     private final @Nullable String searchPath;
     private int serverProcess;
+    private long changes;
 
     PostgresSession(Lease lease, Timeouts timeouts, @Nullable String searchPath) {
         super(lease);
@@ -147,8 +149,24 @@ final class PostgresSession extends Session {
                 bindRow(statement, types, row);
                 statement.addBatch();
             }
-            inTime(statement::executeBatch);
+            inTime(() -> changed(Arrays.stream(statement.executeBatch())
+                    .filter(count -> count > 0)
+                    .sum()));
         }
+    }
+
+    void changed(long rows) {
+        changes += rows;
+    }
+
+    @Override
+    public long changes() {
+        return changes;
+    }
+
+    @Override
+    public void respellJson(String sql, List<SqlType> types, List<@Nullable Object[]> rows) throws SQLException {
+        PostgresJson.respell(this, sql, types, rows);
     }
 
     /** Statements that each keep to their timeout can still take too long together, and then fewer must be sent. */

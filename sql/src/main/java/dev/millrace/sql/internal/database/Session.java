@@ -76,6 +76,14 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
     /** Raises now what would otherwise be raised at commit. */
     public void checkDeferredConstraints() throws SQLException {}
 
+    /** How many rows its inserts and templates have changed, in a database that has {@link Fault.Kind#UNCLEAR} faults. */
+    public long changes() {
+        return 0;
+    }
+
+    /** Respells, in place, JSON text that the statement would refuse for the way it is written. */
+    public void respellJson(String sql, List<SqlType> types, List<@Nullable Object[]> rows) throws SQLException {}
+
     abstract void start() throws SQLException;
 
     abstract void finish(boolean commit) throws SQLException;

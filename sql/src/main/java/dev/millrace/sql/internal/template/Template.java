@@ -79,6 +79,7 @@ final class Template {
             }
             rows.add(row);
         }
+        session.respellJson(sql, types, rows);
         if (insert.isEmpty() || !insert.get().writeTogether(session, types, rows)) {
             session.executeEach(sql, types, rows);
         }
