@@ -5,9 +5,11 @@ import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.server.internal.integrations.Target.Pass;
 import dev.millrace.sql.internal.CheckResult;
 import dev.millrace.sql.internal.Delivery;
+import dev.millrace.sql.internal.JobRules;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +23,17 @@ final class ForwardTarget implements Target {
     }
 
     @Override
-    public Supplier<Sink> sinks(String cursorId, Pass pass) {
+    public Supplier<Sink> sinks(String cursorId) {
+        return sinks(cursorId, Pass.MAIN);
+    }
+
+    @Override
+    public Function<JobRules, Sink> jobSinks(String integration, Job job) {
+        Supplier<Sink> sinks = sinks(job.cursorId(), job.pass());
+        return rules -> sinks.get();
+    }
+
+    private Supplier<Sink> sinks(String cursorId, Pass pass) {
         Supplier<SinkEndpoint> endpoint = new Once<>(() -> endpoints.apply(cursorId, pass));
         return () -> endpoint.get().open();
     }

@@ -84,7 +84,6 @@ final class Integration {
                     saved = progress;
                     current.stored(progress);
                 }
-                current.jobs().save();
             }
         }
     }

@@ -2,6 +2,7 @@ package dev.millrace.server.internal.integrations;
 
 import static dev.millrace.core.internal.Printable.quote;
 
+import dev.millrace.core.internal.payload.PayloadText;
 import dev.millrace.server.internal.InvalidFieldException;
 import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.NotFoundException;
@@ -15,6 +16,7 @@ import dev.millrace.server.internal.settings.Units;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import tools.jackson.databind.JsonNode;
@@ -27,6 +29,9 @@ public final class IntegrationRoutes implements Routes {
     private static final String LETTERS = ONE + "/dead-letters";
     /** A list shows this much of each payload, so that a page of large messages stays small. */
     private static final int LISTED_PAYLOAD_LENGTH = 8192;
+
+    private static final int MAX_UTF8_BYTES = 4;
+    private static final int LISTED_PAYLOAD_BYTES = MAX_UTF8_BYTES * LISTED_PAYLOAD_LENGTH;
 
     private final Integrations integrations;
 
@@ -70,9 +75,13 @@ public final class IntegrationRoutes implements Routes {
             integration.retry();
             request.status(202).json(view(integration));
         });
-        routes.get(LETTERS + "/{id}", request -> request.json(view(letter(request), Integer.MAX_VALUE)));
+        routes.get(LETTERS + "/{id}", request -> {
+            ObjectNode whole = view(letter(request, Integer.MAX_VALUE), Integer.MAX_VALUE);
+            // Streamed, since escapes can make a payload six times as long.
+            Json.MAPPER.writeValue(request.contentType("application/json").outputStream(), whole);
+        });
         routes.delete(LETTERS + "/{id}", request -> {
-            long sequence = letter(request).sequence();
+            long sequence = letter(request, 0).sequence();
             named(request).letters().remove(sequence, sequence);
             request.status(204);
         });
@@ -147,26 +156,40 @@ public final class IntegrationRoutes implements Routes {
         DeadLetterStore letters = named(request).letters();
         Page<Long> sequences = page.answer(letters.sequencesBelow(page.below(), page.limit() + 1), String::valueOf);
         List<ObjectNode> items = sequences.items().stream()
-                .flatMap(sequence -> letters.get(sequence).stream())
+                .flatMap(sequence -> letters.get(sequence, LISTED_PAYLOAD_BYTES + MAX_UTF8_BYTES).stream())
                 .map(letter -> view(letter, LISTED_PAYLOAD_LENGTH))
                 .toList();
         request.json(new Page<>(items, sequences.next()));
     }
 
-    private DeadLetterStore.Letter letter(Context request) {
+    private DeadLetterStore.Letter letter(Context request, int payloadBytes) {
         String id = request.pathParam("id");
         DeadLetterStore letters = named(request).letters();
         return Optional.of(id)
                 .filter(digits -> digits.matches("\\d{1,18}"))
-                .flatMap(digits -> letters.get(Long.parseLong(digits)))
+                .flatMap(digits -> letters.get(Long.parseLong(digits), payloadBytes))
                 .orElseThrow(() -> new NotFoundException("There is no dead letter " + quote(id) + "."));
+    }
+
+    /** Enough for a list. It ends between two characters, or text would be taken for binary. */
+    private static byte[] startOf(byte[] payload) {
+        int end = Math.min(payload.length, LISTED_PAYLOAD_BYTES);
+        while (end < payload.length && end > LISTED_PAYLOAD_BYTES - MAX_UTF8_BYTES && (payload[end] & 0xC0) == 0x80) {
+            end--;
+        }
+        return Arrays.copyOf(payload, end);
     }
 
     private static ObjectNode view(DeadLetterStore.Letter letter, int maxPayloadLength) {
         ObjectNode entry = letter.entry().asObject();
-        String payload = entry.path("payload").asString("");
-        if (payload.length() > maxPayloadLength) {
-            entry.put("payload", payload.substring(0, maxPayloadLength)).put("payload_truncated", true);
+        if (entry.has("topic")) {
+            byte[] bytes = letter.payload();
+            PayloadText payload = PayloadText.of(maxPayloadLength == Integer.MAX_VALUE ? bytes : startOf(bytes));
+            entry.put("payload", payload.text()).put("is_base64", payload.base64());
+            if (payload.text().length() > maxPayloadLength) {
+                entry.put("payload", payload.text().substring(0, maxPayloadLength))
+                        .put("payload_truncated", true);
+            }
         }
         return Json.MAPPER
                 .createObjectNode()

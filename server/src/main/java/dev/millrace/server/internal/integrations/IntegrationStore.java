@@ -47,12 +47,10 @@ public final class IntegrationStore {
 
     record Stored(String id, Definition definition, Progress progress) {}
 
-    /** A replay, between two positions in the log, or a retry of the dead letters up to a sequence number. */
-    record Job(String cursorId, Target.Pass pass, String position, String until) {}
-
     public IntegrationStore(ControlStore store) {
         this.store = store;
-        store.define("integrations", TABLES, LAST_DELIVERY, StoredStarts.TABLE);
+        store.define(
+                "integrations", TABLES, LAST_DELIVERY, StoredStarts.TABLE, DeadLetterStore.STATES, JobStore.COLUMNS);
     }
 
     DeadLetterStore deadLetters(String id) {
@@ -61,6 +59,10 @@ public final class IntegrationStore {
 
     StoredStarts starts(String id) {
         return new StoredStarts(store, id);
+    }
+
+    JobStore jobs(String id) {
+        return new JobStore(store, id);
     }
 
     Diary diary(String id, String name, InstantSource clock) {
@@ -129,37 +131,5 @@ public final class IntegrationStore {
     /** With its jobs, events and dead letters. */
     void delete(String id) {
         store.update("DELETE FROM integrations WHERE id = ?", id);
-    }
-
-    List<Job> jobs(String id) {
-        return store.query(
-                "SELECT * FROM integration_jobs WHERE integration = ?",
-                row -> new Job(
-                        row.getString("cursor_id"),
-                        Target.Pass.valueOf(row.getString("pass")),
-                        row.getString("position"),
-                        row.getString("until")),
-                id);
-    }
-
-    void addJob(String id, Job job) {
-        store.update(
-                "INSERT OR REPLACE INTO integration_jobs VALUES (?, ?, ?, ?, ?)",
-                job.cursorId(),
-                id,
-                job.pass().name(),
-                job.position(),
-                job.until());
-    }
-
-    void advanceJob(String cursorId, String position) {
-        store.update(
-                "UPDATE integration_jobs SET position = ?1 WHERE cursor_id = ?2 AND position <> ?1",
-                position,
-                cursorId);
-    }
-
-    void deleteJob(String cursorId) {
-        store.update("DELETE FROM integration_jobs WHERE cursor_id = ?", cursorId);
     }
 }

@@ -1,199 +1,318 @@
 package dev.millrace.server.internal.integrations;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.millrace.broker.internal.feed.LogFeed;
 import dev.millrace.core.internal.MillraceException;
-import dev.millrace.core.internal.pipeline.DeadLetters;
+import dev.millrace.core.internal.connector.Uris;
+import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.message.Event;
+import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.pipeline.Pipeline;
 import dev.millrace.core.internal.pipeline.PipelineEvent;
 import dev.millrace.core.internal.pipeline.PipelineSettings;
 import dev.millrace.core.internal.pipeline.PipelineStatus;
 import dev.millrace.core.internal.pipeline.PipelineThread;
-import dev.millrace.core.internal.pipeline.Source;
+import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.server.internal.ConflictException;
 import dev.millrace.server.internal.Json;
-import dev.millrace.server.internal.integrations.IntegrationStore.Job;
 import dev.millrace.server.internal.integrations.Target.Pass;
+import dev.millrace.sql.internal.JobRules;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
-import java.util.function.Supplier;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * An integration's replays and its retry of dead letters. Each is a pipeline with a cursor of its own, and is stored
- * until it ends, so that it goes on after an edit or a restart and writes nothing twice.
+ * An integration's replays and its retry of dead letters. Each is a pipeline with a cursor of its own, and is stored, so
+ * that it goes on after an edit or a restart. One runs at a time: the retry if there is one, since a replay may be
+ * waiting for room among the letters, and else the oldest replay.
  */
 final class Jobs implements AutoCloseable {
     static final int MAX_REPLAYS = 4;
     private static final Logger LOG = LoggerFactory.getLogger(Jobs.class);
 
-    private final String id;
+    /** A failover that took only a job's rows leaves the live flow's cursor as it was, so nothing else would show it. */
+    private static final Duration BETWEEN_CHECKS = Duration.ofSeconds(5);
+
+    private static final Duration BETWEEN_IDLE_CHECKS = Duration.ofMinutes(1);
+
     private final Definition definition;
-    private final Target target;
-    private final DeadLetterStore letters;
     private final Diary diary;
     private final Services services;
-    private final Map<String, LogFeed> replays = new ConcurrentHashMap<>();
-    private final Map<String, PipelineThread> threads = new ConcurrentHashMap<>();
-    private volatile @Nullable Job retry;
-    private volatile long lastLetter;
+    private final JobContext context;
+    private final List<Queued> queue = new CopyOnWriteArrayList<>();
+    private volatile @Nullable Running running;
+    private volatile boolean started;
+    private volatile boolean stopped;
+
+    // For the live flow's thread.
+    private Instant checkedAt = Instant.MAX;
+    private long liveEntriesAtCheck;
+
+    private record Queued(Job job, JobSource source) {}
+
+    private record Running(Queued queued, Pipeline pipeline, PipelineThread thread) {}
 
     /** Holds the log for the stored replays, but starts nothing. */
-    Jobs(String id, Definition definition, Target target, DeadLetterStore letters, Diary diary, Services services) {
-        this.id = id;
+    Jobs(
+            String id,
+            Definition definition,
+            Target target,
+            DeadLetterStore letters,
+            Diary diary,
+            Services services,
+            @Nullable LogFeed liveFeed,
+            Runnable reconnectLiveFlow) {
         this.definition = definition;
-        this.target = target;
-        this.letters = letters;
         this.diary = diary;
         this.services = services;
-        services.store().jobs(id).forEach(this::prepare);
-    }
-
-    private void prepare(Job job) {
-        if (job.pass() == Pass.RETRY) {
-            lastLetter = Long.parseLong(job.until());
-            retry = job;
-        } else {
-            LogFeed feed = services.feed(definition, job.position(), diary);
-            feed.until(job.until());
-            replays.put(job.cursorId(), feed);
-        }
+        JobStore jobs = services.store().jobs(id);
+        String destination = Uris.redact(definition.settings().destination().uri());
+        Landings landings = new Landings(id, destination, jobs, letters, target, services.clock());
+        this.context = new JobContext(id, jobs, letters, landings, target, liveFeed, reconnectLiveFlow);
+        jobs.open().forEach(this::enqueue);
     }
 
     synchronized void start() {
-        List.copyOf(replays.keySet()).forEach(this::startReplay);
-        if (retry != null) {
-            startRetry(retry.cursorId());
-        }
+        started = true;
+        advance();
     }
 
     synchronized void replay(Instant since) {
-        if (replays.size() >= MAX_REPLAYS) {
-            throw new ConflictException(MAX_REPLAYS + " replays are running already. Wait for one to end.");
+        if (replays() >= MAX_REPLAYS) {
+            throw new ConflictException(MAX_REPLAYS + " replays have yet to end. Wait for one of them.");
         }
         String until = services.broker().positionNow();
-        Job job =
-                new Job(newCursorId(Pass.REPLAY), Pass.REPLAY, services.broker().positionAt(since), until);
-        services.store().addJob(id, job);
-        prepare(job);
+        add(Pass.REPLAY, services.broker().positionAt(since), until);
         diary.add("replay_started", "reading the log again from " + since);
-        startReplay(job.cursorId());
+        advance();
     }
 
     /** Tries every letter that is there now. A retry that is running takes them on. */
     synchronized void retry() {
-        Job running = retry;
-        String cursorId = running == null ? newCursorId(Pass.RETRY) : running.cursorId();
-        Job job = new Job(cursorId, Pass.RETRY, "", Long.toString(letters.newest()));
-        services.store().addJob(id, job);
-        prepare(job);
-        diary.add("retry_started", "dead letters to try: " + letters.count());
-        if (running == null) {
-            startRetry(cursorId);
+        context.letters().makeAllDue();
+        if (!isRetrying()) {
+            add(Pass.RETRY, "", "");
+        }
+        diary.add("retry_started", "dead letters to try: " + context.letters().count());
+        advance();
+    }
+
+    /** Its id was never used before, so that a restored control store cannot meet a cursor that is ahead of it. */
+    private void add(Pass pass, String position, String until) {
+        String cursorId = context.id() + "/" + Json.name(pass) + "/" + UUID.randomUUID();
+        context.jobs().add(cursorId, pass, position, until);
+        context.jobs().find(cursorId).ifPresent(this::enqueue);
+    }
+
+    private void enqueue(Job job) {
+        JobSource source = job.pass() == Pass.RETRY
+                ? new RetrySource(job, context, selection())
+                : new ReplaySource(
+                        job,
+                        context,
+                        position -> services.feed(definition, position, diary),
+                        () -> stopped || isRetrying());
+        queue.add(new Queued(job, source));
+    }
+
+    private Predicate<Entry> selection() {
+        BuiltIn builtIn = definition.builtIn();
+        Predicate<String> topics = builtIn == null ? definition.settings().wantedTopics() : builtIn.topics();
+        return entry -> entry instanceof Message message
+                ? topics.test(message.topic())
+                : definition.settings().events().contains(((Event) entry).type());
+    }
+
+    /** Takes on what the control store has that is new, and runs the job whose turn it is. */
+    private synchronized void advance() {
+        if (!started || stopped) {
+            return;
+        }
+        for (Job job : context.jobs().open()) {
+            if (queue.stream().noneMatch(queued -> queued.job().cursorId().equals(job.cursorId()))) {
+                enqueue(job);
+            }
+        }
+        if (!isRetrying() && !context.letters().due(1).isEmpty()) {
+            add(Pass.RETRY, "", "");
+        }
+        runNext();
+    }
+
+    private synchronized void runNext() {
+        Queued next = queue.stream()
+                .min(Comparator.comparing(queued -> queued.job().pass() != Pass.RETRY))
+                .orElse(null);
+        Running current = running;
+        if (current != null && !current.queued().equals(next)) {
+            current.thread().stop();
+        } else if (current == null && next != null && !stopped) {
+            run(next);
         }
     }
 
-    /** Never used before, so that a restored control store cannot meet a cursor that is ahead of it. */
-    private String newCursorId(Pass pass) {
-        return id + "/" + Json.name(pass) + "/" + UUID.randomUUID();
+    private void run(Queued queued) {
+        Job job = queued.job();
+        JobSource source = queued.source();
+        Function<JobRules, Sink> sinks = context.target().jobSinks(context.id(), job);
+        Pipeline pipeline = new Pipeline(
+                () -> source,
+                () -> new JobSink(job, context, source, this::check, sinks),
+                // Whatever on_error says, a letter that fails again stays a letter.
+                job.pass() == Pass.RETRY
+                        ? PipelineSettings.DEFAULTS
+                        : definition.settings().errors(),
+                source::keepRefused,
+                event -> report(job, event),
+                services.clock());
+        PipelineThread thread =
+                PipelineThread.start(definition.name() + "-" + Json.name(job.pass()), pipeline, () -> hasEnded(queued));
+        running = new Running(queued, pipeline, thread);
+        var unused = thread.done().thenRun(this::threadEnded);
     }
 
-    private void startReplay(String cursorId) {
-        LogFeed feed = requireNonNull(replays.get(cursorId));
-        run(cursorId, Pass.REPLAY, feed::open, definition.settings().errors(), () -> {
-            if (!feed.finished()) {
-                return false;
-            }
-            services.store().deleteJob(cursorId);
-            replays.remove(cursorId);
-            feed.close();
-            return true;
-        });
+    private synchronized void threadEnded() {
+        running = null;
+        runNext();
     }
 
-    private void startRetry(String cursorId) {
-        // Whatever on_error says, a letter that fails again stays a letter.
-        run(
-                cursorId,
-                Pass.RETRY,
-                () -> new RetrySource(letters, () -> lastLetter),
-                PipelineSettings.DEFAULTS,
-                () -> endRetryIfDone(cursorId));
-    }
-
-    private synchronized boolean endRetryIfDone(String cursorId) {
-        if (letters.holdsAnyUpTo(lastLetter)) {
-            return false;
+    private void report(Job job, PipelineEvent event) {
+        if (event.type() != PipelineEvent.Type.STARTED && event.type() != PipelineEvent.Type.STOPPED) {
+            diary.add(Json.name(event.type()), within(job, event.message()), event.code());
         }
-        services.store().deleteJob(cursorId);
-        retry = null;
-        return true;
     }
 
-    private void run(
-            String cursorId, Pass pass, Supplier<Source> sources, PipelineSettings errors, BooleanSupplier endIfDone) {
-        // Not the store itself: these pipelines must not pass over the entries that have a letter.
-        @SuppressWarnings("UnnecessaryMethodReference")
-        DeadLetters refused = letters::add;
-        Consumer<PipelineEvent> events = event -> {
-            if (event.type() != PipelineEvent.Type.STARTED && event.type() != PipelineEvent.Type.STOPPED) {
-                diary.add(Json.name(event.type()), "in a " + Json.name(pass) + ": " + event.message(), event.code());
-            }
-        };
-        Pipeline pipeline =
-                new Pipeline(sources, target.sinks(cursorId, pass), errors, refused, events, services.clock());
-        BooleanSupplier finished = () -> hasEnded(cursorId, pass, pipeline, endIfDone);
-        threads.put(cursorId, PipelineThread.start(definition.name() + "-" + Json.name(pass), pipeline, finished));
+    private static String within(Job job, @Nullable String message) {
+        return "in a " + Json.name(job.pass()) + ": " + message;
     }
 
-    private boolean hasEnded(String cursorId, Pass pass, Pipeline pipeline, BooleanSupplier endIfDone) {
+    private boolean hasEnded(Queued queued) {
+        Job job = queued.job();
         boolean ended = false;
         try {
-            ended = endIfDone.getAsBoolean();
-            if (ended) {
-                PipelineStatus last = pipeline.status();
-                diary.add(Json.name(pass) + "_finished", last.processed() + " stored, " + last.errors() + " refused");
-                target.forget(cursorId);
+            ended = endIfFinished(queued);
+            if (ended && job.pass() == Pass.RETRY) {
+                context.target().forget(job.cursorId());
+            } else if (ended) {
+                context.landings().changed();
             }
         } catch (MillraceException e) {
             // The job is asked again after its next step, and a cursor that stays behind is only a spare row.
-            LOG.debug("Cannot tidy up after {}", cursorId, e);
+            LOG.debug("Cannot tidy up after {}", job.cursorId(), e);
         }
         return ended;
     }
 
+    private synchronized boolean endIfFinished(Queued queued) {
+        if (stopped || !queued.source().isFinished()) {
+            return false;
+        }
+        Job job = context.jobs().find(queued.job().cursorId()).orElse(queued.job());
+        if (job.pass() == Pass.REPLAY && !job.latest().tally().equals(job.base().tally())) {
+            context.jobs().end(job.cursorId(), services.clock().instant());
+        } else {
+            context.jobs().delete(job.cursorId());
+        }
+        // First, so that whoever sees that the job is over finds what it did.
+        diary.add(Json.name(job.pass()) + "_finished", job.latest().tally().describe());
+        queue.remove(queued);
+        queued.source().release();
+        return true;
+    }
+
+    /** The live flow has connected, and has yet to claim its cursor. */
+    void liveFlowConnected() {
+        checkedAt = services.clock().instant();
+        if (context.landings().areWorthChecking()) {
+            check();
+        }
+    }
+
+    /** After each step of the live flow. A job that is running sees a loss by itself, in its own cursor. */
+    void liveFlowStepped(PipelineStatus live) {
+        long entries = live.processed() + live.errors();
+        Duration interval = entries == liveEntriesAtCheck ? BETWEEN_IDLE_CHECKS : BETWEEN_CHECKS;
+        if (live.state() == PipelineStatus.State.RUNNING
+                && queue.isEmpty()
+                && Duration.between(checkedAt, services.clock().instant()).abs().compareTo(interval) >= 0) {
+            liveEntriesAtCheck = entries;
+            try {
+                liveFlowConnected();
+            } catch (MillraceException e) {
+                // The live flow checks again as it connects, and shows the failure if that lasts.
+                LOG.debug("Cannot check the receipts of {}", definition.name(), e);
+                context.reconnectLiveFlow().run();
+            }
+        }
+    }
+
+    private void check() {
+        try {
+            Landings.Loss loss = context.landings().check();
+            if (!loss.equals(Landings.Loss.NONE)) {
+                diary.add(
+                        "notice",
+                        "the destination has lost rows, which are written again: those of " + loss.letters()
+                                + " dead letters and of " + loss.replays() + " finished replays");
+                context.reconnectLiveFlow().run();
+            }
+        } finally {
+            advance();
+        }
+    }
+
     int replays() {
-        return replays.size();
+        return (int) queue.stream()
+                .filter(queued -> queued.job().pass() == Pass.REPLAY)
+                .count();
     }
 
     boolean isRetrying() {
-        return retry != null;
+        return queue.stream().anyMatch(queued -> queued.job().pass() == Pass.RETRY);
     }
 
-    /** A destination that keeps no cursors goes on from here after a restart. */
-    void save() {
-        replays.forEach((cursorId, feed) -> services.store().advanceJob(cursorId, feed.position()));
-        threads.values().removeIf(thread -> thread.done().isDone());
+    /** The status of the job whose turn it is, if that waits or is paused. */
+    Optional<PipelineStatus> trouble() {
+        Running current = running;
+        if (current == null) {
+            return Optional.empty();
+        }
+        return Optional.of(current.pipeline().status())
+                .filter(now ->
+                        now.state() == PipelineStatus.State.WAITING || now.state() == PipelineStatus.State.PAUSED)
+                .map(now -> new PipelineStatus(
+                        now.state(),
+                        within(current.queued().job(), now.reason()),
+                        now.processed(),
+                        now.errors(),
+                        now.lag()));
     }
 
-    void stop() {
-        threads.values().forEach(PipelineThread::stop);
+    synchronized void stop() {
+        stopped = true;
+        Running current = running;
+        if (current != null) {
+            current.thread().stop();
+        }
     }
 
     void finish() {
-        threads.values().forEach(PipelineThread::close);
+        Running current = running;
+        if (current != null) {
+            current.thread().close();
+        }
     }
 
     @Override
     public void close() {
-        replays.values().forEach(LogFeed::close);
+        queue.forEach(queued -> queued.source().release());
     }
 }

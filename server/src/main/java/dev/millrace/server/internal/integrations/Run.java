@@ -39,6 +39,7 @@ final class Run implements AutoCloseable {
     private final Jobs jobs;
     private @Nullable PipelineThread thread;
     private volatile Supplier<Guarantee> guarantee = () -> Guarantee.SEEKS;
+    private volatile boolean hasStepped;
     private @Nullable String noticed;
 
     Run(String id, Definition definition, Progress before, DeadLetterStore letters, Diary diary, Services services) {
@@ -61,7 +62,7 @@ final class Run implements AutoCloseable {
         this.feed = settings.readsTheLog() ? services.feed(definition, before.position(), diary) : null;
         this.starts = store.starts(id);
         this.cursor = feed == null ? null : new LogCursor(id, feed, starts, diary::add, services.clock());
-        Supplier<Supplier<Sink>> sinks = new Once<>(() -> target.sinks(cursorId(), Target.Pass.MAIN));
+        Supplier<Supplier<Sink>> sinks = new Once<>(() -> target.sinks(cursorId()));
         this.pipeline = new Pipeline(
                 this::openSource,
                 () -> openSink(sinks.get()),
@@ -69,7 +70,7 @@ final class Run implements AutoCloseable {
                 letters,
                 diary::add,
                 services.clock());
-        this.jobs = new Jobs(id, definition, target, letters, diary, services);
+        this.jobs = new Jobs(id, definition, target, letters, diary, services, feed, pipeline::reconnect);
     }
 
     private String cursorId() {
@@ -95,6 +96,7 @@ final class Run implements AutoCloseable {
         Sink sink = sinks.get();
         try {
             recordDelivery();
+            jobs.liveFlowConnected();
         } catch (RuntimeException e) {
             sink.close();
             throw e;
@@ -134,8 +136,12 @@ final class Run implements AutoCloseable {
         if (feed != null) {
             feed.holdUntilStored(save);
         }
-        thread = PipelineThread.start(settings.name(), pipeline);
         jobs.start();
+        thread = PipelineThread.start(settings.name(), pipeline, () -> {
+            hasStepped = true;
+            jobs.liveFlowStepped(pipeline.status());
+            return false;
+        });
     }
 
     Jobs jobs() {
@@ -162,9 +168,13 @@ final class Run implements AutoCloseable {
     }
 
     Status status() {
+        // Until the destination has been asked for its cursor, it may be that lost rows wait to be written again.
+        boolean sure = hasStepped;
         // Asked first, so that whoever sees no lag also sees the counts that go with it.
         OptionalLong lag = feed == null ? pipeline.status().lag() : OptionalLong.of(feed.lag());
-        PipelineStatus now = pipeline.status();
+        PipelineStatus live = pipeline.status();
+        PipelineStatus now =
+                live.state() == PipelineStatus.State.RUNNING ? jobs.trouble().orElse(live) : live;
         Progress progress = progress();
         // It is stopped only for the moment that an edit takes.
         PipelineStatus.State state =
@@ -175,7 +185,7 @@ final class Run implements AutoCloseable {
                 Status.delivery(guarantee.get(), target.delivery()),
                 progress.processed(),
                 progress.errors(),
-                lag.isPresent() ? lag.getAsLong() : null,
+                lag.isPresent() && (sure || lag.getAsLong() > 0) ? lag.getAsLong() : null,
                 letters.count(),
                 jobs.replays(),
                 jobs.isRetrying());

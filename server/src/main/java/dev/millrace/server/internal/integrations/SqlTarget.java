@@ -1,11 +1,15 @@
 package dev.millrace.server.internal.integrations;
 
 import dev.millrace.core.internal.pipeline.Sink;
-import dev.millrace.server.internal.integrations.Target.Pass;
 import dev.millrace.sql.internal.CheckResult;
 import dev.millrace.sql.internal.Delivery;
 import dev.millrace.sql.internal.Destination;
+import dev.millrace.sql.internal.JobRows;
+import dev.millrace.sql.internal.JobRules;
+import dev.millrace.sql.internal.Receipts;
 import dev.millrace.sql.internal.Rows;
+import dev.millrace.sql.internal.StoredReceipts;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -20,10 +24,23 @@ final class SqlTarget implements Target {
     }
 
     @Override
-    public Supplier<Sink> sinks(String cursorId, Pass pass) {
-        return () -> destination
-                .get()
-                .sink(cursorId, pass == Pass.MAIN ? rows.get() : rows.get().forReplay((entry, added) -> {}));
+    public Supplier<Sink> sinks(String cursorId) {
+        return () -> destination.get().sink(cursorId, rows.get());
+    }
+
+    @Override
+    public Function<JobRules, Sink> jobSinks(String integration, Job job) {
+        return rules -> {
+            Destination open = destination.get();
+            return open.sink(job.cursorId(), new JobRows(rows.get(), integration, rules, open));
+        };
+    }
+
+    @Override
+    public <T> T receipts(Function<Receipts, T> work) {
+        return keepsReceipts()
+                ? destination.get().transaction(session -> StoredReceipts.in(session, work))
+                : work.apply(Receipts.NONE);
     }
 
     @Override

@@ -7,20 +7,42 @@ import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.message.MessageProperties.UserProperty;
 import dev.millrace.core.internal.message.Provenance;
-import dev.millrace.core.internal.payload.PayloadText;
 import dev.millrace.server.internal.Json;
 import java.time.Instant;
 import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.json.JsonFactory;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** An entry as a dead letter keeps it. This is a stored format, so it is spelled out rather than taken from the records. */
+/**
+ * An entry as a dead letter keeps it, but for the payload, which is kept beside it as bytes. This is a stored format, so
+ * it is spelled out rather than taken from the records.
+ */
 final class StoredEntry {
+    /** A header may be as long as its source allows. */
+    private static final JsonMapper ENTRIES = new JsonMapper(JsonFactory.builder()
+            .streamReadConstraints(StreamReadConstraints.builder()
+                    .maxStringLength(Integer.MAX_VALUE)
+                    .maxNameLength(Integer.MAX_VALUE)
+                    .build())
+            .build());
+
     private StoredEntry() {}
+
+    static JsonNode parse(String stored) {
+        return ENTRIES.readTree(stored);
+    }
+
+    /** Only the entries of release 0.1.0 say that their payload is stored as Base64. */
+    static byte[] payload(JsonNode json, byte[] stored) {
+        return json.path("is_base64").asBoolean(false) ? Base64.getDecoder().decode(stored) : stored;
+    }
 
     static ObjectNode toJson(Entry entry) {
         ObjectNode json = Json.MAPPER
@@ -38,12 +60,7 @@ final class StoredEntry {
                     .put("details", event.details());
         }
         Message message = (Message) entry;
-        PayloadText payload = PayloadText.of(message.payload());
-        json.put("topic", message.topic())
-                .put("payload", payload.text())
-                .put("is_base64", payload.base64())
-                .put("qos", message.qos())
-                .put("retain", message.retain());
+        json.put("topic", message.topic()).put("qos", message.qos()).put("retain", message.retain());
         write(message.properties(), json.putObject("properties"));
         Provenance provenance = message.provenance();
         if (provenance != null) {
@@ -70,7 +87,7 @@ final class StoredEntry {
                 .forEach(property -> user.addArray().add(property.name()).add(property.value()));
     }
 
-    static Entry fromJson(JsonNode json) {
+    static Entry fromJson(JsonNode json, byte[] payload) {
         String id = json.get("id").asString();
         long time = Instant.parse(json.get("time").asString()).toEpochMilli();
         String node = json.get("node").asString();
@@ -93,10 +110,7 @@ final class StoredEntry {
                 node,
                 client,
                 json.get("topic").asString(),
-                new PayloadText(
-                                json.get("payload").asString(),
-                                json.get("is_base64").asBoolean())
-                        .bytes(),
+                payload,
                 json.get("qos").asInt(),
                 json.get("retain").asBoolean(),
                 properties(json.get("properties")),

@@ -3,6 +3,9 @@ package dev.millrace.server.internal.integrations;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.sql.internal.CheckResult;
 import dev.millrace.sql.internal.Delivery;
+import dev.millrace.sql.internal.JobRules;
+import dev.millrace.sql.internal.Receipts;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -15,8 +18,21 @@ interface Target extends AutoCloseable {
         RETRY
     }
 
-    /** Opens a sink each time that it is called. */
-    Supplier<Sink> sinks(String cursorId, Pass pass);
+    /** Opens a sink for the live flow each time that it is called. */
+    Supplier<Sink> sinks(String cursorId);
+
+    /** Likewise for a job of that integration. Only a database asks the rules. */
+    Function<JobRules, Sink> jobSinks(String integration, Job job);
+
+    /** Known once a sink has been opened. */
+    default boolean keepsReceipts() {
+        return delivery() == Delivery.EXACTLY_ONCE;
+    }
+
+    /** Runs the work in a transaction of its own. */
+    default <T> T receipts(Function<Receipts, T> work) {
+        return work.apply(Receipts.NONE);
+    }
 
     /** Connects, and changes nothing. */
     CheckResult check();

@@ -10,16 +10,15 @@ import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.message.MessageProperties.UserProperty;
 import dev.millrace.core.internal.message.Provenance;
-import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.server.internal.Json;
+import dev.millrace.server.internal.integrations.Target.Pass;
 import dev.millrace.server.internal.settings.Fields;
 import dev.millrace.server.internal.store.ControlStore;
 import dev.millrace.server.internal.store.DataDirectory;
 import dev.millrace.server.internal.store.HeldDirectory;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -92,9 +91,15 @@ class DeadLetterStoreTest {
         List<Entry> entries = List.of(message(new byte[] {0, -1, 'a'}), event("e"));
         entries.forEach(this::add);
 
-        Batch batch = new RetrySource(reopened(), letters::newest).poll(10, Duration.ZERO);
+        letters.makeAllDue();
 
-        assertThat(batch.entries()).usingRecursiveComparison().isEqualTo(entries);
+        assertThat(reopened().due(10).stream()
+                        .map(due -> letters.get(due.key().sequence(), Integer.MAX_VALUE)
+                                .orElseThrow())
+                        .map(letter -> StoredEntry.fromJson(letter.entry(), letter.payload()))
+                        .toList())
+                .usingRecursiveComparison()
+                .isEqualTo(entries);
     }
 
     @Test
@@ -108,9 +113,47 @@ class DeadLetterStoreTest {
                 .isInstanceOf(PausedException.class)
                 .hasMessageContaining("full");
 
-        letters.remove(letters.newest(), letters.newest());
+        long newest = letters.sequencesBelow(Long.MAX_VALUE, 1).get(0);
+        letters.remove(newest, newest);
         add(event("c"));
         assertThat(letters.count()).isEqualTo(2);
+    }
+
+    private List<LetterKey> keys() {
+        return letters.keptAfter(0, 10).stream().map(DeadLetterStore.Kept::key).toList();
+    }
+
+    @Test
+    void twoMessagesUnderOneIdAreBothKept() {
+        for (byte payload : new byte[] {1, 2, 1, 2}) {
+            add(message(new byte[] {payload}));
+        }
+
+        assertThat(keys())
+                .map(key -> letters.get(key.sequence(), 1).orElseThrow().payload()[0])
+                .containsExactly((byte) 1, (byte) 2);
+    }
+
+    @Test
+    void lettersThatHaveLandedLeaveRoomAndAreKeptWithinALimitOfTheirOwn() {
+        for (int i = 1; i <= 3; i++) {
+            add(event("e" + i));
+            letters.landed(keys(), i == 3 ? Pass.REPLAY : Pass.RETRY, Instant.ofEpochMilli(i));
+        }
+        letters.passed();
+        assertThat(reopened().count()).isZero();
+
+        letters.forgetLanded(0);
+        assertThat(letters.entryIds()).containsExactlyInAnyOrder("e2", "e3");
+
+        letters.lost(keys());
+        assertThat(letters.count()).isEqualTo(2);
+        assertThat(letters.due(10)).map(DeadLetterStore.Due::key).containsExactly(keys().get(0));
+
+        letters.landed(keys().subList(0, 1), Pass.RETRY, Instant.ofEpochMilli(4));
+        letters.forgetLanded(5);
+        letters.passed();
+        assertThat(letters.entryIds()).containsExactly("e3");
     }
 
     @Test

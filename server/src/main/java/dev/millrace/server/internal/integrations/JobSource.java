@@ -1,0 +1,27 @@
+package dev.millrace.server.internal.integrations;
+
+import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.pipeline.DeadLetter;
+import dev.millrace.core.internal.pipeline.Source;
+import dev.millrace.sql.internal.Receipts;
+import java.util.List;
+import java.util.Map;
+
+/** What sets a replay apart from a retry. It may be resumed again after it was closed. */
+interface JobSource extends Source {
+    /** The dead letters that these entries of the last batch would land, by the identity of the entry. */
+    Map<Entry, LetterKey> lettersOf(List<Entry> entries);
+
+    /** Inside the transaction, returns those of the entries that are to be written, or throws if none may be yet. */
+    List<Entry> admit(List<Entry> entries, Map<Entry, LetterKey> letters, Receipts receipts);
+
+    /** How many entries it refused by itself, and so left out of the last batch. */
+    int leftOut();
+
+    void keepRefused(DeadLetter letter);
+
+    boolean isFinished();
+
+    /** The job is over, or another run of the integration has taken it on. */
+    void release();
+}
