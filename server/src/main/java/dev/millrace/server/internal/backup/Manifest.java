@@ -32,6 +32,7 @@ record Manifest(int version, String release, Instant created, Map<String, Long> 
             ControlStore.FILE + "-wal",
             EmbeddedDatabase.FILE,
             EmbeddedDatabase.FILE + ".wal",
+            EmbeddedDatabase.FILE + ".wal.checkpoint",
             HeldDirectory.TOKEN_FILE);
 
     private static final Pattern LOG_FILE = Pattern.compile(LOG + "/[0-9a-f-]{1,64}\\.(?:segment|checkpoint|bounds)");

@@ -8,15 +8,21 @@ import dev.millrace.server.internal.cli.NodeOptions;
 import dev.millrace.server.internal.cli.Progress;
 import dev.millrace.server.internal.store.DataDirectory;
 import dev.millrace.server.internal.store.HeldDirectory;
+import dev.millrace.sql.internal.embedded.DatabaseCopy;
+import dev.millrace.sql.internal.embedded.EmbeddedDatabase;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
+import java.util.zip.ZipException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -30,13 +36,16 @@ public final class RestoreCommand implements Runnable {
     private static final List<String> NAMES =
             Stream.concat(Stream.of(Manifest.LOG), Manifest.TOP_FILES.stream()).toList();
 
+    private static final String ADVICE = "History and your own tables cannot be had from this archive. Restore another"
+            + " if you have one, or replay what the log still holds.";
+
     @Spec
     private CommandSpec spec = CommandSpec.create();
 
     @Mixin
     private NodeOptions options = new NodeOptions();
 
-    @Option(names = "--verify-only", description = "Verify the archive, and write nothing.")
+    @Option(names = "--verify-only", description = "Verify the archive and its database, and restore nothing.")
     private boolean verifyOnly;
 
     @Parameters(paramLabel = "FILE", description = "An archive from millrace backup.")
@@ -47,22 +56,54 @@ public final class RestoreCommand implements Runnable {
         PrintWriter err = spec.commandLine().getErr();
         try {
             if (verifyOnly) {
-                err.println(file + " is a whole " + describe(read("Verifying", Archive.Target.NOWHERE)) + ".");
+                err.println(file + " is a whole " + describe(verify()) + ".");
                 return;
             }
             DataDirectory directory = options.dataDirectory();
             requireNoData(directory.path());
             Manifest manifest = read("Verifying", Archive.Target.NOWHERE);
+            Optional<String> defect;
             try (HeldDirectory held = directory.create().hold()) {
                 // A node may have come and gone meanwhile.
                 requireNoData(held.path());
                 requireRoom(held.path(), manifest.bytes());
                 unpack(held);
+                defect = defect(held.path());
             }
             err.println("Restored the " + describe(manifest) + " into " + directory.path() + ".");
+            defect.ifPresent(what -> err.println("Warning: " + what + " " + ADVICE));
         } catch (IOException e) {
             throw new MillraceException("Cannot restore " + file + ": " + Failures.reason(e) + ".", e);
         }
+    }
+
+    /** DuckDB opens only files, so the database is unpacked for a while. */
+    private Manifest verify() throws IOException {
+        Path scratch = Files.createTempDirectory("millrace-verify");
+        try {
+            Manifest manifest = read(
+                    "Verifying",
+                    name -> name.startsWith(EmbeddedDatabase.FILE)
+                            ? Files.newOutputStream(scratch.resolve(name))
+                            : OutputStream.nullOutputStream());
+            Optional<String> defect = defect(scratch);
+            if (defect.isPresent()) {
+                throw new MillraceException(defect.get() + " Take a new backup.");
+            }
+            return manifest;
+        } catch (ZipException | NoSuchFileException e) {
+            throw e;
+        } catch (IOException e) {
+            throw new IOException(Failures.reason(e) + ", while its database was unpacked into " + scratch, e);
+        } finally {
+            FileTrees.delete(scratch);
+        }
+    }
+
+    private Optional<String> defect(Path directory) throws IOException {
+        return EmbeddedDatabase.exists(directory)
+                ? DatabaseCopy.defect(directory).map(what -> "The embedded database in " + file + " " + what + ".")
+                : Optional.empty();
     }
 
     private static String describe(Manifest manifest) {

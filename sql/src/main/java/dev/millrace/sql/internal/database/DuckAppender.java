@@ -6,6 +6,7 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.time.temporal.ChronoField;
 import java.util.List;
+import java.util.function.IntConsumer;
 import org.duckdb.DuckDBAppender;
 import org.jspecify.annotations.Nullable;
 
@@ -13,8 +14,11 @@ import org.jspecify.annotations.Nullable;
 final class DuckAppender implements BulkLoad {
     private final DuckDBAppender appender;
     private final SqlType[] types;
+    private final IntConsumer lengths;
 
-    DuckAppender(DuckDBAppender appender, List<SqlType> types) {
+    /** Tells the length of each text and blob. */
+    DuckAppender(DuckDBAppender appender, List<SqlType> types, IntConsumer lengths) {
+        this.lengths = lengths;
         this.appender = appender;
         this.types = types.toArray(SqlType[]::new);
     }
@@ -35,13 +39,20 @@ final class DuckAppender implements BulkLoad {
             return appender.appendNull();
         }
         return switch (type) {
-            case TEXT, JSON, VARYING -> appender.append(Placeholder.textOf(value));
+            case TEXT, JSON, VARYING -> {
+                String text = Placeholder.textOf(value);
+                lengths.accept(text.length());
+                yield appender.append(text);
+            }
             case BOOLEAN -> appender.append((Boolean) value);
             case INTEGER -> appender.append(((Long) value).intValue());
             case BIGINT -> appender.append((Long) value);
             case DOUBLE -> appender.append((Double) value);
             case TIME -> appender.appendEpochMicros(micros((Instant) value));
-            case BYTES -> appender.append((byte[]) value);
+            case BYTES -> {
+                lengths.accept(((byte[]) value).length);
+                yield appender.append((byte[]) value);
+            }
         };
     }
 

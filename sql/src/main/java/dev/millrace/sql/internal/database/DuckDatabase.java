@@ -1,20 +1,45 @@
 package dev.millrace.sql.internal.database;
 
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
 /** A user's DuckDB file, which several integrations may share. Their statements can reach no other file. */
 public final class DuckDatabase implements Database {
+    private static final long MEMORY_LIMIT = 512L << 20;
+
+    /** Those of one file share a {@link DuckFile}, or an idle one would keep an invalidated database from being reopened. */
+    private static final List<DuckDatabase> OPEN = new ArrayList<>();
+
     private final DuckFile file;
     private final Duration queryTimeout;
 
     public DuckDatabase(Path file, Duration queryTimeout) {
-        this.file = new DuckFile(file, Map.of("memory_limit", "512MiB", "enable_external_access", "false"), List.of());
         this.queryTimeout = queryTimeout;
+        Path real = realPath(file);
+        synchronized (OPEN) {
+            this.file = OPEN.stream()
+                    .map(other -> other.file)
+                    .filter(other -> other.path().equals(real))
+                    .findAny()
+                    .orElseGet(() -> new DuckFile(
+                            DuckOpener.plain(real, MEMORY_LIMIT, Map.of("enable_external_access", "false"))));
+            OPEN.add(this);
+        }
+    }
+
+    private static Path realPath(Path file) {
+        try {
+            return file.toFile().getCanonicalFile().toPath();
+        } catch (IOException e) {
+            // Opening it will say what is wrong.
+            return file;
+        }
     }
 
     @Override
@@ -32,12 +57,21 @@ public final class DuckDatabase implements Database {
     }
 
     @Override
+    public void requireRoom() {
+        file.requireRoom(waited -> {});
+    }
+
+    @Override
     public Fault fault(SQLException failure) {
-        return DuckFaults.of(failure);
+        return file.fault(failure);
     }
 
     @Override
     public void close() {
-        file.close();
+        synchronized (OPEN) {
+            if (OPEN.remove(this) && OPEN.stream().noneMatch(other -> other.file.equals(file))) {
+                file.close();
+            }
+        }
     }
 }

@@ -7,7 +7,7 @@ import java.util.regex.Pattern;
 
 /** Tells a bad row from an outage. DuckDB has no SQLStates: the kind of an error is the start of its message. */
 public final class DuckFaults {
-    public static final String OUT_OF_MEMORY = "Out of Memory";
+    private static final String OUT_OF_MEMORY = "Out of Memory";
 
     private static final Pattern ERROR = Pattern.compile("(?s)(\\b[A-Z][A-Za-z]*(?: of)?(?: [A-Za-z]+)?) Error: .*");
     private static final Pattern WRAPPER =
@@ -20,6 +20,10 @@ public final class DuckFaults {
             Set.of("Constraint", "Conversion", "Out of Range", "Invalid Input", "Divide by Zero", "Decimal");
 
     private DuckFaults() {}
+
+    public static boolean isOutOfMemory(SQLException failure) {
+        return OUT_OF_MEMORY.equals(of(failure).code());
+    }
 
     public static Fault of(SQLException failure) {
         String message = WRAPPER.matcher(String.valueOf(failure.getMessage())).replaceFirst("");

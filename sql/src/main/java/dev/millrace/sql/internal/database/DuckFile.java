@@ -1,96 +1,219 @@
 package dev.millrace.sql.internal.database;
 
+import dev.millrace.core.internal.pipeline.PausedException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.RandomAccessFile;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Properties;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import org.duckdb.DuckDBConnection;
-import org.duckdb.DuckDBDriver;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A DuckDB file, held open from the first connection until it is closed. */
+/** A DuckDB file, held open from the first connection until it is closed, and opened again if DuckDB gives it up. */
 public final class DuckFile implements AutoCloseable {
-
     private static final Logger LOG = LoggerFactory.getLogger(DuckFile.class);
+    private static final Duration PATIENCE = Duration.ofSeconds(5);
+    private static final Duration PAUSE = Duration.ofMillis(20);
+    private static final int BUFFER_BYTES = 256 << 10;
 
-    private final Path file;
-    private final Properties options = new Properties();
-    private final List<String> setUp;
+    private final DuckOpener opener;
+    private final DuckCheckpoints checkpoints;
+    private final List<Connection> connections = new ArrayList<>();
     private @Nullable DuckDBConnection root;
+    private @Nullable RandomAccessFile bytes;
     private String catalog = "";
+    private volatile boolean invalidated;
+    private volatile boolean shortOfMemory;
+    private boolean tooHeavy;
     private boolean closed;
 
-    /**
-     * Opens nothing yet.
-     *
-     * @param setUp statements to run whenever the file is opened
-     */
-    public DuckFile(Path file, Map<String, String> options, List<String> setUp) {
-        this.file = file;
-        this.setUp = setUp;
-        this.options.putAll(options);
-        this.options.put("autoinstall_known_extensions", "false");
-        this.options.put("autoload_known_extensions", "false");
+    /** Opens nothing yet. */
+    public DuckFile(DuckOpener opener) {
+        this.opener = opener;
+        this.checkpoints = new DuckCheckpoints(opener.file(), opener.memoryLimit());
+    }
+
+    public static Path logOf(Path file) {
+        return file.resolveSibling(file.getFileName() + ".wal");
     }
 
     Path path() {
-        return file;
+        return opener.file();
     }
 
     public synchronized Session session(Duration queryTimeout) throws SQLException {
         DuckDBConnection connection = connect();
-        return new DuckSession(connection, catalog, queryTimeout);
+        return new DuckSession(connection, catalog, queryTimeout, checkpoints);
     }
 
-    /** A new connection, which the caller closes. */
+    /** A new connection, which the caller closes. It must do so soon once the file {@link #isInvalidated}. */
     public synchronized DuckDBConnection connect() throws SQLException {
         if (closed) {
-            throw new SQLException(file + " is closed");
+            throw new SQLException(path() + " is closed");
         }
-        if (root != null && !works(root)) {
-            // After a failed write to its file, DuckDB refuses everything until that is opened again.
+        if (root != null && shortOfMemory) {
+            shortOfMemory = false;
+            tooHeavy = opener.isTooHeavy(root);
+        }
+        // After a failed checkpoint or write, DuckDB refuses everything until the file is opened again.
+        if (root != null && (tooHeavy || !works(root))) {
+            invalidated = true;
             release();
         }
         if (root == null) {
-            DuckDBConnection opened = open(file.toAbsolutePath().toString());
-            try (Statement statement = opened.createStatement()) {
-                for (String sql : setUp) {
-                    statement.execute(sql);
-                }
-                catalog = opened.getCatalog();
-            } catch (SQLException e) {
-                opened.close();
-                throw e;
+            awaitNoConnections();
+            if (tooHeavy) {
+                tooHeavy = false;
+                opener.repair();
             }
+            DuckDBConnection opened = opener.open();
             root = opened;
+            invalidated = false;
+            catalog = opened.getCatalog();
         }
-        return root.duplicate();
+        forgetClosed();
+        DuckDBConnection connection = root.duplicate();
+        connections.add(connection);
+        return connection;
+    }
+
+    /** A writer that is short of memory may be so for ever, if a heavy row group is the cause. That is then split. */
+    public Fault fault(SQLException failure) {
+        if (DuckFaults.isOutOfMemory(failure)) {
+            shortOfMemory = true;
+        }
+        return DuckFaults.of(failure);
+    }
+
+    public boolean isInvalidated() {
+        return invalidated;
+    }
+
+    /** While one is left, the driver would hand out the invalidated database again. */
+    private void awaitNoConnections() throws SQLException {
+        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        for (forgetClosed(); !connections.isEmpty(); forgetClosed()) {
+            if (System.nanoTime() - deadline > 0) {
+                throw new SQLException(path() + " failed, and is opened again once the work on it has ended");
+            }
+            LockSupport.parkNanos(PAUSE.toNanos());
+        }
+    }
+
+    private void forgetClosed() throws SQLException {
+        for (int i = connections.size() - 1; i >= 0; i--) {
+            if (connections.get(i).isClosed()) {
+                connections.remove(i);
+            }
+        }
     }
 
     /** A session on an empty database in memory, with this file's settings. */
     Session standIn(Duration queryTimeout) throws SQLException {
-        return new DuckSession(open(""), "memory", queryTimeout);
+        return new DuckSession(opener.openInMemory(), "memory", queryTimeout, checkpoints);
     }
 
-    private DuckDBConnection open(String path) throws SQLException {
-        try {
-            return (DuckDBConnection) new DuckDBDriver().connect("jdbc:duckdb:" + path, options);
-        } finally {
-            DuckLibrary.removeUnpackedCopy();
+    /**
+     * Throws {@link PausedException} while more rows would make a row group too heavy, since no checkpoint can be had.
+     *
+     * @param waiting is told again and again for how long there has been no room
+     */
+    public void requireRoom(Consumer<Duration> waiting) {
+        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        while (checkpoints.isOverdue()) {
+            try (Connection connection = connect()) {
+                checkpoints.attempt(connection);
+            } catch (SQLException e) {
+                throw DuckFaults.of(e).asOutage(e);
+            }
+            if (!checkpoints.isOverdue()) {
+                return;
+            }
+            waiting.accept(checkpoints.overdueFor());
+            if (System.nanoTime() - deadline > 0) {
+                throw new PausedException(
+                        "large values wait for a backup, query or statement on " + path() + " to end");
+            }
+            LockSupport.parkNanos(PAUSE.toNanos());
         }
     }
 
-    private static boolean works(Connection connection) {
+    /**
+     * Copies the file and its log as of one commit, while others go on writing. DuckDB's own COPY FROM DATABASE would
+     * need the memory for 2,048 of the largest values, and make row groups that need as much to be read.
+     *
+     * @param moment runs the quick step that it is given, which fixes that commit
+     * @param atTheMoment runs within that step, when nobody else can commit
+     */
+    public void copyTo(Path copy, Consumer<Runnable> moment, Runnable atTheMoment) throws SQLException, IOException {
+        // The connection keeps the file from being opened again, which would checkpoint it.
+        try (Connection connection = connect()) {
+            checkpoints.suspend(connection);
+            try {
+                AtomicLong logBytes = new AtomicLong();
+                moment.accept(() -> {
+                    synchronized (checkpoints) {
+                        logBytes.set(checkpoints.logBytes());
+                        atTheMoment.run();
+                    }
+                });
+                RandomAccessFile file = bytes();
+                copy(file, file.length(), copy);
+                if (logBytes.get() > 0) {
+                    try (RandomAccessFile log =
+                            new RandomAccessFile(logOf(path()).toFile(), "r")) {
+                        copy(log, logBytes.get(), logOf(copy));
+                    }
+                }
+            } finally {
+                checkpoints.resume();
+            }
+        }
+    }
+
+    /** Closing any descriptor of the file would release DuckDB's lock on it. So this stays open, and is no channel. */
+    private synchronized RandomAccessFile bytes() throws IOException {
+        if (closed) {
+            throw new IOException(path() + " is closed");
+        }
+        if (bytes == null) {
+            bytes = new RandomAccessFile(path().toFile(), "r");
+        }
+        return bytes;
+    }
+
+    private static void copy(RandomAccessFile from, long length, Path to) throws IOException {
+        byte[] buffer = new byte[BUFFER_BYTES];
+        from.seek(0);
+        try (OutputStream out = Files.newOutputStream(to)) {
+            for (long left = length; left > 0; left -= buffer.length) {
+                int count = (int) Math.min(left, buffer.length);
+                from.readFully(buffer, 0, count);
+                out.write(buffer, 0, count);
+            }
+        }
+    }
+
+    private boolean works(Connection connection) {
         try (Statement statement = connection.createStatement()) {
             return statement.execute("SELECT 1");
         } catch (SQLException e) {
-            return !String.valueOf(e.getMessage()).contains("invalidated");
+            if (!String.valueOf(e.getMessage()).contains("invalidated")) {
+                return true;
+            }
+            LOG.warn("Opening {} again: {}", path(), DuckFaults.of(e).message());
+            return false;
         }
     }
 
@@ -100,7 +223,7 @@ public final class DuckFile implements AutoCloseable {
                 root.close();
             }
         } catch (SQLException e) {
-            LOG.warn("Could not close {}: {}", file, e.getMessage());
+            LOG.warn("Could not close {}: {}", path(), e.getMessage());
         }
         root = null;
     }
@@ -109,5 +232,12 @@ public final class DuckFile implements AutoCloseable {
     public synchronized void close() {
         closed = true;
         release();
+        try {
+            if (bytes != null) {
+                bytes.close();
+            }
+        } catch (IOException e) {
+            LOG.warn("Could not close {}: {}", path(), e.getMessage());
+        }
     }
 }

@@ -58,13 +58,16 @@ final class DuckSession extends Session {
     private final DuckDBConnection duck;
     private final String catalog;
     private final Duration queryTimeout;
+    private final DuckCheckpoints checkpoints;
     private @Nullable ReentrantLock held;
+    private long largeBytes;
 
-    DuckSession(DuckDBConnection connection, String catalog, Duration queryTimeout) {
+    DuckSession(DuckDBConnection connection, String catalog, Duration queryTimeout, DuckCheckpoints checkpoints) {
         super(connection);
         this.duck = connection;
         this.catalog = catalog;
         this.queryTimeout = queryTimeout;
+        this.checkpoints = checkpoints;
     }
 
     @Override
@@ -122,13 +125,20 @@ final class DuckSession extends Session {
     /** The Appender joins only a transaction that SQL began; the driver's own leaves its rows outside. */
     @Override
     void start() throws SQLException {
+        largeBytes = 0;
         update("BEGIN");
     }
 
     @Override
     void finish(boolean commit) throws SQLException {
-        try (PreparedStatement statement = connection.prepareStatement(commit ? "COMMIT" : "ROLLBACK")) {
-            statement.execute();
+        try {
+            if (commit) {
+                checkpoints.commit(connection, largeBytes);
+            } else {
+                try (PreparedStatement statement = connection.prepareStatement("ROLLBACK")) {
+                    statement.execute();
+                }
+            }
         } catch (SQLException e) {
             // A failed commit has rolled back already.
             if (commit || !String.valueOf(e.getMessage()).contains("no transaction is active")) {
@@ -160,7 +170,14 @@ final class DuckSession extends Session {
             statement.setObject(
                     index, asText ? Placeholder.textOf(number) : number.setScale(Math.max(0, number.scale())));
         } else {
+            weigh(value instanceof String text ? text.length() : value instanceof byte[] bytes ? bytes.length : 0);
             statement.setObject(index, value);
+        }
+    }
+
+    private void weigh(int length) {
+        if (checkpoints.isLarge(length)) {
+            largeBytes += length;
         }
     }
 
@@ -265,6 +282,6 @@ final class DuckSession extends Session {
     private void append(Table table, List<@Nullable Object[]> rows) throws SQLException {
         TableName name = table.name();
         DuckDBAppender appender = duck.createAppender(catalogOf(name), schemaOf(name), name.name());
-        load(table, new DuckAppender(appender, table.types()), rows);
+        load(table, new DuckAppender(appender, table.types(), this::weigh), rows);
     }
 }

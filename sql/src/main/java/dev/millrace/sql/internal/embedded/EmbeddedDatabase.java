@@ -7,6 +7,7 @@ import dev.millrace.core.internal.MillraceException;
 import dev.millrace.sql.internal.database.Database;
 import dev.millrace.sql.internal.database.DuckFaults;
 import dev.millrace.sql.internal.database.DuckFile;
+import dev.millrace.sql.internal.database.DuckOpener;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.schema.BuiltInTables;
 import dev.millrace.sql.internal.schema.Column;
@@ -40,7 +41,9 @@ public final class EmbeddedDatabase implements AutoCloseable {
     private static final int MAX_STATEMENT_CHARACTERS = 1 << 20;
     private static final long MAX_SPILL_BYTES = 16L << 30;
     private static final Duration WRITE_LIMIT = Duration.ofMinutes(5);
-    private static final Duration BACKUP_LIMIT = Duration.ofDays(1);
+
+    /** What a backup's copy must leave free for the log. */
+    private static final long BACKUP_RESERVE = 32L << 20;
 
     private final Path directory;
     private final EmbeddedSettings settings;
@@ -61,25 +64,25 @@ public final class EmbeddedDatabase implements AutoCloseable {
                 readOnly ? "READ_ONLY" : "READ_WRITE",
                 "jdbc_stream_results",
                 "true",
-                "memory_limit",
-                settings.memoryLimit() + "B",
                 "threads",
                 Integer.toString(settings.threads()),
                 "temp_directory",
                 scratch.directory().toString(),
                 "max_temp_directory_size",
-                Math.min(MAX_SPILL_BYTES, scratch.directory().toFile().getUsableSpace() / 2) + "B",
-                "checkpoint_threshold",
-                "64MiB");
+                Math.min(MAX_SPILL_BYTES, scratch.directory().toFile().getUsableSpace() / 2) + "B");
         // In this order: each takes away the right to do the one before.
         List<String> confinement = List.of(
                 "SET GLOBAL TimeZone = 'UTC'",
                 "SET allowed_directories = [" + literal(scratch.directory().toString()) + "]",
                 "SET enable_external_access = false",
-                // COPY FROM DATABASE sets this one itself, when it runs inside a transaction.
-                "SET allowed_configs = ['current_transaction_invalidation_policy']",
                 "SET lock_configuration = true");
-        this.file = new DuckFile(directory.resolve(FILE), options, confinement);
+        this.file = new DuckFile(new DuckOpener(
+                directory.resolve(FILE),
+                settings.memoryLimit(),
+                options,
+                confinement,
+                EmbeddedDatabase::requireKnownFormat,
+                true));
     }
 
     public static boolean exists(Path dataDirectory) {
@@ -110,7 +113,6 @@ public final class EmbeddedDatabase implements AutoCloseable {
             throw new MillraceException("cannot make a working directory for " + path + ": " + e, e);
         }
         try (Session session = database.file.session(WRITE_LIMIT)) {
-            requireKnownFormat(session);
             if (!readOnly) {
                 session.transaction(() -> createTables(session));
             }
@@ -150,7 +152,10 @@ public final class EmbeddedDatabase implements AutoCloseable {
     public long write(String sql) {
         WriteGuard.check(Statement.scan(bounded(sql), Dialect.DUCKDB));
         try (Session session = file.session(WRITE_LIMIT)) {
-            return session.update(sql);
+            session.begin();
+            long changed = session.update(sql);
+            session.commit();
+            return changed;
         } catch (SQLException e) {
             throw refusal(e);
         }
@@ -167,36 +172,24 @@ public final class EmbeddedDatabase implements AutoCloseable {
     }
 
     /**
-     * Copies the database as of one moment. Reading its file instead would release our lock on it.
+     * Copies the database as of one moment, and checks the copy.
      *
      * @param moment runs the quick step that it is given, which fixes that moment, along with whatever must share it
      */
     public synchronized void backupTo(Path copy, Consumer<Runnable> moment) {
-        try (Session session = file.session(BACKUP_LIMIT)) {
-            produce(copy, target -> {
-                session.update("ATTACH " + literal(target.toString()) + " AS millrace_backup (READ_WRITE)");
-                try {
-                    session.transaction(() -> {
-                        moment.accept(() -> fixSnapshot(session));
-                        session.update("COPY FROM DATABASE millrace TO millrace_backup");
-                    });
-                    return 0;
-                } finally {
-                    session.update("DETACH millrace_backup");
-                }
-            });
+        Path original = directory.resolve(FILE);
+        // The log counts twice, since it is folded into the copy.
+        long needed = original.toFile().length()
+                + 2 * DuckFile.logOf(original).toFile().length()
+                + BACKUP_RESERVE;
+        try {
+            long free = Files.getFileStore(copy.resolveSibling(".")).getUsableSpace();
+            if (free < needed) {
+                throw new IOException("it needs " + needed + " bytes, and there is room for " + free);
+            }
+            DatabaseCopy.make(file, copy, moment);
         } catch (SQLException | IOException e) {
             throw new MillraceException("cannot copy the database to " + copy + ": " + e.getMessage(), e);
-        }
-    }
-
-    /** A transaction sees a database as it is when the transaction first reads it. */
-    private static void fixSnapshot(Session session) {
-        try {
-            session.query("SELECT version FROM " + session.sql(FORMAT_TABLE.name()), row -> true);
-        } catch (SQLException e) {
-            throw new MillraceException(
-                    "cannot read the database: " + DuckFaults.of(e).message(), e);
         }
     }
 
@@ -227,6 +220,10 @@ public final class EmbeddedDatabase implements AutoCloseable {
                 return false;
             }
         });
+    }
+
+    boolean isInvalidated() {
+        return file.isInvalidated();
     }
 
     Connection connect() throws SQLException {

@@ -25,15 +25,20 @@ record EmbeddedDestination(
             throw new PausedException("less than " + (settings.minFreeDisk() >> 20) + " MiB is free under " + directory
                     + "; free some space, or set history.keep");
         }
+        // A query keeps checkpoints off for as long as it runs.
+        file.requireRoom(waited -> {
+            if (waited.compareTo(QueryLimits.DEFAULTS.time()) > 0) {
+                queries.giveWayToIntake();
+            }
+        });
     }
 
     @Override
     public Fault fault(SQLException failure) {
-        Fault fault = DuckFaults.of(failure);
-        if (DuckFaults.OUT_OF_MEMORY.equals(fault.code())) {
+        if (DuckFaults.isOutOfMemory(failure)) {
             queries.giveWayToIntake();
         }
-        return fault;
+        return file.fault(failure);
     }
 
     @Override

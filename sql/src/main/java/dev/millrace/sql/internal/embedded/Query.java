@@ -81,6 +81,9 @@ public final class Query {
         if (stopped == null && Duration.ofNanos(System.nanoTime() - started).compareTo(limits.time()) > 0) {
             stopped = "the query ran past its time limit of " + limits.time().toMillis() / 1000.0 + " s";
         }
+        if (stopped == null && database.isInvalidated()) {
+            stopped = "the query was ended because the database had to be opened again";
+        }
         if (stopped != null) {
             statement.cancel();
         }
