@@ -72,6 +72,7 @@ public final class PayloadJson {
                 requirePlainText(decoded.text(), e);
                 return null;
             }
+            RowHeap.require(RowHeap.requireFor(repaired) + payload.length);
             String text = new String(repaired, UTF_8);
             try {
                 return reader.apply(withoutMark(text));

@@ -79,7 +79,11 @@ public final class Weight {
     }
 
     public long total() {
-        long copies = (long) (bytes * (traits == WIDE ? COPIES_OF_WIDE_TEXT : COPIES));
-        return OF_AN_ENTRY + copies + ((traits & BINARY) == 0 ? Math.min(structure, MAX_STRUCTURE) : 0);
+        return OF_AN_ENTRY + ofCopies() + ((traits & BINARY) == 0 ? Math.min(structure, MAX_STRUCTURE) : 0);
+    }
+
+    /** Of the payload as one value, without the objects that its keys and elements may become. */
+    public long ofCopies() {
+        return (long) (bytes * (traits == WIDE ? COPIES_OF_WIDE_TEXT : COPIES));
     }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.core.internal.template;
 
+import dev.millrace.core.internal.payload.RowHeap;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.core.internal.message.Entry;
@@ -38,6 +39,7 @@ public final class Envelope {
     /** A message's payload, or an event's details. However often a template names it, there is one copy. */
     PayloadText text() {
         if (text == null) {
+            RowHeap.requireFor(bytes());
             text = PayloadText.of(bytes());
         }
         return text;

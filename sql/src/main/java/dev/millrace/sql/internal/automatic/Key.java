@@ -21,7 +21,10 @@ final class Key {
     private final int pathLength;
     private @Nullable Map<String, Key> children;
     private @Nullable String path;
-    private @Nullable Row lastRow;
+
+    /** By its number, since the row of an attempt that failed must not stay in memory. */
+    private long lastRow = -1;
+
     private int occurrences;
     private boolean wantsDouble;
     private boolean hasUnsafeInteger;
@@ -40,11 +43,11 @@ final class Key {
     /** The member of that name. One that a row repeats becomes {@code name#2}, so that neither value is lost. */
     Key member(String name, Row row) {
         Key key = child(name, name);
-        while (key.lastRow == row) {
+        while (key.lastRow == row.number()) {
             String numbered = key.name + "#" + ++key.occurrences;
             key = child(numbered, numbered);
         }
-        key.lastRow = row;
+        key.lastRow = row.number();
         key.occurrences = 1;
         return key;
     }
@@ -52,7 +55,7 @@ final class Key {
     /** A named level of the topic, which is not the member of the same name. */
     Key level(String name, Row row) {
         Key key = child("{" + name + "}", name);
-        key.lastRow = row;
+        key.lastRow = row.number();
         key.occurrences = 1;
         return key;
     }
@@ -67,6 +70,11 @@ final class Key {
             children.put(name, child);
         }
         return child;
+    }
+
+    /** How many members all the rows so far have given it. */
+    int width() {
+        return children == null ? 0 : children.size();
     }
 
     void saw(Value value) {

@@ -1,5 +1,6 @@
 package dev.millrace.sql.internal.automatic;
 
+import dev.millrace.core.internal.payload.RowHeap;
 import dev.millrace.core.internal.Storable;
 import dev.millrace.core.internal.connector.RunOptions.Format;
 import dev.millrace.core.internal.message.Message;
@@ -31,6 +32,9 @@ final class PayloadReader {
     /** The parser holds a key three times over. */
     private static final int MAX_KEY_LENGTH = 1 << 20;
 
+    private static final int HEAP_OF_A_MEMBER = 80;
+    private static final int HEAP_OF_A_NEW_KEY = 300;
+
     private static final String VALUE = "value";
 
     private static final JsonMapper JSON = JsonMapper.builder(JsonFactory.builder()
@@ -53,6 +57,7 @@ final class PayloadReader {
     private final Map<String, Value> levelValues = new LinkedHashMap<>();
     private JsonText values = NO_TEXT;
     private int members;
+    private long heap;
     private long membersInAll;
 
     PayloadReader(Format format, TopicSelector topics) {
@@ -76,6 +81,7 @@ final class PayloadReader {
         if (rows != null) {
             return rows;
         }
+        heap = RowHeap.requireFor(message.payload());
         PayloadText payload = PayloadText.of(message.payload());
         return single(message, Value.of(payload.base64() ? Kind.BASE64 : Kind.TEXT, payload.text()));
     }
@@ -109,6 +115,7 @@ final class PayloadReader {
     }
 
     private @Nullable List<Row> decoded(Message message, byte[] payload) {
+        heap = RowHeap.requireFor(payload);
         PayloadText text = PayloadText.of(payload);
         return text.base64() ? null : document(message, PayloadJson.withoutMark(text.text()));
     }
@@ -170,7 +177,7 @@ final class PayloadReader {
 
     private Row row(Message message, int index) {
         count();
-        Row row = new Row(message, index);
+        Row row = new Row(message, index, membersInAll);
         levelValues.forEach((name, level) -> row.add(root.level(name, row), level));
         return row;
     }
@@ -186,7 +193,9 @@ final class PayloadReader {
         for (String name = parser.nextName(); name != null; name = parser.nextName()) {
             any = true;
             count();
+            int known = parent.width();
             Key key = parent.member(Storable.text(name), row);
+            heap += (long) (parent.width() - known) * HEAP_OF_A_NEW_KEY;
             if (parser.nextToken() != JsonToken.START_OBJECT) {
                 Value value = leaf(parser);
                 if (value != null) {
@@ -204,6 +213,8 @@ final class PayloadReader {
         if (++members > MAX_MEMBERS) {
             throw new BadEntryException("the payload has more than " + MAX_MEMBERS + " rows and keys");
         }
+        heap += HEAP_OF_A_MEMBER;
+        RowHeap.require(heap);
     }
 
     private @Nullable Value leaf(JsonParser parser) {

@@ -1,5 +1,7 @@
 package dev.millrace.sql.internal.automatic;
 
+import dev.millrace.core.internal.payload.JsonText;
+import dev.millrace.core.internal.payload.RowHeap;
 import dev.millrace.core.internal.message.Message;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,6 +16,7 @@ final class Row {
 
     private final Message message;
     private final int index;
+    private final long number;
     private final List<Cell> cells = new ArrayList<>();
     private @Nullable MergeKey key;
 
@@ -31,7 +34,8 @@ final class Row {
         }
     }
 
-    Row(Message message, int index) {
+    Row(Message message, int index, long number) {
+        this.number = number;
         this.message = message;
         this.index = index;
     }
@@ -54,6 +58,11 @@ final class Row {
         return Objects.requireNonNull(key, "The row was not merged");
     }
 
+    /** Tells it from the other rows of its batch. */
+    long number() {
+        return number;
+    }
+
     List<Cell> cells() {
         return cells;
     }
@@ -67,12 +76,21 @@ final class Row {
     @Nullable
     String overflow() {
         ObjectNode document = null;
+        long heap = message.payload().length;
         for (Cell cell : cells) {
             if (cell.slot == null) {
                 document = document == null ? JsonMapper.shared().createObjectNode() : document;
+                heap += message.payload().length > JsonText.SHORT ? heapInOverflow(cell.value.text()) : 0;
+                RowHeap.require(heap);
                 cell.key.put(document, cell.value);
             }
         }
         return document == null ? null : document.toString();
+    }
+
+    /** The text, and three copies of it with its escapes. */
+    private static long heapInOverflow(String text) {
+        long escapes = text.chars().mapToLong(c -> c < ' ' ? 5 : c == '"' || c == '\\' ? 1 : 0).sum();
+        return (text.length() + escapes) * (RowHeap.isWide(text) ? 8 : 5);
     }
 }

@@ -89,6 +89,7 @@ record PostgresLogin(PostgresAddress address, Duration connectTimeout, Duration 
             int share = Math.max(MIN_CONNECTIONS, Math.min(MAX_CONNECTIONS, server.getInt(2) / SERVER_SHARES));
             Opened opened = new Opened(connection, share, Math.max(1, server.getInt(3) / 2));
             connection.setAutoCommit(false);
+            PostgresLongErrors.shortenOn(connection);
             return opened;
         } catch (SQLException | RuntimeException e) {
             connection.close();
@@ -114,6 +115,8 @@ record PostgresLogin(PostgresAddress address, Duration connectTimeout, Duration 
         source.setPrepareThreshold(0);
         // A cached statement would keep its parameters' types after a column's type is changed.
         source.setPreparedStatementCacheQueries(0);
+        // Else the message of a failed batch spells out its parameters, however long. Faults read the detail themselves.
+        source.setLogServerErrorDetail(false);
         source.setSslfactory(PostgresTls.class.getName());
         PASSED_ON.forEach((name, property) -> {
             if (options.containsKey(name)) {

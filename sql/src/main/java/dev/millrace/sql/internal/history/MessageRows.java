@@ -1,5 +1,6 @@
 package dev.millrace.sql.internal.history;
 
+import dev.millrace.core.internal.payload.RowHeap;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties;
@@ -20,6 +21,7 @@ public final class MessageRows extends HistoryRows {
 
     private static void add(Entry entry, List<@Nullable Object[]> rows) {
         if (entry instanceof Message message) {
+            RowHeap.requireFor(message.payload());
             PayloadText payload = PayloadText.of(message.payload());
             rows.add(new @Nullable Object[] {
                 message.id(),
