@@ -20,6 +20,8 @@ public interface Disk extends AutoCloseable {
 
     void syncDirectory() throws IOException;
 
+    Volume volume();
+
     @Override
     void close();
 }

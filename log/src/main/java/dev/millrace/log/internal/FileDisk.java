@@ -154,6 +154,11 @@ public final class FileDisk implements Disk {
     }
 
     @Override
+    public Volume volume() {
+        return Volume.of(directory);
+    }
+
+    @Override
     public synchronized void close() {
         if (lock.isOpen()) {
             close(entries);

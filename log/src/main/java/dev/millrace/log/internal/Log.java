@@ -26,23 +26,25 @@ public final class Log implements AutoCloseable {
     private final Lineage lineage;
     private final Checkpoints checkpoints;
     private final Backlog backlog;
+    private final Headroom headroom;
     private final Retention retention;
     private final SegmentWriter segmentWriter;
     private final Writer writer;
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    private Log(Disk disk, InstantSource clock, RandomGenerator random, LogSettings settings) throws IOException {
+    private Log(Disk disk, InstantSource clock, RandomGenerator random, LogSettings wanted) throws IOException {
         this.disk = disk;
-        this.settings = settings;
+        this.settings = wanted.within(disk.volume());
         damage = new Damage(disk);
         Recovery.Result recovered = new Recovery(disk, damage).run(random);
         extent = recovered.extent();
         lineage = recovered.lineage();
         checkpoints = recovered.checkpoints();
         backlog = new Backlog(lineage.current(), extent.synced());
-        retention = new Retention(settings, extent);
-        segmentWriter = new SegmentWriter(disk, clock, settings, recovered, backlog);
-        writer = new Writer(disk, clock, recovered, backlog, segmentWriter, retention);
+        headroom = new Headroom(disk, extent);
+        retention = new Retention(settings, extent, headroom);
+        segmentWriter = new SegmentWriter(disk, clock, settings, recovered, backlog, headroom);
+        writer = new Writer(disk, clock, recovered, backlog, segmentWriter, retention, headroom);
     }
 
     /**
@@ -62,12 +64,18 @@ public final class Log implements AutoCloseable {
         }
     }
 
+    /** Those in force: the maximum size is no more than the file system can hold. */
     public LogSettings settings() {
         return settings;
     }
 
     public void startWriter() {
         writer.start();
+    }
+
+    /** Has records that nobody holds go early while less than this is free, or than {@link Volume#margin}. */
+    public void leaveFree(long bytes) {
+        headroom.leaveFree(bytes);
     }
 
     /** Allows deletion. Call it once every hold is registered. */
@@ -125,6 +133,21 @@ public final class Log implements AutoCloseable {
         return writer.full();
     }
 
+    /** Whether a new message of that size should be taken. One too large for the room that is left is not. */
+    public boolean hasRoomFor(long bytes) {
+        return !full() && headroom.fits(backlog.end(), bytes);
+    }
+
+    /** Whether records are deleted early because the file system is short of room. */
+    public boolean shortOfDisk() {
+        return headroom.isShort();
+    }
+
+    /** Whether the last write found no room, so that {@link #synced} may stand still until there is some. */
+    public boolean outOfSpace() {
+        return writer.outOfSpace();
+    }
+
     /** Why the log can no longer be written, if so. It is final: {@link #synced} never moves again. */
     public @Nullable LogException failure() {
         return writer.failure();
@@ -132,7 +155,7 @@ public final class Log implements AutoCloseable {
 
     /**
      * Adds a listener, which must not block. The writer calls it after a sync, a failure, a checkpoint, a deletion, or
-     * a change of {@link #full} or {@link #reclaimable}.
+     * a change of {@link #full}, {@link #outOfSpace} or {@link #reclaimable}.
      */
     public void onProgress(Runnable listener) {
         writer.onProgress(listener);

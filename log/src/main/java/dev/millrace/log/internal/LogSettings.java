@@ -12,6 +12,8 @@ import java.util.concurrent.TimeUnit;
 public record LogSettings(long maxSize, Duration keep, WhenFull whenFull) {
     public static final LogSettings DEFAULTS = new LogSettings(10L << 30, Duration.ofDays(7), WhenFull.REFUSE);
 
+    private static final long MIN_SIZE = 16 << 10;
+
     /** What gives way when holds keep the log near its maximum size. */
     public enum WhenFull {
         REFUSE,
@@ -19,12 +21,18 @@ public record LogSettings(long maxSize, Duration keep, WhenFull whenFull) {
     }
 
     public LogSettings {
-        if (maxSize < 16 << 10) {
+        if (maxSize < MIN_SIZE) {
             throw new LogException("log.max_size is " + maxSize + " bytes. Set it to 16KiB or more.");
         }
         if (keep.isNegative()) {
             throw new LogException("log.keep is negative. Set it to 0s or more.");
         }
+    }
+
+    /** Every limit that follows from the size then suits the volume too. */
+    LogSettings within(Volume volume) {
+        long room = Math.max(MIN_SIZE, volume.size() - volume.reserve());
+        return new LogSettings(Math.min(maxSize, room), keep, whenFull);
     }
 
     long segmentSize() {

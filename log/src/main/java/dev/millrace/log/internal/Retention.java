@@ -12,21 +12,25 @@ import org.slf4j.LoggerFactory;
  * Decides what may be deleted and when the log is full. It does no I/O, so its lock is never held for long.
  *
  * <p>Past 3/4 of the maximum size, records that nobody holds go early. At 7/8, either holds give way or the log is
- * full. The rest is a reserve for what must be written regardless.
+ * full. The rest is a reserve for what must be written regardless. A file system that is short of room has the same
+ * effects, a segment at a time.
  */
 final class Retention {
     private static final Logger LOG = LoggerFactory.getLogger(Retention.class);
 
     private final LogSettings settings;
     private final Extent extent;
+    private final Headroom headroom;
     private final List<Hold> holds = new CopyOnWriteArrayList<>();
     private final AtomicLong droppedBytes = new AtomicLong();
 
     private volatile boolean started;
     private volatile long reclaimable;
     private volatile boolean full;
+    private boolean toldOfShortDisk;
 
-    Retention(LogSettings settings, Extent extent) {
+    Retention(LogSettings settings, Extent extent, Headroom headroom) {
+        this.headroom = headroom;
         this.settings = settings;
         this.extent = extent;
         this.reclaimable = extent.segments().start();
@@ -60,9 +64,18 @@ final class Retention {
 
     /** The names of the holds that, each by itself, keep the log at 7/8 of its maximum size. */
     List<String> blockers() {
+        return holdersBelow(oldestWithin(7));
+    }
+
+    /** The names of the holds that keep the oldest segment. */
+    List<String> holdersOfOldest() {
+        return holdersBelow(afterOldest(extent.segments()));
+    }
+
+    private List<String> holdersBelow(long offset) {
         Segments segments = extent.segments();
         return holds.stream()
-                .filter(hold -> segments.floor(hold.offset()) < oldestWithin(7))
+                .filter(hold -> segments.floor(hold.offset()) < offset)
                 .map(Hold::name)
                 .toList();
     }
@@ -75,15 +88,25 @@ final class Retention {
             held = Math.min(held, hold.offset());
         }
         held = segments.floor(held);
-        long unwanted =
-                Math.max(segments.expiredBelow(nowMillis, settings.keepMillis()), ceiling(segments, oldestWithin(6)));
-        long limit = Math.min(unwanted, held);
+        long unwanted = unwantedAnyway(segments, nowMillis);
+        long limit = Math.min(headroom.isShort() ? Math.max(unwanted, afterOldest(segments)) : unwanted, held);
         if (settings.whenFull() == WhenFull.DROP_OLDEST) {
             limit = Math.max(limit, ceiling(segments, oldestWithin(7)));
+            limit = headroom.callsForDropping() ? Math.max(limit, afterOldest(segments)) : limit;
         } else {
             full = held < oldestWithin(7) || segments.start() < oldestWithin(8);
         }
         reclaimable = started ? limit : segments.start();
+    }
+
+    private long unwantedAnyway(Segments segments, long nowMillis) {
+        return Math.max(segments.expiredBelow(nowMillis, settings.keepMillis()), ceiling(segments, oldestWithin(6)));
+    }
+
+    private static long afterOldest(Segments segments) {
+        return segments.list().size() < 2
+                ? segments.start()
+                : segments.list().get(1).base();
     }
 
     /** Takes the oldest segment out of the log, if it may go, and returns it for deletion. */
@@ -104,6 +127,13 @@ final class Retention {
                         hold.name());
                 dropped = Math.max(dropped, unread);
             }
+        }
+        if (dropped > 0) {
+            headroom.dropped(rest.start() - segments.start());
+        } else if (!toldOfShortDisk && rest.start() > unwantedAnyway(segments, nowMillis)) {
+            toldOfShortDisk = true;
+            LOG.warn("The disk is short of room, so records that every integration has read are deleted before "
+                    + "log.keep has passed. Replays reach less far back.");
         }
         droppedBytes.addAndGet(dropped);
         extent.publish(rest);

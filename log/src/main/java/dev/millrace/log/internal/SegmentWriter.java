@@ -27,6 +27,7 @@ final class SegmentWriter implements AutoCloseable {
     private final Extent extent;
     private final Bounds bounds;
     private final Backlog backlog;
+    private final Headroom headroom;
 
     private @Nullable Active active;
 
@@ -37,7 +38,14 @@ final class SegmentWriter implements AutoCloseable {
     private long latestWriteMillis = Long.MIN_VALUE;
     private volatile Syncs syncs = new Syncs(0, 0, 0);
 
-    SegmentWriter(Disk disk, InstantSource clock, LogSettings settings, Recovery.Result recovered, Backlog backlog) {
+    SegmentWriter(
+            Disk disk,
+            InstantSource clock,
+            LogSettings settings,
+            Recovery.Result recovered,
+            Backlog backlog,
+            Headroom headroom) {
+        this.headroom = headroom;
         this.disk = disk;
         this.clock = clock;
         this.settings = settings;
@@ -104,7 +112,8 @@ final class SegmentWriter implements AutoCloseable {
         }
         long size = extent.synced() - current.segment().base();
         boolean old = size > 0 && Math.abs(clock.millis() - firstWriteMillis) >= settings.segmentMillis();
-        return old || size >= settings.segmentSize() ? roll() : current;
+        // The last segment is never deleted, so on a short disk it is kept small.
+        return old || size >= settings.segmentSize() / (headroom.isShort() ? 8 : 1) ? roll() : current;
     }
 
     /**

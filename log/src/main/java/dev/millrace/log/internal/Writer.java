@@ -32,6 +32,7 @@ final class Writer {
     private final SegmentWriter segments;
     private final Checkpoints checkpoints;
     private final Retention retention;
+    private final Headroom headroom;
 
     private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
 
@@ -46,6 +47,7 @@ final class Writer {
     private volatile boolean outOfSpace;
     private volatile @Nullable LogException failure;
     private boolean stopped;
+    private boolean wasFull;
 
     Writer(
             Disk disk,
@@ -53,7 +55,9 @@ final class Writer {
             Recovery.Result recovered,
             Backlog backlog,
             SegmentWriter segments,
-            Retention retention) {
+            Retention retention,
+            Headroom headroom) {
+        this.headroom = headroom;
         this.disk = disk;
         this.clock = clock;
         this.extent = recovered.extent();
@@ -84,7 +88,11 @@ final class Writer {
     }
 
     boolean full() {
-        return outOfSpace || retention.full();
+        return outOfSpace || retention.full() || headroom.isExhaustedAt(backlog.end());
+    }
+
+    boolean outOfSpace() {
+        return outOfSpace;
     }
 
     @Nullable
@@ -132,7 +140,7 @@ final class Writer {
     }
 
     private boolean work() throws IOException {
-        boolean wasFull = full();
+        boolean wasOutOfSpace = outOfSpace;
         long wasReclaimable = retention.reclaimable();
         boolean synced = false;
         boolean tidied = false;
@@ -151,10 +159,12 @@ final class Writer {
         tidied |= deleteSegments();
         outOfSpace = shortage != null;
 
-        if (full() != wasFull) {
+        boolean turned = full() != wasFull;
+        if (turned) {
+            wasFull = !wasFull;
             reportFullness(shortage);
         }
-        if (tidied || full() != wasFull || retention.reclaimable() != wasReclaimable) {
+        if (tidied || turned || outOfSpace != wasOutOfSpace || retention.reclaimable() != wasReclaimable) {
             notifyListeners();
         }
         if (tidied) {
@@ -166,6 +176,7 @@ final class Writer {
 
     private boolean deleteSegments() throws IOException {
         for (int deleted = 0; deleted < DELETIONS_PER_TURN; deleted++) {
+            headroom.measure();
             Segment segment = retention.evict(clock.millis(), pinned());
             if (segment == null) {
                 return deleted > 0;
@@ -175,12 +186,13 @@ final class Writer {
             // One at a time, or a power cut could bring back an older segment and leave a hole after it.
             disk.syncDirectory();
         }
+        headroom.measure();
         retention.assess(clock.millis());
         return true;
     }
 
     private void reportFullness(@Nullable DiskFullException shortage) {
-        if (!full()) {
+        if (!wasFull) {
             LOG.info("The log has room again.");
         } else if (shortage != null) {
             LOG.error(
@@ -188,6 +200,12 @@ final class Writer {
                             + "or raise the limit on open files.",
                     disk,
                     shortage.getMessage());
+        } else if (!retention.full()) {
+            List<String> holders = retention.holdersOfOldest();
+            LOG.warn(
+                    "The file system of {} is nearly full, so new messages are refused. Free some space{}.",
+                    disk,
+                    holders.isEmpty() ? "" : ", or let these catch up: " + String.join(", ", holders));
         } else {
             List<String> blockers = retention.blockers();
             LOG.warn(

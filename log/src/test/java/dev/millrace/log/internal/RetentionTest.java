@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.log.internal.LogSettings.WhenFull;
 import dev.millrace.log.internal.simulation.Seeds;
+import dev.millrace.log.internal.simulation.SimulatedDisk;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -149,8 +150,11 @@ class RetentionTest {
     @Test
     void onlyTheHoldsThatKeepTheLogFullAreBlamed() {
         Segments segments = new Segments(List.of(new Segment(0, 1, 0), new Segment(Rig.MAX_SIZE / 2, 1, 0)), 0);
+        Extent extent = new Extent(segments, Rig.MAX_SIZE);
         Retention retention = new Retention(
-                new LogSettings(Rig.MAX_SIZE, Rig.KEEP, WhenFull.REFUSE), new Extent(segments, Rig.MAX_SIZE));
+                new LogSettings(Rig.MAX_SIZE, Rig.KEEP, WhenFull.REFUSE),
+                extent,
+                new Headroom(new SimulatedDisk(1), extent));
         Hold stuck = retention.hold("telemetry", 0);
         retention.hold("messages", Rig.MAX_SIZE / 2);
         assertThat(retention.blockers()).containsExactly("telemetry");

@@ -283,6 +283,18 @@ final class Connection {
         }
     }
 
+    /**
+     * The disk has no room for what was taken before it filled up. That can be neither acknowledged nor refused, since it
+     * is written if room returns, so whoever waits for it is let go.
+     */
+    void giveUpOnTheLog() {
+        outbox.flush();
+        if (pausedForLog || outbox.awaitsSync()) {
+            close(Reason.QUOTA_EXCEEDED, "the disk is full");
+            abort();
+        }
+    }
+
     private void awaitLog() {
         if (!awaitingLog) {
             awaitingLog = true;

@@ -32,11 +32,16 @@ public final class Engine {
     public static final int TICK_MILLIS = 250;
     private static final int TICKS_PER_REPORT = 10_000 / TICK_MILLIS;
 
+    /** The log frees what it can within this time. */
+    private static final int TICKS_TO_FIND_SPACE = 1000 / TICK_MILLIS;
+
     private final Journal journal;
     private final Compactor compactor;
     private final Services services;
     private final Inspector inspector;
     private long ticks;
+    private int ticksOutOfSpace;
+    private long syncedAtLastTick;
     private boolean stopping;
 
     /**
@@ -99,6 +104,7 @@ public final class Engine {
             return;
         }
         services.partialPackets().tick(TICK_MILLIS);
+        watchForFullDisk();
         services.events().tick(TICK_MILLIS);
         services.presence().returning().tick(TICK_MILLIS);
         services.presence().expire();
@@ -106,6 +112,16 @@ public final class Engine {
             report();
         }
         logMoved();
+    }
+
+    private void watchForFullDisk() {
+        Log log = journal.log();
+        boolean stuck = log.outOfSpace() && log.synced() == syncedAtLastTick && log.end() > syncedAtLastTick;
+        syncedAtLastTick = log.synced();
+        ticksOutOfSpace = stuck ? ticksOutOfSpace + 1 : 0;
+        if (ticksOutOfSpace > TICKS_TO_FIND_SPACE) {
+            List.copyOf(services.connections()).forEach(Connection::giveUpOnTheLog);
+        }
     }
 
     public void logMoved() {

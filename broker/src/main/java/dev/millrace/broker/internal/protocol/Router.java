@@ -96,7 +96,7 @@ final class Router {
 
     /** Returns false, having done nothing, for a QoS 1 or 2 message that the log has no room for. */
     boolean publish(Publication message, @Nullable Session publisher, int packetId) {
-        boolean room = !log.full() && log.failure() == null;
+        boolean room = log.hasRoomFor(message.content().payload().length) && log.failure() == null;
         boolean mustLog = message.qos() > 0
                 || message.retain()
                 || wanted.test(message.topic().name());

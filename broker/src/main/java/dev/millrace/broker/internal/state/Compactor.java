@@ -30,6 +30,11 @@ public final class Compactor {
     private long lapEnd;
 
     private long copiedInLap;
+    private long liveAtLapStart;
+
+    /** A message in many queues counts many times as live, and this is how much the last lap found there to be. */
+    private double copiedPerLiveByte;
+
     private long snapshotOffset;
     private long snapshotPin;
     private long snapshotSize;
@@ -79,8 +84,12 @@ public final class Compactor {
 
     private boolean holdsUpDeletion() {
         // With a short log.keep, copying whenever the last copies have aged would never end.
-        boolean worthIt = crowded() || log.end() - snapshotPin >= 2 * state.liveBytes();
+        boolean worthIt = crowded() || log.end() - snapshotPin >= 2 * state.liveBytes() || freesShortDisk();
         return log.reclaimable() > snapshotPin && worthIt;
+    }
+
+    private boolean freesShortDisk() {
+        return log.shortOfDisk() && state.liveBytes() * copiedPerLiveByte < (log.end() - log.start()) * 0.75;
     }
 
     private boolean crowded() {
@@ -95,6 +104,8 @@ public final class Compactor {
         }
         if (overfull || snapshotPin >= lapEnd) {
             lapEnd = log.end();
+            copiedPerLiveByte = liveAtLapStart == 0 ? 0 : (double) copiedInLap / liveAtLapStart;
+            liveAtLapStart = state.liveBytes();
             copiedInLap = 0;
         }
         mover = new Mover(journal, log.reclaimable());

@@ -1,6 +1,5 @@
 package dev.millrace.core.internal.template;
 
-import dev.millrace.core.internal.payload.RowHeap;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.core.internal.message.Entry;
@@ -10,6 +9,7 @@ import dev.millrace.core.internal.payload.JsonText;
 import dev.millrace.core.internal.payload.PayloadFields;
 import dev.millrace.core.internal.payload.PayloadJson;
 import dev.millrace.core.internal.payload.PayloadText;
+import dev.millrace.core.internal.payload.RowHeap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;

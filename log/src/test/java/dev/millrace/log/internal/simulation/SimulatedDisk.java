@@ -3,6 +3,7 @@ package dev.millrace.log.internal.simulation;
 import dev.millrace.log.internal.Disk;
 import dev.millrace.log.internal.DiskFile;
 import dev.millrace.log.internal.DiskFullException;
+import dev.millrace.log.internal.Volume;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.NoSuchFileException;
@@ -38,6 +39,7 @@ public final class SimulatedDisk implements Disk {
     private final List<DirectoryChange> unsynced = new ArrayList<>();
 
     private long capacity = Long.MAX_VALUE;
+    private boolean tellsCapacity;
     private boolean failingSyncs;
     private long operationsUntilKill = Long.MAX_VALUE;
     private boolean dead;
@@ -79,6 +81,17 @@ public final class SimulatedDisk implements Disk {
     /** Makes writes fail once the files add up to this many bytes. */
     public synchronized void capacity(long bytes) {
         capacity = bytes;
+    }
+
+    /** Like {@link #capacity}, which is a quota that nobody sees coming, but {@link #volume} tells of it. */
+    public synchronized void volumeSize(long bytes) {
+        capacity = bytes;
+        tellsCapacity = true;
+    }
+
+    @Override
+    public synchronized Volume volume() {
+        return tellsCapacity ? new Volume(capacity, Math.max(0, capacity - used())) : Volume.UNKNOWN;
     }
 
     public synchronized long used() {

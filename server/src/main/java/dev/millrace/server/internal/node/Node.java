@@ -32,6 +32,7 @@ import dev.millrace.server.internal.store.ControlStore;
 import dev.millrace.server.internal.store.DataDirectory;
 import dev.millrace.server.internal.store.HeldDirectory;
 import dev.millrace.server.internal.store.RunningNode;
+import dev.millrace.server.internal.store.SpareRoom;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.security.SecureRandom;
@@ -75,6 +76,8 @@ public final class Node implements AutoCloseable {
                 parts.add(new DataDirectory(settings.dataDirectory()).create().hold());
         ControlStore store = parts.add(ControlStore.open(directory));
         log = parts.add(Log.open(FileDisk.open(directory.resolve("log")), clock, new SecureRandom(), settings.log()));
+        log.leaveFree(settings.embedded().minFreeDisk());
+        new SpareRoom(directory.path()).keepFor(log);
         log.startWriter();
         logins = parts.add(new LoginManager(store, settings.broker(), clock));
         OperatorAccess access = new OperatorAccess(logins.access(), clock);

@@ -2,6 +2,7 @@ package dev.millrace.server.internal.settings;
 
 import dev.millrace.core.internal.Nearest;
 import dev.millrace.log.internal.LogSettings;
+import dev.millrace.log.internal.Volume;
 import dev.millrace.sql.internal.embedded.EmbeddedSettings;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
@@ -46,7 +47,8 @@ public record Settings(
 
     /** Like {@link #dataDirectory}, it reads nothing else. */
     public static EmbeddedSettings embedded(@Nullable Path file, Map<String, String> environment) {
-        return embedded(Document.of(file, environment).fields().section("embedded"));
+        Fields fields = Document.of(file, environment).fields();
+        return embedded(fields.section("embedded"), dataDirectory(fields));
     }
 
     /** Reads only this and the node's name, so that it needs no destination's secrets. */
@@ -71,7 +73,7 @@ public record Settings(
                 MqttSettings.read(fields.section("broker"), node),
                 log(fields.section("log")),
                 HistorySettings.read(fields.section("history")),
-                embedded(fields.section("embedded")),
+                embedded(fields.section("embedded"), dataDirectory(fields)),
                 fields.sections("integrations"));
         fields.rejectUnknown();
         return settings;
@@ -88,12 +90,12 @@ public record Settings(
         return settings;
     }
 
-    private static EmbeddedSettings embedded(Fields fields) {
+    private static EmbeddedSettings embedded(Fields fields, Path dataDirectory) {
         EmbeddedSettings defaults = EmbeddedSettings.DEFAULTS;
         EmbeddedSettings settings = new EmbeddedSettings(
                 fields.size("memory_limit", defaults.memoryLimit(), 64L << 20, 1L << 50),
                 fields.integer("threads", defaults.threads(), 1, 1024),
-                fields.size("min_free_disk", defaults.minFreeDisk(), 0, 1L << 50));
+                fields.size("min_free_disk", Volume.of(dataDirectory).margin(), 0, 1L << 50));
         fields.rejectUnknown();
         return settings;
     }

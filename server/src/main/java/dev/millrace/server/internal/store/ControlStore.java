@@ -33,8 +33,7 @@ public final class ControlStore implements AutoCloseable {
      */
     private static final int VERSION = 1;
 
-    /** For SQLite's library, which is unpacked at each start, and for its write-ahead log. */
-    private static final long ROOM_TO_OPEN = 4 << 20;
+    private static final long NO_ROOM = 64 << 10;
 
     private final Path file;
     private final Connection connection;
@@ -51,12 +50,9 @@ public final class ControlStore implements AutoCloseable {
     }
 
     public static ControlStore open(HeldDirectory directory) {
-        if (directory.path().toFile().getUsableSpace() < ROOM_TO_OPEN) {
-            throw new MillraceException("The file system of " + directory.path() + " is full. Free at least "
-                    + (ROOM_TO_OPEN >> 20) + " MiB, but delete nothing in the data directory.");
-        }
+        boolean roomy = new SpareRoom(directory.path()).giveToAStart();
         // Else each kill would leave a copy of the native library in the system's temporary directory.
-        if (System.getProperty("org.sqlite.tmpdir") == null) {
+        if (roomy && System.getProperty("org.sqlite.tmpdir") == null) {
             System.setProperty("org.sqlite.tmpdir", directory.temporary().toString());
         }
         Path file = directory.resolve(FILE);
@@ -200,6 +196,12 @@ public final class ControlStore implements AutoCloseable {
             return new MillraceException(
                     "The control store " + file + " is damaged. Check the disk. Then move the data directory away, "
                             + "and restore a backup with millrace restore. Without one, see Damage in docs/operating.md.",
+                    cause);
+        }
+        if (file.toAbsolutePath().resolveSibling(".").toFile().getUsableSpace() < NO_ROOM) {
+            return new MillraceException(
+                    "The control store " + file + " failed, and its file system is full. Free 2 MiB or more, but "
+                            + "delete nothing in the data directory.",
                     cause);
         }
         return new MillraceException("The control store " + file + " failed: " + Failures.reason(cause), cause);

@@ -1,12 +1,12 @@
 package dev.millrace.sql.internal.automatic;
 
-import dev.millrace.core.internal.payload.RowHeap;
 import dev.millrace.core.internal.Storable;
 import dev.millrace.core.internal.connector.RunOptions.Format;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.payload.JsonText;
 import dev.millrace.core.internal.payload.PayloadJson;
 import dev.millrace.core.internal.payload.PayloadText;
+import dev.millrace.core.internal.payload.RowHeap;
 import dev.millrace.core.internal.pipeline.BadEntryException;
 import dev.millrace.core.internal.template.TopicSelector;
 import java.util.ArrayList;

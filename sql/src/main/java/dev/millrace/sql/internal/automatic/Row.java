@@ -1,8 +1,8 @@
 package dev.millrace.sql.internal.automatic;
 
+import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.payload.JsonText;
 import dev.millrace.core.internal.payload.RowHeap;
-import dev.millrace.core.internal.message.Message;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -90,7 +90,9 @@ final class Row {
 
     /** The text, and three copies of it with its escapes. */
     private static long heapInOverflow(String text) {
-        long escapes = text.chars().mapToLong(c -> c < ' ' ? 5 : c == '"' || c == '\\' ? 1 : 0).sum();
+        long escapes = text.chars()
+                .mapToLong(c -> c < ' ' ? 5 : c == '"' || c == '\\' ? 1 : 0)
+                .sum();
         return (text.length() + escapes) * (RowHeap.isWide(text) ? 8 : 5);
     }
 }

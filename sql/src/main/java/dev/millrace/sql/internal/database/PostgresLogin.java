@@ -115,7 +115,8 @@ record PostgresLogin(PostgresAddress address, Duration connectTimeout, Duration 
         source.setPrepareThreshold(0);
         // A cached statement would keep its parameters' types after a column's type is changed.
         source.setPreparedStatementCacheQueries(0);
-        // Else the message of a failed batch spells out its parameters, however long. Faults read the detail themselves.
+        // Else the message of a failed batch spells out its parameters, however long. Faults read the detail
+        // themselves.
         source.setLogServerErrorDetail(false);
         source.setSslfactory(PostgresTls.class.getName());
         PASSED_ON.forEach((name, property) -> {

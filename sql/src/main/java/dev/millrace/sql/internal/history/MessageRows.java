@@ -1,11 +1,11 @@
 package dev.millrace.sql.internal.history;
 
-import dev.millrace.core.internal.payload.RowHeap;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.payload.PayloadText;
 import dev.millrace.core.internal.payload.Payloads;
+import dev.millrace.core.internal.payload.RowHeap;
 import dev.millrace.sql.internal.schema.BuiltInTables;
 import java.time.Instant;
 import java.util.List;
