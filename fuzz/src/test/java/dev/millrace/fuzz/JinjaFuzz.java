@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.core.internal.payload.PayloadJson;
 import dev.millrace.core.internal.pipeline.BadEntryException;
+import dev.millrace.devices.internal.jinja.Scope;
 import dev.millrace.devices.internal.jinja.Template;
 import dev.millrace.devices.internal.jinja.TemplateException;
 import java.util.Objects;
@@ -18,7 +19,7 @@ final class JinjaFuzz {
     static void accept(String source, String payload) {
         JsonNode json = json(payload);
         try {
-            assertThat(Template.compile(source).render(() -> payload, () -> json, 0))
+            assertThat(Template.compile(source).render(new Scope(() -> payload, () -> json, 0)))
                     .isNotNull();
         } catch (TemplateException refusal) {
             assertThat(refusal.getMessage()).isNotBlank();

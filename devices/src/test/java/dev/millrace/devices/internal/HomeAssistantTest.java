@@ -1,10 +1,13 @@
 package dev.millrace.devices.internal;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_16;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.millrace.devices.internal.registry.DeviceView.EntityView;
 import dev.millrace.devices.internal.registry.DeviceView.ProblemView;
+import dev.millrace.devices.internal.registry.DeviceView.UnreadView;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -146,14 +149,60 @@ class HomeAssistantTest {
     void anEntityThatCannotBeReadSaysWhyAndGuessesNothing() {
         announce("sensor", "clock", "'stat_t':'shed/state','val_tpl':'{{ states(`sun.sun`) }}'");
         announce("sensor", "sum", "'stat_t':'shed/state','val_tpl':'{{ value + 1 }}'");
-        announce("sensor", "wild", "'stat_t':'shed/+'");
+        announce("sensor", "wild", "'stat_t':'+/#'");
         assertThat(state("20")).isEmpty();
         assertThat(site.device(ID).entities())
                 .extracting(EntityView::name, EntityView::problem)
                 .containsExactly(
                         tuple("clock", "the template cannot be used: the function \"states\" is not supported"),
                         tuple("sum", "the template failed: \"20\" is not a number"),
-                        tuple("wild", "a state topic with wildcards is not supported"));
+                        tuple("wild", "a state topic needs a level that is no wildcard"));
+    }
+
+    @Test
+    void aPayloadIsReadInTheEncodingOfItsConfig() {
+        announce("sensor", "wide", "'stat_t':'shed/wide','e':'utf-16','val_tpl':'{{ value_json.v }}'");
+        announce("text", "latin", "'stat_t':'shed/latin','encoding':'latin-1'");
+        announce("text", "odd", "'stat_t':'shed/odd','encoding':'runes'");
+        assertThat(site.publish("shed", "shed/wide", "{\"v\":5}".getBytes(UTF_16)))
+                .containsExactly("Shed | wide | 5.0");
+        assertThat(site.publish("shed", "shed/latin", "Köln".getBytes(ISO_8859_1)))
+                .containsExactly("Shed | latin | Köln");
+        assertThat(site.device(ID).entities())
+                .extracting(EntityView::problem)
+                .containsExactly(null, "the encoding \"runes\" is not supported", null);
+    }
+
+    @Test
+    void aStateTopicMayHaveWildcards() {
+        announce("sensor", "any gateway", "'stat_t':'+/+/ble/0A1B'");
+        announce("sensor", "below", "'stat_t':'home/#'");
+        announce("sensor", "exact", "'stat_t':'home/east/ble/0A1B'");
+        assertThat(site.publish("gw", "home/east/ble/0A1B", "1"))
+                .containsExactly("Shed | any gateway | 1.0", "Shed | below | 1.0", "Shed | exact | 1.0");
+        assertThat(site.publish("gw", "home", "2")).containsExactly("Shed | below | 2.0");
+        assertThat(site.publish("gw", "barn/ble/0A1B", "3")).isEmpty();
+        assertThat(site.discovery.registry().concerns("barn/west/ble/0A1B")).isTrue();
+
+        site.publish("shed", "homeassistant/sensor/shed/any gateway/config", "");
+        assertThat(site.publish("gw", "barn/west/ble/0A1B", "4")).isEmpty();
+        assertThat(site.discovery.registry().concerns("barn/west/ble/0A1B")).isFalse();
+    }
+
+    @Test
+    void whatIsNotRecordedOrIsNoStateIsListed() {
+        announce("lock", "gate", "'stat_t':'shed/state','cmd_t':'shed/set','json_attr_t':'shed/more'");
+        announce("update", "firmware", "'stat_t':'shed/state'");
+        announce("number", "dial", "'stat_t':'shed/dial','max':'many'");
+        List.of("shed/state", "shed/set", "shed/more", "shed/dial")
+                .forEach(topic -> site.publish("shed", topic, "AJAR"));
+        assertThat(site.device(ID).unread())
+                .extracting(UnreadView::what, UnreadView::reason)
+                .containsExactly(
+                        tuple("dial", "max must be a number, and is \"many\""),
+                        tuple("gate", "the json_attr_t of this lock is not recorded"),
+                        tuple("gate", "\"AJAR\" is not the code of a state"));
+        assertThat(site.device(ID).counters()).containsEntry("unread_values", 3L);
     }
 
     @Test
@@ -181,6 +230,7 @@ class HomeAssistantTest {
         announce("sensor", "air", "'stat_t':'shed/state'");
         List<List<String>> cases = List.of(
                 List.of("{'name':", "not valid JSON"),
+                List.of("{'stat_t':'a','avty':[" + "{'t':'b'},".repeat(32) + "{'t':'b'}]}", "at most 32 availability"),
                 List.of("[1]", "not a JSON object"),
                 List.of("{'name':'Air'}", "needs a state_topic"),
                 List.of("{'stat_t':['a']}", "text was expected"),

@@ -81,7 +81,12 @@ class RecoveryTest {
         String login = random.nextInt(4) == 0 ? "other" : "owner";
         int device = random.nextInt(2);
         String config = "homeassistant/sensor/e" + random.nextInt(3) + "/config";
-        return switch (random.nextInt(10)) {
+        return switch (random.nextInt(14)) {
+            case 5 -> site.append(login, config, """
+                    {'dev':{'ids':'d%d'},'name':'air','uniq_id':'%d','stat_t':'+/sum','avty_t':'status',
+                     'val_tpl':'{{ this.state | default(0) | replace(`unknown`, 0) | int + value_json.n | default(1) }}'}""".formatted(device, random.nextInt(3)));
+            case 6 -> site.append(login, "status", random.nextBoolean() ? "online" : "offline");
+            case 7, 8 -> site.append(login, "gateway/sum", random.nextBoolean() ? "{'n':2}" : "{}");
             case 0 -> site.append(login, config, "");
             case 1, 2 ->
                 site.append(

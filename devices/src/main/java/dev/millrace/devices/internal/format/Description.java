@@ -45,8 +45,19 @@ public record Description(Identity identity, List<Entity> entities, List<Route> 
             String key,
             Decoder decoder,
             @Nullable TopicFilter filter) {
+        private static final String UNREAD = "unread";
+
         public Route(String topic, String key, Decoder decoder) {
             this(topic, key, decoder, null);
+        }
+
+        /** For a topic whose messages are only counted, unless another of the device's routes reads them. */
+        public static Route unread(String topic, String what, String reason) {
+            return new Route(topic, UNREAD, (incoming, report) -> report.unread(what, reason));
+        }
+
+        public boolean reads() {
+            return !key.equals(UNREAD);
         }
 
         /** For a topic that may hold wildcards, which must be {@link #isNarrow}. */

@@ -7,6 +7,9 @@ import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.payload.PayloadJson;
 import dev.millrace.core.internal.payload.PayloadText;
 import dev.millrace.core.internal.pipeline.BadEntryException;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.MissingNode;
@@ -17,12 +20,32 @@ public final class Incoming {
     public static final int MAX_CONFIG_BYTES = 256 << 10;
 
     private final Message message;
+    private final byte[] payload;
     private @Nullable String text;
     private @Nullable JsonNode json;
     private @Nullable BadEntryException broken;
 
     public Incoming(Message message) {
+        this(message, message.payload());
+    }
+
+    private Incoming(Message message, byte[] payload) {
         this.message = message;
+        this.payload = payload;
+    }
+
+    /** The same message, whose payload is text in that encoding. */
+    public Incoming encodedIn(Charset encoding) {
+        try {
+            return new Incoming(
+                    message,
+                    encoding.newDecoder()
+                            .decode(ByteBuffer.wrap(payload()))
+                            .toString()
+                            .getBytes(UTF_8));
+        } catch (CharacterCodingException e) {
+            throw new BadEntryException("the payload is not " + encoding + " text");
+        }
     }
 
     public String topic() {
@@ -38,10 +61,10 @@ public final class Incoming {
     }
 
     public byte[] payload() {
-        if (message.payload().length > MAX_PAYLOAD_BYTES) {
+        if (payload.length > MAX_PAYLOAD_BYTES) {
             throw new BadEntryException("the payload is larger than " + (MAX_PAYLOAD_BYTES >> 20) + " MiB");
         }
-        return message.payload();
+        return payload;
     }
 
     /** Without the space around it. */
@@ -60,8 +83,7 @@ public final class Incoming {
 
     /** Whether the whole payload says that there is no value. Most are JSON objects, which need not be decoded to tell. */
     public boolean isAbsent() {
-        byte[] payload = payload();
-        return (payload.length == 0 || payload[0] != '{') && Value.isAbsent(text());
+        return (payload().length == 0 || payload[0] != '{') && Value.isAbsent(text());
     }
 
     /** The missing node if the payload is plain text. */

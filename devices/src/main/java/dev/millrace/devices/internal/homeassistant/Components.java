@@ -1,37 +1,40 @@
 package dev.millrace.devices.internal.homeassistant;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.message.TopicFilter;
-import dev.millrace.devices.internal.format.Decoder;
 import dev.millrace.devices.internal.format.Description;
 import dev.millrace.devices.internal.format.Description.Entity;
 import dev.millrace.devices.internal.format.Description.Identity;
 import dev.millrace.devices.internal.format.Description.Route;
-import dev.millrace.devices.internal.format.Incoming;
-import dev.millrace.devices.internal.format.Report.Counter;
-import dev.millrace.devices.internal.format.Report.Sample;
-import dev.millrace.devices.internal.format.Value;
-import dev.millrace.devices.internal.jinja.Python;
+import dev.millrace.devices.internal.homeassistant.ComponentReader.Part;
 import dev.millrace.devices.internal.jinja.Template;
 import dev.millrace.devices.internal.jinja.TemplateException;
+import java.nio.charset.Charset;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.StringNode;
+import tools.jackson.databind.node.LongNode;
 
 /** Collects the entities and routes of a config's components. */
 final class Components {
-    /** Unlike Python's {@code None}, a state of its own: it is how a fault clears or a preset ends. */
-    private static final JsonNode NONE = StringNode.valueOf("none");
+    /** Following their topics would put every frame in the log. */
+    private static final Set<String> PICTURES = Set.of("camera", "image");
 
     private final Function<String, Template> compiler;
+    private final Map<String, Availability> availabilities;
     private final List<Entity> entities = new ArrayList<>();
     private final List<Route> routes = new ArrayList<>();
 
-    Components(Function<String, Template> compiler) {
+    Components(Function<String, Template> compiler, Map<String, Availability> availabilities) {
+        this.availabilities = availabilities;
         this.compiler = compiler;
     }
 
@@ -46,105 +49,87 @@ final class Components {
         }
         String key = component + " " + Objects.requireNonNullElse(options.text("unique_id"), place);
         String name = Objects.requireNonNullElse(options.text("name"), objectId);
+        List<Part> parts = new ArrayList<>();
+        Set<String> topics = new HashSet<>();
         for (Facet facet : Facet.of(component, options)) {
             String topic = options.topic(facet.topicKey());
             String label = facet.label().isEmpty() ? "" : " " + facet.label();
             if (topic != null) {
-                String facetKey = key + label;
-                String problem = route(facetKey, topic, facet, options);
+                String problem = null;
+                try {
+                    parts.add(part(facet, key + label, name + label, topic, options));
+                } catch (TemplateException e) {
+                    problem = "the template cannot be used: " + e.getMessage();
+                } catch (InvalidInputException e) {
+                    problem = String.valueOf(e.getMessage());
+                }
                 entities.add(new Entity(
-                        facetKey, name + label, facet.unit(), topic, problem, component + " " + place + label));
-            }
-        }
-        routeAvailability(options, "availability_topic", "availability_template");
-        for (JsonNode signal : options.list("availability")) {
-            routeAvailability(new Options(signal, options), "topic", "value_template");
-        }
-    }
-
-    /** Returns why there can be no route, or null if there now is one. */
-    private @Nullable String route(String key, String topic, Facet facet, Options options) {
-        if (!TopicFilter.isTopic(topic)) {
-            return "a state topic with wildcards is not supported";
-        }
-        try {
-            routes.add(new Route(topic, key, decoder(key, facet.template(options), reading(facet, options))));
-            return null;
-        } catch (TemplateException e) {
-            return "the template cannot be used: " + e.getMessage();
-        }
-    }
-
-    private Decoder decoder(String key, @Nullable String template, Function<JsonNode, @Nullable Value> reading) {
-        Template compiled = compile(template);
-        return (incoming, report) -> {
-            // Checked first, or a template's default would turn "unavailable" into zero.
-            if (compiled != null && incoming.isAbsent()) {
-                return;
-            }
-            try {
-                report.declared(key, reading.apply(state(compiled, incoming)), Sample.at(incoming.time()));
-            } catch (TemplateException e) {
-                if (!e.valueAbsent()) {
-                    report.failed(key, "the template failed: " + e.getMessage());
+                        key + label, name + label, facet.unit(), topic, problem, component + " " + place + label));
+                topics.add(topic);
+                if (problem != null) {
+                    passOver(topic, name + label, problem);
                 }
             }
-        };
-    }
-
-    private @Nullable Template compile(@Nullable String source) {
-        return source == null ? null : compiler.apply(source);
-    }
-
-    private static JsonNode state(@Nullable Template template, Incoming incoming) {
-        return template == null
-                ? StringNode.valueOf(incoming.text())
-                : template.render(incoming::text, incoming::json, incoming.time());
-    }
-
-    private static Function<JsonNode, @Nullable Value> reading(Facet facet, Options options) {
-        if (!facet.onOff()) {
-            return facet.unit() != null ? Components::measurement : Components::anyState;
         }
-        String on = options.payload("state_on", options.payload("payload_on", "ON"));
-        String off = options.payload("state_off", options.payload("payload_off", "OFF"));
-        return state -> {
-            String text = Python.text(state).strip();
-            return text.equals(on) || text.equals(off) ? Value.of(text.equals(on)) : null;
-        };
-    }
-
-    private static @Nullable Value measurement(JsonNode state) {
-        return state.isContainer() ? Value.parse(Python.text(state)) : Value.of(state);
-    }
-
-    private static @Nullable Value anyState(JsonNode state) {
-        return state.equals(NONE) ? new Value(null, NONE.stringValue()) : measurement(state);
-    }
-
-    private void routeAvailability(Options options, String topicKey, String templateKey) {
-        String topic = options.topic(topicKey);
-        if (topic == null) {
-            return;
-        }
-        String online = options.payload("payload_available", "online");
-        String offline = options.payload("payload_not_available", "offline");
-        Template template;
-        try {
-            template = compile(options.template(templateKey));
-        } catch (TemplateException e) {
-            return; // Whether the device is online stays unknown, which costs no reading.
-        }
-        String signal = "availability " + topic;
-        routes.add(new Route(topic, signal, (incoming, report) -> {
-            try {
-                String text = Python.text(state(template, incoming)).strip();
-                if (text.equals(online) || text.equals(offline)) {
-                    report.online(signal, text.equals(online));
+        Availability described = new Availability(options, compiler);
+        Availability availability = availabilities.computeIfAbsent(described.id(), id -> described);
+        List<Route> own = new ComponentReader(parts, availability, variables(component, options)).routes(topics);
+        routes.addAll(parts.isEmpty() ? own : encoded(own, options.encoding()));
+        if (!PICTURES.contains(component)) {
+            options.reportingTopics().forEach((option, topic) -> {
+                if (!topics.contains(topic)) {
+                    passOver(topic, name, "the " + option + " of this " + component + " is not recorded");
                 }
-            } catch (TemplateException e) {
-                report.count(Counter.UNREADABLE_MESSAGES);
-            }
-        }));
+            });
+        }
+    }
+
+    private Part part(Facet facet, String key, String name, String topic, Options options) {
+        if (!Route.isNarrow(topic)) {
+            throw new InvalidInputException("a state topic needs a level that is no wildcard");
+        }
+        String source = facet.template(options);
+        options.encoding(); // So that one which is not supported is this entity's problem, and not the config's.
+        if (source == null && options.has("encoding") && options.text("encoding") == null) {
+            throw new InvalidInputException("with an empty encoding and no template, the payload is not text");
+        }
+        return new Part(
+                facet,
+                key,
+                name,
+                topic,
+                source == null ? null : compiler.apply(source),
+                facet.interpreter().apply(options));
+    }
+
+    private static List<Route> encoded(List<Route> routes, Charset encoding) {
+        return encoding.equals(UTF_8)
+                ? routes
+                : routes.stream()
+                        .map(route -> new Route(
+                                route.topic(),
+                                route.key(),
+                                (incoming, report) -> route.decoder().decode(incoming.encodedIn(encoding), report),
+                                route.filter()))
+                        .toList();
+    }
+
+    private void passOver(String topic, String what, String reason) {
+        if (TopicFilter.isTopic(topic)) {
+            routes.add(Route.unread(topic, what, reason));
+        }
+    }
+
+    private static Map<String, JsonNode> variables(String component, Options options) {
+        Map<String, JsonNode> variables = new HashMap<>();
+        if (component.equals("cover") || component.equals("valve")) {
+            Map.of("position_open", 100, "position_closed", 0, "tilt_min", 0, "tilt_max", 100)
+                    .forEach((key, usual) ->
+                            variables.put(key, LongNode.valueOf(options.get(key).asLong(usual))));
+        }
+        if (options.has("name")) {
+            variables.put("name", options.get("name"));
+        }
+        return Map.copyOf(variables);
     }
 }

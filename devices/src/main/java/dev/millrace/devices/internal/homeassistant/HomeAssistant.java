@@ -28,6 +28,9 @@ public final class HomeAssistant implements Format {
     /** Thousands of entities have the same few templates. */
     private final Map<String, Template> templates = Recent.map(SHARED_TEMPLATES);
 
+    /** And a device's entities mostly have the same availability. */
+    private final Map<String, Availability> availabilities = Recent.map(SHARED_TEMPLATES);
+
     public HomeAssistant(String discoveryPrefix) {
         this.prefix = discoveryPrefix + "/";
     }
@@ -60,7 +63,8 @@ public final class HomeAssistant implements Format {
             throw new InvalidInputException("the topic must end in <component>/[<node>/]<object>/config");
         }
         Options options = new Options(Incoming.parseConfig(config), null);
-        Components components = new Components(source -> templates.computeIfAbsent(source, Template::compile));
+        Components components =
+                new Components(source -> templates.computeIfAbsent(source, Template::compile), availabilities);
         if (levels.get(0).equals("device")) {
             addAll(components, key, options);
         } else {

@@ -1,14 +1,21 @@
 package dev.millrace.devices.internal.homeassistant;
 
 import static dev.millrace.core.internal.Printable.quote;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.message.TopicFilter;
+import dev.millrace.core.internal.payload.Payloads;
 import dev.millrace.devices.internal.format.Names;
 import dev.millrace.devices.internal.jinja.Python;
+import java.nio.charset.Charset;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -39,15 +46,31 @@ record Options(JsonNode json, @Nullable Options parent) {
             temperature_low_state_template=temp_lo_stat_tpl temperature_low_state_topic=temp_lo_stat_t
             temperature_state_template=temp_stat_tpl temperature_state_topic=temp_stat_t temperature_unit=temp_unit
             tilt_status_template=tilt_status_tpl tilt_status_topic=tilt_status_t topic=t unique_id=uniq_id
-            unit_of_measurement=unit_of_meas value_template=val_tpl""".split("\\s+"))
+            unit_of_measurement=unit_of_meas value_template=val_tpl
+            availability_mode=avty_mode brightness_scale=bri_scl device_class=dev_cla event_types=evt_typ
+            max_humidity=max_hum min_humidity=min_hum options=ops payload_home=pl_home payload_not_home=pl_not_home
+            payload_reset=pl_rst payload_reset_humidity=pl_rst_hum payload_reset_mode=pl_rst_mode
+            payload_reset_percentage=pl_rst_pct payload_reset_preset_mode=pl_rst_pr_mode position_closed=pos_clsd
+            position_open=pos_open preset_modes=pr_modes reports_position=pos speed_range_max=spd_rng_max
+            speed_range_min=spd_rng_min state_class=stat_cla state_closed=stat_clsd state_closing=stat_closing
+            state_jammed=stat_jam state_locked=stat_locked state_locking=stat_locking state_open=stat_open
+            state_opening=stat_opening state_stopped=stat_stopped state_unlocked=stat_unlocked
+            state_unlocking=stat_unlocking suggested_display_precision=sug_dsp_prc tilt_command_topic=tilt_cmd_t
+            encoding=e""".split("\\s+"))
             .map(pair -> pair.split("="))
             .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1]));
+
+    /** Keys, full or abbreviated, of the topics on which a device reports rather than takes commands. */
+    private static final Pattern REPORTING =
+            Pattern.compile("(?!set_|avty|availability|.*(?:cmd|command))(?:\\w{1,40}_)?t(?:opic)?");
 
     private static final String BASE = "~";
     private static final Set<String> SHARED = Set.of(
             BASE,
             "state_topic",
+            "encoding",
             "availability",
+            "availability_mode",
             "availability_topic",
             "availability_template",
             "payload_available",
@@ -62,6 +85,39 @@ record Options(JsonNode json, @Nullable Options parent) {
     JsonNode get(String key) {
         JsonNode value = json.has(key) ? json.path(key) : json.path(ABBREVIATIONS.getOrDefault(key, key));
         return value.isMissingNode() && parent != null && SHARED.contains(key) ? parent.get(key) : value;
+    }
+
+    boolean has(String key) {
+        return !get(key).isMissingNode() && !get(key).isNull();
+    }
+
+    boolean flag(String key) {
+        return Set.of("true", "1", "yes", "on", "enable")
+                .contains(get(key).asString("").toLowerCase(Locale.ROOT));
+    }
+
+    double number(String key, double fallback) {
+        String text = text(key);
+        Double number = text == null ? Double.valueOf(fallback) : Payloads.number(text.getBytes(UTF_8));
+        if (number == null) {
+            throw new InvalidInputException(key + " must be a number, and is " + quote(text));
+        }
+        return number;
+    }
+
+    /** Throws {@link InvalidInputException} for one that Java does not know. */
+    Charset encoding() {
+        String name = Objects.requireNonNullElse(text("encoding"), "utf-8").replace('_', '-');
+        try {
+            return Charset.forName(name.replaceFirst("(?i)^latin-", "latin"));
+        } catch (IllegalArgumentException e) {
+            throw new InvalidInputException("the encoding " + quote(name) + " is not supported");
+        }
+    }
+
+    /** A list's elements, as a template would print them. */
+    Set<String> words(String key) {
+        return list(key).stream().map(word -> Printed.of(word).text()).collect(Collectors.toUnmodifiableSet());
     }
 
     /** An option that may be a list or, for short, its one element. */
@@ -88,6 +144,22 @@ record Options(JsonNode json, @Nullable Options parent) {
     String template(String key) {
         JsonNode value = get(key);
         return value.isString() && !value.stringValue().isBlank() ? value.stringValue() : text(key);
+    }
+
+    /** By key, leaving out those that are no topics. */
+    Map<String, String> reportingTopics() {
+        Map<String, String> topics = new LinkedHashMap<>();
+        for (String key : json.propertyNames()) {
+            try {
+                String topic = REPORTING.matcher(key).matches() ? topic(key) : null;
+                if (topic != null) {
+                    topics.put(key, topic);
+                }
+            } catch (InvalidInputException noTopic) {
+                // Nothing can arrive there, and an option that is not read must not cost the others.
+            }
+        }
+        return topics;
     }
 
     /** May hold wildcards. */

@@ -2,12 +2,10 @@ package dev.millrace.devices.internal.jinja;
 
 import static dev.millrace.core.internal.Printable.quote;
 import static dev.millrace.devices.internal.jinja.Python.isTrue;
-import static dev.millrace.devices.internal.jinja.Python.scalar;
 
 import dev.millrace.devices.internal.jinja.Filters.Filter;
 import dev.millrace.devices.internal.jinja.Tokens.Kind;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -16,7 +14,6 @@ import java.util.function.BinaryOperator;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.BooleanNode;
 import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.LongNode;
@@ -31,11 +28,18 @@ final class ExpressionParser {
 
     private final Tokens tokens;
     private final Set<String> variables;
+    private final CallParser calls;
+    private boolean computesWithState;
 
     /** @param variables the names in scope, to which the caller adds as it goes */
     ExpressionParser(Tokens tokens, Set<String> variables) {
         this.tokens = tokens;
         this.variables = variables;
+        this.calls = new CallParser(tokens, this::expression);
+    }
+
+    boolean computesWithState() {
+        return computesWithState;
     }
 
     Expression expression() {
@@ -87,6 +91,9 @@ final class ExpressionParser {
             JsonNode left = first.evaluate(scope);
             for (int i = 0; i < relations.size(); i++) {
                 JsonNode right = operands.get(i).evaluate(scope);
+                if (right.isObject() && left.isString() && !right.has(left.stringValue())) {
+                    scope.noteLacking();
+                }
                 if (!relations.get(i).test(left, right)) {
                     return BooleanNode.FALSE;
                 }
@@ -118,6 +125,7 @@ final class ExpressionParser {
     }
 
     private Expression signed() {
+        tokens.accept("+");
         return tokens.accept("-")
                 ? binary(Operators::subtract, constant(LongNode.valueOf(0)), signed())
                 : subscripted(primary());
@@ -125,13 +133,16 @@ final class ExpressionParser {
 
     private Expression filtered(Expression value) {
         if (tokens.accept("|")) {
-            Filter filter = known("filter", Filters.FILTERS, tokens.name());
-            return filtered(call(filter, value, tokens.accept("(")));
+            Filter filter = Filters.known("filter", Filters.FILTERS, tokens.name());
+            return filtered(calls.call(filter, value, tokens.accept("(")));
         }
         if (tokens.accept("is")) {
             boolean wanted = !tokens.accept("not");
-            Predicate<JsonNode> test = known("test", Operators.TESTS, tokens.name());
-            return filtered(test(value, found -> test.test(found) == wanted));
+            String name = tokens.name();
+            BiPredicate<JsonNode, JsonNode> test = ValueTests.named(name);
+            Expression argument = ValueTests.takesArgument(name) ? subscripted(primary()) : UNDEFINED;
+            return filtered(
+                    binary((found, with) -> BooleanNode.valueOf(test.test(found, with) == wanted), value, argument));
         }
         return value;
     }
@@ -139,7 +150,10 @@ final class ExpressionParser {
     private Expression subscripted(Expression target) {
         Expression key;
         if (tokens.accept("[")) {
-            key = expression();
+            key = tokens.has(0, ":") ? UNDEFINED : expression();
+            if (tokens.accept(":")) {
+                return subscripted(slice(target, key));
+            }
             tokens.expect("]");
         } else if (!tokens.accept(".")) {
             return target;
@@ -148,11 +162,25 @@ final class ExpressionParser {
         } else {
             String name = tokens.name();
             if (tokens.accept("(")) {
-                return subscripted(call(known("method", Filters.METHODS, name), target, true));
+                return subscripted(calls.call(Filters.known("method", Filters.METHODS, name), target, true));
             }
             key = constant(Python.of(name));
         }
-        return subscripted(binary(Operators::subscript, target, key));
+        return subscripted(scope -> {
+            JsonNode found = Operators.subscript(target.evaluate(scope), key.evaluate(scope));
+            if (found.isMissingNode() || found.isNull()) {
+                scope.noteLacking();
+            }
+            return found;
+        });
+    }
+
+    private Expression slice(Expression target, Expression start) {
+        Expression stop = tokens.has(0, ":") || tokens.has(0, "]") ? UNDEFINED : expression();
+        Expression step = tokens.accept(":") && !tokens.has(0, "]") ? expression() : UNDEFINED;
+        tokens.expect("]");
+        return scope -> ListFilters.slice(
+                target.evaluate(scope), start.evaluate(scope), stop.evaluate(scope), step.evaluate(scope));
     }
 
     private Expression primary() {
@@ -174,22 +202,20 @@ final class ExpressionParser {
     }
 
     private static JsonNode number(String text) {
+        if (text.matches("0[xXbB].*")) {
+            return LongNode.valueOf(Long.parseLong(text.substring(2), text.matches("0[xX].*") ? 16 : 2));
+        }
         boolean whole = text.length() <= MAX_LONG_DIGITS && text.chars().allMatch(Character::isDigit);
         return whole ? LongNode.valueOf(Long.parseLong(text)) : Python.of(Double.parseDouble(text));
     }
 
     private Expression named(String name) {
-        if (name.equals("now") && tokens.accept("(", ")")) {
-            return scope -> scope.apply(Template.NOW);
+        Expression own = variables.contains(name) ? null : ownEntity(name);
+        if (own != null) {
+            return own;
         }
         if (tokens.accept("(")) {
-            Filter function = known("function", Filters.FUNCTIONS, name);
-            Expression value = expression();
-            if (tokens.accept(")")) {
-                return call(function, value, false);
-            }
-            tokens.expect(",");
-            return call(function, value, true);
+            return calls.function(name);
         }
         return switch (name) {
             case "true", "True" -> constant(BooleanNode.TRUE);
@@ -200,25 +226,48 @@ final class ExpressionParser {
                 if (!variables.contains(name)) {
                     throw new TemplateException("the variable " + quote(name) + " is not supported");
                 }
-                yield scope -> scope.apply(name);
+                yield scope -> scope.variable(name);
             }
         };
     }
 
+    /** The ways to the entity's own state. Null if the name starts none of them. */
+    private @Nullable Expression ownEntity(String name) {
+        boolean opens = tokens.has(-2, "{{");
+        boolean afterElse = tokens.has(-2, "else");
+        boolean isDefault = tokens.has(-3, "default") && tokens.has(-2, "(");
+        boolean isState = name.equals("this")
+                ? tokens.accept(".", "state")
+                : name.equals("states")
+                        && (tokens.accept("(", "entity_id", ")") || tokens.accept("(", "this", ".", "entity_id", ")"));
+        if (isState) {
+            computesWithState |= !(((opens || afterElse) && tokens.has(0, "}}"))
+                    || (opens && tokens.has(0, "if"))
+                    || (isDefault && tokens.has(0, ")") && tokens.has(1, "}}")));
+            return Scope::state;
+        }
+        if (!name.equals("this")) {
+            return null;
+        }
+        if (!tokens.has(0, ".") && !tokens.has(0, "[")) {
+            return constant(BooleanNode.TRUE);
+        }
+        // It fails only where it is reached, which is usually for other entities' messages.
+        return scope -> {
+            throw new TemplateException("of this, only this.state is supported");
+        };
+    }
+
     private Expression list(List<Expression> elements, String close) {
-        while (hasAnother(elements.isEmpty(), close)) {
+        while (tokens.hasAnother(elements.isEmpty(), close)) {
             elements.add(expression());
         }
-        return scope -> {
-            ArrayNode list = JsonNodeFactory.instance.arrayNode();
-            elements.forEach(element -> list.add(scalar(element.evaluate(scope))));
-            return list;
-        };
+        return scope -> Python.list(elements.stream().map(element -> element.evaluate(scope)));
     }
 
     private Expression dictionary() {
         List<Map.Entry<Expression, Expression>> entries = new ArrayList<>();
-        while (hasAnother(entries.isEmpty(), "}")) {
+        while (tokens.hasAnother(entries.isEmpty(), "}")) {
             Expression key = expression();
             tokens.expect(":");
             entries.add(Map.entry(key, expression()));
@@ -227,50 +276,9 @@ final class ExpressionParser {
             ObjectNode dictionary = JsonNodeFactory.instance.objectNode();
             entries.forEach(entry -> dictionary.set(
                     Operators.key(entry.getKey().evaluate(scope)),
-                    scalar(entry.getValue().evaluate(scope))));
-            return dictionary;
+                    entry.getValue().evaluate(scope)));
+            return Python.light(dictionary);
         };
-    }
-
-    /** @param hasArguments whether an argument list is open */
-    private Expression call(Filter filter, Expression value, boolean hasArguments) {
-        Expression[] arguments = new Expression[filter.parameters().size()];
-        Arrays.fill(arguments, UNDEFINED);
-        for (int i = 0; hasArguments && hasAnother(i == 0, ")"); i++) {
-            int index = i;
-            if (tokens.has(1, "=")) {
-                index = filter.parameters().indexOf(tokens.name());
-                tokens.expect("=");
-            }
-            if (index < 0 || index >= arguments.length) {
-                throw new TemplateException("an argument is not among those supported, " + filter.parameters());
-            }
-            arguments[index] = expression();
-        }
-        return scope -> {
-            JsonNode[] values = new JsonNode[arguments.length];
-            Arrays.setAll(values, i -> arguments[i].evaluate(scope));
-            return filter.body().apply(value.evaluate(scope), values);
-        };
-    }
-
-    /** Moves to the next element of a list that commas separate, or past its end. */
-    private boolean hasAnother(boolean first, String close) {
-        if (tokens.accept(close) || (!first && tokens.accept(",", close))) {
-            return false;
-        }
-        if (!first) {
-            tokens.expect(",");
-        }
-        return true;
-    }
-
-    private static <T> T known(String kind, Map<String, T> known, String name) {
-        T found = known.get(name);
-        if (found == null) {
-            throw new TemplateException("the " + kind + " " + quote(name) + " is not supported");
-        }
-        return found;
     }
 
     private static Expression constant(JsonNode value) {

@@ -3,17 +3,17 @@ package dev.millrace.devices.internal.jinja;
 import static dev.millrace.devices.internal.jinja.Python.isNumber;
 import static dev.millrace.devices.internal.jinja.Python.isWhole;
 import static dev.millrace.devices.internal.jinja.Python.number;
-import static dev.millrace.devices.internal.jinja.Python.scalar;
 import static dev.millrace.devices.internal.jinja.Python.text;
 import static dev.millrace.devices.internal.jinja.Python.whole;
 
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiPredicate;
 import java.util.function.BinaryOperator;
 import java.util.function.DoubleBinaryOperator;
 import java.util.function.LongBinaryOperator;
-import java.util.function.Predicate;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.LongNode;
 import tools.jackson.databind.node.MissingNode;
@@ -28,7 +28,7 @@ final class Operators {
                     "*", (a, b) -> calculate(a, b, Math::multiplyExact, (x, y) -> x * y),
                     "/", (a, b) -> Python.of(number(a) / number(b)),
                     "//", (a, b) -> calculate(a, b, Math::floorDiv, (x, y) -> Math.rint((x - modulo(x, y)) / y)),
-                    "%", (a, b) -> calculate(a, b, Math::floorMod, Operators::modulo)),
+                    "%", Operators::remainder),
             Map.of("**", Operators::power));
 
     static final Map<String, BiPredicate<JsonNode, JsonNode>> COMPARISONS = Map.of(
@@ -40,14 +40,7 @@ final class Operators {
             ">=", (a, b) -> compare(a, b) >= 0,
             "in", Operators::isIn);
 
-    static final Map<String, Predicate<JsonNode>> TESTS = Map.of(
-            "defined", value -> !value.isMissingNode(),
-            "undefined", JsonNode::isMissingNode,
-            "none", JsonNode::isNull,
-            "number", Python::isNumber,
-            "string", JsonNode::isString);
-
-    static final String NOT_TEXT = "\0";
+    private static final String NOT_TEXT = "\0";
 
     private Operators() {}
 
@@ -57,6 +50,9 @@ final class Operators {
         }
         if (target.isObject()) {
             return target.path(key(key));
+        }
+        if (target.isPojo()) {
+            return TimeFilters.attribute(target, text(key));
         }
         if (!isWhole(key) || !(target.isArray() || target.isString())) {
             return MissingNode.getInstance();
@@ -75,7 +71,15 @@ final class Operators {
         if (key.isString()) {
             return key.stringValue();
         }
-        return NOT_TEXT + (isNumber(key) ? Double.toString(number(key)) : text(scalar(key)));
+        if (key.isContainer() || key.isPojo()) {
+            throw Python.isNot("a key", key);
+        }
+        boolean whole = isNumber(key) && number(key) == Math.rint(number(key));
+        return NOT_TEXT + (whole ? new BigDecimal(number(key)).toPlainString() : key.isNull() ? "null" : text(key));
+    }
+
+    static JsonNode fromKey(String key) {
+        return key.startsWith(NOT_TEXT) ? Python.parseJson(key.substring(1)) : Python.of(key);
     }
 
     static boolean isIn(JsonNode item, JsonNode container) {
@@ -89,14 +93,26 @@ final class Operators {
             throw Python.isNot("something to look in", container);
         }
         Python.checkLength(container.size());
-        return container.valueStream().anyMatch(element -> equal(item, element));
+        return container.valueStream().anyMatch(element -> equal(element, item));
     }
 
     static JsonNode subtract(JsonNode a, JsonNode b) {
-        return calculate(a, b, Math::subtractExact, (x, y) -> x - y);
+        return a.isPojo() ? TimeFilters.subtract(a, b) : calculate(a, b, Math::subtractExact, (x, y) -> x - y);
     }
 
-    private static JsonNode add(JsonNode a, JsonNode b) {
+    private static JsonNode remainder(JsonNode a, JsonNode b) {
+        return a.isString()
+                ? TextFormats.percent(text(a), b.isArray() ? ListFilters.items(b) : List.of(b))
+                : calculate(a, b, Math::floorMod, Operators::modulo);
+    }
+
+    static JsonNode add(JsonNode a, JsonNode b) {
+        if (a.isPojo()) {
+            return TimeFilters.add(a, b);
+        }
+        if (a.isArray() && b.isArray()) {
+            return Python.list(Stream.concat(a.valueStream(), b.valueStream()));
+        }
         return a.isString() && b.isString()
                 ? Python.of(text(a) + text(b))
                 : calculate(a, b, Math::addExact, Double::sum);
@@ -125,14 +141,20 @@ final class Operators {
         }
     }
 
-    private static boolean equal(JsonNode a, JsonNode b) {
-        if (a.getNodeType() == b.getNodeType() && !a.isNumber()) {
-            return text(scalar(a)).equals(text(b));
+    static boolean equal(JsonNode a, JsonNode b) {
+        if (a.isContainer() && a.getNodeType() == b.getNodeType() && a.size() == b.size()) {
+            return Python.light(a).equals((x, y) -> equal(x, y) ? 0 : 1, b);
         }
-        return isNumber(a) && isNumber(b) && compare(a, b) == 0;
+        if ((isNumber(a) && isNumber(b)) || (a.isPojo() && b.isPojo())) {
+            return compare(a, b) == 0;
+        }
+        return !a.isContainer() && a.equals(b);
     }
 
-    private static int compare(JsonNode a, JsonNode b) {
+    static int compare(JsonNode a, JsonNode b) {
+        if (a.isPojo()) {
+            return TimeFilters.compare(a, b);
+        }
         if (a.isString() && b.isString()) {
             return text(a).compareTo(text(b));
         }

@@ -1,11 +1,23 @@
 package dev.millrace.devices.internal.jinja;
 
 import static dev.millrace.core.internal.Printable.quote;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.core.internal.payload.PayloadJson;
+import dev.millrace.core.internal.pipeline.BadEntryException;
 import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import tools.jackson.core.io.NumberOutput;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.DoubleNode;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.MissingNode;
+import tools.jackson.databind.node.POJONode;
 import tools.jackson.databind.node.StringNode;
 
 /** Python's view of a JSON value. Devices count on it: {@code true} prints as {@code True}, and equals 1. */
@@ -13,12 +25,29 @@ public final class Python {
     /** The longest text or list that a template works on, which bounds the time and memory of each step. */
     static final int MAX_LENGTH = 4096;
 
+    /** The most values and characters, nested ones included, in a list or dictionary that a template makes or compares. */
+    static final int MAX_WEIGHT = 4 * MAX_LENGTH;
+
+    private static final int MAX_DEPTH = 2 * PayloadJson.MAX_DEPTH;
+
     private Python() {}
+
+    /** The missing node if the text is not JSON. */
+    public static JsonNode parseJson(String text) {
+        try {
+            return Objects.requireNonNullElse(PayloadJson.parse(text.getBytes(UTF_8)), MissingNode.getInstance());
+        } catch (BadEntryException broken) {
+            return MissingNode.getInstance();
+        }
+    }
 
     /** What {@code {{ value }}} prints. Throws {@link TemplateException} if that is too long. */
     public static String text(JsonNode value) {
         if (value.isString()) {
             return bounded(value.stringValue());
+        }
+        if (value.isPojo()) {
+            return TimeFilters.print(value);
         }
         StringBuilder out = new StringBuilder();
         represent(value, out);
@@ -27,7 +56,8 @@ public final class Python {
 
     private static void represent(JsonNode value, StringBuilder out) {
         switch (value.getNodeType()) {
-            case STRING -> out.append('\'').append(bounded(value.stringValue())).append('\'');
+            case STRING -> out.append(quoted(bounded(value.stringValue())));
+            case POJO -> throw new TemplateException("a time cannot be printed inside a list or dictionary");
             case BOOLEAN -> out.append(value.booleanValue() ? "True" : "False");
             case NULL -> out.append("None");
             case NUMBER -> out.append(value.isIntegralNumber() ? value.numberValue() : decimal(number(value)));
@@ -42,29 +72,43 @@ public final class Python {
                 String separator = "";
                 out.append('{');
                 for (Map.Entry<String, JsonNode> field : value.properties()) {
-                    out.append(separator)
-                            .append('\'')
-                            .append(bounded(field.getKey()))
-                            .append("': ");
-                    represent(field.getValue(), out);
+                    represent(Operators.fromKey(field.getKey()), out.append(separator));
+                    represent(field.getValue(), out.append(": "));
                     separator = ", ";
                 }
                 out.append('}');
             }
-            default -> {}
+            default -> out.append(out.isEmpty() ? "" : "Undefined");
         }
         checkLength(out.length());
     }
 
+    private static String quoted(String text) {
+        String mark = text.contains("'") && !text.contains("\"") ? "\"" : "'";
+        return mark
+                + text.replace("\\", "\\\\")
+                        .replace(mark, "\\" + mark)
+                        .replace("\n", "\\n")
+                        .replace("\r", "\\r")
+                        .replace("\t", "\\t")
+                + mark;
+    }
+
     private static String decimal(double number) {
-        String plain = BigDecimal.valueOf(number).stripTrailingZeros().toPlainString();
-        return plain.contains(".") ? plain : plain + ".0";
+        // Unlike Java 17's own, Jackson's digits are always the fewest that identify the number, as Python's are.
+        BigDecimal digits = new BigDecimal(NumberOutput.toString(number, true)).stripTrailingZeros();
+        int exponent = digits.precision() - digits.scale() - 1;
+        if (exponent < -4 || exponent >= 16) {
+            return digits.scaleByPowerOfTen(-exponent).toPlainString() + String.format(Locale.ROOT, "e%+03d", exponent);
+        }
+        return digits.toPlainString() + (digits.scale() > 0 ? "" : ".0");
     }
 
     static boolean isTrue(JsonNode value) {
         return switch (value.getNodeType()) {
             case BOOLEAN, NUMBER -> number(value) != 0;
             case STRING -> !value.stringValue().isEmpty();
+            case POJO -> !Duration.ZERO.equals(((POJONode) value).getPojo());
             default -> value.size() > 0;
         };
     }
@@ -103,12 +147,51 @@ public final class Python {
         return StringNode.valueOf(bounded(text));
     }
 
-    /** Keeps lists and dictionaries out of literals and comparisons, where they could nest into unbounded work. */
-    static JsonNode scalar(JsonNode value) {
-        if (value.isContainer()) {
-            throw new TemplateException("a list or dictionary cannot be compared, or put inside another");
+    static String string(JsonNode value) {
+        if (!value.isString()) {
+            throw isNot("text", value);
+        }
+        return text(value);
+    }
+
+    static JsonNode defined(JsonNode value) {
+        if (value.isMissingNode()) {
+            throw TemplateException.absent();
         }
         return value;
+    }
+
+    /** It stops taking elements as soon as they weigh too much. */
+    static JsonNode list(Stream<JsonNode> elements) {
+        ArrayNode list = JsonNodeFactory.instance.arrayNode();
+        int[] weight = {0};
+        elements.forEachOrdered(element -> {
+            weight[0] = weigh(element, weight[0], 1);
+            list.add(element);
+        });
+        return list;
+    }
+
+    /** Lists that hold each other double at each step, so their size is checked wherever they are made. */
+    static JsonNode light(JsonNode value) {
+        weight(value);
+        return value;
+    }
+
+    static int weight(JsonNode value) {
+        return weigh(value, 0, 0);
+    }
+
+    private static int weigh(JsonNode value, int before, int depth) {
+        int weight = before + 1 + (value.isString() ? value.stringValue().length() : 0);
+        if (weight > MAX_WEIGHT || depth > MAX_DEPTH) {
+            throw new TemplateException("a list or dictionary holds more than " + MAX_WEIGHT
+                    + " values and characters, or is nested too deeply");
+        }
+        for (JsonNode element : value) {
+            weight = weigh(element, weight, depth + 1);
+        }
+        return weight;
     }
 
     static TemplateException isNot(String wanted, JsonNode value) {

@@ -3,18 +3,12 @@ package dev.millrace.devices.internal.jinja;
 import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.devices.internal.jinja.Tokens.Kind;
-import java.time.Instant;
+import java.time.DateTimeException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
-import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.MissingNode;
 
 /**
  * A compiled value template. It has no loops or recursion, so each token is evaluated at most once, and every text
@@ -23,20 +17,24 @@ import tools.jackson.databind.node.MissingNode;
 public final class Template {
     public static final int MAX_CHARACTERS = 4096;
 
-    /** The scope holds the time under a name that no template can assign to. */
-    static final String NOW = "now()";
+    /** What Home Assistant hands to templates from an entity's config. */
+    public static final Set<String> CONFIG_VARIABLES =
+            Set.of("name", "position_open", "position_closed", "tilt_min", "tilt_max");
 
-    private static final String VALUE = "value";
-    private static final String VALUE_JSON = "value_json";
+    private static final Set<String> CHOOSING = Set.of("if", "or", "|", "(");
 
     private interface Statement {
-        void run(Rendering rendering);
+        void run(Scope scope);
     }
 
     private final Statement body;
+    private final boolean computesWithState;
+    private final boolean mayFill;
 
-    private Template(Statement body) {
+    private Template(Statement body, boolean computesWithState, boolean mayFill) {
         this.body = body;
+        this.computesWithState = computesWithState;
+        this.mayFill = mayFill;
     }
 
     /** Throws {@link TemplateException} if the source is wrong, too large or beyond the subset. */
@@ -45,73 +43,47 @@ public final class Template {
             throw new TemplateException("it is longer than " + MAX_CHARACTERS + " characters");
         }
         Tokens tokens = new Tokens(source.strip());
-        Statement body = new StatementParser(tokens).block();
+        StatementParser parser = new StatementParser(tokens);
+        Statement body = parser.block();
         if (tokens.peek().kind() != Kind.END) {
             tokens.expect("{%");
             throw tokens.unexpected();
         }
-        return new Template(body);
+        return new Template(body, parser.expressions.computesWithState(), tokens.hasAnyOf(CHOOSING));
+    }
+
+    /** Whether it does more with {@code this.state} than print it to leave the entity as it is. */
+    public boolean computesWithState() {
+        return computesWithState;
+    }
+
+    /** False if it can only print what the message holds, and never something in its place. */
+    public boolean mayFill() {
+        return mayFill;
     }
 
     /**
      * Throws {@link TemplateException} if the message does not suit the template.
      *
-     * @param json the payload parsed, or the missing node if it is not JSON
-     * @param arrival what {@code now()} is, since a message must give the same result whenever it is read
      * @return the text printed; or, where that is one expression's, its value, which saves parsing a number again
      */
-    public JsonNode render(Supplier<String> payload, Supplier<JsonNode> json, long arrival) {
-        Rendering rendering = new Rendering(payload, json, arrival);
-        body.run(rendering);
-        return rendering.output;
-    }
-
-    private static final class Rendering implements Function<String, JsonNode> {
-        private final Supplier<String> payload;
-        private final Supplier<JsonNode> json;
-        private final long arrival;
-        private @Nullable Map<String, JsonNode> assigned;
-        private JsonNode output = MissingNode.getInstance();
-
-        Rendering(Supplier<String> payload, Supplier<JsonNode> json, long arrival) {
-            this.payload = payload;
-            this.json = json;
-            this.arrival = arrival;
+    public JsonNode render(Scope scope) {
+        try {
+            body.run(scope);
+        } catch (DateTimeException e) {
+            throw new TemplateException(String.valueOf(e.getMessage()));
         }
-
-        @Override
-        public JsonNode apply(String variable) {
-            JsonNode value = assigned == null ? null : assigned.get(variable);
-            if (value != null) {
-                return value;
-            }
-            return switch (variable) {
-                case VALUE -> Python.of(payload.get());
-                case VALUE_JSON -> json.get();
-                case NOW -> Python.of(Instant.ofEpochMilli(arrival).toString());
-                default -> MissingNode.getInstance();
-            };
-        }
-
-        void assign(String variable, JsonNode value) {
-            if (assigned == null) {
-                assigned = new HashMap<>();
-            }
-            assigned.put(variable, value);
-        }
-
-        void print(JsonNode value) {
-            output = output.isMissingNode() ? value : Python.of(Python.text(output) + Python.text(value));
-        }
+        return scope.output();
     }
 
     private static final class StatementParser {
         private final Tokens tokens;
-        private final Set<String> variables = new HashSet<>(Set.of(VALUE, VALUE_JSON));
+        private final Set<String> variables = new HashSet<>(Set.of(Scope.VALUE, Scope.VALUE_JSON));
         private final ExpressionParser expressions;
 
         StatementParser(Tokens tokens) {
             this.tokens = tokens;
+            variables.addAll(CONFIG_VARIABLES);
             this.expressions = new ExpressionParser(tokens, variables);
         }
 
@@ -124,7 +96,7 @@ public final class Template {
             tokens.ascend();
             return statements.size() == 1
                     ? statements.get(0)
-                    : rendering -> statements.forEach(statement -> statement.run(rendering));
+                    : scope -> statements.forEach(statement -> statement.run(scope));
         }
 
         private boolean endsBranch() {
@@ -134,7 +106,7 @@ public final class Template {
         private Statement statement() {
             if (tokens.accept("{{")) {
                 Expression printed = expressionBefore("}}");
-                return rendering -> rendering.print(printed.evaluate(rendering));
+                return scope -> scope.print(printed.evaluate(scope));
             }
             if (tokens.accept("{%", "if")) {
                 return conditional();
@@ -144,24 +116,24 @@ public final class Template {
                 tokens.expect("=");
                 Expression value = expressionBefore("%}");
                 variables.add(variable);
-                return rendering -> rendering.assign(variable, value.evaluate(rendering));
+                return scope -> scope.assign(variable, value.evaluate(scope));
             }
             if (tokens.accept("{%")) {
                 throw new TemplateException("the statement " + quote(tokens.name()) + " is not supported");
             }
             JsonNode text = Python.of(tokens.take().text());
-            return rendering -> rendering.print(text);
+            return scope -> scope.print(text);
         }
 
         private Statement conditional() {
             Expression condition = expressionBefore("%}");
             Statement then = block();
             Statement otherwise = tokens.accept("{%", "elif") ? conditional() : lastBranch();
-            return rendering -> (Python.isTrue(condition.evaluate(rendering)) ? then : otherwise).run(rendering);
+            return scope -> (Python.isTrue(condition.evaluate(scope)) ? then : otherwise).run(scope);
         }
 
         private Statement lastBranch() {
-            Statement branch = tokens.accept("{%", "else", "%}") ? block() : rendering -> {};
+            Statement branch = tokens.accept("{%", "else", "%}") ? block() : scope -> {};
             tokens.expect("{%", "endif", "%}");
             return branch;
         }

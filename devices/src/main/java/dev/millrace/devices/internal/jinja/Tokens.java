@@ -4,6 +4,7 @@ import static dev.millrace.core.internal.Printable.quote;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -26,7 +27,7 @@ final class Tokens {
     private static final Pattern OPENING = Pattern.compile("\\{([{%#])(-?)");
     private static final Pattern IN_TAG =
             Pattern.compile("(?<string>'(?:[^'\\\\]++|\\\\.)*+'|\"(?:[^\"\\\\]++|\\\\.)*+\")"
-                    + "|(?<number>(?<=\\.)\\d++|\\d++(?:\\.\\d++)?+(?:[eE][+-]?\\d++)?+)"
+                    + "|(?<number>(?<=\\.)\\d++|0[xX]\\p{XDigit}{1,15}+|0[bB][01]{1,63}+|\\d++(?:\\.\\d++)?+(?:[eE][+-]?\\d++)?+)"
                     + "|(?<name>[\\p{L}_][\\p{L}\\d_]*+)"
                     + "|\\*\\*|//|[=!<>]=|[-+*/%~|.,:=<>()\\[\\]{}]");
     private static final Pattern ESCAPE = Pattern.compile("\\\\(u\\p{XDigit}{4}|.)");
@@ -136,9 +137,13 @@ final class Tokens {
         return tokens.get(next++);
     }
 
-    /** Whether the token that many ahead is this word or symbol. */
+    boolean hasAnyOf(Set<String> texts) {
+        return tokens.stream().anyMatch(token -> texts.contains(token.text()));
+    }
+
+    /** Whether the token that many ahead, or behind if negative, is this word or symbol. */
     boolean has(int ahead, String text) {
-        Token token = tokens.get(Math.min(next + ahead, tokens.size() - 1));
+        Token token = tokens.get(Math.max(0, Math.min(next + ahead, tokens.size() - 1)));
         return (token.kind() == Kind.NAME || token.kind() == Kind.SYMBOL)
                 && token.text().equals(text);
     }
@@ -158,6 +163,17 @@ final class Tokens {
         if (!accept(texts)) {
             throw unexpected();
         }
+    }
+
+    /** Moves to the next element of a list that commas separate, or past its end. */
+    boolean hasAnother(boolean first, String close) {
+        if (accept(close) || (!first && accept(",", close))) {
+            return false;
+        }
+        if (!first) {
+            expect(",");
+        }
+        return true;
     }
 
     String name() {

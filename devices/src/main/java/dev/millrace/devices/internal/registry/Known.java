@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The facts about one device, put together. The result does not depend on the order in which they came. */
@@ -152,10 +153,16 @@ final class Known {
     private void route(List<Described> ordered) {
         readers = new ArrayList<>();
         Set<List<String>> routed = new HashSet<>();
+        Set<String> read = ordered.stream()
+                .flatMap(described -> described.description().routes().stream())
+                .filter(Route::reads)
+                .map(Route::topic)
+                .collect(Collectors.toSet());
         for (Described described : ordered) {
             Fact.Origin onlyFrom = described.isTransient() ? described.config().origin() : null;
             for (Route route : described.description().routes()) {
-                if (routed.add(List.of(route.topic(), route.key()))) {
+                if ((route.reads() || !read.contains(route.topic()))
+                        && routed.add(List.of(route.topic(), route.key()))) {
                     Entity own = declared.get(route.key());
                     Latest latest = own == null ? null : status.of(own.key());
                     readers.add(new Reader(

@@ -333,6 +333,9 @@ class ConsoleIT {
         browser.click("Devices");
         showsLiterally("main", "device ");
         browser.click("device " + MARKUP);
+        publish("markup/state", "unread <b>");
+        browser.sees("Not read");
+        browser.sees("\"unread <b>\" is not a number");
         browser.click("Accept");
         browser.sees("Accepted");
         announce("markup", "renamed " + MARKUP, "V", "other");
