@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One writer's view of {@code millrace_cursors}: the partitions it has claimed, and where it left each. */
 final class CursorTable {
-    private static final TableName NAME = TableName.of("millrace_cursors");
-    private static final long FORMAT = 1;
+    static final TableName NAME = TableName.of("millrace_cursors");
+    static final long FORMAT = 1;
     private static final String COLUMNS = " (pipeline text NOT NULL, source_partition text NOT NULL,"
             + " source_position text NOT NULL, token bigint NOT NULL, format integer NOT NULL,"
             + " PRIMARY KEY (pipeline, source_partition))";

@@ -1,7 +1,6 @@
 package dev.millrace.sql.internal;
 
 import dev.millrace.sql.internal.database.Session;
-import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -31,7 +30,7 @@ public final class StoredReceipts implements Receipts {
 
     private StoredReceipts(Session session) {
         this.session = session;
-        this.table = session.sql(TableName.of("millrace_cursors"));
+        this.table = session.sql(CursorTable.NAME);
     }
 
     /** Runs the work inside the session's transaction. */
@@ -70,7 +69,7 @@ public final class StoredReceipts implements Receipts {
 
     @Override
     public void put(String owner, Map<String, String> texts) {
-        String row = "(?, ?, ?, 0, 1)";
+        String row = "(?, ?, ?, 0, " + CursorTable.FORMAT + ")";
         for (List<Map.Entry<String, String>> some : parts(texts.entrySet())) {
             List<String> arguments = new ArrayList<>();
             some.forEach(text -> arguments.addAll(List.of(owner, text.getKey(), text.getValue())));

@@ -7,7 +7,6 @@ import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.core.internal.pipeline.DeadLetters;
 import dev.millrace.core.internal.pipeline.PausedException;
-import dev.millrace.core.internal.pipeline.Weight;
 import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.store.ControlStore;
 import java.sql.ResultSet;
@@ -51,13 +50,11 @@ final class DeadLetterStore implements DeadLetters {
             """;
 
     private static final String LANDED = "sequence IN (SELECT sequence FROM landed_letters)";
-    private static final String LISTED = "NOT " + LANDED;
+    static final String LISTED = "NOT " + LANDED;
     private static final String AMONG = " IN (SELECT value FROM json_each(?))";
 
     /** Release 0.1.0 kept it inside the entry, as text or Base64. SQLite takes it out, which spares the heap. */
-    private static final String PAYLOAD = "coalesce(payload, CAST(entry ->> 'payload' AS BLOB))";
-
-    private static final int WEIGHED_AT_A_TIME = 1 << 20;
+    static final String PAYLOAD = "coalesce(payload, CAST(entry ->> 'payload' AS BLOB))";
 
     private final ControlStore store;
     private final String id;
@@ -79,8 +76,6 @@ final class DeadLetterStore implements DeadLetters {
             @Nullable String code,
             JsonNode entry,
             byte[] payload) {}
-
-    record Due(long turn, LetterKey key, long size) {}
 
     record Kept(LetterKey key, boolean landed) {}
 
@@ -225,20 +220,8 @@ final class DeadLetterStore implements DeadLetters {
         }
     }
 
-    /** Each listed letter gets a turn after all that have been given, also one that a retry has in hand. */
-    void makeAllDue() {
-        update("INSERT OR REPLACE INTO due_letters SELECT NULL, integration, sequence", LISTED + " ORDER BY sequence");
-    }
-
-    List<Due> due(int most) {
-        return store.query("""
-                SELECT turn, sequence, time, size FROM due_letters JOIN dead_letters USING (sequence)
-                WHERE due_letters.integration = ? ORDER BY turn LIMIT ?""", row -> new Due(row.getLong("turn"), key(row), row.getLong("size")), id, most);
-    }
-
-    /** A retry has committed up to this turn. */
-    void tried(long turn) {
-        store.update("DELETE FROM due_letters WHERE integration = ? AND turn <= ?", id, turn);
+    DueLetters due() {
+        return new DueLetters(store, id);
     }
 
     /** The listed letters of these entries of the log, by the identity of the entry. */
@@ -300,29 +283,11 @@ final class DeadLetterStore implements DeadLetters {
                 .findFirst();
     }
 
-    /** Its {@link Weight}, without loading it whole. */
-    long weigh(Due due) {
-        Weight weight = new Weight();
-        long weighed = 0;
-        for (int length = WEIGHED_AT_A_TIME; length == WEIGHED_AT_A_TIME; weighed += length) {
-            byte[] piece = store.first(
-                            "SELECT substr(" + PAYLOAD + ", ?, ?) FROM dead_letters WHERE sequence = ?",
-                            row -> bytes(row, 1),
-                            weighed + 1,
-                            WEIGHED_AT_A_TIME,
-                            due.key().sequence())
-                    .orElse(new byte[0]);
-            length = piece.length;
-            weight.add(piece, 0, length);
-        }
-        return weight.total() + Weight.ofText(Math.max(0, due.size() - weighed));
-    }
-
-    private static byte[] bytes(ResultSet row, int column) throws SQLException {
+    static byte[] bytes(ResultSet row, int column) throws SQLException {
         return Objects.requireNonNullElse(row.getBytes(column), new byte[0]);
     }
 
-    private static LetterKey key(ResultSet row) throws SQLException {
+    static LetterKey key(ResultSet row) throws SQLException {
         return new LetterKey(row.getLong("sequence"), row.getLong("time"));
     }
 

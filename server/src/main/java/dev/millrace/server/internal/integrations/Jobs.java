@@ -3,9 +3,6 @@ package dev.millrace.server.internal.integrations;
 import dev.millrace.broker.internal.feed.LogFeed;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.connector.Uris;
-import dev.millrace.core.internal.message.Entry;
-import dev.millrace.core.internal.message.Event;
-import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.pipeline.Pipeline;
 import dev.millrace.core.internal.pipeline.PipelineEvent;
 import dev.millrace.core.internal.pipeline.PipelineSettings;
@@ -24,7 +21,6 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -97,7 +93,7 @@ final class Jobs implements AutoCloseable {
 
     /** Tries every letter that is there now. A retry that is running takes them on. */
     synchronized void retry() {
-        context.letters().makeAllDue();
+        context.letters().due().addAll();
         if (!isRetrying()) {
             add(Pass.RETRY, "", "");
         }
@@ -114,21 +110,13 @@ final class Jobs implements AutoCloseable {
 
     private void enqueue(Job job) {
         JobSource source = job.pass() == Pass.RETRY
-                ? new RetrySource(job, context, selection())
+                ? new RetrySource(job, context, definition.selection())
                 : new ReplaySource(
                         job,
                         context,
                         position -> services.feed(definition, position, diary),
                         () -> stopped || isRetrying());
         queue.add(new Queued(job, source));
-    }
-
-    private Predicate<Entry> selection() {
-        BuiltIn builtIn = definition.builtIn();
-        Predicate<String> topics = builtIn == null ? definition.settings().wantedTopics() : builtIn.topics();
-        return entry -> entry instanceof Message message
-                ? topics.test(message.topic())
-                : definition.settings().events().contains(((Event) entry).type());
     }
 
     /** Takes on what the control store has that is new, and runs the job whose turn it is. */
@@ -141,7 +129,7 @@ final class Jobs implements AutoCloseable {
                 enqueue(job);
             }
         }
-        if (!isRetrying() && !context.letters().due(1).isEmpty()) {
+        if (!isRetrying() && !context.letters().due().isEmpty()) {
             add(Pass.RETRY, "", "");
         }
         runNext();

@@ -1,5 +1,6 @@
 package dev.millrace.server.internal.integrations;
 
+import dev.millrace.core.internal.MillraceException;
 import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.integrations.DeadLetterStore.Kept;
 import dev.millrace.server.internal.integrations.Target.Pass;
@@ -12,6 +13,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * What an integration's replays and retries have landed. The destination's receipts are the truth, and {@link #check}
@@ -27,6 +30,7 @@ final class Landings {
     /** The key of a text that changes with every commit of a job, so that one look shows whether any was lost. */
     private static final String REVISION = "revision";
 
+    private static final Logger LOG = LoggerFactory.getLogger(Landings.class);
     private static final int LETTERS_AT_A_TIME = 1000;
 
     private final String id;
@@ -99,9 +103,7 @@ final class Landings {
 
     /** A lost letter is listed again, and is due if it was a retry that landed it. A replay that lost rows is reopened. */
     synchronized Loss check() {
-        Instant oldest = clock.instant().minus(KEEP);
-        letters.forgetLanded(oldest.toEpochMilli());
-        jobs.expire(oldest);
+        expire();
         if (!target.keepsReceipts()) {
             return Loss.NONE;
         }
@@ -114,6 +116,17 @@ final class Landings {
         Loss loss = new Loss(checkLetters(), checkReplays());
         checkedRevision = revision;
         return loss;
+    }
+
+    /** The live flow waits for a check, and must go on when the disk is too full for the control store to change. */
+    private void expire() {
+        Instant oldest = clock.instant().minus(KEEP);
+        try {
+            letters.forgetLanded(oldest.toEpochMilli());
+            jobs.expire(oldest);
+        } catch (MillraceException e) {
+            LOG.debug("Cannot forget old letters and replays", e);
+        }
     }
 
     /**

@@ -8,7 +8,7 @@ import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.Cursors;
 import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.core.internal.pipeline.Weight;
-import dev.millrace.server.internal.integrations.DeadLetterStore.Due;
+import dev.millrace.server.internal.integrations.DueLetters.Due;
 import dev.millrace.sql.internal.Receipts;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -59,7 +59,7 @@ final class RetrySource implements JobSource {
         resumed = false;
         String committed = cursors.claim(PARTITION);
         if (committed != null) {
-            letters.tried(Long.parseLong(committed));
+            letters.due().tried(Long.parseLong(committed));
         }
         String landed = job.until().isEmpty() ? null : cursors.claim(RELEASED_PARTITION);
         if (landed != null) {
@@ -75,7 +75,7 @@ final class RetrySource implements JobSource {
         List<Entry> entries = new ArrayList<>();
         long bytes = 0;
         long turn = 0;
-        for (Due due : letters.due(Math.min(maxEntries, MAX_LETTERS))) {
+        for (Due due : letters.due().next(Math.min(maxEntries, MAX_LETTERS))) {
             boolean large = due.size() > LARGE;
             if (bytes >= Batch.MAX_BYTES || (large && !makeRoom(weigh(due), wait))) {
                 break;
@@ -99,7 +99,7 @@ final class RetrySource implements JobSource {
 
     private long weigh(Due due) {
         if (weighedTurn != due.turn()) {
-            weight = letters.weigh(due);
+            weight = letters.due().weigh(due);
             weighedTurn = due.turn();
         }
         return weight;
@@ -152,12 +152,12 @@ final class RetrySource implements JobSource {
 
     @Override
     public void acknowledge(Batch batch) {
-        letters.tried(Long.parseLong(requireNonNull(batch.positions().get(PARTITION))));
+        letters.due().tried(Long.parseLong(requireNonNull(batch.positions().get(PARTITION))));
     }
 
     @Override
     public boolean isFinished() {
-        return resumed && letters.due(1).isEmpty();
+        return resumed && letters.due().isEmpty();
     }
 
     @Override

@@ -91,9 +91,9 @@ class DeadLetterStoreTest {
         List<Entry> entries = List.of(message(new byte[] {0, -1, 'a'}), event("e"));
         entries.forEach(this::add);
 
-        letters.makeAllDue();
+        letters.due().addAll();
 
-        assertThat(reopened().due(10).stream()
+        assertThat(reopened().due().next(10).stream()
                         .map(due -> letters.get(due.key().sequence(), Integer.MAX_VALUE)
                                 .orElseThrow())
                         .map(letter -> StoredEntry.fromJson(letter.entry(), letter.payload()))
@@ -148,7 +148,7 @@ class DeadLetterStoreTest {
 
         letters.lost(keys());
         assertThat(letters.count()).isEqualTo(2);
-        assertThat(letters.due(10)).map(DeadLetterStore.Due::key).containsExactly(keys().get(0));
+        assertThat(letters.due().next(10)).map(DueLetters.Due::key).containsExactly(keys().get(0));
 
         letters.landed(keys().subList(0, 1), Pass.RETRY, Instant.ofEpochMilli(4));
         letters.forgetLanded(5);
