@@ -81,8 +81,13 @@ final class Simulation {
     /** Each run has only some kinds of fault, since with all of them at once little else happens. */
     private void planFaults() {
         database.faultPercent = random.nextInt(3) * 15;
+        // In some runs the replica is from before the first claim, and lags far behind.
+        boolean lagging = random.nextInt(3) == 0;
+        if (lagging) {
+            database.replicate();
+        }
         actions.add(new Action(10, database::deliverDelayed));
-        actions.add(new Action(5, database::replicate));
+        actions.add(new Action(lagging ? 1 : 5, database::replicate));
         actions.add(new Action(2, this::backUp));
         Stream.<Runnable>of(
                         () -> restart(broker::cutPower),
