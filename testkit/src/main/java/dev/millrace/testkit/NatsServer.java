@@ -9,16 +9,21 @@ public final class NatsServer implements AutoCloseable {
     private final Path config;
     private ChildProcess process;
 
-    private NatsServer(String... configLines) {
+    private NatsServer(String limits, String... configLines) {
         config = scratch.write(
                 "nats.conf",
-                "listen: %s%njetstream { store_dir: '%s' }%n%s%n"
-                        .formatted(address(), scratch.path(), String.join("\n", configLines)));
+                "listen: %s%njetstream { store_dir: '%s', limits { %s } }%n%s%n"
+                        .formatted(address(), scratch.path(), limits, String.join("\n", configLines)));
         process = launch();
     }
 
     public static NatsServer start(String... configLines) {
-        return new NatsServer(configLines);
+        return new NatsServer("", configLines);
+    }
+
+    /** With JetStream's own limits, such as {@code max_ack_pending: 10}. */
+    public static NatsServer withLimits(String limits) {
+        return new NatsServer(limits);
     }
 
     private ChildProcess launch() {

@@ -79,7 +79,7 @@ final class CoreSource implements Source {
     }
 
     private Entry entry(Message message) {
-        Map<String, String> metadata = NatsEndpoint.metadata(message.getSubject(), message.getHeaders());
+        Map<String, String> metadata = HeaderBlock.metadata(message.getSubject(), HeaderBlock.of(message));
         String id = ids.unless(metadata.getOrDefault("Nats-Msg-Id", metadata.get("mq_bridge.message_id")));
         Provenance provenance = new Provenance("nats:" + message.getSubject(), id, metadata);
         return endpoint.request()

@@ -13,15 +13,14 @@ import io.nats.client.Connection;
 import io.nats.client.JetStreamApiException;
 import io.nats.client.Message;
 import io.nats.client.api.ConsumerInfo;
-import io.nats.client.api.MessageInfo;
-import io.nats.client.impl.Headers;
+import io.nats.client.api.DeliverPolicy;
+import io.nats.client.api.StreamInfo;
 import java.io.IOException;
 import java.time.Duration;
-import java.time.ZonedDateTime;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
@@ -39,15 +38,24 @@ final class JetStreamSource implements Source {
     private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(3);
     private static final byte[] EMPTY = {};
 
+    /** The incarnation's row need only be recent, so a busy stream does not pay for it in each commit. */
+    private static final long INCARNATION_INTERVAL_MILLIS = 1000;
+
     private final NatsEndpoint endpoint;
     private final Connection connection;
     private final StreamView stream;
     private final String consumer;
+    private final String subject;
+    private final String incarnationRow;
     private final List<String> acknowledgements = new ArrayList<>();
     private @Nullable Puller puller;
+    private Incarnation incarnation = new Incarnation(0, 0);
+    private boolean incarnationIsUnstored;
+    private String source = "";
     private long position;
     private long deliveredBefore;
     private boolean startIsUnstored;
+    private @Nullable PausedException gapAhead;
     private volatile OptionalLong lag = OptionalLong.empty();
 
     JetStreamSource(NatsEndpoint endpoint, Connection connection, StreamView stream) {
@@ -55,38 +63,74 @@ final class JetStreamSource implements Source {
         this.connection = connection;
         this.stream = stream;
         consumer = endpoint.name();
+        subject = endpoint.settings().subject();
+        incarnationRow = stream.name() + "/created/" + subject;
+    }
+
+    private String cursorRow() {
+        return stream.name() + "/" + incarnation.created() + "/" + subject;
     }
 
     @Override
     public void resume(Cursors cursors) {
-        Long cursor = parse(cursors.claim(stream.cursorName()));
+        Incarnation known = Incarnation.parse(cursors.claim(incarnationRow));
         try {
-            stream.requireWhole(cursor);
-            ConsumerInfo info = stream.consumer(consumer, cursor);
-            deliveredBefore = info.getDelivered().getStreamSequence();
-            long acknowledged = info.getNumAckPending() == 0
-                    ? deliveredBefore
-                    : info.getAckFloor().getStreamSequence();
-            position = cursor == null ? acknowledged : cursor;
-            long start = requireNonNull(parse(cursors.start(stream.cursorName(), CURSOR_PREFIX + position)));
-            if (cursor == null && start < position) {
-                goBackTo(start);
+            ConsumerInfo existing = stream.findConsumer(consumer);
+            StreamInfo info = stream.info();
+            incarnation = Incarnation.of(info, existing, known);
+            incarnationIsUnstored = !incarnation.equals(known);
+            source = "nats:" + stream.name() + "/" + incarnation.created();
+            Long cursor = parse(cursors.claim(cursorRow()));
+            if (cursor != null) {
+                position = cursor;
+                if (info.getStreamState().getLastSequence() < cursor) {
+                    throw missing();
+                }
+                passDeleted(info.getStreamState().getFirstSequence());
             }
-            startIsUnstored = cursor == null && endpoint.request().continuous();
-            lag = OptionalLong.of(info.getNumPending() + info.getNumAckPending());
-            acknowledgements.clear();
-            if (puller != null) {
-                puller.close();
+            if (existing != null) {
+                stream.describe(existing, incarnation.description());
             }
-            puller = new Puller(connection, info);
-        } catch (IOException | JetStreamApiException | IllegalStateException e) {
+            start(existing == null ? stream.createConsumer(consumer, incarnation.description(), cursor) : existing, cursors, cursor == null);
+        } catch (IOException | JetStreamApiException | InterruptedException | IllegalStateException e) {
             throw endpoint.failure(e);
+        }
+    }
+
+    private void start(ConsumerInfo info, Cursors cursors, boolean withoutCursor) throws IOException, JetStreamApiException, InterruptedException {
+        deliveredBefore = info.getDelivered().getStreamSequence();
+        long acknowledged = info.getNumAckPending() == 0 ? deliveredBefore : info.getAckFloor().getStreamSequence();
+        if (withoutCursor) {
+            position = Math.max(acknowledged, firstSequence() - 1);
+        }
+        long start = requireNonNull(parse(cursors.start(cursorRow(), CURSOR_PREFIX + position)));
+        if (withoutCursor && start < position) {
+            goBackTo(start);
+        }
+        startIsUnstored = withoutCursor && endpoint.request().continuous();
+        gapAhead = null;
+        lag = OptionalLong.of(info.getNumPending() + info.getNumAckPending());
+        acknowledgements.clear();
+        if (puller != null) {
+            puller.close();
+        }
+        puller = new Puller(connection, info);
+        // Under a limit, what was committed but not acknowledged would hold up the rest until it is delivered again.
+        if (info.getConsumerConfiguration().getMaxAckPending() < Integer.MAX_VALUE) {
+            while (acknowledged < Math.min(position, deliveredBefore)) {
+                StoredMessage next = StoredMessage.after(acknowledged, connection, stream.name(), subject);
+                if (next == null || next.sequence() > position) {
+                    break;
+                }
+                acknowledged = next.sequence();
+                connection.publish(puller.acknowledgementSubject(acknowledged), EMPTY);
+            }
         }
     }
 
     /** The destination has lost even its first commit. */
     private void goBackTo(long start) throws IOException, JetStreamApiException {
-        if (stream.hasAllAfter(start)) {
+        if (firstSequence() <= start + 1) {
             position = start;
         } else {
             LOG.warn(
@@ -108,14 +152,52 @@ final class JetStreamSource implements Source {
         return Long.valueOf(cursor.substring(CURSOR_PREFIX.length()));
     }
 
+    private long firstSequence() throws IOException, JetStreamApiException {
+        return stream.info().getStreamState().getFirstSequence();
+    }
+
+    /** Moves on to the stream's first message if that lies past the next, unless those between are known to be ours. */
+    private void passDeleted(long first) {
+        if (first <= position + 1) {
+            return;
+        }
+        // No operator can move a passing subscriber's position, which is only in memory.
+        if (stream.isWhole() && !endpoint.settings().passing()) {
+            throw missing();
+        }
+        if (stream.keepsWhatWasRead()) {
+            LOG.warn(
+                    "Sequences {} to {} of the stream {} were deleted unread; any of {} among them are missing",
+                    position + 1, first - 1, stream.name(), subject);
+        }
+        position = first - 1;
+    }
+
+    private PausedException missing() {
+        return new PausedException("the stream " + stream.name() + " no longer has what followed sequence " + position
+                + ", so messages are missing; to go on without them, delete the row for " + cursorRow()
+                + " from millrace_cursors");
+    }
+
     @Override
     public Batch poll(int maxEntries, Duration wait) {
+        if (gapAhead != null) {
+            throw gapAhead;
+        }
         List<Entry> entries = new ArrayList<>();
         try {
-            catchUp(maxEntries, entries);
-            if (entries.isEmpty()) {
+            // The start is stored before anything is read, so that a pause at the first message lasts.
+            if (!startIsUnstored) {
+                catchUp(maxEntries, entries);
+            }
+            if (!startIsUnstored && entries.isEmpty()) {
                 pull(Math.min(maxEntries, endpoint.settings().prefetch()), wait, entries);
             }
+        } catch (PausedException gap) {
+            if (entries.isEmpty()) {
+                throw gap;
+            }
+            gapAhead = gap;
         } catch (IOException | JetStreamApiException | InterruptedException e) {
             throw endpoint.failure(e);
         } catch (IllegalStateException e) {
@@ -124,58 +206,75 @@ final class JetStreamSource implements Source {
         if (acknowledgements.isEmpty() && !startIsUnstored) {
             return Batch.EMPTY;
         }
+        Map<String, String> positions = new HashMap<>(Map.of(cursorRow(), CURSOR_PREFIX + position));
+        if (incarnationIsUnstored) {
+            positions.put(incarnationRow, incarnation.text());
+        }
         startIsUnstored = false;
-        return new Batch(entries, Map.of(stream.cursorName(), CURSOR_PREFIX + position));
+        incarnationIsUnstored = false;
+        return new Batch(entries, positions);
     }
 
-    private void catchUp(int maxEntries, List<Entry> entries) throws IOException, JetStreamApiException {
+    private void catchUp(int maxEntries, List<Entry> entries) throws IOException, JetStreamApiException, InterruptedException {
         long bytes = 0;
         while (position < deliveredBefore && entries.size() < maxEntries && bytes < Batch.MAX_BYTES) {
-            MessageInfo stored = stream.after(position);
-            if (stored == null || stored.getSeq() > deliveredBefore) {
-                position = deliveredBefore;
+            StoredMessage stored = StoredMessage.after(position, connection, stream.name(), subject);
+            if (stream.isWhole() && (stored == null || stored.sequence() > position + 1)) {
+                passDeleted(firstSequence());
+            }
+            if (stored == null || stored.sequence() > deliveredBefore) {
+                position = Math.max(position, deliveredBefore);
                 return;
             }
-            position = stored.getSeq();
-            byte[] payload = Objects.requireNonNullElse(stored.getData(), EMPTY);
-            bytes += payload.length;
-            entries.add(entry(
-                    requireNonNull(stored.getSubject()),
-                    stored.getHeaders(),
-                    payload,
-                    requireNonNull(stored.getTime())));
+            bytes += stored.payload().length;
+            entries.add(entry(stored));
             acknowledgements.add(requireNonNull(puller).acknowledgementSubject(position));
         }
     }
 
     private void pull(int count, Duration wait, List<Entry> entries)
             throws IOException, InterruptedException, JetStreamApiException {
+        List<Message> messages = requireNonNull(puller).pull(count, wait);
+        // Other subjects' messages make jumps too, which are worth a question only while ours pile up.
+        boolean suspicious = stream.isWhole() || (!messages.isEmpty() && messages.get(0).metaData().pendingCount() > 0);
+        long deleted = 0;
         long pending = 0;
-        for (Message message : requireNonNull(puller).pull(count, wait)) {
+        for (Message message : messages) {
+            long sequence = message.metaData().streamSequence();
+            if (sequence > position + 1 && suspicious) {
+                // Once is enough: if the stream's front has not reached this jump, it has reached no later one.
+                suspicious = false;
+                passDeleted(Math.min(firstSequence(), sequence));
+            }
+            if (sequence > position) {
+                deleted += sequence - position - 1;
+                entries.add(entry(StoredMessage.of(message)));
+            }
             pending = message.metaData().pendingCount();
             acknowledgements.add(message.getReplyTo());
-            if (message.metaData().streamSequence() > position) {
-                position = message.metaData().streamSequence();
-                entries.add(entry(
-                        message.getSubject(),
-                        message.getHeaders(),
-                        message.getData(),
-                        message.metaData().timestamp()));
-            }
+        }
+        if (deleted > 0 && stream.isWhole() && endpoint.settings().start() != DeliverPolicy.LastPerSubject) {
+            LOG.warn("{} messages were deleted unread from the middle of the stream {}", deleted, stream.name());
         }
         lag = OptionalLong.of(pending);
     }
 
-    private Entry entry(String subject, @Nullable Headers headers, byte[] payload, ZonedDateTime time) {
-        Provenance provenance = new Provenance(
-                "nats:" + stream.identity(), Long.toString(position), NatsEndpoint.metadata(subject, headers));
-        return endpoint.request().message(subject, payload, time.toInstant().toEpochMilli(), provenance);
+    /** Moves the position to it. */
+    private Entry entry(StoredMessage message) {
+        position = message.sequence();
+        long time = message.time().toEpochMilli();
+        if (time >= incarnation.stored() + INCARNATION_INTERVAL_MILLIS) {
+            incarnation = new Incarnation(incarnation.created(), time);
+            incarnationIsUnstored = true;
+        }
+        Provenance provenance = new Provenance(source, Long.toString(position), HeaderBlock.metadata(message.subject(), message.headers()));
+        return endpoint.request().message(message.subject(), message.payload(), time, provenance);
     }
 
     @Override
     public void acknowledge(Batch batch) {
         try {
-            acknowledgements.forEach(subject -> connection.publish(subject, EMPTY));
+            acknowledgements.forEach(reply -> connection.publish(reply, EMPTY));
         } catch (IllegalStateException e) {
             throw endpoint.failure(e);
         }

@@ -107,13 +107,4 @@ final class NatsEndpoint implements SourceEndpoint {
     MillraceException failure(Exception cause) {
         return Failures.of("cannot read " + settings.subject() + " from " + servers, cause);
     }
-
-    static Map<String, String> metadata(String subject, @Nullable Headers headers) {
-        Map<String, String> metadata = new LinkedHashMap<>();
-        if (headers != null) {
-            headers.forEach((name, values) -> metadata.put(name, String.join(", ", values)));
-        }
-        metadata.put("nats_subject", subject);
-        return metadata;
-    }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.connectors.nats.internal;
 
+import java.util.stream.LongStream;
+import io.nats.client.api.ConsumerConfiguration;
 import dev.millrace.core.internal.connector.Connector;
 import dev.millrace.core.internal.pipeline.Batch;
 import io.nats.client.Connection;
@@ -26,6 +28,7 @@ final class Puller {
     private final Connection connection;
     private final ConsumerInfo initial;
     private final String consumer;
+    private final long largestRequest;
     private final String inboxPrefix;
     private final Subscription inbox;
     private long requests;
@@ -36,6 +39,9 @@ final class Puller {
         initial = info;
         consumer = info.getStreamName() + "." + info.getName();
         deliveries = info.getDelivered().getConsumerSequence();
+        ConsumerConfiguration limits = info.getConsumerConfiguration();
+        // A request for more than may be pending would wait for acknowledgements that only follow its end.
+        largestRequest = LongStream.of(limits.getMaxAckPending(), limits.getMaxBatch()).filter(limit -> limit > 0).min().orElse(Integer.MAX_VALUE);
         inboxPrefix = connection.createInbox() + ".";
         inbox = connection.subscribe(inboxPrefix + "*");
         // Each request bounds its own answer.
@@ -43,7 +49,8 @@ final class Puller {
     }
 
     /** Throws if a delivery went astray, since a cursor must not pass it. */
-    List<Message> pull(int count, Duration wait) throws IOException, InterruptedException, JetStreamApiException {
+    List<Message> pull(int wanted, Duration wait) throws IOException, InterruptedException, JetStreamApiException {
+        int count = (int) Math.min(wanted, largestRequest);
         // Without an expiry first, which would cut the delivery of a backlog short.
         List<Message> atHand = request(count, 0);
         return atHand.isEmpty() && wait.toMillis() > 0 ? request(count, wait.toMillis()) : atHand;

@@ -44,6 +44,9 @@ final class Servers {
                 .connectionTimeout(Connector.CONNECT_TIMEOUT.dividedBy(hosts.size()))
                 .pingInterval(Connector.CONNECT_TIMEOUT)
                 .noReconnect()
+                .supportUTF8Subjects()
+                .maxControlLine(HeaderWrappingPort.MAX_LINE)
+                .dataPortType(HeaderWrappingPort.class.getName())
                 .errorListener(new ErrorListener() {
                     @Override
                     public void exceptionOccurred(Connection connection, Exception failure) {

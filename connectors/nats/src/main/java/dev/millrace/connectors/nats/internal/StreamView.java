@@ -24,21 +24,23 @@ import org.slf4j.LoggerFactory;
 final class StreamView {
     private static final Logger LOG = LoggerFactory.getLogger(StreamView.class);
     private static final int NO_SUCH_CONSUMER = 10014;
-    private static final int NO_SUCH_MESSAGE = 10037;
     private static final int NO_SUCH_STREAM = 10059;
+    private static final int TOO_MANY_PENDING = 10121;
     private static final long NEW_STREAM_MESSAGES = 1_000_000;
     private static final Duration PASSING_CONSUMER_LIFE = Duration.ofMinutes(1);
 
     private final JetStreamManagement api;
     private final NatsEndpoint.Settings settings;
     private final StreamConfiguration stream;
-    private final String identity;
+    private final boolean whole;
 
     private StreamView(JetStreamManagement api, NatsEndpoint.Settings settings, StreamInfo info) {
         this.api = api;
         this.settings = settings;
         stream = info.getConfiguration();
-        identity = identityOf(info);
+        List<String> subjects = stream.getSubjects();
+        boolean hasNoOthers = !subjects.isEmpty() && (stream.getSources() == null || stream.getSources().isEmpty());
+        whole = settings.subject().equals(">") || (hasNoOthers && subjects.stream().allMatch(subject -> covers(settings.subject(), subject)));
     }
 
     /** Null if the settings name a stream that does not exist. */
@@ -84,68 +86,55 @@ final class StreamView {
         return new StreamView(api, settings, created);
     }
 
-    private static String identityOf(StreamInfo info) {
-        return info.getConfiguration().getName() + "/"
-                + info.getCreateTime().toInstant().toEpochMilli();
-    }
-
     String name() {
         return stream.getName();
     }
 
-    /** Differs once the stream is deleted and created again. */
-    String identity() {
-        return identity;
+    StreamInfo info() throws IOException, JetStreamApiException {
+        return api.getStreamInfo(name());
     }
 
-    String cursorName() {
-        return identity + "/" + settings.subject();
+    /** Whether the subject selects every message, so that each sequence that does not come is a deleted one of ours. */
+    boolean isWhole() {
+        return whole;
     }
 
-    /** Throws if what follows the cursor is not what followed it when it was committed. */
-    void requireWhole(@Nullable Long cursor) throws IOException, JetStreamApiException {
-        StreamInfo now = api.getStreamInfo(name());
-        if (!identityOf(now).equals(identity)) {
-            throw new IOException("the stream was deleted and created again");
+    private static boolean covers(String wide, String narrow) {
+        String[] ours = wide.split("\\.", -1);
+        String[] theirs = narrow.split("\\.", -1);
+        for (int i = 0; i < Math.min(ours.length, theirs.length); i++) {
+            if (ours[i].equals(">")) {
+                return true;
+            } else if (theirs[i].equals(">") || !(ours[i].equals("*") || ours[i].equals(theirs[i]))) {
+                return false;
+            }
         }
-        if (cursor == null) {
-            return;
-        }
-        StreamState state = now.getStreamState();
-        boolean trimmed = state.getFirstSequence() > cursor + 1;
-        boolean allOurs = settings.subject().equals(">") || stream.getSubjects().equals(List.of(settings.subject()));
-        if ((trimmed && allOurs) || state.getLastSequence() < cursor) {
-            throw new PausedException("the stream " + name() + " no longer has what followed sequence " + cursor
-                    + ", so messages are missing; to go on without them, delete the row for " + cursorName()
-                    + " from millrace_cursors");
-        }
-        if (trimmed && stream.getRetentionPolicy() == RetentionPolicy.Limits) {
-            LOG.warn(
-                    "Sequences {} to {} of the stream {} were deleted unread; any of {} among them are missing",
-                    cursor + 1,
-                    state.getFirstSequence() - 1,
-                    name(),
-                    settings.subject());
-        }
+        return ours.length == theirs.length;
     }
 
-    boolean hasAllAfter(long sequence) throws IOException, JetStreamApiException {
-        return api.getStreamInfo(name()).getStreamState().getFirstSequence() <= sequence + 1;
+    /** Whether messages leave only by its limits or by hand, and not because some reader has acknowledged them. */
+    boolean keepsWhatWasRead() {
+        return stream.getRetentionPolicy() == RetentionPolicy.Limits;
     }
 
-    /** Creates it if it is missing, to start after the cursor. */
-    ConsumerInfo consumer(String name, @Nullable Long cursor) throws IOException, JetStreamApiException {
+    @Nullable
+    ConsumerInfo findConsumer(String name) throws IOException, JetStreamApiException {
         try {
             return api.getConsumerInfo(name(), name);
         } catch (JetStreamApiException e) {
             rethrowUnless(NO_SUCH_CONSUMER, e);
+            return null;
         }
+    }
+
+    /** It starts after the cursor. */
+    ConsumerInfo createConsumer(String name, String description, @Nullable Long cursor) throws IOException, JetStreamApiException {
         ConsumerConfiguration.Builder consumer = ConsumerConfiguration.builder()
                 .durable(name)
+                .description(description)
                 .filterSubject(settings.subject())
                 .deliverPolicy(settings.start())
-                .ackPolicy(AckPolicy.Explicit)
-                .maxAckPending(Integer.MAX_VALUE);
+                .ackPolicy(AckPolicy.Explicit);
         // A work queue must be read from its start, but has dropped what was acknowledged.
         if (cursor != null && stream.getRetentionPolicy() != RetentionPolicy.WorkQueue) {
             consumer.deliverPolicy(DeliverPolicy.ByStartSequence).startSequence(cursor + 1);
@@ -153,17 +142,25 @@ final class StreamView {
         if (settings.passing()) {
             consumer.inactiveThreshold(PASSING_CONSUMER_LIFE);
         }
-        return api.addOrUpdateConsumer(name(), consumer.build());
+        ConsumerConfiguration modest = consumer.build();
+        try {
+            return api.addOrUpdateConsumer(name(), consumer.maxAckPending(Integer.MAX_VALUE).build());
+        } catch (JetStreamApiException e) {
+            rethrowUnless(TOO_MANY_PENDING, e);
+            // The server then picks a number within its own, the account's and the stream's limits.
+            return api.addOrUpdateConsumer(name(), modest);
+        }
     }
 
-    /** Read from the stream itself, with no consumer involved; null if there is none. */
-    @Nullable
-    MessageInfo after(long sequence) throws IOException, JetStreamApiException {
+    /** A login may read a consumer without the right to change it, and the destination keeps the same fact. */
+    void describe(ConsumerInfo consumer, String description) {
+        ConsumerConfiguration present = consumer.getConsumerConfiguration();
         try {
-            return api.getNextMessage(name(), sequence + 1, settings.subject());
-        } catch (JetStreamApiException e) {
-            rethrowUnless(NO_SUCH_MESSAGE, e);
-            return null;
+            if (!description.equals(present.getDescription())) {
+                api.addOrUpdateConsumer(name(), ConsumerConfiguration.builder(present).description(description).build());
+            }
+        } catch (IOException | JetStreamApiException e) {
+            LOG.debug("The consumer {} keeps its description", consumer.getName(), e);
         }
     }
 
