@@ -23,7 +23,7 @@ public final class KafkaServer implements AutoCloseable {
                 node.id=1
                 controller.quorum.voters=1@%s
                 controller.listener.names=CONTROLLER
-                listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL
+                listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,SASL_PLAINTEXT:SASL_PLAINTEXT
                 listeners=CONTROLLER://%s,%s
                 advertised.listeners=%s
                 log.dirs=%s
@@ -53,7 +53,7 @@ public final class KafkaServer implements AutoCloseable {
         return new KafkaServer(true, null, settings);
     }
 
-    /** With a second listener, such as {@code SASL_SSL://127.0.0.1:12345}. */
+    /** With further listeners between commas, such as {@code SASL_SSL://127.0.0.1:12345}. */
     public static KafkaServer withListener(String listener, String... settings) {
         return new KafkaServer(false, listener, settings);
     }

@@ -34,6 +34,7 @@ final class Assignment implements ConsumerRebalanceListener {
 
     private final Consumer<byte[], byte[]> consumer;
     private final TopicWatch.Topic topic;
+    private final CursorRows rows;
     private final boolean grouped;
     private final boolean continuous;
     private final Map<TopicPartition, Position> claimed = new HashMap<>();
@@ -48,9 +49,10 @@ final class Assignment implements ConsumerRebalanceListener {
     private boolean groupIsBehind;
     private long committedAt = System.nanoTime();
 
-    Assignment(Consumer<byte[], byte[]> consumer, TopicWatch.Topic topic, boolean grouped, boolean continuous) {
+    Assignment(Consumer<byte[], byte[]> consumer, TopicWatch.Topic topic, CursorRows rows, boolean grouped, boolean continuous) {
         this.consumer = consumer;
         this.topic = topic;
+        this.rows = rows;
         this.grouped = grouped;
         this.continuous = continuous;
         if (grouped) {
@@ -62,11 +64,6 @@ final class Assignment implements ConsumerRebalanceListener {
             consumer.assign(all);
             onPartitionsAssigned(all);
         }
-    }
-
-    /** Holds the topic's id, so that the cursors of a deleted topic, or of another cluster's, do not apply. */
-    String cursorName(TopicPartition partition) {
-        return topic.name() + "/" + topic.id() + "/" + partition.partition();
     }
 
     @Override
@@ -119,7 +116,7 @@ final class Assignment implements ConsumerRebalanceListener {
         boolean started = false;
         for (TopicPartition partition : List.copyOf(unclaimed)) {
             OffsetNote before = OffsetNote.of(known.get(partition));
-            String cursor = cursors.claim(cursorName(partition));
+            String cursor = rows.claim(cursors, partition, known.get(partition));
             Position position =
                     cursor == null ? new Position(startOf(partition, known.get(partition))) : Position.parse(cursor);
             OffsetNote note = before;

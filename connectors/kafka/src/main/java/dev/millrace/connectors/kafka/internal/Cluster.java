@@ -33,7 +33,8 @@ final class Cluster {
 
     Cluster(ConnectorUri uri) {
         hosts = uri.hosts(9092);
-        tls = uri.tls();
+        // As in mq-bridge. SASL's PLAIN would else show the password to the network.
+        tls = uri.tls(uri.username() != null);
         String mechanism = uri.text("sasl_mechanism", "PLAIN").toUpperCase(Locale.ROOT);
         if (!MECHANISMS.contains(mechanism)) {
             throw uri.invalid("sasl_mechanism", "one of " + String.join(", ", MECHANISMS));

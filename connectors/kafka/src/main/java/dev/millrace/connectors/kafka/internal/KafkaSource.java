@@ -39,6 +39,7 @@ final class KafkaSource implements Source {
     private final Consumer<byte[], byte[]> consumer;
     private final TopicWatch watch;
     private final TopicWatch.Topic topic;
+    private final CursorRows rows;
     private final Assignment assignment;
     private final RecordReader reader;
     private final boolean continuous;
@@ -60,9 +61,10 @@ final class KafkaSource implements Source {
         this.watch = watch;
         this.topic = topic;
         continuous = request.continuous();
-        reader = new RecordReader("kafka:" + topic.id(), request);
+        reader = new RecordReader(topic.source(), request);
         consumer = cluster.consumer(group);
-        assignment = new Assignment(consumer, topic, group != null, continuous);
+        rows = new CursorRows(watch, topic);
+        assignment = new Assignment(consumer, topic, rows, group != null, continuous);
     }
 
     /** The cursors of a reader that has seen everything so far. */
@@ -71,7 +73,7 @@ final class KafkaSource implements Source {
         try {
             consumer.endOffsets(consumer.assignment())
                     .forEach((partition, end) ->
-                            positions.put(assignment.cursorName(partition), new Position(end).text()));
+                            positions.put(rows.name(partition), new Position(end).text()));
         } catch (KafkaException e) {
             throw failure(e);
         }
@@ -102,7 +104,7 @@ final class KafkaSource implements Source {
             throw new PausedException(cluster + " no longer has offset "
                     + e.offsetOutOfRangePartitions().get(partition) + " of " + partition
                     + ", so records are missing; to go on without them, delete the row for "
-                    + assignment.cursorName(partition) + " from millrace_cursors");
+                    + rows.holding(partition) + " from millrace_cursors");
         } catch (KafkaException e) {
             throw failure(e);
         }
@@ -168,7 +170,7 @@ final class KafkaSource implements Source {
         }
         Map<String, String> positions = new HashMap<>();
         moved.forEach((partition, position) -> {
-            positions.put(assignment.cursorName(partition), position.text());
+            rows.move(partition, position, positions);
             unacknowledged.put(partition, position.next());
         });
         return new Batch(entries, positions);

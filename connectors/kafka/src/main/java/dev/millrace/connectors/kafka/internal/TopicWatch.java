@@ -1,5 +1,8 @@
 package dev.millrace.connectors.kafka.internal;
 
+import org.apache.kafka.common.Uuid;
+import java.util.function.Function;
+import java.util.Objects;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.core.internal.MillraceException;
@@ -27,13 +30,30 @@ final class TopicWatch implements AutoCloseable {
     private final Cluster cluster;
     private final String topic;
     private final Admin admin;
+    private final Function<TopicDescription, Uuid> ids;
+    private @Nullable String clusterId;
     private @Nullable Future<TopicDescription> asked;
     private long askedAt = System.nanoTime();
 
-    /** The id differs once a topic is deleted and created again. */
-    record Topic(String name, String id, int partitions) {}
+    /**
+     * A topic as it was found.
+     *
+     * @param id its own, which differs once it is deleted and created again; or the cluster's, where topics have none,
+     *     as before Kafka 2.8
+     */
+    record Topic(String name, String id, boolean hasOwnId, int partitions) {
+        String source() {
+            return hasOwnId ? "kafka:" + id : "kafka:" + id + "/" + name;
+        }
+    }
 
     TopicWatch(Cluster cluster, String topic) {
+        this(cluster, topic, TopicDescription::topicId);
+    }
+
+    /** A test passes in the ids that an older cluster would give. */
+    TopicWatch(Cluster cluster, String topic, Function<TopicDescription, Uuid> ids) {
+        this.ids = ids;
         this.cluster = cluster;
         this.topic = topic;
         try {
@@ -78,12 +98,28 @@ final class TopicWatch implements AutoCloseable {
             Topic now = answer(asked);
             asked = null;
             if (!known.equals(now)) {
-                throw new MillraceException("the topic " + topic + " was deleted or given more partitions");
+                throw new MillraceException("the topic " + topic + " was deleted, or given more partitions or an id");
             }
         }
         if (asked == null && System.nanoTime() - askedAt > INTERVAL_NANOS) {
             asked = ask();
             askedAt = System.nanoTime();
+        }
+    }
+
+    /** The id that its cursors had before: while the cluster gave it none, or else in Millrace 0.1.0. */
+    String formerId(Topic known) {
+        return known.hasOwnId() ? clusterId() : Uuid.ZERO_UUID.toString();
+    }
+
+    private String clusterId() {
+        try {
+            if (clusterId == null) {
+                clusterId = Objects.requireNonNullElse(admin.describeCluster().clusterId().get(), "none");
+            }
+            return clusterId;
+        } catch (ExecutionException | InterruptedException e) {
+            throw Failures.of(cluster + " did not give its id", e);
         }
     }
 
@@ -95,8 +131,9 @@ final class TopicWatch implements AutoCloseable {
     private @Nullable Topic answer(Future<TopicDescription> question) {
         try {
             TopicDescription found = question.get();
-            return new Topic(
-                    topic, found.topicId().toString(), found.partitions().size());
+            Uuid id = ids.apply(found);
+            boolean hasId = !Uuid.ZERO_UUID.equals(id);
+            return new Topic(topic, hasId ? id.toString() : clusterId(), hasId, found.partitions().size());
         } catch (ExecutionException | InterruptedException e) {
             if (e.getCause() instanceof UnknownTopicOrPartitionException) {
                 return null;
@@ -104,7 +141,7 @@ final class TopicWatch implements AutoCloseable {
             if (e.getCause() instanceof org.apache.kafka.common.errors.TimeoutException) {
                 throw new MillraceException(
                         cluster + " does not answer; check that it runs, the addresses it advertises, and whether "
-                                + "it needs TLS or a login",
+                                + "it needs TLS or a login (a login turns TLS on, unless tls.required=false)",
                         e);
             }
             throw Failures.of(cluster + " did not describe the topic " + topic, e);

@@ -168,6 +168,17 @@ class KafkaSourceTest extends RedeliveringSourceContract {
     }
 
     @Test
+    void aLoginTurnsTlsOnUnlessThatIsRefusedInSoManyWords() {
+        Feed plain = feedHolding(1);
+        String uri = "kafka://bare:bare@127.0.0.1:%d?group_id=bare";
+        Feed bare = new Feed(uri.formatted(TestCluster.BARE_LOGIN_PORT), plain.table(), plain.publisher());
+        Feed untrusted = new Feed(uri.formatted(TestCluster.SECURE_PORT), plain.table(), plain.publisher());
+
+        assertThatThrownBy(untrusted.endpoint()::probe).hasMessageContaining("certification path");
+        assertThat(Run.drain(bare.with("tls.required=false"), new Table(), 1).texts()).isEqualTo(numbered(0, 1));
+    }
+
+    @Test
     void logsInWithScram() throws Exception {
         ScramCredentialInfo kind = new ScramCredentialInfo(ScramMechanism.SCRAM_SHA_512, 4096);
         ADMIN.alterUserScramCredentials(List.of(new UserScramCredentialUpsertion("salted", kind, PASSWORD)))

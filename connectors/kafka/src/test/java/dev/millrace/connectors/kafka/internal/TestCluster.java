@@ -26,10 +26,11 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
-/** The one Kafka that this module's tests share. Beside plaintext it listens for TLS with SASL. */
+/** The one Kafka that this module's tests share. Beside plaintext it listens for SASL, with TLS and without. */
 final class TestCluster {
     static final String ODD_PASSWORD = "a \"b\\;c";
     static final int SECURE_PORT = Ports.free();
+    static final int BARE_LOGIN_PORT = Ports.free();
     private static final Scratch SCRATCH = Scratch.create("kafka-tls");
     static final Authority AUTHORITY = Authority.create(SCRATCH.path(), "authority");
     static final KafkaServer SERVER = start();
@@ -43,9 +44,12 @@ final class TestCluster {
                 "keys.pem",
                 Unchecked.get(() -> Files.readString(identity.key()) + Files.readString(identity.certificate())));
         KafkaServer server = KafkaServer.withListener(
-                "SASL_SSL://" + Ports.HOST + ":" + SECURE_PORT,
+                "SASL_SSL://" + Ports.HOST + ":" + SECURE_PORT + ",SASL_PLAINTEXT://" + Ports.HOST + ":" + BARE_LOGIN_PORT,
                 "ssl.keystore.type=PEM",
                 "ssl.keystore.location=" + keys,
+                "listener.name.sasl_plaintext.sasl.enabled.mechanisms=PLAIN",
+                "listener.name.sasl_plaintext.plain.sasl.jaas.config="
+                        + "org.apache.kafka.common.security.plain.PlainLoginModule required user_bare='bare';",
                 "sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-512",
                 "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config="
                         + "org.apache.kafka.common.security.scram.ScramLoginModule required;",

@@ -1,0 +1,74 @@
+package dev.millrace.connectors.kafka.internal;
+
+import static dev.millrace.connectors.contract.internal.Feed.numbered;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.connectors.contract.internal.Feed;
+import dev.millrace.connectors.contract.internal.Run;
+import dev.millrace.connectors.contract.internal.Table;
+import dev.millrace.core.internal.connector.ConnectorUri;
+import dev.millrace.core.internal.connector.SourceRequest;
+import dev.millrace.core.internal.pipeline.Batch;
+import dev.millrace.core.internal.pipeline.PausedException;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.Uuid;
+import org.junit.jupiter.api.Test;
+
+/** The cluster is a current one, and its topics' ids are replaced by the zeros that Kafka before 2.8 gives. */
+class TopicsWithoutIdsTest {
+    private static final String CLUSTER = "bWlsbHJhY2UtdGVzdGtpdA";
+
+    private final Feed feed = TestCluster.newFeed(1);
+    private final Table table = new Table();
+    private final String releasedRow = feed.table() + "/" + Uuid.ZERO_UUID + "/0";
+
+    private Run withoutId(Feed of) {
+        Cluster cluster = new Cluster(ConnectorUri.parse(of.uri()));
+        TopicWatch watch = new TopicWatch(cluster, of.table(), found -> Uuid.ZERO_UUID);
+        SourceRequest request = new SourceRequest(of.table(), "p", "n", false);
+        return new Run(new KafkaSource(cluster, "g" + of.table(), watch, watch.require(), request), table);
+    }
+
+    @Test
+    void twoTopicsKeepTheirRowsApart() {
+        Feed other = TestCluster.newFeed(1);
+        for (Feed each : List.of(feed, other)) {
+            each.publish(numbered(0, 1));
+            try (Run run = withoutId(each)) {
+                run.store(1);
+            }
+        }
+
+        assertThat(table.keys()).containsExactly("kafka:" + CLUSTER + "/" + feed.table() + " 0:0", "kafka:" + CLUSTER + "/" + other.table() + " 0:0");
+    }
+
+    @Test
+    void theCursorOfVersionZeroOneIsAdoptedAndAgainOnceTheTopicHasAnId() {
+        feed.publish(numbered(0, 10));
+        table.store(new Batch(List.of(), Map.of(releasedRow, "1 4")));
+        try (Run run = withoutId(feed)) {
+            // Never acknowledged, so the group's own offset stays at 4.
+            table.store(run.next(3));
+        }
+        assertThatThrownBy(() -> Position.parse(table.positions().get(releasedRow))).hasMessageContaining("newer Millrace");
+
+        assertThat(Run.drain(feed, table, 3).texts()).isEqualTo(numbered(4, 10));
+    }
+
+    @Test
+    void aPauseNamesTheRowThatHoldsThePosition() {
+        feed.publish(numbered(0, 2));
+        table.store(new Batch(List.of(), Map.of(releasedRow, "1 50")));
+        try (Run run = withoutId(feed)) {
+            assertThatThrownBy(() -> run.next(1)).isInstanceOf(PausedException.class).hasMessageContaining(releasedRow);
+        }
+
+        table.forget(releasedRow);
+        try (Run run = withoutId(feed)) {
+            run.store(2);
+        }
+        assertThat(table.texts()).isEqualTo(numbered(0, 2));
+    }
+}
