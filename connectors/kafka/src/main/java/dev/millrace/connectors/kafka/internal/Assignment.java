@@ -49,7 +49,12 @@ final class Assignment implements ConsumerRebalanceListener {
     private boolean groupIsBehind;
     private long committedAt = System.nanoTime();
 
-    Assignment(Consumer<byte[], byte[]> consumer, TopicWatch.Topic topic, CursorRows rows, boolean grouped, boolean continuous) {
+    Assignment(
+            Consumer<byte[], byte[]> consumer,
+            TopicWatch.Topic topic,
+            CursorRows rows,
+            boolean grouped,
+            boolean continuous) {
         this.consumer = consumer;
         this.topic = topic;
         this.rows = rows;

@@ -72,8 +72,7 @@ final class KafkaSource implements Source {
         Map<String, String> positions = new HashMap<>();
         try {
             consumer.endOffsets(consumer.assignment())
-                    .forEach((partition, end) ->
-                            positions.put(rows.name(partition), new Position(end).text()));
+                    .forEach((partition, end) -> positions.put(rows.name(partition), new Position(end).text()));
         } catch (KafkaException e) {
             throw failure(e);
         }

@@ -1,21 +1,21 @@
 package dev.millrace.connectors.kafka.internal;
 
-import org.apache.kafka.common.Uuid;
-import java.util.function.Function;
-import java.util.Objects;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.connector.Failures;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.function.Function;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
@@ -115,7 +115,8 @@ final class TopicWatch implements AutoCloseable {
     private String clusterId() {
         try {
             if (clusterId == null) {
-                clusterId = Objects.requireNonNullElse(admin.describeCluster().clusterId().get(), "none");
+                clusterId = Objects.requireNonNullElse(
+                        admin.describeCluster().clusterId().get(), "none");
             }
             return clusterId;
         } catch (ExecutionException | InterruptedException e) {
@@ -133,7 +134,11 @@ final class TopicWatch implements AutoCloseable {
             TopicDescription found = question.get();
             Uuid id = ids.apply(found);
             boolean hasId = !Uuid.ZERO_UUID.equals(id);
-            return new Topic(topic, hasId ? id.toString() : clusterId(), hasId, found.partitions().size());
+            return new Topic(
+                    topic,
+                    hasId ? id.toString() : clusterId(),
+                    hasId,
+                    found.partitions().size());
         } catch (ExecutionException | InterruptedException e) {
             if (e.getCause() instanceof UnknownTopicOrPartitionException) {
                 return null;

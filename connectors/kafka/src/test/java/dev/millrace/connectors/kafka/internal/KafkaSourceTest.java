@@ -175,7 +175,8 @@ class KafkaSourceTest extends RedeliveringSourceContract {
         Feed untrusted = new Feed(uri.formatted(TestCluster.SECURE_PORT), plain.table(), plain.publisher());
 
         assertThatThrownBy(untrusted.endpoint()::probe).hasMessageContaining("certification path");
-        assertThat(Run.drain(bare.with("tls.required=false"), new Table(), 1).texts()).isEqualTo(numbered(0, 1));
+        assertThat(Run.drain(bare.with("tls.required=false"), new Table(), 1).texts())
+                .isEqualTo(numbered(0, 1));
     }
 
     @Test

@@ -44,7 +44,8 @@ final class TestCluster {
                 "keys.pem",
                 Unchecked.get(() -> Files.readString(identity.key()) + Files.readString(identity.certificate())));
         KafkaServer server = KafkaServer.withListener(
-                "SASL_SSL://" + Ports.HOST + ":" + SECURE_PORT + ",SASL_PLAINTEXT://" + Ports.HOST + ":" + BARE_LOGIN_PORT,
+                "SASL_SSL://" + Ports.HOST + ":" + SECURE_PORT + ",SASL_PLAINTEXT://" + Ports.HOST + ":"
+                        + BARE_LOGIN_PORT,
                 "ssl.keystore.type=PEM",
                 "ssl.keystore.location=" + keys,
                 "listener.name.sasl_plaintext.sasl.enabled.mechanisms=PLAIN",

@@ -41,7 +41,10 @@ class TopicsWithoutIdsTest {
             }
         }
 
-        assertThat(table.keys()).containsExactly("kafka:" + CLUSTER + "/" + feed.table() + " 0:0", "kafka:" + CLUSTER + "/" + other.table() + " 0:0");
+        assertThat(table.keys())
+                .containsExactly(
+                        "kafka:" + CLUSTER + "/" + feed.table() + " 0:0",
+                        "kafka:" + CLUSTER + "/" + other.table() + " 0:0");
     }
 
     @Test
@@ -52,7 +55,8 @@ class TopicsWithoutIdsTest {
             // Never acknowledged, so the group's own offset stays at 4.
             table.store(run.next(3));
         }
-        assertThatThrownBy(() -> Position.parse(table.positions().get(releasedRow))).hasMessageContaining("newer Millrace");
+        assertThatThrownBy(() -> Position.parse(table.positions().get(releasedRow)))
+                .hasMessageContaining("newer Millrace");
 
         assertThat(Run.drain(feed, table, 3).texts()).isEqualTo(numbered(4, 10));
     }
@@ -62,7 +66,9 @@ class TopicsWithoutIdsTest {
         feed.publish(numbered(0, 2));
         table.store(new Batch(List.of(), Map.of(releasedRow, "1 50")));
         try (Run run = withoutId(feed)) {
-            assertThatThrownBy(() -> run.next(1)).isInstanceOf(PausedException.class).hasMessageContaining(releasedRow);
+            assertThatThrownBy(() -> run.next(1))
+                    .isInstanceOf(PausedException.class)
+                    .hasMessageContaining(releasedRow);
         }
 
         table.forget(releasedRow);

@@ -19,7 +19,8 @@ final class HeaderBlock {
     private HeaderBlock() {}
 
     static byte[] wrap(byte[] block) {
-        return ("NATS/1.0\r\n" + WRAPPER + ":" + Base64.getEncoder().encodeToString(block) + "\r\n\r\n").getBytes(ISO_8859_1);
+        return ("NATS/1.0\r\n" + WRAPPER + ":" + Base64.getEncoder().encodeToString(block) + "\r\n\r\n")
+                .getBytes(ISO_8859_1);
     }
 
     /** The block in Base64, or null if the message has none. */
@@ -35,7 +36,8 @@ final class HeaderBlock {
                     .lines()
                     .filter(line -> !line.isEmpty() && !line.startsWith("NATS/1.0"))
                     .map(line -> line.split(":", 2))
-                    .forEach(parts -> metadata.merge(text(parts[0]), parts.length == 2 ? text(parts[1]) : "", (a, b) -> a + ", " + b));
+                    .forEach(parts -> metadata.merge(
+                            text(parts[0]), parts.length == 2 ? text(parts[1]) : "", (a, b) -> a + ", " + b));
         }
         metadata.put("nats_subject", subject);
         return metadata;

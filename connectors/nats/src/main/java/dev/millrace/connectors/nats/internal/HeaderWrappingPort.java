@@ -15,7 +15,8 @@ public final class HeaderWrappingPort extends SocketDataPortWithWriteTimeout {
     /** The most that a server's {@code max_payload} can be set to without raising its other limits. */
     private static final int MAX_HEADER_BYTES = 64 << 20;
 
-    private static final Pattern STATUS = Pattern.compile("NATS/1\\.0 \\d{3}(?: [!-~][ -~]*+)?\r\n(?:[\\w-]++: ?[ -~]*+\r\n)*+\r\n");
+    private static final Pattern STATUS =
+            Pattern.compile("NATS/1\\.0 \\d{3}(?: [!-~][ -~]*+)?\r\n(?:[\\w-]++: ?[ -~]*+\r\n)*+\r\n");
     private static final int LINE_END = 2;
 
     private final ByteBuffer received = ByteBuffer.allocate(MAX_LINE).flip();
@@ -62,11 +63,16 @@ public final class HeaderWrappingPort extends SocketDataPortWithWriteTimeout {
         String start = line.substring(0, headerSpace);
         byte[] block = exactly(headerSize);
         // The server's own answers are a status alone. Whatever it delivers from a stream has a reply subject.
-        boolean isStatus = size == headerSize && !start.contains(" $JS.ACK.")
+        boolean isStatus = size == headerSize
+                && !start.contains(" $JS.ACK.")
                 && STATUS.matcher(new String(block, ISO_8859_1)).matches();
         byte[] headers = isStatus ? block : HeaderBlock.wrap(block);
-        byte[] changed = (start + " " + headers.length + " " + (size - headerSize + headers.length) + "\r\n").getBytes(ISO_8859_1);
-        return ByteBuffer.allocate(changed.length + headers.length).put(changed).put(headers).flip();
+        byte[] changed = (start + " " + headers.length + " " + (size - headerSize + headers.length) + "\r\n")
+                .getBytes(ISO_8859_1);
+        return ByteBuffer.allocate(changed.length + headers.length)
+                .put(changed)
+                .put(headers)
+                .flip();
     }
 
     private static int size(String line, int space, int end) throws IOException {

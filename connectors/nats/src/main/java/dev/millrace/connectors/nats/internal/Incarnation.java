@@ -26,7 +26,8 @@ record Incarnation(long created, long stored) {
     private static final Pattern DESCRIBED = Pattern.compile(DESCRIPTION + "(\\d{1,18})");
 
     static Incarnation of(StreamInfo stream, @Nullable ConsumerInfo consumer, @Nullable Incarnation known) {
-        String description = consumer == null ? null : consumer.getConsumerConfiguration().getDescription();
+        String description =
+                consumer == null ? null : consumer.getConsumerConfiguration().getDescription();
         Matcher described = DESCRIBED.matcher(Objects.requireNonNullElse(description, ""));
         long reported = stream.getCreateTime().toInstant().toEpochMilli();
         if (!described.matches() && known != null && known.hasMessagesIn(stream.getStreamState(), reported)) {
@@ -39,7 +40,9 @@ record Incarnation(long created, long stored) {
     /** A stream that was really created again holds nothing from before that, or from before our last reading. */
     private boolean hasMessagesIn(StreamState state, long reported) {
         ZonedDateTime first = state.getFirstTime();
-        return state.getMsgCount() > 0 && first != null && first.toInstant().toEpochMilli() <= Math.min(stored, reported - 1);
+        return state.getMsgCount() > 0
+                && first != null
+                && first.toInstant().toEpochMilli() <= Math.min(stored, reported - 1);
     }
 
     static @Nullable Incarnation parse(@Nullable String text) {

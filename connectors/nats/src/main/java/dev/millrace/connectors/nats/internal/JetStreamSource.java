@@ -91,15 +91,21 @@ final class JetStreamSource implements Source {
             if (existing != null) {
                 stream.describe(existing, incarnation.description());
             }
-            start(existing == null ? stream.createConsumer(consumer, incarnation.description(), cursor) : existing, cursors, cursor == null);
+            start(
+                    existing == null ? stream.createConsumer(consumer, incarnation.description(), cursor) : existing,
+                    cursors,
+                    cursor == null);
         } catch (IOException | JetStreamApiException | InterruptedException | IllegalStateException e) {
             throw endpoint.failure(e);
         }
     }
 
-    private void start(ConsumerInfo info, Cursors cursors, boolean withoutCursor) throws IOException, JetStreamApiException, InterruptedException {
+    private void start(ConsumerInfo info, Cursors cursors, boolean withoutCursor)
+            throws IOException, JetStreamApiException, InterruptedException {
         deliveredBefore = info.getDelivered().getStreamSequence();
-        long acknowledged = info.getNumAckPending() == 0 ? deliveredBefore : info.getAckFloor().getStreamSequence();
+        long acknowledged = info.getNumAckPending() == 0
+                ? deliveredBefore
+                : info.getAckFloor().getStreamSequence();
         if (withoutCursor) {
             position = Math.max(acknowledged, firstSequence() - 1);
         }
@@ -168,7 +174,10 @@ final class JetStreamSource implements Source {
         if (stream.keepsWhatWasRead()) {
             LOG.warn(
                     "Sequences {} to {} of the stream {} were deleted unread; any of {} among them are missing",
-                    position + 1, first - 1, stream.name(), subject);
+                    position + 1,
+                    first - 1,
+                    stream.name(),
+                    subject);
         }
         position = first - 1;
     }
@@ -215,7 +224,8 @@ final class JetStreamSource implements Source {
         return new Batch(entries, positions);
     }
 
-    private void catchUp(int maxEntries, List<Entry> entries) throws IOException, JetStreamApiException, InterruptedException {
+    private void catchUp(int maxEntries, List<Entry> entries)
+            throws IOException, JetStreamApiException, InterruptedException {
         long bytes = 0;
         while (position < deliveredBefore && entries.size() < maxEntries && bytes < Batch.MAX_BYTES) {
             StoredMessage stored = StoredMessage.after(position, connection, stream.name(), subject);
@@ -236,7 +246,8 @@ final class JetStreamSource implements Source {
             throws IOException, InterruptedException, JetStreamApiException {
         List<Message> messages = requireNonNull(puller).pull(count, wait);
         // Other subjects' messages make jumps too, which are worth a question only while ours pile up.
-        boolean suspicious = stream.isWhole() || (!messages.isEmpty() && messages.get(0).metaData().pendingCount() > 0);
+        boolean suspicious = stream.isWhole()
+                || (!messages.isEmpty() && messages.get(0).metaData().pendingCount() > 0);
         long deleted = 0;
         long pending = 0;
         for (Message message : messages) {
@@ -267,7 +278,8 @@ final class JetStreamSource implements Source {
             incarnation = new Incarnation(incarnation.created(), time);
             incarnationIsUnstored = true;
         }
-        Provenance provenance = new Provenance(source, Long.toString(position), HeaderBlock.metadata(message.subject(), message.headers()));
+        Provenance provenance = new Provenance(
+                source, Long.toString(position), HeaderBlock.metadata(message.subject(), message.headers()));
         return endpoint.request().message(message.subject(), message.payload(), time, provenance);
     }
 

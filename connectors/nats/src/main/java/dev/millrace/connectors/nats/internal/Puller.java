@@ -1,7 +1,5 @@
 package dev.millrace.connectors.nats.internal;
 
-import java.util.stream.LongStream;
-import io.nats.client.api.ConsumerConfiguration;
 import dev.millrace.core.internal.connector.Connector;
 import dev.millrace.core.internal.pipeline.Batch;
 import io.nats.client.Connection;
@@ -9,12 +7,14 @@ import io.nats.client.JetStreamApiException;
 import io.nats.client.Message;
 import io.nats.client.PullRequestOptions;
 import io.nats.client.Subscription;
+import io.nats.client.api.ConsumerConfiguration;
 import io.nats.client.api.ConsumerInfo;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,7 +41,10 @@ final class Puller {
         deliveries = info.getDelivered().getConsumerSequence();
         ConsumerConfiguration limits = info.getConsumerConfiguration();
         // A request for more than may be pending would wait for acknowledgements that only follow its end.
-        largestRequest = LongStream.of(limits.getMaxAckPending(), limits.getMaxBatch()).filter(limit -> limit > 0).min().orElse(Integer.MAX_VALUE);
+        largestRequest = LongStream.of(limits.getMaxAckPending(), limits.getMaxBatch())
+                .filter(limit -> limit > 0)
+                .min()
+                .orElse(Integer.MAX_VALUE);
         inboxPrefix = connection.createInbox() + ".";
         inbox = connection.subscribe(inboxPrefix + "*");
         // Each request bounds its own answer.

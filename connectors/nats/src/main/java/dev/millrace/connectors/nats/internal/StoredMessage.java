@@ -18,7 +18,8 @@ import tools.jackson.databind.json.JsonMapper;
  *
  * @param headers their whole block in Base64
  */
-record StoredMessage(long sequence, String subject, @Nullable String headers, byte[] payload, Instant time) {
+record StoredMessage(
+        long sequence, String subject, @Nullable String headers, byte[] payload, Instant time) {
     private static final int NO_SUCH_MESSAGE = 10037;
 
     static StoredMessage of(Message delivered) {

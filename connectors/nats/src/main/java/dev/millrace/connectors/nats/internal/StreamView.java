@@ -1,6 +1,5 @@
 package dev.millrace.connectors.nats.internal;
 
-import dev.millrace.core.internal.pipeline.PausedException;
 import io.nats.client.Connection;
 import io.nats.client.JetStreamApiException;
 import io.nats.client.JetStreamManagement;
@@ -8,11 +7,9 @@ import io.nats.client.api.AckPolicy;
 import io.nats.client.api.ConsumerConfiguration;
 import io.nats.client.api.ConsumerInfo;
 import io.nats.client.api.DeliverPolicy;
-import io.nats.client.api.MessageInfo;
 import io.nats.client.api.RetentionPolicy;
 import io.nats.client.api.StreamConfiguration;
 import io.nats.client.api.StreamInfo;
-import io.nats.client.api.StreamState;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -39,8 +36,10 @@ final class StreamView {
         this.settings = settings;
         stream = info.getConfiguration();
         List<String> subjects = stream.getSubjects();
-        boolean hasNoOthers = !subjects.isEmpty() && (stream.getSources() == null || stream.getSources().isEmpty());
-        whole = settings.subject().equals(">") || (hasNoOthers && subjects.stream().allMatch(subject -> covers(settings.subject(), subject)));
+        boolean hasNoOthers = !subjects.isEmpty()
+                && (stream.getSources() == null || stream.getSources().isEmpty());
+        whole = settings.subject().equals(">")
+                || (hasNoOthers && subjects.stream().allMatch(subject -> covers(settings.subject(), subject)));
     }
 
     /** Null if the settings name a stream that does not exist. */
@@ -128,7 +127,8 @@ final class StreamView {
     }
 
     /** It starts after the cursor. */
-    ConsumerInfo createConsumer(String name, String description, @Nullable Long cursor) throws IOException, JetStreamApiException {
+    ConsumerInfo createConsumer(String name, String description, @Nullable Long cursor)
+            throws IOException, JetStreamApiException {
         ConsumerConfiguration.Builder consumer = ConsumerConfiguration.builder()
                 .durable(name)
                 .description(description)
@@ -144,7 +144,8 @@ final class StreamView {
         }
         ConsumerConfiguration modest = consumer.build();
         try {
-            return api.addOrUpdateConsumer(name(), consumer.maxAckPending(Integer.MAX_VALUE).build());
+            return api.addOrUpdateConsumer(
+                    name(), consumer.maxAckPending(Integer.MAX_VALUE).build());
         } catch (JetStreamApiException e) {
             rethrowUnless(TOO_MANY_PENDING, e);
             // The server then picks a number within its own, the account's and the stream's limits.
@@ -157,7 +158,11 @@ final class StreamView {
         ConsumerConfiguration present = consumer.getConsumerConfiguration();
         try {
             if (!description.equals(present.getDescription())) {
-                api.addOrUpdateConsumer(name(), ConsumerConfiguration.builder(present).description(description).build());
+                api.addOrUpdateConsumer(
+                        name(),
+                        ConsumerConfiguration.builder(present)
+                                .description(description)
+                                .build());
             }
         } catch (IOException | JetStreamApiException e) {
             LOG.debug("The consumer {} keeps its description", consumer.getName(), e);

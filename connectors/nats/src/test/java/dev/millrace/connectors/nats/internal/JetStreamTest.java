@@ -14,7 +14,6 @@ import dev.millrace.core.internal.message.Provenance;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.testkit.NatsServer;
-import dev.millrace.testkit.Ports;
 import dev.millrace.testkit.Unchecked;
 import io.nats.client.Connection;
 import io.nats.client.JetStreamManagement;
@@ -27,6 +26,7 @@ import java.io.BufferedReader;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.net.URI;
 import java.time.ZonedDateTime;
@@ -46,7 +46,8 @@ class JetStreamTest {
     private static Connection client;
 
     private final String name = "s" + UUID.randomUUID();
-    private final StreamConfiguration.Builder stream = StreamConfiguration.builder().name(name).subjects(name + ".>");
+    private final StreamConfiguration.Builder stream =
+            StreamConfiguration.builder().name(name).subjects(name + ".>");
     private final Feed feed = feed(server, name + ".>");
 
     @BeforeAll
@@ -62,26 +63,32 @@ class JetStreamTest {
     }
 
     private Feed feed(NatsServer at, String subject) {
-        return new Feed("nats://" + at.address() + "?format=json", subject,
+        return new Feed(
+                "nats://" + at.address() + "?format=json",
+                subject,
                 payloads -> send(at, name + ".a", new byte[0], payloads));
     }
 
     /** By the protocol itself, since the Java client sends only ASCII headers. Returns once the stream has them. */
     private static void send(NatsServer at, String subject, byte[] headers, List<byte[]> payloads) {
         Unchecked.run(() -> {
-            try (Socket socket = new Socket(Ports.HOST, URI.create("nats://" + at.address()).getPort())) {
+            try (Socket socket = new Socket(
+                    InetAddress.getLoopbackAddress(),
+                    URI.create("nats://" + at.address()).getPort())) {
                 ByteArrayOutputStream out = new ByteArrayOutputStream();
                 out.write("CONNECT {\"verbose\":false,\"headers\":true}\r\nSUB stored 1\r\n".getBytes(UTF_8));
                 for (byte[] payload : payloads) {
                     String line = headers.length == 0 ? "PUB %s stored %3$d\r\n" : "HPUB %s stored %d %d\r\n";
-                    out.write(line.formatted(subject, headers.length, headers.length + payload.length).getBytes(UTF_8));
+                    out.write(line.formatted(subject, headers.length, headers.length + payload.length)
+                            .getBytes(UTF_8));
                     out.write(headers);
                     out.write(payload);
                     out.write("\r\n".getBytes(UTF_8));
                 }
                 out.writeTo(socket.getOutputStream());
                 BufferedReader in = new BufferedReader(new InputStreamReader(socket.getInputStream(), UTF_8));
-                assertThat(in.lines().filter(line -> line.contains("\"seq\"")).limit(payloads.size())).hasSameSizeAs(payloads);
+                assertThat(in.lines().filter(line -> line.contains("\"seq\"")).limit(payloads.size()))
+                        .hasSameSizeAs(payloads);
             }
         });
     }
@@ -99,14 +106,18 @@ class JetStreamTest {
     @ParameterizedTest
     @ValueSource(strings = {".>", ".*"})
     void messagesDeletedWhileConnectedPauseTheSourceUntilItsCursorIsDeleted(String subjects) throws Exception {
-        api().addStream(stream.subjects(subjects.equals(".>") ? name + ".>" : name + ".a").maxMessages(100).build());
+        api().addStream(stream.subjects(subjects.equals(".>") ? name + ".>" : name + ".a")
+                .maxMessages(100)
+                .build());
         Feed whole = feed(server, name + subjects);
         Table table = new Table();
         try (Run run = new Run(whole.endpoint(true), table)) {
             whole.publish(numbered(0, 8));
             run.store(8);
             whole.publish(numbered(8, 1000));
-            assertThatThrownBy(() -> run.next(500)).isInstanceOf(PausedException.class).hasMessageContaining("followed sequence 8");
+            assertThatThrownBy(() -> run.next(500))
+                    .isInstanceOf(PausedException.class)
+                    .hasMessageContaining("followed sequence 8");
         }
         assertThatThrownBy(() -> Run.drain(whole, table, 1)).isInstanceOf(PausedException.class);
 
@@ -125,7 +136,9 @@ class JetStreamTest {
         try (Run run = new Run(feed.endpoint(), table)) {
             run.store(2);
             api().purgeStream(name, PurgeOptions.builder().sequence(5).build());
-            assertThatThrownBy(() -> run.next(6)).isInstanceOf(PausedException.class).hasMessageContaining("followed sequence 2");
+            assertThatThrownBy(() -> run.next(6))
+                    .isInstanceOf(PausedException.class)
+                    .hasMessageContaining("followed sequence 2");
         }
     }
 
@@ -151,13 +164,16 @@ class JetStreamTest {
         api().deleteMessage(name, 2);
 
         assertThat(Run.drain(feed, new Table(), 3).texts()).containsExactly("{\"n\":0}", "b", "{\"n\":2}");
-        assertThat(Run.drain(feed(server, name + ".a"), new Table(), 2).texts()).containsExactly("{\"n\":0}", "{\"n\":2}");
+        assertThat(Run.drain(feed(server, name + ".a"), new Table(), 2).texts())
+                .containsExactly("{\"n\":0}", "{\"n\":2}");
     }
 
     @ParameterizedTest
     @CsvSource({"Limits, false", "Limits, true", "WorkQueue, false"})
-    void aStreamKeepsItsIdentityWhenTheServerChangesItsCreationTime(RetentionPolicy retention, boolean consumerIsDeleted) throws Exception {
-        ZonedDateTime created = api().addStream(stream.retentionPolicy(retention).build()).getCreateTime();
+    void aStreamKeepsItsIdentityWhenTheServerChangesItsCreationTime(
+            RetentionPolicy retention, boolean consumerIsDeleted) throws Exception {
+        ZonedDateTime created =
+                api().addStream(stream.retentionPolicy(retention).build()).getCreateTime();
         feed.publish(numbered(0, 6));
         Table table = new Table();
         try (Run run = new Run(feed.endpoint(), table)) {
@@ -166,26 +182,42 @@ class JetStreamTest {
         restart();
         api().updateStream(stream.maxMessages(1000).build());
         restart();
-        assumeThat(api().getStreamInfo(name).getCreateTime()).as("the creation time, which mended servers keep").isNotEqualTo(created);
+        assumeThat(api().getStreamInfo(name).getCreateTime())
+                .as("the creation time, which mended servers keep")
+                .isNotEqualTo(created);
         if (consumerIsDeleted) {
             api().deleteConsumer(name, api().getConsumerNames(name).get(0));
         }
 
         assertThat(Run.drain(feed, table, 3).texts()).isEqualTo(numbered(0, 6));
-        assertThat(table.provenances()).extracting(Provenance::source).containsOnly("nats:" + name + "/" + created.toInstant().toEpochMilli());
+        assertThat(table.provenances())
+                .extracting(Provenance::source)
+                .containsOnly("nats:" + name + "/" + created.toInstant().toEpochMilli());
     }
 
     @Test
     void theCursorAndConsumerOfVersionZeroOneAreAdopted() throws Exception {
-        String identity = name + "/" + api().addStream(stream.build()).getCreateTime().toInstant().toEpochMilli();
-        String consumer = "millrace-" + UUID.nameUUIDFromBytes(("pipeline of " + feed.table() + " " + feed.table()).getBytes(UTF_8));
-        api().addOrUpdateConsumer(name, ConsumerConfiguration.builder().durable(consumer).filterSubject(feed.table()).maxAckPending(Integer.MAX_VALUE).build());
+        String identity = name + "/"
+                + api().addStream(stream.build()).getCreateTime().toInstant().toEpochMilli();
+        String consumer = "millrace-"
+                + UUID.nameUUIDFromBytes(("pipeline of " + feed.table() + " " + feed.table()).getBytes(UTF_8));
+        api().addOrUpdateConsumer(
+                        name,
+                        ConsumerConfiguration.builder()
+                                .durable(consumer)
+                                .filterSubject(feed.table())
+                                .maxAckPending(Integer.MAX_VALUE)
+                                .build());
         feed.publish(numbered(0, 6));
         Table table = new Table();
         table.store(new Batch(List.of(), Map.of(identity + "/" + feed.table(), "1 4")));
 
-        assertThat(Run.drain(feed, table, 2).keys()).containsExactly("nats:" + identity + " 5", "nats:" + identity + " 6");
-        assertThat(api().getConsumers(name)).singleElement().satisfies(info -> assertThat(info.getConsumerConfiguration().getDescription()).endsWith(identity.split("/", 2)[1]));
+        assertThat(Run.drain(feed, table, 2).keys())
+                .containsExactly("nats:" + identity + " 5", "nats:" + identity + " 6");
+        assertThat(api().getConsumers(name))
+                .singleElement()
+                .satisfies(info -> assertThat(info.getConsumerConfiguration().getDescription())
+                        .endsWith(identity.split("/", 2)[1]));
     }
 
     @Test
@@ -196,7 +228,11 @@ class JetStreamTest {
         Table core = new Table();
         try (Run run = new Run(kitchen.with("no_jetstream=true").endpoint(), core)) {
             List<byte[]> body = List.of("HMSG a 1 2 3\r\n".getBytes(UTF_8));
-            send(server, subject, "NATS/1.0\r\nSite: Köln\r\nSite: Bonn\r\nGröße und Art: 1\r\nodd\r\n\r\n".getBytes(UTF_8), body);
+            send(
+                    server,
+                    subject,
+                    "NATS/1.0\r\nSite: Köln\r\nSite: Bonn\r\nGröße und Art: 1\r\nodd\r\n\r\n".getBytes(UTF_8),
+                    body);
             send(server, subject, "NATS/1.0 404 No Messages\r\nRaw: \u00ff\r\n\r\n".getBytes(ISO_8859_1), body);
             run.store(2);
         }
@@ -209,9 +245,11 @@ class JetStreamTest {
         for (Table table : List.of(core, delivered, readAgain)) {
             assertThat(table.texts()).containsOnly("HMSG a 1 2 3\r\n");
             assertThat(table.messages()).allMatch(message -> message.topic().equals(subject));
-            assertThat(table.provenances()).extracting(Provenance::metadata).containsExactly(
-                    Map.of("Site", "Köln, Bonn", "Größe und Art", "1", "odd", "", "nats_subject", subject),
-                    Map.of("Raw", "/w==", "nats_subject", subject));
+            assertThat(table.provenances())
+                    .extracting(Provenance::metadata)
+                    .containsExactly(
+                            Map.of("Site", "Köln, Bonn", "Größe und Art", "1", "odd", "", "nats_subject", subject),
+                            Map.of("Raw", "/w==", "nats_subject", subject));
         }
     }
 

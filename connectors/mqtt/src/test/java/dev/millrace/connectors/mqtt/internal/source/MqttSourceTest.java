@@ -225,6 +225,22 @@ class MqttSourceTest extends RedeliveringSourceContract {
     }
 
     @Test
+    void twoReadersOfASharedSubscriptionGetEachMessageOnceBetweenThem() {
+        Feed feed = newFeed();
+        Feed shared = feed.with("topic=$share/group/" + feed.table());
+        Table table = new Table();
+        try (Run first = new Run(shared.with("client_id=first").endpoint(), table);
+                Run second = new Run(shared.with("client_id=second").endpoint(), table)) {
+            feed.publish(numbered(0, 10));
+            first.store(5);
+            second.store(5);
+            first.assertIdle();
+        }
+
+        assertThat(table.texts()).containsExactlyInAnyOrderElementsOf(numbered(0, 10));
+    }
+
+    @Test
     void aBrokerThatGrantsOnlyQosZeroIsReportedAsAtMostOnce() {
         try (Mosquitto stingy = Mosquitto.start("max_qos 0")) {
             Feed feed = new Feed(stingy.uri() + "?qos=1", "t", payloads -> {});
