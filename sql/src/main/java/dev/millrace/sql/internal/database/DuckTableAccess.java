@@ -1,10 +1,7 @@
 package dev.millrace.sql.internal.database;
 
 import dev.millrace.sql.internal.schema.TableName;
-import java.sql.SQLException;
-import java.util.Collection;
 import java.util.List;
-import java.util.Set;
 
 /** DuckDB gets no indexes: it would hold them in memory, and could no longer alter the table. */
 final class DuckTableAccess extends TableAccess {
@@ -28,7 +25,7 @@ final class DuckTableAccess extends TableAccess {
 
     /** The table is scanned either way. In a join, it is the keys that are held in memory meanwhile. */
     @Override
-    public Set<List<String>> present(List<String> columns, Collection<List<String>> keys) throws SQLException {
-        return readKeys("SELECT DISTINCT " + ofTable(columns) + joined(columns), columns.size(), keys);
+    String selectPresent(List<String> columns) {
+        return "SELECT DISTINCT " + ofTable(columns) + fromKeys(columns) + joinedTo(matching(columns));
     }
 }

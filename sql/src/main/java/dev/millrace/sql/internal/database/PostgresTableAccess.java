@@ -6,6 +6,7 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.List;
 
 /** A table in PostgreSQL, which may be partitioned, a hypertable or published, and may belong to another role. */
@@ -113,6 +114,29 @@ final class PostgresTableAccess extends TableAccess {
     @Override
     String keyRows(int width) {
         return "SELECT " + each(width, ", ", i -> "v ->> " + i + " AS k" + i) + " FROM jsonb_array_elements(?) AS v";
+    }
+
+    /**
+     * One probe of the index for each key. The planner has no statistics for a partitioned table until someone analyses
+     * it, and might choose to read all of it for every batch.
+     */
+    @Override
+    <T> List<T> lookUp(String sql, Collection<List<String>> keys, Session.RowReader<T> reader) throws SQLException {
+        session.update("SET LOCAL enable_seqscan = off; SET LOCAL jit = off");
+        List<T> found = super.lookUp(sql, keys, reader);
+        session.update("SET LOCAL enable_seqscan = DEFAULT; SET LOCAL jit = DEFAULT");
+        return found;
+    }
+
+    @Override
+    String selectPresent(List<String> columns) {
+        return "SELECT k.*" + fromKeys(columns) + ", LATERAL (SELECT FROM " + matching(columns) + " LIMIT 1) AS found";
+    }
+
+    /** OFFSET keeps the planner from turning it into another kind of join. */
+    @Override
+    String joinedTo(String rows) {
+        return ", LATERAL (SELECT * FROM " + rows + " OFFSET 0) AS t";
     }
 
     /** By time alone: a row's address repeats in each partition, and a compressed chunk of a hypertable has none. */

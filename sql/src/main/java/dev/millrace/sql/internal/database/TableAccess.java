@@ -8,6 +8,7 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.IntFunction;
@@ -72,26 +73,20 @@ public abstract sealed class TableAccess permits PostgresTableAccess, SqliteTabl
     /** Makes rows of the one parameter, a JSON array of arrays of text. Their columns are k0, k1 and so on. */
     abstract String keyRows(int width);
 
-    /** Those of the keys that some row has in these columns. It looks no further than the first such row. */
-    public Set<List<String>> present(List<String> columns, Collection<List<String>> keys) throws SQLException {
-        return readKeys(
-                "SELECT * FROM (" + keyRows(columns.size()) + ") AS k WHERE EXISTS (SELECT 1 FROM " + session.sql(table)
-                        + " AS t WHERE " + matches(columns) + ")",
-                columns.size(),
-                keys);
+    /** Those of the keys that some row has in these columns. */
+    public final Set<List<String>> present(List<String> columns, Collection<List<String>> keys) throws SQLException {
+        return new HashSet<>(lookUp(selectPresent(columns), keys, row -> {
+            String[] key = new String[columns.size()];
+            for (int i = 0; i < key.length; i++) {
+                key[i] = row.getString(i + 1);
+            }
+            return List.of(key);
+        }));
     }
 
-    final Set<List<String>> readKeys(String sql, int width, Collection<List<String>> keys) throws SQLException {
-        return new HashSet<>(session.query(
-                sql,
-                row -> {
-                    String[] key = new String[width];
-                    for (int i = 0; i < width; i++) {
-                        key[i] = row.getString(i + 1);
-                    }
-                    return List.of(key);
-                },
-                JsonMapper.shared().writeValueAsString(keys)));
+    /** It looks no further than the first row of each key. */
+    String selectPresent(List<String> columns) {
+        return "SELECT *" + fromKeys(columns) + " WHERE EXISTS (SELECT 1 FROM " + matching(columns) + ")";
     }
 
     /** Reads the {@code wanted} columns of the rows that have one of the keys, and no value in {@code empty}. */
@@ -102,20 +97,27 @@ public abstract sealed class TableAccess permits PostgresTableAccess, SqliteTabl
             List<String> wanted,
             Session.RowReader<T> reader)
             throws SQLException {
-        return session.query(
-                "SELECT " + ofTable(wanted) + joined(columns) + " AND t." + Dialect.identifier(empty) + " IS NULL",
-                reader,
-                JsonMapper.shared().writeValueAsString(keys));
+        String rows = matching(columns) + " AND t." + Dialect.identifier(empty) + " IS NULL";
+        return lookUp("SELECT " + ofTable(wanted) + fromKeys(columns) + joinedTo(rows), keys, reader);
+    }
+
+    <T> List<T> lookUp(String sql, Collection<List<String>> keys, Session.RowReader<T> reader) throws SQLException {
+        // A key that is listed twice would meet each of its rows twice.
+        return session.query(sql, reader, JsonMapper.shared().writeValueAsString(new LinkedHashSet<>(keys)));
     }
 
     /** CROSS has SQLite start from the keys. */
-    final String joined(List<String> columns) {
-        return " FROM (" + keyRows(columns.size()) + ") AS k CROSS JOIN " + session.sql(table) + " AS t WHERE "
-                + matches(columns);
+    String joinedTo(String rows) {
+        return " CROSS JOIN " + rows;
     }
 
-    private static String matches(List<String> columns) {
-        return each(columns.size(), " AND ", i -> "t." + Dialect.identifier(columns.get(i)) + " = k.k" + i);
+    final String fromKeys(List<String> columns) {
+        return " FROM (" + keyRows(columns.size()) + ") AS k";
+    }
+
+    final String matching(List<String> columns) {
+        return session.sql(table) + " AS t WHERE "
+                + each(columns.size(), " AND ", i -> "t." + Dialect.identifier(columns.get(i)) + " = k.k" + i);
     }
 
     static String ofTable(List<String> columns) {
