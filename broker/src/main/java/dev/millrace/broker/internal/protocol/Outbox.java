@@ -155,7 +155,7 @@ final class Outbox {
     }
 
     boolean isFlooded() {
-        return sealedCost > (memory.isTight() ? ROOM_BYTES : FLOODED_BYTES);
+        return sealedCost > (memory.isTight() ? 3 * ROOM_BYTES : FLOODED_BYTES);
     }
 
     boolean isEmpty() {

@@ -23,7 +23,7 @@ public record HeapShares(long heap) {
         return heap / 8;
     }
 
-    /** A connection takes about 2 KiB beside its session. */
+    /** A connection takes about 2.6 KiB beside its session. */
     public int connections() {
         return (int) Math.min(100_000, heap / 24_000);
     }

@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.internal.simulation.Hello;
 import dev.millrace.broker.internal.simulation.Limits;
+import dev.millrace.broker.internal.simulation.Packets;
 import dev.millrace.broker.internal.simulation.SimulatedBroker;
 import dev.millrace.broker.internal.simulation.SimulatedClient;
 import dev.millrace.broker.internal.state.Drop;
 import dev.millrace.log.internal.simulation.Seeds;
+import java.io.ByteArrayOutputStream;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -172,6 +174,29 @@ class HeapLimitTest {
         assertThat(healthy.payloads()).containsExactly(large);
         assertThat(stalled.get(0).isClosed()).isTrue();
         assertThat(broker.connect(Hello.v5("a").persistent()).payloads()).containsExactly(large);
+    }
+
+    @Test
+    void whenSmallPacketsFillTheOutboxesOnlyThoseWhoDoNotReadPay() {
+        SimulatedBroker broker = Limits.broker(limits -> limits.heap = 1 << 20);
+        List<SimulatedClient> readers = IntStream.range(0, 60).mapToObj(i -> broker.connect("reader " + i)).toList();
+        readers.forEach(reader -> reader.subscribe("t", 1));
+        List<SimulatedClient> stalled = readers.subList(1, 60);
+        SimulatedClient publisher = broker.connect("publisher");
+ // The broker finds their sockets full only when it has gathered the burst for them.
+ stalled.forEach(reader -> reader.stall(true));
+        byte[] packet = publisher.encode(Packets.publish("t", "x".repeat(1000), 1, false, 1));
+        ByteArrayOutputStream burst = new ByteArrayOutputStream();
+        IntStream.range(0, 100).forEach(i -> burst.writeBytes(packet));
+
+        publisher.sendBytes(burst.toByteArray());
+        broker.settle();
+
+        assertThat(readers.get(0).messages()).hasSize(100);
+        assertThat(broker.stats().inflightMessages()).as("taken by the stalled").isBetween(59L, 300L);
+        broker.pass(Duration.ofSeconds(11));
+        assertThat(stalled).anyMatch(SimulatedClient::isClosed);
+        assertThat(readers.get(0).isClosed()).isFalse();
     }
 
     @Test

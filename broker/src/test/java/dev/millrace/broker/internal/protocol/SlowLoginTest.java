@@ -8,6 +8,7 @@ import dev.millrace.broker.internal.access.Access.Refusal;
 import dev.millrace.broker.internal.access.Access.Verdict;
 import dev.millrace.broker.internal.access.Users;
 import dev.millrace.broker.internal.simulation.Hello;
+import dev.millrace.broker.internal.simulation.Limits;
 import dev.millrace.broker.internal.simulation.SimulatedBroker;
 import dev.millrace.broker.internal.simulation.SimulatedClient;
 import java.net.InetAddress;
@@ -144,6 +145,21 @@ class SlowLoginTest {
         pass(30);
 
         assertThat(broker.loggedPayloads()).isEmpty();
+    }
+
+    @Test
+    void largeConnectsWaitOnlyWithinTheirShareOfTheHeap() {
+        broker.settings = Limits.broker(limits -> limits.heap = 1 << 20).settings;
+        restart();
+        Hello large = Hello.v5("large").login("meter", "right").will("status", "x".repeat(10_000));
+        SimulatedClient first = broker.open().hello(large);
+
+        assertThat(broker.open().hello(large).connAckCode()).isEqualTo(0x89);
+        assertThat(broker.open().hello(device).hasConnAck()).as("a small one is refused").isFalse();
+        check();
+
+        assertThat(first.connAckCode()).isZero();
+        assertThat(broker.open().hello(large).hasConnAck()).as("the next is refused").isFalse();
     }
 
     @Test
