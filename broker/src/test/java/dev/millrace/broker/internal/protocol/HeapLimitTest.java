@@ -179,12 +179,14 @@ class HeapLimitTest {
     @Test
     void whenSmallPacketsFillTheOutboxesOnlyThoseWhoDoNotReadPay() {
         SimulatedBroker broker = Limits.broker(limits -> limits.heap = 1 << 20);
-        List<SimulatedClient> readers = IntStream.range(0, 60).mapToObj(i -> broker.connect("reader " + i)).toList();
+        List<SimulatedClient> readers = IntStream.range(0, 60)
+                .mapToObj(i -> broker.connect("reader " + i))
+                .toList();
         readers.forEach(reader -> reader.subscribe("t", 1));
         List<SimulatedClient> stalled = readers.subList(1, 60);
         SimulatedClient publisher = broker.connect("publisher");
- // The broker finds their sockets full only when it has gathered the burst for them.
- stalled.forEach(reader -> reader.stall(true));
+        // The broker finds their sockets full only when it has gathered the burst for them.
+        stalled.forEach(reader -> reader.stall(true));
         byte[] packet = publisher.encode(Packets.publish("t", "x".repeat(1000), 1, false, 1));
         ByteArrayOutputStream burst = new ByteArrayOutputStream();
         IntStream.range(0, 100).forEach(i -> burst.writeBytes(packet));

@@ -155,11 +155,15 @@ class SlowLoginTest {
         SimulatedClient first = broker.open().hello(large);
 
         assertThat(broker.open().hello(large).connAckCode()).isEqualTo(0x89);
-        assertThat(broker.open().hello(device).hasConnAck()).as("a small one is refused").isFalse();
+        assertThat(broker.open().hello(device).hasConnAck())
+                .as("a small one is refused")
+                .isFalse();
         check();
 
         assertThat(first.connAckCode()).isZero();
-        assertThat(broker.open().hello(large).hasConnAck()).as("the next is refused").isFalse();
+        assertThat(broker.open().hello(large).hasConnAck())
+                .as("the next is refused")
+                .isFalse();
     }
 
     @Test
