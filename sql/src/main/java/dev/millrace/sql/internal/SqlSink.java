@@ -117,6 +117,9 @@ final class SqlSink implements Sink {
                 for (Batch batch = batches.next(); !batch.isEmpty(); batch = batches.next()) {
                     write(session, batch.entries());
                     positions.putAll(batch.positions());
+                    if (session.isFull()) {
+                        break;
+                    }
                 }
                 advance(session, positions);
             });

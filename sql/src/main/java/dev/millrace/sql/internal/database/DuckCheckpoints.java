@@ -4,7 +4,6 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -27,7 +26,6 @@ final class DuckCheckpoints {
     private final long logBytesEach;
     private final long largeBytesEach;
     private volatile long largeBytes;
-    private volatile long lastWithRoom;
     private int suspensions;
 
     DuckCheckpoints(Path file, long memoryLimit) {
@@ -45,9 +43,6 @@ final class DuckCheckpoints {
     /** Commits one at a time, as DuckDB would anyway. So whoever holds this monitor sees the log end in a whole commit. */
     synchronized void commit(Connection connection, long largeBytesWritten) throws SQLException {
         execute(connection, "COMMIT");
-        if (!isOverdue()) {
-            lastWithRoom = System.nanoTime();
-        }
         largeBytes += largeBytesWritten;
         if (largeBytes >= largeBytesEach || logBytes() >= logBytesEach) {
             attempt(connection);
@@ -58,12 +53,13 @@ final class DuckCheckpoints {
         return log.toFile().length();
     }
 
-    boolean isOverdue() {
-        return largeBytes >= MAX_MISSED * largeBytesEach;
+    /** Whether a transaction with that many bytes of large values would end its row group. */
+    boolean isDueWith(long largeBytesWritten) {
+        return largeBytesWritten > 0 && largeBytes + largeBytesWritten >= largeBytesEach;
     }
 
-    Duration overdueFor() {
-        return Duration.ofNanos(System.nanoTime() - lastWithRoom);
+    boolean isOverdue() {
+        return largeBytes >= MAX_MISSED * largeBytesEach;
     }
 
     /** Nothing is lost if it fails, so it throws nothing. An error has invalidated the database, as the next use finds. */
@@ -83,8 +79,10 @@ final class DuckCheckpoints {
     }
 
     /** Until {@link #resume}, the file's blocks stay as they are, and its log only grows. */
-    synchronized void suspend(Connection connection) {
-        attempt(connection);
+    synchronized void suspend(Connection connection, long toleratedLogBytes) {
+        if (logBytes() > toleratedLogBytes) {
+            attempt(connection);
+        }
         suspensions++;
     }
 

@@ -58,7 +58,7 @@ public final class DuckDatabase implements Database {
 
     @Override
     public void requireRoom() {
-        file.requireRoom(waited -> {});
+        file.requireRoom(() -> {});
     }
 
     @Override

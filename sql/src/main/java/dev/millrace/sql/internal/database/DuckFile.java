@@ -2,9 +2,7 @@ package dev.millrace.sql.internal.database;
 
 import dev.millrace.core.internal.pipeline.PausedException;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.io.RandomAccessFile;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -25,18 +23,26 @@ public final class DuckFile implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(DuckFile.class);
     private static final Duration PATIENCE = Duration.ofSeconds(5);
     private static final Duration PAUSE = Duration.ofMillis(20);
-    private static final int BUFFER_BYTES = 256 << 10;
+
+    /** A shorter log is not worth a checkpoint, which would leave a small row group for good. */
+    private static final long QUICKLY_REPLAYED_BYTES = 4L << 20;
 
     private final DuckOpener opener;
     private final DuckCheckpoints checkpoints;
     private final List<Connection> connections = new ArrayList<>();
     private @Nullable DuckDBConnection root;
-    private @Nullable RandomAccessFile bytes;
+    private @Nullable DuckBytes bytes;
     private String catalog = "";
     private volatile boolean invalidated;
     private volatile boolean shortOfMemory;
     private boolean tooHeavy;
     private boolean closed;
+
+    /** Lasts until it is closed. */
+    public interface Share extends AutoCloseable {
+        @Override
+        void close() throws SQLException, IOException;
+    }
 
     /** Opens nothing yet. */
     public DuckFile(DuckOpener opener) {
@@ -96,6 +102,11 @@ public final class DuckFile implements AutoCloseable {
         return DuckFaults.of(failure);
     }
 
+    /** Whether writers of large values wait for a checkpoint. */
+    public boolean isOverdue() {
+        return checkpoints.isOverdue();
+    }
+
     public boolean isInvalidated() {
         return invalidated;
     }
@@ -127,9 +138,9 @@ public final class DuckFile implements AutoCloseable {
     /**
      * Throws {@link PausedException} while more rows would make a row group too heavy, since no checkpoint can be had.
      *
-     * @param waiting is told again and again for how long there has been no room
+     * @param waiting runs again and again while there is no room
      */
-    public void requireRoom(Consumer<Duration> waiting) {
+    public void requireRoom(Runnable waiting) {
         long deadline = System.nanoTime() + PATIENCE.toNanos();
         while (checkpoints.isOverdue()) {
             try (Connection connection = connect()) {
@@ -140,7 +151,7 @@ public final class DuckFile implements AutoCloseable {
             if (!checkpoints.isOverdue()) {
                 return;
             }
-            waiting.accept(checkpoints.overdueFor());
+            waiting.run();
             if (System.nanoTime() - deadline > 0) {
                 throw new PausedException(
                         "large values wait for a backup, query or statement on " + path() + " to end");
@@ -159,7 +170,7 @@ public final class DuckFile implements AutoCloseable {
     public void copyTo(Path copy, Consumer<Runnable> moment, Runnable atTheMoment) throws SQLException, IOException {
         // The connection keeps the file from being opened again, which would checkpoint it.
         try (Connection connection = connect()) {
-            checkpoints.suspend(connection);
+            checkpoints.suspend(connection, 0);
             try {
                 AtomicLong logBytes = new AtomicLong();
                 moment.accept(() -> {
@@ -168,12 +179,11 @@ public final class DuckFile implements AutoCloseable {
                         atTheMoment.run();
                     }
                 });
-                RandomAccessFile file = bytes();
-                copy(file, file.length(), copy);
+                bytes().copyTo(copy);
                 if (logBytes.get() > 0) {
                     try (RandomAccessFile log =
                             new RandomAccessFile(logOf(path()).toFile(), "r")) {
-                        copy(log, logBytes.get(), logOf(copy));
+                        DuckBytes.copy(log, logBytes.get(), logOf(copy));
                     }
                 }
             } finally {
@@ -182,27 +192,45 @@ public final class DuckFile implements AutoCloseable {
         }
     }
 
-    /** Closing any descriptor of the file would release DuckDB's lock on it. So this stays open, and is no channel. */
-    private synchronized RandomAccessFile bytes() throws IOException {
+    /**
+     * Lets another process open the file to read. Without checkpoints, it finds blocks that do not change, and a log that
+     * it replays up to the last whole commit.
+     */
+    public Share share() throws SQLException, IOException {
+        DuckDBConnection connection = connect();
+        if (connection.isReadOnly()) {
+            return connection::close;
+        }
+        DuckBytes shared;
+        try {
+            shared = bytes();
+            shared.admitReader();
+        } catch (IOException e) {
+            connection.close();
+            throw e;
+        }
+        checkpoints.suspend(connection, QUICKLY_REPLAYED_BYTES);
+        return () -> {
+            try (connection) {
+                checkpoints.resume();
+                shared.readerLeft();
+            }
+        };
+    }
+
+    /** Commits a transaction that was begun on a bare connection. */
+    public void commit(Connection connection) throws SQLException {
+        checkpoints.commit(connection, 0);
+    }
+
+    private synchronized DuckBytes bytes() throws IOException {
         if (closed) {
             throw new IOException(path() + " is closed");
         }
         if (bytes == null) {
-            bytes = new RandomAccessFile(path().toFile(), "r");
+            bytes = new DuckBytes(path());
         }
         return bytes;
-    }
-
-    private static void copy(RandomAccessFile from, long length, Path to) throws IOException {
-        byte[] buffer = new byte[BUFFER_BYTES];
-        from.seek(0);
-        try (OutputStream out = Files.newOutputStream(to)) {
-            for (long left = length; left > 0; left -= buffer.length) {
-                int count = (int) Math.min(left, buffer.length);
-                from.readFully(buffer, 0, count);
-                out.write(buffer, 0, count);
-            }
-        }
     }
 
     private boolean works(Connection connection) {

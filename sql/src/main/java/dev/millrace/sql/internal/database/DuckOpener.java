@@ -56,7 +56,7 @@ public record DuckOpener(
                 opened.close();
             }
             // With any other failure, such as a full disk, the file may still be good for queries.
-            if (DuckFaults.isOutOfMemory(e)) {
+            if (DuckFaults.isOutOfMemory(e) && !"READ_ONLY".equals(options.get("access_mode"))) {
                 repair();
             }
         }

@@ -175,6 +175,11 @@ final class DuckSession extends Session {
         }
     }
 
+    @Override
+    public boolean isFull() {
+        return checkpoints.isDueWith(largeBytes);
+    }
+
     private void weigh(int length) {
         if (checkpoints.isLarge(length)) {
             largeBytes += length;

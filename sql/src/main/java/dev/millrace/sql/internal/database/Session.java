@@ -154,6 +154,11 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
         return endedInStatement;
     }
 
+    /** Whether the transaction should be committed rather than given more rows. */
+    public boolean isFull() {
+        return false;
+    }
+
     final boolean isLoading(Table table) {
         return load != null && load.table().equals(table);
     }

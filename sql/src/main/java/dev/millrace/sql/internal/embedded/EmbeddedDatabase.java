@@ -1,7 +1,5 @@
 package dev.millrace.sql.internal.embedded;
 
-import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
-
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.sql.internal.database.Database;
@@ -9,6 +7,7 @@ import dev.millrace.sql.internal.database.DuckFaults;
 import dev.millrace.sql.internal.database.DuckFile;
 import dev.millrace.sql.internal.database.DuckOpener;
 import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.database.Watchdog;
 import dev.millrace.sql.internal.schema.BuiltInTables;
 import dev.millrace.sql.internal.schema.Column;
 import dev.millrace.sql.internal.schema.Dialect;
@@ -24,6 +23,9 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -50,10 +52,7 @@ public final class EmbeddedDatabase implements AutoCloseable {
     private final Scratch scratch;
     private final DuckFile file;
     private final RunningQueries queries = new RunningQueries();
-
-    interface Producer {
-        long writeTo(Path file) throws SQLException;
-    }
+    private final QueryProcesses processes;
 
     private EmbeddedDatabase(Path directory, EmbeddedSettings settings, Scratch scratch, boolean readOnly) {
         this.directory = directory;
@@ -69,12 +68,19 @@ public final class EmbeddedDatabase implements AutoCloseable {
                 "temp_directory",
                 scratch.directory().toString(),
                 "max_temp_directory_size",
-                Math.min(MAX_SPILL_BYTES, scratch.directory().toFile().getUsableSpace() / 2) + "B");
+                Math.min(
+                                MAX_SPILL_BYTES,
+                                Objects.requireNonNull(scratch.directory().getParent())
+                                                .toFile()
+                                                .getUsableSpace()
+                                        / 2)
+                        + "B");
         // In this order: each takes away the right to do the one before.
         List<String> confinement = List.of(
                 "SET GLOBAL TimeZone = 'UTC'",
                 "SET allowed_directories = [" + literal(scratch.directory().toString()) + "]",
                 "SET enable_external_access = false",
+                "SET allowed_configs = ['preserve_insertion_order']",
                 "SET lock_configuration = true");
         this.file = new DuckFile(new DuckOpener(
                 directory.resolve(FILE),
@@ -83,6 +89,7 @@ public final class EmbeddedDatabase implements AutoCloseable {
                 confinement,
                 EmbeddedDatabase::requireKnownFormat,
                 true));
+        this.processes = new QueryProcesses(file, directory, scratch, settings);
     }
 
     public static boolean exists(Path dataDirectory) {
@@ -101,6 +108,11 @@ public final class EmbeddedDatabase implements AutoCloseable {
                     "there is no database in " + dataDirectory + "; run millrace serve first, or name its --data");
         }
         return open(dataDirectory.toAbsolutePath().normalize(), settings, true);
+    }
+
+    /** In a query's process. It makes no directory until it must, since the disk may be full. */
+    static EmbeddedDatabase openForWorker(Path directory, Path scratch, EmbeddedSettings settings) {
+        return new EmbeddedDatabase(directory, settings, new Scratch(scratch), true);
     }
 
     private static EmbeddedDatabase open(Path directory, EmbeddedSettings settings, boolean readOnly) {
@@ -145,19 +157,31 @@ public final class EmbeddedDatabase implements AutoCloseable {
     }
 
     public Query query(String sql, QueryLimits limits) {
-        return new Query(this, queries, bounded(sql), limits);
+        return new Query(this, queries, processes, bounded(sql), limits);
     }
 
     /** Runs one statement on the operator's own tables, and returns how many rows it changed. */
     public long write(String sql) {
         WriteGuard.check(Statement.scan(bounded(sql), Dialect.DUCKDB));
-        try (Session session = file.session(WRITE_LIMIT)) {
-            session.begin();
-            long changed = session.update(sql);
-            session.commit();
+        AtomicBoolean tooLarge = new AtomicBoolean();
+        long deadline = System.nanoTime() + WRITE_LIMIT.toNanos();
+        try (Connection connection = connect();
+                java.sql.Statement statement = connection.createStatement()) {
+            BooleanSupplier alarm = memoryAlarm(connection);
+            statement.execute("BEGIN");
+            long changed;
+            try (Watchdog ignored = new Watchdog(Duration.ZERO, () -> {
+                tooLarge.compareAndSet(false, alarm.getAsBoolean());
+                if (tooLarge.get() || isInvalidated() || System.nanoTime() - deadline > 0) {
+                    statement.cancel();
+                }
+            })) {
+                changed = statement.execute(sql) ? 0 : Math.max(0, statement.getLargeUpdateCount());
+            }
+            file.commit(connection);
             return changed;
         } catch (SQLException e) {
-            throw refusal(e);
+            throw tooLarge.get() ? new InvalidInputException(Query.TOO_LARGE, e) : refusal(e);
         }
     }
 
@@ -193,18 +217,6 @@ public final class EmbeddedDatabase implements AutoCloseable {
         }
     }
 
-    /** Has DuckDB write a file in the one place it may, and then moves that to where it is wanted. */
-    long produce(Path wanted, Producer producer) throws SQLException, IOException {
-        Path made = scratch.newFile();
-        try {
-            long rows = producer.writeTo(made);
-            Files.move(made, wanted, REPLACE_EXISTING);
-            return rows;
-        } finally {
-            Files.deleteIfExists(made);
-        }
-    }
-
     /** The database for an integration to write. Closing that leaves this open. */
     public Database asDestination(Duration queryTimeout) {
         return new EmbeddedDestination(file, queries, directory, settings, queryTimeout);
@@ -222,6 +234,10 @@ public final class EmbeddedDatabase implements AutoCloseable {
         });
     }
 
+    BooleanSupplier memoryAlarm(Connection connection) throws SQLException {
+        return ResidentMemory.alarm(connection, settings.memoryLimit());
+    }
+
     boolean isInvalidated() {
         return file.isInvalidated();
     }
@@ -235,11 +251,18 @@ public final class EmbeddedDatabase implements AutoCloseable {
     }
 
     static InvalidInputException refusal(SQLException failure) {
-        return new InvalidInputException(DuckFaults.of(failure).message(), failure);
+        String message = DuckFaults.of(failure).message();
+        // DuckDB goes on to suggest settings that a query cannot change.
+        return new InvalidInputException(
+                DuckFaults.isOutOfMemory(failure)
+                        ? Query.TOO_LARGE + " (" + message.lines().findFirst().orElse("") + ")"
+                        : message,
+                failure);
     }
 
     @Override
     public void close() {
+        processes.close();
         file.close();
         try {
             scratch.delete();

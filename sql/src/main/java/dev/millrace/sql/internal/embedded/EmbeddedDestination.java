@@ -1,6 +1,5 @@
 package dev.millrace.sql.internal.embedded;
 
-import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.sql.internal.database.Database;
 import dev.millrace.sql.internal.database.DuckFaults;
 import dev.millrace.sql.internal.database.DuckFile;
@@ -21,16 +20,8 @@ record EmbeddedDestination(
 
     @Override
     public void requireRoom() {
-        if (directory.toFile().getUsableSpace() < settings.minFreeDisk()) {
-            throw new PausedException("less than " + (settings.minFreeDisk() >> 20) + " MiB is free under " + directory
-                    + "; free some space, or set history.keep");
-        }
-        // A query keeps checkpoints off for as long as it runs.
-        file.requireRoom(waited -> {
-            if (waited.compareTo(QueryLimits.DEFAULTS.time()) > 0) {
-                queries.giveWayToIntake();
-            }
-        });
+        DiskShare.require(directory, settings.minFreeDisk());
+        file.requireRoom(queries::giveWayToCheckpoint);
     }
 
     @Override

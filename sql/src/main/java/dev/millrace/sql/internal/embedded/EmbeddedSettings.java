@@ -8,7 +8,7 @@ package dev.millrace.sql.internal.embedded;
  * @param minFreeDisk in bytes; with less free, no more rows are written
  */
 public record EmbeddedSettings(long memoryLimit, int threads, long minFreeDisk) {
-    /** Half the cores, so that a query leaves the rest to the broker. */
-    public static final EmbeddedSettings DEFAULTS =
-            new EmbeddedSettings(512L << 20, Math.max(1, Runtime.getRuntime().availableProcessors() / 2), 512L << 20);
+    /** Half the cores, so that a query leaves the rest to the broker. More than four could not each hold a row group. */
+    public static final EmbeddedSettings DEFAULTS = new EmbeddedSettings(
+            512L << 20, Math.max(1, Math.min(4, Runtime.getRuntime().availableProcessors() / 2)), 512L << 20);
 }

@@ -19,7 +19,8 @@ import tools.jackson.databind.json.JsonMapper;
 final class ReadGuard {
     private ReadGuard() {}
 
-    static void check(Connection connection, String sql) throws SQLException {
+    /** Returns the parse. */
+    static JsonNode check(Connection connection, String sql) throws SQLException {
         JsonNode parsed = parse(connection, sql);
         if (parsed.path("error_type").asString("").equals("parser")) {
             throw new InvalidInputException(parsed.path("error_message").asString());
@@ -36,6 +37,7 @@ final class ReadGuard {
             checkTable(node);
             node.forEach(open::push);
         }
+        return parsed;
     }
 
     private static JsonNode parse(Connection connection, String sql) throws SQLException {

@@ -14,10 +14,11 @@ final class RunningQueries {
 
     private final Semaphore slots = new Semaphore(MAX_QUERIES, true);
     private final Set<Query> running = ConcurrentHashMap.newKeySet();
+    private final Set<Query> inThisProcess = ConcurrentHashMap.newKeySet();
 
-    void admit(Query query) {
+    void admit(Query query, Duration timeLimit) {
         try {
-            if (slots.tryAcquire(MAX_QUEUEING.toMillis(), TimeUnit.MILLISECONDS)) {
+            if (slots.tryAcquire(Math.min(MAX_QUEUEING.toMillis(), timeLimit.toMillis()), TimeUnit.MILLISECONDS)) {
                 running.add(query);
                 return;
             }
@@ -27,14 +28,26 @@ final class RunningQueries {
         throw new MillraceException("too many queries are running; try again shortly");
     }
 
+    void sharesMemory(Query query) {
+        inThisProcess.add(query);
+    }
+
     void ended(Query query) {
+        inThisProcess.remove(query);
         running.remove(query);
         slots.release();
     }
 
     /** DuckDB has one limit for all its work, and does not say whose the memory is. */
     void giveWayToIntake() {
-        running.forEach(query -> query.stop(
+        inThisProcess.forEach(query -> query.stop(
                 "the query was ended because incoming messages needed its memory; raise embedded.memory_limit"));
+    }
+
+    /** Wherever it runs, a query keeps checkpoints off. One within the usual time limit is waited for. */
+    void giveWayToCheckpoint() {
+        running.stream()
+                .filter(query -> query.isOlderThan(QueryLimits.DEFAULTS.time()))
+                .forEach(query -> query.stop("the query was ended because it held up the storing of large messages"));
     }
 }

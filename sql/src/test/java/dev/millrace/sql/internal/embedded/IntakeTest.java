@@ -77,11 +77,26 @@ class IntakeTest {
     }
 
     @Test
+    void queriesThatAreTooMuchTogetherTakeTurns() {
+        // Each fits alone, and keeps its text for long enough to meet the others.
+        for (int i = 0; i < 3; i++) {
+            start(
+                    "SELECT length(repeat('x', 120000000 + range)) + levenshtein(repeat('a', 12000 + range), repeat('b', 12000)) FROM range(1)");
+        }
+        for (CompletableFuture<Results> result : results) {
+            assertThat(result)
+                    .succeedsWithin(PATIENCE)
+                    .extracting(done -> done.rows)
+                    .isEqualTo(List.of(List.of(120_012_000L)));
+        }
+    }
+
+    @Test
     void aQueryThatHoldsTheMemoryThatMessagesNeedIsEnded() {
-        start(
-                "SELECT sum(len(l)) FROM (SELECT list(range) AS l FROM range(1000000000000) WHERE range < 4000000 OR hash(range) = 1)");
-        awaitMemoryInUse(32 << 20);
-        List<Entry> large = List.of(Entries.message(0, "x".repeat(16 << 20)));
+        start("SELECT max(m) FROM (SELECT md5(range::TEXT) AS m FROM range(1000000000000)"
+                + " WHERE range < 200000 OR hash(range) = 1 ORDER BY m LIMIT 200000)");
+        awaitMemoryInUse(36 << 20);
+        List<Entry> large = List.of(Entries.message(0, "x".repeat(27 << 20)));
 
         await().atMost(PATIENCE)
                 .ignoreException(OutageException.class)

@@ -22,6 +22,7 @@ import dev.millrace.sql.internal.history.MessageRows;
 import dev.millrace.sql.internal.history.Retention;
 import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.sql.internal.template.TemplateRows;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -90,7 +91,7 @@ class LargeValuesTest {
     }
 
     @Test
-    void historyReusesTheSpaceOfWhatHasExpired() {
+    void historyIsExportedAndReusesTheSpaceOfWhatHasExpired() throws IOException {
         open();
         store(new MessageRows(), 0, IMAGES);
         long size = directory.resolve(EmbeddedDatabase.FILE).toFile().length();
@@ -100,6 +101,9 @@ class LargeValuesTest {
 
         assertThat(whole("messages", "payload")).isEqualTo(IMAGES + 10L);
         assertThat(directory.resolve(EmbeddedDatabase.FILE).toFile().length()).isLessThan(size * 3 / 2);
+        assertThat(database.query("FROM messages", QueryLimits.DEFAULTS)
+                        .exportParquet(directory.resolve("all.parquet")))
+                .isEqualTo(IMAGES + 10);
     }
 
     @ParameterizedTest

@@ -176,6 +176,12 @@ class QueryTest {
     }
 
     @Test
+    void endsAStatementWhoseMemoryDuckDbDoesNotCount() {
+        assertThatThrownBy(() -> database.write("CREATE TABLE middle AS SELECT median(range) FROM range(200000000)"))
+                .hasMessageContaining("embedded.memory_limit");
+    }
+
+    @Test
     void exportsEveryRowAsParquet(@TempDir Path output) throws IOException, SQLException {
         Path file = output.resolve("all.parquet");
         QueryLimits oneRow = new QueryLimits(Duration.ofMinutes(1), 1);
