@@ -53,7 +53,7 @@ public final class Allowance implements AutoCloseable {
 
     private boolean takeLane(long weight, Duration wait) {
         HeapBudget.Turn mine = turn;
-        if (mine == null || mine.weight != weight) {
+        if (mine == null || mine.wanted != weight) {
             leave();
             mine = new HeapBudget.Turn(weight, stalledBefore);
             turn = mine;
@@ -64,6 +64,13 @@ public final class Allowance implements AutoCloseable {
             Thread.currentThread().interrupt();
         }
         return inLane;
+    }
+
+    /** What it has in the lane turns out to take no more than this. */
+    void needsOnly(long weight) {
+        if (inLane && turn != null) {
+            budget.lighten(turn, weight);
+        }
     }
 
     boolean isEmpty() {

@@ -32,12 +32,14 @@ public final class HeapBudget {
 
     /** One wait for the lane, and then one stay in it. */
     static final class Turn {
-        final long weight;
+        final long wanted;
+        private long weight;
         private final boolean stalledBefore;
         private long enteredAt;
         private boolean heldOthersUp;
 
         Turn(long weight, boolean stalledBefore) {
+            this.wanted = weight;
             this.weight = weight;
             this.stalledBefore = stalledBefore;
         }
@@ -47,7 +49,7 @@ public final class HeapBudget {
         this.shares = heap / 32;
         this.spare = heap / 32 * 3;
         this.lane = heap / 4;
-        this.laneWithStalls = heap / 2;
+        this.laneWithStalls = heap / 16 * 9;
         this.nanoTime = nanoTime;
         this.stalledRestUntil = nanoTime.getAsLong();
     }
@@ -95,6 +97,11 @@ public final class HeapBudget {
         inLane.add(turn);
         notifyAll();
         return true;
+    }
+
+    synchronized void lighten(Turn turn, long weight) {
+        turn.weight = Math.min(turn.weight, weight);
+        notifyAll();
     }
 
     /** Gives up the lane, or the place in its queue. Returns whether the pipeline is to count as one that stalls. */

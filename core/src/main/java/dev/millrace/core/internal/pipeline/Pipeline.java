@@ -135,6 +135,9 @@ public final class Pipeline implements AutoCloseable {
 
     private Step commit(Reader source, Sink destination, Batch batch, int wanted) {
         Instant start = clock.instant();
+        if (!destination.decodesPayloads()) {
+            memory.needsOnly(Weight.ofPassingOn(batch.payloadBytes()));
+        }
         Batch offered = errors.offer(batch);
         try {
             destination.commit(offered, errors);

@@ -12,6 +12,11 @@ public interface Sink extends Cursors, AutoCloseable {
      */
     void commit(Batch batch, Rejections rejections);
 
+    /** False for one that passes payloads on as they are, and so takes much less than their {@link Weight}. */
+    default boolean decodesPayloads() {
+        return true;
+    }
+
     /** How long a joined commit may be planned to last. Zero, unless joining would now gain something. */
     default Duration joinsFor() {
         return Duration.ZERO;

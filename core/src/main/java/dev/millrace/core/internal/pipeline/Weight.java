@@ -64,6 +64,11 @@ public final class Weight {
         return OF_AN_ENTRY + (long) (bytes * COPIES_OF_WIDE_TEXT);
     }
 
+    /** Of payloads that are sent on as they are. */
+    static long ofPassingOn(long bytes) {
+        return bytes / 2 * 3;
+    }
+
     /** Takes the next piece of a payload. */
     public void add(byte[] piece, int from, int to) {
         long found = 0;

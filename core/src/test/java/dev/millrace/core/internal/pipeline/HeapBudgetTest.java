@@ -112,6 +112,15 @@ class HeapBudgetTest {
     }
 
     @Test
+    void aStalledForwarderLeavesRoomForTheHeaviestEntry() {
+        assertThat(step(first, 112 * MIB)).isTrue();
+        first.needsOnly(24 * MIB);
+        pass(5);
+
+        assertThat(step(second, 112 * MIB)).isTrue();
+    }
+
+    @Test
     void aSlowDestinationThatHoldsNobodyUpNeverRests() {
         for (int i = 0; i < 3; i++) {
             assertThat(step(first, 100 * MIB)).isTrue();

@@ -2,6 +2,9 @@ package dev.millrace.sql.internal.template;
 
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.message.Message;
+import dev.millrace.core.internal.payload.JsonText;
+import dev.millrace.core.internal.payload.RowHeap;
 import dev.millrace.core.internal.template.Envelope;
 import dev.millrace.core.internal.template.Placeholder;
 import dev.millrace.sql.internal.database.Session;
@@ -11,8 +14,11 @@ import dev.millrace.sql.internal.syntax.Statement;
 import dev.millrace.sql.internal.syntax.Token;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -65,6 +71,23 @@ final class Template {
         };
     }
 
+    /** A template may name a large payload, or parts of it, any number of times. A driver encodes each by itself. */
+    private static long heapOf(@Nullable Object[] row, int payloadBytes) {
+        Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
+        long kept = payloadBytes;
+        long whileEncoding = 0;
+        for (Object value : row) {
+            if (value instanceof String text) {
+                boolean wide = RowHeap.isWide(text);
+                long length = text.length();
+                kept += seen.add(text) ? length * (wide ? 2 : 1) : 0;
+                kept += wide ? Math.min(3 * length, payloadBytes) : length;
+                whileEncoding = Math.max(whileEncoding, wide ? 3 * length : 0);
+            }
+        }
+        return kept + whileEncoding;
+    }
+
     void plan(Session session) throws SQLException {
         session.plan(sql, types);
     }
@@ -73,9 +96,13 @@ final class Template {
         List<@Nullable Object[]> rows = new ArrayList<>(entries.size());
         for (Entry entry : entries) {
             Envelope envelope = new Envelope(entry);
+            int payloadBytes = entry instanceof Message message ? message.payload().length : 0;
             @Nullable Object[] row = new Object[placeholders.size()];
             for (int i = 0; i < row.length; i++) {
                 row[i] = placeholders.get(i).value(envelope);
+                if (payloadBytes > JsonText.SHORT) {
+                    RowHeap.require(heapOf(row, payloadBytes));
+                }
             }
             rows.add(row);
         }

@@ -41,6 +41,11 @@ final class KafkaSink implements Sink {
     }
 
     @Override
+    public boolean decodesPayloads() {
+        return false;
+    }
+
+    @Override
     public void commit(Batch batch, Rejections rejections) {
         List<Entry> unsent = batch.entries();
         int tooLarge = Integer.MAX_VALUE;

@@ -15,7 +15,8 @@ import org.slf4j.LoggerFactory;
  */
 final class Inbox {
     private static final Logger LOG = LoggerFactory.getLogger(Inbox.class);
-    private static final long MAX_BYTES = 64 << 20;
+    private static final long MAX_BYTES =
+            Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 64);
 
     private final int qos0Capacity;
     private final Duration patience;

@@ -30,6 +30,11 @@ final class ForwardingSink implements Sink {
     }
 
     @Override
+    public boolean decodesPayloads() {
+        return false;
+    }
+
+    @Override
     public void commit(Batch batch, Rejections rejections) {
         List<Entry> due = batch.entries().stream()
                 .filter(entry -> !deliveredEarly.contains(entry.id()))
