@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.core.internal.payload.PayloadJson;
 import dev.millrace.core.internal.pipeline.BadEntryException;
+import dev.millrace.devices.internal.jinja.JinjaTemplate;
 import dev.millrace.devices.internal.jinja.Scope;
-import dev.millrace.devices.internal.jinja.Template;
 import dev.millrace.devices.internal.jinja.TemplateException;
 import java.util.Objects;
 import tools.jackson.databind.JsonNode;
@@ -19,7 +19,7 @@ final class JinjaFuzz {
     static void accept(String source, String payload) {
         JsonNode json = json(payload);
         try {
-            assertThat(Template.compile(source).render(new Scope(() -> payload, () -> json, 0)))
+            assertThat(JinjaTemplate.compile(source).render(new Scope(() -> payload, () -> json, 0)))
                     .isNotNull();
         } catch (TemplateException refusal) {
             assertThat(refusal.getMessage()).isNotBlank();

@@ -5,8 +5,8 @@ import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.Source;
-import dev.millrace.devices.internal.Journal.Progress;
-import dev.millrace.devices.internal.registry.Change;
+import dev.millrace.devices.internal.FactJournal.Progress;
+import dev.millrace.devices.internal.registry.FactChange;
 import dev.millrace.devices.internal.registry.Formats;
 import dev.millrace.devices.internal.registry.Registry;
 import dev.millrace.devices.internal.registry.Registry.Outcome;
@@ -42,7 +42,7 @@ public final class Discovery {
     private record Decision(long time, Function<Registry, Outcome> action, CompletableFuture<Outcome> outcome) {}
 
     private final String discoveryPrefix;
-    private final Journal journal;
+    private final FactJournal journal;
     private final LongSupplier logStart;
     private final InstantSource clock;
     private final Registry registry;
@@ -50,7 +50,7 @@ public final class Discovery {
     private final Semaphore wanted = new Semaphore(0);
 
     // What has been done in memory, and stays here until the journal has taken it.
-    private final List<Change> unsaved = new ArrayList<>();
+    private final List<FactChange> unsaved = new ArrayList<>();
     private final List<Runnable> unanswered = new ArrayList<>();
     private String position;
     private long offset;
@@ -69,7 +69,7 @@ public final class Discovery {
      */
     public Discovery(
             String discoveryPrefix,
-            Journal journal,
+            FactJournal journal,
             String start,
             LongSupplier logStart,
             Rebirths rebirths,

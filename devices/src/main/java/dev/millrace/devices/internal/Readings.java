@@ -1,10 +1,10 @@
 package dev.millrace.devices.internal;
 
 import dev.millrace.core.internal.message.Message;
-import dev.millrace.devices.internal.registry.Change;
+import dev.millrace.devices.internal.registry.DeviceReading;
+import dev.millrace.devices.internal.registry.FactChange;
 import dev.millrace.devices.internal.registry.Formats;
-import dev.millrace.devices.internal.registry.Reading;
-import dev.millrace.devices.internal.registry.Snapshot;
+import dev.millrace.devices.internal.registry.RegistrySnapshot;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -18,42 +18,42 @@ public final class Readings {
     private static final int CHANGES_PER_FETCH = 200;
 
     private final Discovery discovery;
-    private final Journal journal;
+    private final FactJournal journal;
     private final Formats formats;
-    private final Deque<Change> upcoming = new ArrayDeque<>();
-    private @Nullable Snapshot snapshot;
+    private final Deque<FactChange> upcoming = new ArrayDeque<>();
+    private @Nullable RegistrySnapshot snapshot;
     private long offset;
     private long fetched;
     private long horizon;
 
-    Readings(Discovery discovery, Journal journal, Formats formats) {
+    Readings(Discovery discovery, FactJournal journal, Formats formats) {
         this.discovery = discovery;
         this.journal = journal;
         this.formats = formats;
     }
 
     /** Cheap for messages in the log's order. Going back loads the registry afresh. */
-    public synchronized List<Reading> of(Message message) {
+    public synchronized List<DeviceReading> of(Message message) {
         long wanted = Discovery.offsetOf(message);
         discovery.awaitRead(wanted);
         // The changes that lead on from here may be pruned, once the log no longer reaches back this far.
         boolean overtaken = offset < discovery.horizon() && horizon != discovery.horizon();
-        Snapshot current = snapshot == null || wanted < offset || overtaken ? load(wanted) : snapshot;
+        RegistrySnapshot current = snapshot == null || wanted < offset || overtaken ? load(wanted) : snapshot;
         offset = wanted;
-        for (Change change = next(); change != null && change.offset() <= wanted; change = next()) {
+        for (FactChange change = next(); change != null && change.offset() <= wanted; change = next()) {
             current.apply(change);
             upcoming.removeFirst();
         }
         return current.read(message);
     }
 
-    private Snapshot load(long wanted) {
+    private RegistrySnapshot load(long wanted) {
         snapshot = null;
         horizon = discovery.horizon();
         upcoming.clear();
         fetched = 0;
-        Snapshot loaded = new Snapshot(formats);
-        for (Change change : journal.asOf(wanted)) {
+        RegistrySnapshot loaded = new RegistrySnapshot(formats);
+        for (FactChange change : journal.asOf(wanted)) {
             loaded.apply(change);
             fetched = change.sequence();
         }
@@ -61,7 +61,7 @@ public final class Readings {
         return loaded;
     }
 
-    private @Nullable Change next() {
+    private @Nullable FactChange next() {
         long stored = discovery.sequence();
         if (upcoming.isEmpty() && fetched < stored) {
             upcoming.addAll(journal.after(fetched, CHANGES_PER_FETCH));

@@ -2,7 +2,7 @@ package dev.millrace.devices.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.devices.internal.registry.Reading;
+import dev.millrace.devices.internal.registry.DeviceReading;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -20,7 +20,7 @@ class ComponentStatesTest {
     @CsvFileSource(resources = "states.txt", delimiterString = " => ", quoteCharacter = '^')
     void readsAsHomeAssistantDoes(String component, String options, String messages, String expected) {
         site.publish("shed", "homeassistant/" + component + "/shed/x/config", "{" + options + "}");
-        List<List<Reading>> readings = new ArrayList<>();
+        List<List<DeviceReading>> readings = new ArrayList<>();
         for (String message : messages.split("; ", -1)) {
             String[] parts = message.contains(">") ? message.split(">", 2) : new String[] {"s", message};
             readings.add(site.read(site.append("shed", parts[0], parts[1])));
@@ -31,7 +31,7 @@ class ComponentStatesTest {
         assertThat(site.log.stream().skip(1).map(site::read)).as("read again").containsExactlyElementsOf(readings);
     }
 
-    private static String shown(List<Reading> readings) {
+    private static String shown(List<DeviceReading> readings) {
         return readings.isEmpty()
                 ? "-"
                 : String.join(", ", Site.shown(readings))

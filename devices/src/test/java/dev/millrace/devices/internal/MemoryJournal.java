@@ -1,7 +1,7 @@
 package dev.millrace.devices.internal;
 
 import dev.millrace.core.internal.MillraceException;
-import dev.millrace.devices.internal.registry.Change;
+import dev.millrace.devices.internal.registry.FactChange;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -9,8 +9,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-final class MemoryJournal implements Journal {
-    private final TreeMap<Long, Change> changes = new TreeMap<>();
+final class MemoryJournal implements FactJournal {
+    private final TreeMap<Long, FactChange> changes = new TreeMap<>();
     private Progress progress;
     boolean failing;
 
@@ -24,7 +24,7 @@ final class MemoryJournal implements Journal {
     }
 
     @Override
-    public void append(List<Change> added, Progress reached) {
+    public void append(List<FactChange> added, Progress reached) {
         if (failing) {
             throw new MillraceException("the disk is full");
         }
@@ -33,24 +33,24 @@ final class MemoryJournal implements Journal {
     }
 
     @Override
-    public List<Change> asOf(long offset) {
-        Map<String, Change> last = new HashMap<>();
+    public List<FactChange> asOf(long offset) {
+        Map<String, FactChange> last = new HashMap<>();
         changes.values().stream()
                 .filter(change -> change.offset() <= offset)
                 .forEach(change -> last.put(change.key(), change));
         return last.values().stream()
-                .sorted(Comparator.comparingLong(Change::sequence))
+                .sorted(Comparator.comparingLong(FactChange::sequence))
                 .toList();
     }
 
     @Override
-    public List<Change> after(long sequence, int limit) {
+    public List<FactChange> after(long sequence, int limit) {
         return changes.tailMap(sequence, false).values().stream().limit(limit).toList();
     }
 
     @Override
     public void prune(long offset) {
-        List<Change> needed = asOf(offset);
+        List<FactChange> needed = asOf(offset);
         changes.values()
                 .removeIf(change -> change.offset() <= offset && (change.fact() == null || !needed.contains(change)));
     }

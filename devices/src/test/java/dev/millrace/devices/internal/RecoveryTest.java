@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.message.Message;
+import dev.millrace.devices.internal.registry.DeviceReading;
 import dev.millrace.devices.internal.registry.DeviceState;
-import dev.millrace.devices.internal.registry.Reading;
 import dev.millrace.devices.internal.registry.Registry;
 import dev.millrace.devices.internal.registry.Registry.Outcome;
 import java.time.Duration;
@@ -35,7 +35,7 @@ class RecoveryTest {
     void readingsAreTheSameHoweverTheRunIsDisturbed(int seed) {
         Random random = new Random(seed);
         Site calm = new Site();
-        List<List<Reading>> expected = new ArrayList<>();
+        List<List<DeviceReading>> expected = new ArrayList<>();
         for (int i = 0; i < 400; i++) {
             if (random.nextInt(8) == 0) {
                 Function<Registry, Outcome> decision = decision(random);
@@ -50,11 +50,14 @@ class RecoveryTest {
         }
         site.restart();
         assertThat(site.log.stream().map(site::read)).containsExactlyElementsOf(expected);
-        assertThat(expected.stream().flatMap(List::stream).map(Reading::unit).distinct())
+        assertThat(expected.stream()
+                        .flatMap(List::stream)
+                        .map(DeviceReading::unit)
+                        .distinct())
                 .hasSizeGreaterThan(3);
     }
 
-    private void disturb(Random random, List<List<Reading>> expected) {
+    private void disturb(Random random, List<List<DeviceReading>> expected) {
         switch (random.nextInt(12)) {
             case 0 -> site.restart();
             case 1 -> site.discovery.step(site, Duration.ZERO);

@@ -9,9 +9,9 @@ import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.Cursors;
 import dev.millrace.core.internal.pipeline.Source;
+import dev.millrace.devices.internal.registry.DeviceReading;
 import dev.millrace.devices.internal.registry.DeviceView;
 import dev.millrace.devices.internal.registry.DeviceView.ProblemView;
-import dev.millrace.devices.internal.registry.Reading;
 import dev.millrace.devices.internal.registry.Registry;
 import dev.millrace.devices.internal.registry.Registry.Outcome;
 import java.time.Duration;
@@ -85,7 +85,7 @@ final class Site implements Source {
         } while (next < log.size());
     }
 
-    List<Reading> read(Message message) {
+    List<DeviceReading> read(Message message) {
         catchUp();
         return readings.of(message);
     }
@@ -99,7 +99,7 @@ final class Site implements Source {
     }
 
     /** Each as its device, entity, and whichever of value, text and unit it has. */
-    static List<String> shown(List<Reading> readings) {
+    static List<String> shown(List<DeviceReading> readings) {
         return readings.stream()
                 .map(reading -> reading.device() + " | " + reading.entity() + " | "
                         + Stream.of(reading.value(), reading.text(), reading.unit())

@@ -3,9 +3,9 @@ package dev.millrace.devices.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.millrace.devices.internal.registry.DeviceReading;
 import dev.millrace.devices.internal.registry.DeviceState;
 import dev.millrace.devices.internal.registry.DeviceView.EntityView;
-import dev.millrace.devices.internal.registry.Reading;
 import java.math.BigInteger;
 import java.util.Date;
 import java.util.List;
@@ -145,7 +145,7 @@ class SparkplugTest {
                         .isHistorical(true)
                         .createMetric());
         assertThat(site.read(site.append("edge", DATA, payload)))
-                .extracting(Reading::value, Reading::time)
+                .extracting(DeviceReading::value, DeviceReading::time)
                 .containsExactly(
                         tuple(6.0, Site.START - 1000),
                         tuple(3.0, Site.START - 60_000),

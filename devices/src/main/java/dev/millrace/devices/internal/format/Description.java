@@ -43,11 +43,11 @@ public record Description(Identity identity, List<Entity> entities, List<Route> 
     public record Route(
             String topic,
             String key,
-            Decoder decoder,
+            ReadingDecoder decoder,
             @Nullable TopicFilter filter) {
         private static final String UNREAD = "unread";
 
-        public Route(String topic, String key, Decoder decoder) {
+        public Route(String topic, String key, ReadingDecoder decoder) {
             this(topic, key, decoder, null);
         }
 
@@ -61,7 +61,7 @@ public record Description(Identity identity, List<Entity> entities, List<Route> 
         }
 
         /** For a topic that may hold wildcards, which must be {@link #isNarrow}. */
-        public static Route matching(String filter, String key, Decoder decoder) {
+        public static Route matching(String filter, String key, ReadingDecoder decoder) {
             if (!isNarrow(filter)) {
                 throw new InvalidInputException(
                         "the topic filter " + quote(filter) + " needs a level that is no wildcard");

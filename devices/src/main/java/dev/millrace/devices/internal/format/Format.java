@@ -53,8 +53,8 @@ public interface Format {
      *
      * @param reveals false if other things use such topics too, so that it counts only for a device already known
      */
-    record Recognised(String deviceId, String name, Decoder decoder, boolean reveals) {
-        public Recognised(String deviceId, String name, Decoder decoder) {
+    record Recognised(String deviceId, String name, ReadingDecoder decoder, boolean reveals) {
+        public Recognised(String deviceId, String name, ReadingDecoder decoder) {
             this(deviceId, name, decoder, true);
         }
     }

@@ -83,7 +83,7 @@ public final class Incoming {
 
     /** Whether the whole payload says that there is no value. Most are JSON objects, which need not be decoded to tell. */
     public boolean isAbsent() {
-        return (payload().length == 0 || payload[0] != '{') && Value.isAbsent(text());
+        return (payload().length == 0 || payload[0] != '{') && ReadingValue.isAbsent(text());
     }
 
     /** The missing node if the payload is plain text. */

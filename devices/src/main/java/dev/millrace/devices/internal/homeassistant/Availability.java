@@ -5,12 +5,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.devices.internal.format.Description.Route;
+import dev.millrace.devices.internal.format.Findings;
+import dev.millrace.devices.internal.format.Findings.Sample;
 import dev.millrace.devices.internal.format.Incoming;
-import dev.millrace.devices.internal.format.Report;
-import dev.millrace.devices.internal.format.Report.Sample;
+import dev.millrace.devices.internal.jinja.JinjaTemplate;
 import dev.millrace.devices.internal.jinja.Python;
 import dev.millrace.devices.internal.jinja.Scope;
-import dev.millrace.devices.internal.jinja.Template;
 import dev.millrace.devices.internal.jinja.TemplateException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -32,7 +32,7 @@ final class Availability {
 
     /** @param meaning the same for all signals that always agree */
     private record Signal(
-            TopicFilter topic, @Nullable Template template, String online, String offline, String meaning) {
+            TopicFilter topic, @Nullable JinjaTemplate template, String online, String offline, String meaning) {
         /** Null if the message says neither. */
         @Nullable
         String verdict(Incoming incoming) {
@@ -55,14 +55,14 @@ final class Availability {
 
     private final String mode;
 
-    Availability(Options options, Function<String, Template> compiler) {
+    Availability(EntityOptions options, Function<String, JinjaTemplate> compiler) {
         add(options.topic("availability_topic"), options.template("availability_template"), options, compiler);
         if (options.list("availability").size() > MAX_TOPICS) {
             throw new InvalidInputException("an entity may have at most " + MAX_TOPICS + " availability topics");
         }
         for (JsonNode entry : options.list("availability")) {
-            Options own = new Options(entry, null);
-            add(new Options(entry, options).topic("topic"), own.template("value_template"), own, compiler);
+            EntityOptions own = new EntityOptions(entry, null);
+            add(new EntityOptions(entry, options).topic("topic"), own.template("value_template"), own, compiler);
         }
         JsonNode given = options.get("availability_mode");
         mode = given.isString() && List.of("all", "any").contains(given.stringValue()) ? given.stringValue() : "latest";
@@ -83,13 +83,16 @@ final class Availability {
     }
 
     private void add(
-            @Nullable String topic, @Nullable String source, Options options, Function<String, Template> compiler) {
+            @Nullable String topic,
+            @Nullable String source,
+            EntityOptions options,
+            Function<String, JinjaTemplate> compiler) {
         if (topic == null || !Route.isNarrow(topic)) {
             return;
         }
         String online = options.payload("payload_available", ONLINE);
         String offline = options.payload("payload_not_available", OFFLINE);
-        Template template;
+        JinjaTemplate template;
         try {
             template = source == null ? null : compiler.apply(source);
         } catch (TemplateException e) {
@@ -141,7 +144,7 @@ final class Availability {
      * Whether a value counts for nothing because the component is unavailable. What an earlier message said rules out
      * only a filler: a device that wakes may well send its values before it says that it is online.
      */
-    boolean rulesOut(Incoming incoming, Report report, boolean filler) {
+    boolean rulesOut(Incoming incoming, Findings report, boolean filler) {
         boolean offlineNow = false;
         boolean onlineNow = false;
         boolean anyOffline = false;

@@ -2,12 +2,12 @@ package dev.millrace.devices.internal.homeassistant;
 
 import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.devices.internal.format.Description.Route;
+import dev.millrace.devices.internal.format.Findings;
+import dev.millrace.devices.internal.format.Findings.Sample;
 import dev.millrace.devices.internal.format.Incoming;
-import dev.millrace.devices.internal.format.Report;
-import dev.millrace.devices.internal.format.Report.Sample;
-import dev.millrace.devices.internal.format.Value;
+import dev.millrace.devices.internal.format.ReadingValue;
+import dev.millrace.devices.internal.jinja.JinjaTemplate;
 import dev.millrace.devices.internal.jinja.Scope;
-import dev.millrace.devices.internal.jinja.Template;
 import dev.millrace.devices.internal.jinja.TemplateException;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,7 +27,7 @@ final class ComponentReader {
             String key,
             String name,
             String topic,
-            @Nullable Template template,
+            @Nullable JinjaTemplate template,
             Interpreter interpreter) {}
 
     private final List<Part> parts;
@@ -45,7 +45,7 @@ final class ComponentReader {
         this.variables = variables;
         Part unlabelled = part("");
         main = unlabelled != null ? unlabelled : part("mode");
-        keepsState = anyTemplate(Template::computesWithState);
+        keepsState = anyTemplate(JinjaTemplate::computesWithState);
     }
 
     private @Nullable Part part(String label) {
@@ -55,7 +55,7 @@ final class ComponentReader {
                 .orElse(null);
     }
 
-    private boolean anyTemplate(Predicate<Template> test) {
+    private boolean anyTemplate(Predicate<JinjaTemplate> test) {
         return parts.stream().anyMatch(part -> part.template() != null && test.test(part.template()));
     }
 
@@ -64,13 +64,13 @@ final class ComponentReader {
         for (Part part : parts) {
             routes.add(Route.matching(part.topic(), part.key(), (incoming, report) -> decode(part, incoming, report)));
         }
-        routes.addAll(availability.routes(stateTopics, anyTemplate(Template::mayFill)));
+        routes.addAll(availability.routes(stateTopics, anyTemplate(JinjaTemplate::mayFill)));
         return routes;
     }
 
-    private void decode(Part part, Incoming incoming, Report report) {
+    private void decode(Part part, Incoming incoming, Findings report) {
         try {
-            Value value = read(part, incoming, report, true);
+            ReadingValue value = read(part, incoming, report, true);
             report.declared(part.key(), value, Sample.at(incoming.time()));
         } catch (Printed.NoSuchState e) {
             report.unread(part.name(), String.valueOf(e.getMessage()));
@@ -84,8 +84,8 @@ final class ComponentReader {
     }
 
     /** @param own false where another part asks */
-    private @Nullable Value read(Part part, Incoming incoming, Report report, boolean own) {
-        Template template = part.template();
+    private @Nullable ReadingValue read(Part part, Incoming incoming, Findings report, boolean own) {
+        JinjaTemplate template = part.template();
         Scope scope = null;
         String last = keepsState && main != null ? report.recall(main.key()) : null;
         if (template != null) {
@@ -103,7 +103,7 @@ final class ComponentReader {
         if (availability.rulesOut(incoming, report, scope != null && scope.isLacking())) {
             throw new Printed.NoSuchState("the entity is unavailable");
         }
-        Value value = part.interpreter().read(printed, label -> latest(label, part, incoming, report));
+        ReadingValue value = part.interpreter().read(printed, label -> latest(label, part, incoming, report));
         if (value == null || (readState && keepsState && isSame(value, Objects.requireNonNullElse(last, "0")))) {
             return null;
         }
@@ -116,18 +116,19 @@ final class ComponentReader {
     }
 
     /** A template that falls back on the entity's state has nothing new to say. No state at all comes out as zero. */
-    private static boolean isSame(Value value, String state) {
-        return state.equals(value.text()) || value.equals(Value.parse(state));
+    private static boolean isSame(ReadingValue value, String state) {
+        return state.equals(value.text()) || value.equals(ReadingValue.parse(state));
     }
 
-    private @Nullable String latest(String label, Part asking, Incoming incoming, Report report) {
+    private @Nullable String latest(String label, Part asking, Incoming incoming, Findings report) {
         Part other = part(label);
-        Function<Value, String> kept = other == null ? null : other.facet().kept();
+        Function<ReadingValue, String> kept =
+                other == null ? null : other.facet().kept();
         if (other == null || kept == null) {
             return null;
         }
         try {
-            Value value =
+            ReadingValue value =
                     !other.equals(asking) && TopicFilter.parse(other.topic()).matches(incoming.topic())
                             ? read(other, incoming, report, false)
                             : null;

@@ -9,7 +9,7 @@ import dev.millrace.devices.internal.format.Description.Entity;
 import dev.millrace.devices.internal.format.Description.Identity;
 import dev.millrace.devices.internal.format.Description.Route;
 import dev.millrace.devices.internal.homeassistant.ComponentReader.Part;
-import dev.millrace.devices.internal.jinja.Template;
+import dev.millrace.devices.internal.jinja.JinjaTemplate;
 import dev.millrace.devices.internal.jinja.TemplateException;
 import java.nio.charset.Charset;
 import java.util.ArrayList;
@@ -28,12 +28,12 @@ final class Components {
     /** Following their topics would put every frame in the log. */
     private static final Set<String> PICTURES = Set.of("camera", "image");
 
-    private final Function<String, Template> compiler;
+    private final Function<String, JinjaTemplate> compiler;
     private final Map<String, Availability> availabilities;
     private final List<Entity> entities = new ArrayList<>();
     private final List<Route> routes = new ArrayList<>();
 
-    Components(Function<String, Template> compiler, Map<String, Availability> availabilities) {
+    Components(Function<String, JinjaTemplate> compiler, Map<String, Availability> availabilities) {
         this.availabilities = availabilities;
         this.compiler = compiler;
     }
@@ -43,7 +43,7 @@ final class Components {
     }
 
     /** @param place where it was announced, which stands in for a unique id */
-    void add(String component, String place, String objectId, Options options) {
+    void add(String component, String place, String objectId, EntityOptions options) {
         if (component.endsWith("sensor") && options.topic("state_topic") == null) {
             throw new InvalidInputException("a " + component + " needs a state_topic");
         }
@@ -84,7 +84,7 @@ final class Components {
         }
     }
 
-    private Part part(Facet facet, String key, String name, String topic, Options options) {
+    private Part part(Facet facet, String key, String name, String topic, EntityOptions options) {
         if (!Route.isNarrow(topic)) {
             throw new InvalidInputException("a state topic needs a level that is no wildcard");
         }
@@ -120,7 +120,7 @@ final class Components {
         }
     }
 
-    private static Map<String, JsonNode> variables(String component, Options options) {
+    private static Map<String, JsonNode> variables(String component, EntityOptions options) {
         Map<String, JsonNode> variables = new HashMap<>();
         if (component.equals("cover") || component.equals("valve")) {
             Map.of("position_open", 100, "position_closed", 0, "tilt_min", 0, "tilt_max", 100)

@@ -1,7 +1,7 @@
 package dev.millrace.devices.internal.homeassistant;
 
 import dev.millrace.core.internal.InvalidInputException;
-import dev.millrace.devices.internal.format.Value;
+import dev.millrace.devices.internal.format.ReadingValue;
 import dev.millrace.devices.internal.homeassistant.Levels.Span;
 import java.util.List;
 import java.util.Objects;
@@ -21,9 +21,9 @@ record Facet(
         String label,
         String topicKey,
         List<String> templateKeys,
-        Function<Options, Interpreter> interpreter,
+        Function<EntityOptions, Interpreter> interpreter,
         @Nullable String unit,
-        @Nullable Function<Value, String> kept) {
+        @Nullable Function<ReadingValue, String> kept) {
     private static final String STATE = "state";
     private static final String VALUE_TEMPLATE = "value_template";
     private static final String STATE_VALUE_TEMPLATE = "state_value_template";
@@ -54,7 +54,7 @@ record Facet(
             of("", STATE, States::onOff, STATE_VALUE_TEMPLATE, STATE_TEMPLATE, VALUE_TEMPLATE);
 
     /** None for a component that has no state to record, such as a button or a camera. */
-    static List<Facet> of(String component, Options options) {
+    static List<Facet> of(String component, EntityOptions options) {
         return switch (component) {
             case "sensor" -> state(options, States::sensor);
             case "number" ->
@@ -94,11 +94,11 @@ record Facet(
         };
     }
 
-    private static List<Facet> state(Options options, Function<Options, Interpreter> interpreter) {
+    private static List<Facet> state(EntityOptions options, Function<EntityOptions, Interpreter> interpreter) {
         return List.of(of("", STATE, interpreter, VALUE_TEMPLATE).in(options.text("unit_of_measurement")));
     }
 
-    private static List<Facet> cover(Options options, Facet state) {
+    private static List<Facet> cover(EntityOptions options, Facet state) {
         Facet position = of("position", "position", Levels::position, "position_template")
                 .in(percent(options, Span::ofPosition));
         String template = options.template("position_template");
@@ -117,7 +117,7 @@ record Facet(
     }
 
     /** The unit shows that a value is not the number which was sent. */
-    private static @Nullable String percent(Options options, Function<Options, Span> span) {
+    private static @Nullable String percent(EntityOptions options, Function<EntityOptions, Span> span) {
         try {
             return span.apply(options).isScaled() ? "%" : null;
         } catch (InvalidInputException toldByTheInterpreter) {
@@ -125,7 +125,7 @@ record Facet(
         }
     }
 
-    private static List<Facet> fan(Options options) {
+    private static List<Facet> fan(EntityOptions options) {
         return List.of(
                 ON_OFF,
                 of("speed", "percentage_state", Levels::speed, "percentage_value_template")
@@ -165,10 +165,10 @@ record Facet(
                 of("action", "action", own -> States.oneOf(HUMIDIFIER_ACTIONS), "action_template"));
     }
 
-    private static List<Facet> thermostat(Options options, Set<String> usualModes) {
+    private static List<Facet> thermostat(EntityOptions options, Set<String> usualModes) {
         String scale = options.text("temperature_unit");
         String unit = scale == null ? null : "°" + scale;
-        Function<Options, Interpreter> number = own -> States::number;
+        Function<EntityOptions, Interpreter> number = own -> States::number;
         return List.of(
                 shared("temperature", "current_temperature", number).in(unit),
                 shared("target", "temperature_state", number).in(unit),
@@ -186,13 +186,13 @@ record Facet(
     }
 
     /** A thermostat's {@code value_template} serves every topic that has none of its own. */
-    private static Facet shared(String label, String topic, Function<Options, Interpreter> interpreter) {
+    private static Facet shared(String label, String topic, Function<EntityOptions, Interpreter> interpreter) {
         return of(label, topic, interpreter, topic + "_template", VALUE_TEMPLATE);
     }
 
-    private static List<Facet> light(Options options) {
+    private static List<Facet> light(EntityOptions options) {
         String schema = options.text("schema");
-        Function<Options, Interpreter> brightness = own -> Levels.brightness(own.number("brightness_scale", 255));
+        Function<EntityOptions, Interpreter> brightness = own -> Levels.brightness(own.number("brightness_scale", 255));
         if ("json".equals(schema)) {
             return List.of(
                     of("", STATE, own -> States.field(STATE, States.onOff("ON", "OFF"))),
@@ -208,7 +208,7 @@ record Facet(
     }
 
     private static Facet of(
-            String label, String topic, Function<Options, Interpreter> interpreter, String... templateKeys) {
+            String label, String topic, Function<EntityOptions, Interpreter> interpreter, String... templateKeys) {
         return new Facet(label, topic + "_topic", List.of(templateKeys), interpreter, null, null);
     }
 
@@ -216,12 +216,12 @@ record Facet(
         return new Facet(label, topicKey, templateKeys, interpreter, unit, kept);
     }
 
-    private Facet keeping(Function<Value, String> kept) {
+    private Facet keeping(Function<ReadingValue, String> kept) {
         return new Facet(label, topicKey, templateKeys, interpreter, unit, kept);
     }
 
     @Nullable
-    String template(Options options) {
+    String template(EntityOptions options) {
         return templateKeys.stream()
                 .map(options::template)
                 .filter(Objects::nonNull)

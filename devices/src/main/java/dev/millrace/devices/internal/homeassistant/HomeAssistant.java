@@ -7,11 +7,11 @@ import dev.millrace.core.internal.Recent;
 import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.devices.internal.format.Description;
 import dev.millrace.devices.internal.format.Description.Identity;
+import dev.millrace.devices.internal.format.DeviceNames;
 import dev.millrace.devices.internal.format.Format;
 import dev.millrace.devices.internal.format.Format.Announcement;
 import dev.millrace.devices.internal.format.Incoming;
-import dev.millrace.devices.internal.format.Names;
-import dev.millrace.devices.internal.jinja.Template;
+import dev.millrace.devices.internal.jinja.JinjaTemplate;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -26,7 +26,7 @@ public final class HomeAssistant implements Format {
     private final String prefix;
 
     /** Thousands of entities have the same few templates. */
-    private final Map<String, Template> templates = Recent.map(SHARED_TEMPLATES);
+    private final Map<String, JinjaTemplate> templates = Recent.map(SHARED_TEMPLATES);
 
     /** And a device's entities mostly have the same availability. */
     private final Map<String, Availability> availabilities = Recent.map(SHARED_TEMPLATES);
@@ -51,8 +51,9 @@ public final class HomeAssistant implements Format {
         String key = topic.substring(prefix.length(), topic.length() - SUFFIX.length());
         String config = incoming.config();
         // Its entities are moving to another config, which takes over their names. An empty config follows here.
-        boolean migrates =
-                new Options(incoming.json(), null).get("migrate_discovery").asBoolean(false);
+        boolean migrates = new EntityOptions(incoming.json(), null)
+                .get("migrate_discovery")
+                .asBoolean(false);
         return migrates ? null : new Announcement(key, config);
     }
 
@@ -62,24 +63,24 @@ public final class HomeAssistant implements Format {
         if (levels.size() < 2 || levels.size() > 3 || levels.contains("")) {
             throw new InvalidInputException("the topic must end in <component>/[<node>/]<object>/config");
         }
-        Options options = new Options(Incoming.parseConfig(config), null);
+        EntityOptions options = new EntityOptions(Incoming.parseConfig(config), null);
         Components components =
-                new Components(source -> templates.computeIfAbsent(source, Template::compile), availabilities);
+                new Components(source -> templates.computeIfAbsent(source, JinjaTemplate::compile), availabilities);
         if (levels.get(0).equals("device")) {
             addAll(components, key, options);
         } else {
             components.add(levels.get(0), key, levels.get(levels.size() - 1), options);
         }
-        return components.describe(identity(new Options(options.get("device"), null), levels.get(1)));
+        return components.describe(identity(new EntityOptions(options.get("device"), null), levels.get(1)));
     }
 
-    private static void addAll(Components components, String key, Options device) {
+    private static void addAll(Components components, String key, EntityOptions device) {
         if (!device.get("components").isObject()) {
             throw new InvalidInputException("a device config needs an object named components");
         }
         for (Map.Entry<String, JsonNode> entry : device.get("components").properties()) {
-            String objectId = Names.checked(entry.getKey());
-            Options options = new Options(entry.getValue(), device);
+            String objectId = DeviceNames.checked(entry.getKey());
+            EntityOptions options = new EntityOptions(entry.getValue(), device);
             String platform = options.text("platform");
             if (platform == null) {
                 throw new InvalidInputException("the component " + quote(objectId) + " needs a platform");
@@ -92,12 +93,12 @@ public final class HomeAssistant implements Format {
     }
 
     /** @param node names the device of a config that does not say which it belongs to */
-    private Identity identity(Options device, String node) {
+    private Identity identity(EntityOptions device, String node) {
         List<JsonNode> identifiers = device.list("identifiers");
-        String identifier = Names.of(
+        String identifier = DeviceNames.of(
                 identifiers.isEmpty() ? device.get("connections").path(0).path(1) : identifiers.get(0));
         return new Identity(
-                Names.deviceId(name(), Objects.requireNonNullElse(identifier, node)),
+                DeviceNames.deviceId(name(), Objects.requireNonNullElse(identifier, node)),
                 device.text("name"),
                 device.text("manufacturer"),
                 device.text("model"));

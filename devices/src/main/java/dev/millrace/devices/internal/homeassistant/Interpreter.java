@@ -1,13 +1,13 @@
 package dev.millrace.devices.internal.homeassistant;
 
-import dev.millrace.devices.internal.format.Value;
+import dev.millrace.devices.internal.format.ReadingValue;
 import org.jspecify.annotations.Nullable;
 
 /** A component's step after the template: from what was printed to a state. */
 interface Interpreter {
     /** Null for no value. Throws {@link Printed.NoSuchState} for one that the component does not have. */
     @Nullable
-    Value read(Printed printed, Siblings siblings);
+    ReadingValue read(Printed printed, Siblings siblings);
 
     /** The component's other values, for the few states that depend on them. */
     interface Siblings {

@@ -1,7 +1,7 @@
 package dev.millrace.devices.internal.homeassistant;
 
 import dev.millrace.core.internal.InvalidInputException;
-import dev.millrace.devices.internal.format.Value;
+import dev.millrace.devices.internal.format.ReadingValue;
 import java.util.Objects;
 import java.util.function.DoubleUnaryOperator;
 
@@ -11,15 +11,15 @@ final class Levels {
 
     /** The device's own numbers for 0% and 100%. */
     record Span(double none, double full) {
-        static Span ofPosition(Options options) {
+        static Span ofPosition(EntityOptions options) {
             return new Span(options.number("position_closed", 0), options.number("position_open", 100));
         }
 
-        static Span ofTilt(Options options) {
+        static Span ofTilt(EntityOptions options) {
             return new Span(options.number("tilt_min", 0), options.number("tilt_max", 100));
         }
 
-        static Span ofSpeed(Options options) {
+        static Span ofSpeed(EntityOptions options) {
             return new Span(options.number("speed_range_min", 1) - 1, options.number("speed_range_max", 100));
         }
 
@@ -43,32 +43,32 @@ final class Levels {
 
     private static Interpreter scaled(String wanted, DoubleUnaryOperator scale) {
         return (printed, siblings) -> {
-            Value value = printed.number();
+            ReadingValue value = printed.number();
             Double sent = value == null ? null : value.number();
             double level = sent == null ? Double.NaN : scale.applyAsDouble(sent);
-            return Double.isNaN(level) ? printed.isNot(wanted) : Value.of(level);
+            return Double.isNaN(level) ? printed.isNot(wanted) : ReadingValue.of(level);
         };
     }
 
-    static Interpreter position(Options options) {
+    static Interpreter position(EntityOptions options) {
         Span span = Span.ofPosition(options);
         return States.bareOrField(
                 "position", scaled("a position", sent -> Math.max(0, Math.min(100, span.percent(sent)))));
     }
 
-    static Interpreter tilt(Options options) {
+    static Interpreter tilt(EntityOptions options) {
         Span span = Span.ofTilt(options);
         return scaled("a tilt within its range", sent -> inRange(span.percent(Math.rint(sent))));
     }
 
     /** Where the tilt comes with the position. */
-    static Interpreter tiltOfPosition(Options options) {
+    static Interpreter tiltOfPosition(EntityOptions options) {
         Interpreter tilt = tilt(options);
         return (printed, siblings) ->
                 printed.object().has("position") ? tilt.read(printed.field("tilt_position"), siblings) : null;
     }
 
-    static Interpreter speed(Options options) {
+    static Interpreter speed(EntityOptions options) {
         Span span = Span.ofSpeed(options);
         return States.resettable(
                 options,
@@ -91,30 +91,30 @@ final class Levels {
                         ? Double.NaN
                         : Math.max(1, Math.min(FULL_BRIGHTNESS, Math.rint(sent / scale * FULL_BRIGHTNESS))));
         return (printed, siblings) ->
-                Objects.equals(printed.number(), Value.of(0.0)) ? null : level.read(printed, siblings);
+                Objects.equals(printed.number(), ReadingValue.of(0.0)) ? null : level.read(printed, siblings);
     }
 
     /** A cover that has stopped is open or closed, by its position if it reports one and else by the way it was going. */
-    static Interpreter cover(Options options) {
+    static Interpreter cover(EntityOptions options) {
         Interpreter coded = States.coded(options, state -> state, "stopped", "opening", "closing", "open", "closed");
         boolean hasPosition = options.topic("position_topic") != null;
         return (printed, siblings) -> {
-            Value state = coded.read(printed, siblings);
+            ReadingValue state = coded.read(printed, siblings);
             if (state == null || !"stopped".equals(state.text())) {
                 return state;
             }
             String last = siblings.latest(hasPosition ? "position" : "");
-            return Value.ofText("closed".equals(last) || "closing".equals(last) ? "closed" : "open");
+            return ReadingValue.ofText("closed".equals(last) || "closing".equals(last) ? "closed" : "open");
         };
     }
 
     /** Of a position, only that need be kept, which seldom changes. */
-    static String closedOrOpen(Value position) {
-        return position.equals(Value.of(0.0)) ? "closed" : "open";
+    static String closedOrOpen(ReadingValue position) {
+        return position.equals(ReadingValue.of(0.0)) ? "closed" : "open";
     }
 
     /** One that reports its position has that as its value, and its state as its text. */
-    static Interpreter valve(Options options) {
+    static Interpreter valve(EntityOptions options) {
         if (!options.flag("reports_position")) {
             return States.bareOrField(
                     "state", States.coded(options, state -> state, "opening", "closing", "open", "closed"));
@@ -126,19 +126,20 @@ final class Levels {
             boolean both = printed.object().has("position");
             String code = (both ? printed.field("state") : printed).text();
             String moving = code.equals(opening) ? "opening" : code.equals(closing) ? "closing" : null;
-            Value level = moving != null && (!both || printed.field("position").number() == null)
-                    ? null
-                    : position.read(printed, siblings);
+            ReadingValue level =
+                    moving != null && (!both || printed.field("position").number() == null)
+                            ? null
+                            : position.read(printed, siblings);
             Double percent = level == null ? null : level.number();
             if (percent == null) {
-                return moving == null ? null : Value.ofText(moving);
+                return moving == null ? null : ReadingValue.ofText(moving);
             }
             // Between its ends, it goes on the way that it was last said to go.
             String last = percent == 0 || percent == 100 ? null : siblings.latest("");
             if (moving == null && ("opening".equals(last) || "closing".equals(last))) {
                 moving = last;
             }
-            return new Value(percent, moving != null ? moving : percent == 0 ? "closed" : "open");
+            return new ReadingValue(percent, moving != null ? moving : percent == 0 ? "closed" : "open");
         };
     }
 }

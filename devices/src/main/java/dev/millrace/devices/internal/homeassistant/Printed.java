@@ -3,7 +3,7 @@ package dev.millrace.devices.internal.homeassistant;
 import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.devices.internal.format.Incoming;
-import dev.millrace.devices.internal.format.Value;
+import dev.millrace.devices.internal.format.ReadingValue;
 import dev.millrace.devices.internal.jinja.Python;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -36,8 +36,8 @@ record Printed(JsonNode node, Supplier<JsonNode> parsed) {
 
     /** Null if it is no number. */
     @Nullable
-    Value number() {
-        Value value = node.isContainer() || node.isPojo() ? null : Value.of(node);
+    ReadingValue number() {
+        ReadingValue value = node.isContainer() || node.isPojo() ? null : ReadingValue.of(node);
         // On and off have a number too, but start with a letter.
         boolean isNumber = value != null
                 && value.number() != null
@@ -47,8 +47,8 @@ record Printed(JsonNode node, Supplier<JsonNode> parsed) {
 
     /** Gives no reading, quietly if the text is how a device says that it has no value. */
     @Nullable
-    Value isNot(String wanted) {
-        if (Value.isAbsent(text())) {
+    ReadingValue isNot(String wanted) {
+        if (ReadingValue.isAbsent(text())) {
             return null;
         }
         throw new NoSuchState(quote(text()) + " is not " + wanted);

@@ -2,7 +2,7 @@ package dev.millrace.devices.internal.homeassistant;
 
 import static dev.millrace.core.internal.Printable.quote;
 
-import dev.millrace.devices.internal.format.Value;
+import dev.millrace.devices.internal.format.ReadingValue;
 import dev.millrace.devices.internal.homeassistant.Interpreter.Siblings;
 import dev.millrace.devices.internal.jinja.Moment;
 import java.math.BigDecimal;
@@ -29,7 +29,7 @@ final class States {
 
     private States() {}
 
-    static Interpreter sensor(Options options) {
+    static Interpreter sensor(EntityOptions options) {
         String deviceClass = Objects.requireNonNullElse(options.text("device_class"), "");
         if (deviceClass.equals("timestamp") || deviceClass.equals("uptime")) {
             return States::timestamp;
@@ -45,15 +45,15 @@ final class States {
         return numeric ? States::number : States::undeclared;
     }
 
-    static @Nullable Value number(Printed printed, Siblings siblings) {
-        Value number = printed.number();
+    static @Nullable ReadingValue number(Printed printed, Siblings siblings) {
+        ReadingValue number = printed.number();
         return number != null ? number : printed.isNot("a number");
     }
 
     static Interpreter between(double least, double most) {
         String wanted = "a number from " + plain(least) + " to " + plain(most);
         return (printed, siblings) -> {
-            Value value = printed.number();
+            ReadingValue value = printed.number();
             Double number = value == null ? null : value.number();
             return number != null && number >= least && number <= most ? value : printed.isNot(wanted);
         };
@@ -63,38 +63,38 @@ final class States {
         return BigDecimal.valueOf(number).stripTrailingZeros().toPlainString();
     }
 
-    private static @Nullable Value undeclared(Printed printed, Siblings siblings) {
+    private static @Nullable ReadingValue undeclared(Printed printed, Siblings siblings) {
         if (printed.node().isNumber()) {
-            return Value.of(printed.node());
+            return ReadingValue.of(printed.node());
         }
-        Value text = text(printed, siblings);
+        ReadingValue text = text(printed, siblings);
         return text == null
                         || NONE.equals(text.text())
                         || CODE.matcher(printed.text()).matches()
                 ? text
-                : Value.parse(printed.text());
+                : ReadingValue.parse(printed.text());
     }
 
-    static @Nullable Value text(Printed printed, Siblings siblings) {
+    static @Nullable ReadingValue text(Printed printed, Siblings siblings) {
         String text = printed.text();
         if (text.codePointCount(0, text.length()) > MAX_CHARACTERS) {
             throw new Printed.NoSuchState("a state is longer than " + MAX_CHARACTERS + " characters");
         }
-        return Value.isAbsent(text) && !text.equals(NONE) ? null : Value.ofText(text);
+        return ReadingValue.isAbsent(text) && !text.equals(NONE) ? null : ReadingValue.ofText(text);
     }
 
-    private static @Nullable Value timestamp(Printed printed, Siblings siblings) {
+    private static @Nullable ReadingValue timestamp(Printed printed, Siblings siblings) {
         Moment time = Moment.parse(printed.text());
         return time == null || time.offset() == null
                 ? printed.isNot("a time with a time zone")
-                : Value.ofText(time.asState());
+                : ReadingValue.ofText(time.asState());
     }
 
-    private static @Nullable Value date(Printed printed, Siblings siblings) {
+    private static @Nullable ReadingValue date(Printed printed, Siblings siblings) {
         Moment time = Moment.parse(printed.text());
         return time == null
                 ? printed.isNot("a date")
-                : Value.ofText(time.local().toLocalDate().toString());
+                : ReadingValue.ofText(time.local().toLocalDate().toString());
     }
 
     /** Any text, if the config lists none. */
@@ -103,26 +103,26 @@ final class States {
                 ? States::text
                 : (printed, siblings) ->
                         words.contains(printed.text()) && !printed.text().equals("None")
-                                ? Value.ofText(printed.text())
+                                ? ReadingValue.ofText(printed.text())
                                 : printed.isNot("among the entity's states");
     }
 
     /** For a thermostat, Python's {@code None} ends a preset too. */
-    static Interpreter preset(Options options) {
+    static Interpreter preset(EntityOptions options) {
         Interpreter listed = oneOf(options.words("preset_modes"));
         return (printed, siblings) ->
                 printed.text().equals(NONE) || printed.text().equals("None")
-                        ? Value.ofText(NONE)
+                        ? ReadingValue.ofText(NONE)
                         : listed.read(printed, siblings);
     }
 
     /** The payload under that key, or {@code None}, says that the value is unknown. */
-    static Interpreter resettable(Options options, String key, Interpreter otherwise) {
+    static Interpreter resettable(EntityOptions options, String key, Interpreter otherwise) {
         String reset = options.payload(key, "None");
         return (printed, siblings) -> printed.text().equals(reset) ? null : otherwise.read(printed, siblings);
     }
 
-    static Interpreter onOff(Options options) {
+    static Interpreter onOff(EntityOptions options) {
         return onOff(
                 options.payload("state_on", options.payload("payload_on", "ON")),
                 options.payload("state_off", options.payload("payload_off", "OFF")));
@@ -132,7 +132,7 @@ final class States {
         String wanted = quote(on) + " or " + quote(off);
         return (printed, siblings) -> {
             String text = printed.text();
-            return text.equals(on) || text.equals(off) ? Value.of(text.equals(on)) : printed.isNot(wanted);
+            return text.equals(on) || text.equals(off) ? ReadingValue.of(text.equals(on)) : printed.isNot(wanted);
         };
     }
 
@@ -141,18 +141,18 @@ final class States {
      *
      * @param usual the code of a state for which the config gives none
      */
-    static Interpreter coded(Options options, UnaryOperator<String> usual, String... states) {
+    static Interpreter coded(EntityOptions options, UnaryOperator<String> usual, String... states) {
         Map<String, String> byCode = new HashMap<>();
         for (String state : states) {
             byCode.putIfAbsent(options.payload("state_" + state, usual.apply(state)), state);
         }
         return (printed, siblings) -> {
             String state = byCode.get(printed.text());
-            return state != null ? Value.ofText(state) : printed.isNot("the code of a state");
+            return state != null ? ReadingValue.ofText(state) : printed.isNot("the code of a state");
         };
     }
 
-    static Interpreter lock(Options options) {
+    static Interpreter lock(EntityOptions options) {
         return resettable(
                 options,
                 "payload_reset",
@@ -168,19 +168,19 @@ final class States {
                         "unlocked"));
     }
 
-    static Interpreter tracker(Options options) {
+    static Interpreter tracker(EntityOptions options) {
         String home = options.payload("payload_home", "home");
         String away = options.payload("payload_not_home", "not_home");
         Interpreter zone = resettable(options, "payload_reset", States::text);
         return (printed, siblings) -> {
             String text = printed.text();
             return text.equals(home) || text.equals(away)
-                    ? Value.ofText(text.equals(home) ? "home" : "not_home")
+                    ? ReadingValue.ofText(text.equals(home) ? "home" : "not_home")
                     : zone.read(printed, siblings);
         };
     }
 
-    static Interpreter event(Options options) {
+    static Interpreter event(EntityOptions options) {
         Interpreter type = field("event_type", oneOf(options.words("event_types")));
         return (printed, siblings) ->
                 printed.object().has("event_type") || printed.text().equals("{}")

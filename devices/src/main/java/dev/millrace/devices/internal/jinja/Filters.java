@@ -5,7 +5,7 @@ import static dev.millrace.devices.internal.jinja.Python.defined;
 import static dev.millrace.devices.internal.jinja.Python.isTrue;
 import static dev.millrace.devices.internal.jinja.Python.text;
 
-import dev.millrace.devices.internal.format.Value;
+import dev.millrace.devices.internal.format.ReadingValue;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -79,7 +79,7 @@ final class Filters {
     static JsonNode fallBack(String wanted, JsonNode value, JsonNode fallback) {
         // A sensor that says it has no value must not be recorded as the template's default, which is usually zero.
         boolean absent = value.isNull()
-                || (value.isString() && Value.isAbsent(text(value).strip()));
+                || (value.isString() && ReadingValue.isAbsent(text(value).strip()));
         if (absent && !Scope.isNoState(value)) {
             throw TemplateException.absent();
         }

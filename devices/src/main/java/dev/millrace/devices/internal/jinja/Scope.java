@@ -40,7 +40,7 @@ public final class Scope {
         this.arrival = arrival;
     }
 
-    /** Gives it those of {@link Template#CONFIG_VARIABLES} that an entity has, and {@code this.state} if it is known. */
+    /** Gives it those of {@link JinjaTemplate#CONFIG_VARIABLES} that an entity has, and {@code this.state} if it is known. */
     public Scope ofEntity(Map<String, JsonNode> configVariables, @Nullable String lastState) {
         variables = configVariables;
         state = lastState;

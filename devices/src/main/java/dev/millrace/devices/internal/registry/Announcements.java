@@ -5,10 +5,10 @@ import static dev.millrace.core.internal.Printable.quote;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.devices.internal.format.Description;
 import dev.millrace.devices.internal.format.Description.Entity;
+import dev.millrace.devices.internal.format.DeviceNames;
 import dev.millrace.devices.internal.format.Format;
 import dev.millrace.devices.internal.format.Format.Announcement;
 import dev.millrace.devices.internal.format.Incoming;
-import dev.millrace.devices.internal.format.Names;
 import dev.millrace.devices.internal.registry.Catalog.Item;
 import dev.millrace.devices.internal.registry.Fact.Config;
 import dev.millrace.devices.internal.registry.Fact.Device;
@@ -45,7 +45,7 @@ final class Announcements {
 
     void receive(Format format, Incoming incoming, Origin origin) {
         try {
-            Names.checked(incoming.topic());
+            DeviceNames.checked(incoming.topic());
             Announcement announcement = format.announcement(incoming);
             if (announcement != null
                     && (announcement.onlyFor() == null || catalog.device(announcement.onlyFor()) != null)) {

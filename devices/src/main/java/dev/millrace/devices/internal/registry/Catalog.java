@@ -3,15 +3,15 @@ package dev.millrace.devices.internal.registry;
 import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.core.internal.MillraceException;
-import dev.millrace.devices.internal.format.Decoder;
 import dev.millrace.devices.internal.format.Description;
 import dev.millrace.devices.internal.format.Description.Entity;
 import dev.millrace.devices.internal.format.Description.Identity;
+import dev.millrace.devices.internal.format.Findings;
+import dev.millrace.devices.internal.format.Findings.Counter;
 import dev.millrace.devices.internal.format.Format;
 import dev.millrace.devices.internal.format.Format.Recognised;
 import dev.millrace.devices.internal.format.Incoming;
-import dev.millrace.devices.internal.format.Report;
-import dev.millrace.devices.internal.format.Report.Counter;
+import dev.millrace.devices.internal.format.ReadingDecoder;
 import dev.millrace.devices.internal.registry.Fact.Config;
 import dev.millrace.devices.internal.registry.Fact.Device;
 import dev.millrace.devices.internal.registry.Fact.Held;
@@ -51,14 +51,14 @@ final class Catalog {
     /** Where decoded values go; null to leave a device's message unread. */
     interface Reports {
         @Nullable
-        Receiver on(Reader reader);
+        Receiver on(TopicReader reader);
 
         @Nullable
         Receiver onUnknown(Recognised device);
     }
 
     /** Takes what one decoder makes of one message. */
-    interface Receiver extends Report {
+    interface Receiver extends Findings {
         /** The decoder has returned, or has thrown that. */
         default void end(@Nullable RuntimeException failure) {}
     }
@@ -106,7 +106,7 @@ final class Catalog {
         return List.copyOf(problems.values());
     }
 
-    void apply(Change change) {
+    void apply(FactChange change) {
         Fact fact = change.decoded();
         set(change.key(), fact == null ? null : item(fact, fact instanceof Config config ? describe(config) : null));
     }
@@ -233,8 +233,8 @@ final class Catalog {
     void decode(Incoming incoming, Reports reports) {
         settle();
         Meaning meaning = topics.meaningOf(incoming.topic());
-        List<Reader> readers = topics.readersOf(meaning);
-        for (Reader reader : readers) {
+        List<TopicReader> readers = topics.readersOf(meaning);
+        for (TopicReader reader : readers) {
             Fact.Origin only = reader.onlyFrom();
             Receiver report = reports.on(reader);
             if (report != null && only != null && !Objects.equals(only.login(), incoming.login())) {
@@ -251,14 +251,14 @@ final class Catalog {
                     ? recognised.reveals() ? reports.onUnknown(recognised) : null
                     : readers.stream().anyMatch(reader -> reader.device().id.equals(known.id))
                             ? null
-                            : reports.on(new Reader(known, incoming.topic(), recognised.decoder()));
+                            : reports.on(new TopicReader(known, incoming.topic(), recognised.decoder()));
             if (report != null) {
                 decode(recognised.decoder(), incoming, report);
             }
         }
     }
 
-    private static void decode(Decoder decoder, Incoming incoming, Receiver report) {
+    private static void decode(ReadingDecoder decoder, Incoming incoming, Receiver report) {
         try {
             decoder.decode(incoming, report);
             report.end(null);

@@ -1,8 +1,8 @@
 package dev.millrace.devices.internal.registry;
 
+import dev.millrace.devices.internal.format.DeviceNames;
 import dev.millrace.devices.internal.format.Format;
 import dev.millrace.devices.internal.format.Format.Recognised;
-import dev.millrace.devices.internal.format.Names;
 import dev.millrace.devices.internal.homeassistant.HomeAssistant;
 import dev.millrace.devices.internal.shelly.Shelly;
 import dev.millrace.devices.internal.sparkplug.Sparkplug;
@@ -43,7 +43,7 @@ public final class Formats {
 
     @Nullable
     Recognised recognise(String topic) {
-        if (topic.length() > Names.MAX_CHARACTERS) {
+        if (topic.length() > DeviceNames.MAX_CHARACTERS) {
             return null;
         }
         for (Format format : all) {

@@ -4,12 +4,12 @@ import dev.millrace.devices.internal.format.Description;
 import dev.millrace.devices.internal.format.Description.Entity;
 import dev.millrace.devices.internal.format.Description.Identity;
 import dev.millrace.devices.internal.format.Description.Route;
+import dev.millrace.devices.internal.registry.DeviceStatus.Latest;
 import dev.millrace.devices.internal.registry.Fact.Config;
 import dev.millrace.devices.internal.registry.Fact.Device;
 import dev.millrace.devices.internal.registry.Fact.Held;
 import dev.millrace.devices.internal.registry.Fact.Learned;
 import dev.millrace.devices.internal.registry.Fact.Remembered;
-import dev.millrace.devices.internal.registry.Status.Latest;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -41,14 +41,14 @@ final class Known {
     final Map<String, Learned> learned = new HashMap<>();
     final Map<String, Held> held = new TreeMap<>();
     final Map<String, Remembered> remembered = new HashMap<>();
-    final Status status = new Status();
+    final DeviceStatus status = new DeviceStatus();
 
     private @Nullable Device device;
     private @Nullable DeviceState state;
     private @Nullable String announcedName;
     private Identity identity;
     private Map<String, Entity> declared = Map.of();
-    private List<Reader> readers = List.of();
+    private List<TopicReader> readers = List.of();
     private List<Described> lastConfigs = List.of();
 
     Known(String id) {
@@ -91,7 +91,7 @@ final class Known {
         return declared;
     }
 
-    List<Reader> readers() {
+    List<TopicReader> readers() {
         return readers;
     }
 
@@ -165,7 +165,7 @@ final class Known {
                         && routed.add(List.of(route.topic(), route.key()))) {
                     Entity own = declared.get(route.key());
                     Latest latest = own == null ? null : status.of(own.key());
-                    readers.add(new Reader(
+                    readers.add(new TopicReader(
                             this,
                             readers.size(),
                             route.topic(),

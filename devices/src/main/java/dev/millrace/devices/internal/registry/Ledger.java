@@ -5,7 +5,7 @@ import static dev.millrace.core.internal.Printable.escape;
 import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.core.internal.InvalidInputException;
-import dev.millrace.devices.internal.format.Names;
+import dev.millrace.devices.internal.format.DeviceNames;
 import dev.millrace.devices.internal.registry.Catalog.Item;
 import dev.millrace.devices.internal.registry.Fact.Origin;
 import dev.millrace.devices.internal.registry.Fact.Problem;
@@ -19,10 +19,10 @@ import org.slf4j.LoggerFactory;
 final class Ledger {
     private static final Logger LOG = LoggerFactory.getLogger(Ledger.class);
     private static final int MAX_REASON_CHARACTERS = 500;
-    private static final int MAX_TOPIC_CHARACTERS = 2 * Names.MAX_CHARACTERS;
+    private static final int MAX_TOPIC_CHARACTERS = 2 * DeviceNames.MAX_CHARACTERS;
 
     private final Catalog catalog;
-    private final List<Change> changes = new ArrayList<>();
+    private final List<FactChange> changes = new ArrayList<>();
     private long sequence;
     private long offset;
     private long refusals;
@@ -55,7 +55,7 @@ final class Ledger {
 
     private void set(String key, @Nullable Item item) {
         catalog.set(key, item);
-        changes.add(Change.of(++sequence, offset, key, item == null ? null : item.fact()));
+        changes.add(FactChange.of(++sequence, offset, key, item == null ? null : item.fact()));
     }
 
     /** Lists a problem against the topic, where there is room. It is counted in any case. */
@@ -81,8 +81,8 @@ final class Ledger {
         return refusals;
     }
 
-    List<Change> drain() {
-        List<Change> drained = List.copyOf(changes);
+    List<FactChange> drain() {
+        List<FactChange> drained = List.copyOf(changes);
         changes.clear();
         return drained;
     }

@@ -3,17 +3,17 @@ package dev.millrace.devices.internal.registry;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.devices.internal.format.Description.Entity;
+import dev.millrace.devices.internal.format.Findings;
+import dev.millrace.devices.internal.format.Findings.Counter;
+import dev.millrace.devices.internal.format.Findings.Sample;
 import dev.millrace.devices.internal.format.Format.Recognised;
-import dev.millrace.devices.internal.format.Report;
-import dev.millrace.devices.internal.format.Report.Counter;
-import dev.millrace.devices.internal.format.Report.Sample;
-import dev.millrace.devices.internal.format.Value;
+import dev.millrace.devices.internal.format.ReadingValue;
 import dev.millrace.devices.internal.registry.Catalog.Receiver;
+import dev.millrace.devices.internal.registry.DeviceStatus.Latest;
 import dev.millrace.devices.internal.registry.Fact.Device;
 import dev.millrace.devices.internal.registry.Fact.Learned;
 import dev.millrace.devices.internal.registry.Fact.Origin;
 import dev.millrace.devices.internal.registry.Fact.Remembered;
-import dev.millrace.devices.internal.registry.Status.Latest;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -29,13 +29,13 @@ record Observation(
         Catalog catalog,
         Ledger ledger,
         Registry.Rebirths rebirths,
-        Map<Report.Counter, Long> totals,
+        Map<Findings.Counter, Long> totals,
         UnreadLists unreadLists,
         List<Runnable> afterwards)
         implements Catalog.Reports {
 
     @Override
-    public Receiver on(Reader reader) {
+    public Receiver on(TopicReader reader) {
         return new DeviceReport(reader, null);
     }
 
@@ -55,12 +55,12 @@ record Observation(
     }
 
     private final class DeviceReport implements Receiver {
-        private final @Nullable Reader reader;
+        private final @Nullable TopicReader reader;
         private @Nullable Known known;
         private @Nullable Recognised newcomer;
         private boolean silent = true;
 
-        DeviceReport(@Nullable Reader reader, @Nullable Recognised newcomer) {
+        DeviceReport(@Nullable TopicReader reader, @Nullable Recognised newcomer) {
             this.reader = reader;
             this.known = reader == null ? null : reader.device();
             this.newcomer = newcomer;
@@ -78,7 +78,7 @@ record Observation(
         }
 
         @Override
-        public void declared(String key, @Nullable Value value, Sample sample) {
+        public void declared(String key, @Nullable ReadingValue value, Sample sample) {
             Known device = device();
             if (device == null || reader == null || value == null || !sample.current()) {
                 return;
@@ -90,7 +90,7 @@ record Observation(
         }
 
         @Override
-        public void found(String name, @Nullable String unit, @Nullable Value value) {
+        public void found(String name, @Nullable String unit, @Nullable ReadingValue value) {
             silent = false;
             Known device = value == null ? null : device();
             if (device == null || value == null) {
@@ -103,7 +103,7 @@ record Observation(
             }
         }
 
-        private void show(Known device, Latest latest, Value value, @Nullable String unit, long time) {
+        private void show(Known device, Latest latest, ReadingValue value, @Nullable String unit, long time) {
             latest.set(value, unit, time);
             device.status.lastSeen = message.time();
         }

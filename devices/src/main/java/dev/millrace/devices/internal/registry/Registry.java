@@ -1,9 +1,9 @@
 package dev.millrace.devices.internal.registry;
 
 import dev.millrace.core.internal.message.Message;
+import dev.millrace.devices.internal.format.Findings.Counter;
 import dev.millrace.devices.internal.format.Format;
 import dev.millrace.devices.internal.format.Incoming;
-import dev.millrace.devices.internal.format.Report.Counter;
 import dev.millrace.devices.internal.registry.DeviceView.ProblemView;
 import dev.millrace.devices.internal.registry.Fact.Device;
 import dev.millrace.devices.internal.registry.Fact.Held;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The devices as of the newest message read. Messages and the operator's decisions change it, and it says what changed
- * from which offset on, so that {@link Snapshot} can repeat its history. One thread changes it; any may look.
+ * from which offset on, so that {@link RegistrySnapshot} can repeat its history. One thread changes it; any may look.
  */
 public final class Registry {
     /** Takes the commands that would make a Sparkplug node send its births again. */
@@ -46,7 +46,7 @@ public final class Registry {
     private final UnreadLists unread = new UnreadLists();
 
     /** The sequence is that of the last change ever made, which the history may no longer hold. */
-    public Registry(Formats formats, List<Change> history, long sequence, Rebirths rebirths) {
+    public Registry(Formats formats, List<FactChange> history, long sequence, Rebirths rebirths) {
         this.formats = formats;
         this.rebirths = rebirths;
         catalog = new Catalog(formats);
@@ -84,7 +84,7 @@ public final class Registry {
     }
 
     /** The changes made since the last call. */
-    public synchronized List<Change> drain() {
+    public synchronized List<FactChange> drain() {
         return ledger.drain();
     }
 

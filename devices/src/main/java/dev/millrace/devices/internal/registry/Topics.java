@@ -1,8 +1,8 @@
 package dev.millrace.devices.internal.registry;
 
+import dev.millrace.devices.internal.format.DeviceNames;
 import dev.millrace.devices.internal.format.Format;
 import dev.millrace.devices.internal.format.Format.Recognised;
-import dev.millrace.devices.internal.format.Names;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -15,15 +15,15 @@ import org.jspecify.annotations.Nullable;
 /** What each topic means to the formats and to the known devices, so that a message needs one lookup. */
 final class Topics {
     private static final int RECENT = 1024;
-    private static final Comparator<Reader> IN_ORDER =
-            Comparator.comparing((Reader reader) -> reader.device().id).thenComparingInt(Reader::place);
+    private static final Comparator<TopicReader> IN_ORDER =
+            Comparator.comparing((TopicReader reader) -> reader.device().id).thenComparingInt(TopicReader::place);
 
     /** @param readers in the order of their devices' ids */
     record Meaning(
             String topic,
             @Nullable Format announcing,
             @Nullable Recognised recognised,
-            List<Reader> readers) {}
+            List<TopicReader> readers) {}
 
     private final Formats formats;
     private final Map<String, Meaning> named = new ConcurrentHashMap<>();
@@ -43,8 +43,8 @@ final class Topics {
     }
 
     /** Those of the topic itself and those of the filters that match it, in the order of their devices' ids. */
-    List<Reader> readersOf(Meaning meaning) {
-        List<Reader> matching = wildcards.readersOf(meaning.topic());
+    List<TopicReader> readersOf(Meaning meaning) {
+        List<TopicReader> matching = wildcards.readersOf(meaning.topic());
         return matching.isEmpty()
                 ? meaning.readers()
                 : Stream.concat(meaning.readers().stream(), matching.stream())
@@ -61,22 +61,22 @@ final class Topics {
         meaning = recent[slot];
         if (meaning == null || !meaning.topic().equals(topic)) {
             meaning = meaning(topic, List.of());
-            recent[slot] = topic.length() <= Names.MAX_CHARACTERS ? meaning : null;
+            recent[slot] = topic.length() <= DeviceNames.MAX_CHARACTERS ? meaning : null;
         }
         return meaning;
     }
 
-    void add(Reader reader) {
+    void add(TopicReader reader) {
         if (reader.filter() != null) {
             wildcards.add(reader.filter(), reader);
             return;
         }
-        List<Reader> all = named.computeIfAbsent(reader.topic(), topic -> meaning(topic, new ArrayList<>(1)))
+        List<TopicReader> all = named.computeIfAbsent(reader.topic(), topic -> meaning(topic, new ArrayList<>(1)))
                 .readers();
         all.add(-Collections.binarySearch(all, reader, IN_ORDER) - 1, reader);
     }
 
-    void remove(Reader reader) {
+    void remove(TopicReader reader) {
         if (reader.filter() != null) {
             wildcards.remove(reader.filter(), reader);
             return;
@@ -87,7 +87,7 @@ final class Topics {
         });
     }
 
-    private Meaning meaning(String topic, List<Reader> readers) {
+    private Meaning meaning(String topic, List<TopicReader> readers) {
         return new Meaning(topic, formats.announcingOn(topic), formats.recognise(topic), readers);
     }
 }

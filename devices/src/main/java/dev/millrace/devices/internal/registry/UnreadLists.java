@@ -3,7 +3,7 @@ package dev.millrace.devices.internal.registry;
 import static dev.millrace.core.internal.Printable.cut;
 
 import dev.millrace.core.internal.Recent;
-import dev.millrace.devices.internal.format.Names;
+import dev.millrace.devices.internal.format.DeviceNames;
 import dev.millrace.devices.internal.registry.DeviceView.UnreadView;
 import java.time.Instant;
 import java.util.Comparator;
@@ -18,15 +18,15 @@ final class UnreadLists {
     private final Map<String, Map<String, UnreadView>> byDevice = Recent.map(MAX_DEVICES);
 
     void add(String deviceId, String topic, String what, String reason, long time) {
-        String shortTopic = cut(topic, Names.MAX_CHARACTERS);
-        String shortWhat = cut(what, Names.MAX_CHARACTERS);
+        String shortTopic = cut(topic, DeviceNames.MAX_CHARACTERS);
+        String shortWhat = cut(what, DeviceNames.MAX_CHARACTERS);
         byDevice.computeIfAbsent(deviceId, first -> Recent.map(MAX_OF_DEVICE))
                 .compute(
                         shortTopic + '\0' + shortWhat,
                         (key, last) -> new UnreadView(
                                 shortTopic,
                                 shortWhat.isEmpty() ? null : shortWhat,
-                                cut(reason, Names.MAX_CHARACTERS),
+                                cut(reason, DeviceNames.MAX_CHARACTERS),
                                 last == null ? 1 : last.count() + 1,
                                 Instant.ofEpochMilli(time)));
     }

@@ -3,7 +3,8 @@ package dev.millrace.devices.internal.registry;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.devices.internal.format.Description.Entity;
-import dev.millrace.devices.internal.format.Report.Counter;
+import dev.millrace.devices.internal.format.Findings.Counter;
+import dev.millrace.devices.internal.registry.DeviceStatus.Latest;
 import dev.millrace.devices.internal.registry.DeviceView.ConfigView;
 import dev.millrace.devices.internal.registry.DeviceView.EntityView;
 import dev.millrace.devices.internal.registry.DeviceView.ProblemView;
@@ -14,7 +15,6 @@ import dev.millrace.devices.internal.registry.Fact.Config;
 import dev.millrace.devices.internal.registry.Fact.Held;
 import dev.millrace.devices.internal.registry.Fact.Origin;
 import dev.millrace.devices.internal.registry.Fact.Problem;
-import dev.millrace.devices.internal.registry.Status.Latest;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.time.Instant;
@@ -112,7 +112,7 @@ final class Views {
                 .toList();
     }
 
-    private static EntityView entity(Entity entity, Status status) {
+    private static EntityView entity(Entity entity, DeviceStatus status) {
         Latest latest = status.of(entity.key());
         String problem = entity.problem() != null ? entity.problem() : latest.failure;
         return !latest.hasValue()

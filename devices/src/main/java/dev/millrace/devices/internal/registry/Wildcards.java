@@ -15,12 +15,12 @@ import java.util.concurrent.ConcurrentHashMap;
  * against few of them. One thread changes it; any may ask {@link #matches}.
  */
 final class Wildcards {
-    private record Filed(String level, List<Reader> readers) {}
+    private record Filed(String level, List<TopicReader> readers) {}
 
     private final Map<TopicFilter, Filed> filed = new HashMap<>();
     private final Map<String, Set<TopicFilter>> byLevel = new ConcurrentHashMap<>();
 
-    void add(TopicFilter filter, Reader reader) {
+    void add(TopicFilter filter, TopicReader reader) {
         filed.computeIfAbsent(filter, this::file).readers().add(reader);
     }
 
@@ -34,7 +34,7 @@ final class Wildcards {
         return new Filed(level, new ArrayList<>(1));
     }
 
-    void remove(TopicFilter filter, Reader reader) {
+    void remove(TopicFilter filter, TopicReader reader) {
         Filed entry = filed.get(filter);
         if (entry != null && entry.readers().remove(reader) && entry.readers().isEmpty()) {
             filed.remove(filter);
@@ -50,12 +50,12 @@ final class Wildcards {
     }
 
     /** In no particular order. */
-    List<Reader> readersOf(String topic) {
+    List<TopicReader> readersOf(String topic) {
         List<TopicFilter> filters = matching(topic);
         if (filters.isEmpty()) {
             return List.of();
         }
-        List<Reader> readers = new ArrayList<>();
+        List<TopicReader> readers = new ArrayList<>();
         filters.forEach(filter ->
                 readers.addAll(Objects.requireNonNull(filed.get(filter)).readers()));
         return readers;

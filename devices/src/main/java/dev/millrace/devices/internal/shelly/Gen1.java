@@ -1,10 +1,10 @@
 package dev.millrace.devices.internal.shelly;
 
-import dev.millrace.devices.internal.format.Decoder;
+import dev.millrace.devices.internal.format.DeviceNames;
+import dev.millrace.devices.internal.format.Findings;
 import dev.millrace.devices.internal.format.Incoming;
-import dev.millrace.devices.internal.format.Names;
-import dev.millrace.devices.internal.format.Report;
-import dev.millrace.devices.internal.format.Value;
+import dev.millrace.devices.internal.format.ReadingDecoder;
+import dev.millrace.devices.internal.format.ReadingValue;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -18,7 +18,7 @@ final class Gen1 {
     private Gen1() {}
 
     /** Null for commands, settings and anything else that measures nothing. */
-    static @Nullable Decoder decoder(String leaf) {
+    static @Nullable ReadingDecoder decoder(String leaf) {
         String name = leaf.replace('/', ' ');
         return switch (CHANNEL.matcher(leaf).replaceFirst("/N")) {
             case "relay/N", "light/N", "white/N", "color/N", "input/N", "roller/N", "ext_switch/N" -> plain(name, null);
@@ -52,71 +52,72 @@ final class Gen1 {
     }
 
     /** A Shelly Motion has no topic for each value, only this summary. */
-    static void status(Incoming incoming, Report report) {
+    static void status(Incoming incoming, Findings report) {
         JsonNode status = incoming.json();
         if (status.has("motion")) {
-            report.found("motion", null, Value.of(status.path("motion")));
-            report.found("vibration", null, Value.of(status.path("vibration")));
-            report.found("lux", "lx", Value.of(status.path("lux")));
-            report.found("battery", "%", Value.of(status.path("bat")));
+            report.found("motion", null, ReadingValue.of(status.path("motion")));
+            report.found("vibration", null, ReadingValue.of(status.path("vibration")));
+            report.found("lux", "lx", ReadingValue.of(status.path("lux")));
+            report.found("battery", "%", ReadingValue.of(status.path("bat")));
             degrees("temperature", status.path("tmp"), report);
         }
     }
 
     /** Nor has a radiator valve. What other models put in {@code info} repeats their own topics. */
-    private static void thermostat(Incoming incoming, Report report) {
+    private static void thermostat(Incoming incoming, Findings report) {
         JsonNode thermostat = incoming.json().path("thermostats").path(0);
         if (thermostat.isObject()) {
             degrees("temperature", thermostat.path("tmp"), report);
             degrees("target", thermostat.path("target_t"), report);
-            report.found("position", "%", calibrated(Value.of(thermostat.path("pos"))));
-            report.found("battery", "%", Value.of(incoming.json().path("bat").path("value")));
+            report.found("position", "%", calibrated(ReadingValue.of(thermostat.path("pos"))));
+            report.found(
+                    "battery", "%", ReadingValue.of(incoming.json().path("bat").path("value")));
         }
     }
 
-    private static void degrees(String name, JsonNode temperature, Report report) {
+    private static void degrees(String name, JsonNode temperature, Findings report) {
         if (temperature.path("is_valid").asBoolean(true)) {
-            String scale = Names.of(temperature.path("units"));
-            report.found(name, scale == null ? null : "°" + scale, Value.of(temperature.path("value")));
+            String scale = DeviceNames.of(temperature.path("units"));
+            report.found(name, scale == null ? null : "°" + scale, ReadingValue.of(temperature.path("value")));
         }
     }
 
-    private static Decoder probe(String name, String unit) {
+    private static ReadingDecoder probe(String name, String unit) {
         return (incoming, report) -> {
             Double measured = number(incoming.text());
-            report.found(name, unit, measured == null || measured >= NO_PROBE ? null : Value.of(measured));
+            report.found(name, unit, measured == null || measured >= NO_PROBE ? null : ReadingValue.of(measured));
         };
     }
 
-    private static Decoder plain(String name, @Nullable String unit) {
-        return (incoming, report) -> report.found(name, unit, Value.parse(incoming.text()));
+    private static ReadingDecoder plain(String name, @Nullable String unit) {
+        return (incoming, report) -> report.found(name, unit, ReadingValue.parse(incoming.text()));
     }
 
-    private static Decoder field(String name, String field, @Nullable String unit) {
+    private static ReadingDecoder field(String name, String field, @Nullable String unit) {
         String entity = name.replace(" status", "") + " " + field;
         return (incoming, report) ->
-                report.found(entity, unit, Value.of(incoming.json().path(field)));
+                report.found(entity, unit, ReadingValue.of(incoming.json().path(field)));
     }
 
     /** Recorded in watt-hours, as every later generation counts. */
-    private static Decoder wattMinutes(String name) {
+    private static ReadingDecoder wattMinutes(String name) {
         return (incoming, report) -> {
             Double energy = number(incoming.text());
-            report.found(name, "Wh", energy == null ? null : Value.of(energy / MINUTES_PER_HOUR));
+            report.found(name, "Wh", energy == null ? null : ReadingValue.of(energy / MINUTES_PER_HOUR));
         };
     }
 
-    private static Decoder position(String name) {
-        return (incoming, report) -> report.found(name, "%", calibrated(Value.parse(incoming.text())));
+    private static ReadingDecoder position(String name) {
+        return (incoming, report) -> report.found(name, "%", calibrated(ReadingValue.parse(incoming.text())));
     }
 
     /** A cover or valve that is not calibrated says -1. */
-    private static @Nullable Value calibrated(@Nullable Value position) {
+    private static @Nullable ReadingValue calibrated(@Nullable ReadingValue position) {
         return position == null || position.number() == null || position.number() < 0 ? null : position;
     }
 
     private static @Nullable Double number(String text) {
-        Value value = Value.parse(text);
+        ReadingValue value = ReadingValue.parse(text);
         return value == null ? null : value.number();
     }
 }

@@ -1,9 +1,9 @@
 package dev.millrace.devices.internal.shelly;
 
-import dev.millrace.devices.internal.format.Decoder;
+import dev.millrace.devices.internal.format.Findings;
 import dev.millrace.devices.internal.format.Incoming;
-import dev.millrace.devices.internal.format.Report;
-import dev.millrace.devices.internal.format.Value;
+import dev.millrace.devices.internal.format.ReadingDecoder;
+import dev.millrace.devices.internal.format.ReadingValue;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -69,13 +69,13 @@ final class Gen2 {
     private Gen2() {}
 
     /** Null if the name is not that of a component that measures something. */
-    static @Nullable Decoder status(String component) {
+    static @Nullable ReadingDecoder status(String component) {
         List<Field> fields = fields(component);
         return fields.isEmpty() ? null : (incoming, report) -> read(component, fields, incoming.json(), report);
     }
 
     /** NotifyStatus has only the fields that changed, and NotifyFullStatus all of them. */
-    static void notification(Incoming incoming, Report report) {
+    static void notification(Incoming incoming, Findings report) {
         String method = incoming.json().path("method").asString("");
         if (method.equals("NotifyStatus") || method.equals("NotifyFullStatus")) {
             readAll(incoming.json().path("params"), report);
@@ -83,17 +83,17 @@ final class Gen2 {
     }
 
     /** The answer to the command {@code status_update}. */
-    static void fullStatus(Incoming incoming, Report report) {
+    static void fullStatus(Incoming incoming, Findings report) {
         readAll(incoming.json(), report);
     }
 
-    private static void readAll(JsonNode components, Report report) {
+    private static void readAll(JsonNode components, Findings report) {
         components.forEachEntry((component, status) -> read(component, fields(component), status, report));
     }
 
-    private static void read(String component, List<Field> fields, JsonNode status, Report report) {
+    private static void read(String component, List<Field> fields, JsonNode status, Findings report) {
         for (Field field : fields) {
-            Value value = Value.of(status.at(field.path()));
+            ReadingValue value = ReadingValue.of(status.at(field.path()));
             if (value != null) {
                 report.found((component + " " + field.label()).strip(), field.unit(), value);
             }

@@ -2,12 +2,12 @@ package dev.millrace.devices.internal.shelly;
 
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.pipeline.BadEntryException;
-import dev.millrace.devices.internal.format.Decoder;
 import dev.millrace.devices.internal.format.Description;
 import dev.millrace.devices.internal.format.Description.Identity;
+import dev.millrace.devices.internal.format.DeviceNames;
 import dev.millrace.devices.internal.format.Format;
 import dev.millrace.devices.internal.format.Incoming;
-import dev.millrace.devices.internal.format.Names;
+import dev.millrace.devices.internal.format.ReadingDecoder;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +26,7 @@ public final class Shelly implements Format {
     private static final String EVENTS = "/events/rpc";
     private static final String ONLINE = "/online";
 
-    private static final Decoder AVAILABILITY =
+    private static final ReadingDecoder AVAILABILITY =
             (incoming, report) -> report.online(ONLINE, incoming.text().equals("true"));
 
     @Override
@@ -49,14 +49,14 @@ public final class Shelly implements Format {
         if (config == null) {
             return null; // All Shellies share the topic, so an empty message removes none of them.
         }
-        String id = Names.of(incoming.json().path("id"));
+        String id = DeviceNames.of(incoming.json().path("id"));
         if (id == null) {
             throw new InvalidInputException("the announcement needs an id");
         }
         // The first generation gives the id that its topics have. Later ones give their factory id whatever their
         // prefix is, so it is taken for the prefix only if a device or the login bears it out.
         boolean isPrefix = !incoming.json().has("gen") || id.equals(incoming.login());
-        return new Announcement(id, config, isPrefix ? null : Names.deviceId(name(), id));
+        return new Announcement(id, config, isPrefix ? null : DeviceNames.deviceId(name(), id));
     }
 
     /** Other things publish on such topics too, and what they send is no fault. */
@@ -76,10 +76,10 @@ public final class Shelly implements Format {
     public Description describe(String id, String config) {
         JsonNode json = Incoming.parseConfig(config);
         Identity identity = new Identity(
-                Names.deviceId(name(), id),
-                Objects.requireNonNullElse(Names.of(json.path("name")), id),
+                DeviceNames.deviceId(name(), id),
+                Objects.requireNonNullElse(DeviceNames.of(json.path("name")), id),
                 "Shelly",
-                Names.of(json.path("model")));
+                DeviceNames.of(json.path("model")));
         return new Description(identity, List.of(), List.of());
     }
 
@@ -104,7 +104,7 @@ public final class Shelly implements Format {
         }
         // Many things publish on <name>/online, so here only a default prefix shows a Shelly.
         String id = before(ONLINE, topic);
-        return new Recognised(Names.deviceId(name(), id), id, AVAILABILITY, id.startsWith("shelly"));
+        return new Recognised(DeviceNames.deviceId(name(), id), id, AVAILABILITY, id.startsWith("shelly"));
     }
 
     /** An id that its owner chose may have several levels, so each split is tried, the shortest id first. */
@@ -112,7 +112,7 @@ public final class Shelly implements Format {
         for (int slash = topic.indexOf('/', GEN1.length() + 1); slash > 0; slash = topic.indexOf('/', slash + 1)) {
             String id = topic.substring(GEN1.length(), slash);
             String leaf = topic.substring(slash + 1);
-            Decoder decoder = switch (leaf) {
+            ReadingDecoder decoder = switch (leaf) {
                 case "online" -> AVAILABILITY;
                 case "status" ->
                     (incoming, report) -> {
@@ -123,18 +123,19 @@ public final class Shelly implements Format {
             };
             if (decoder != null) {
                 // After a longer id, a single word may as well be the end of a topic that we do not know.
-                return new Recognised(Names.deviceId(name(), id), id, decoder, !id.contains("/") || leaf.contains("/"));
+                return new Recognised(
+                        DeviceNames.deviceId(name(), id), id, decoder, !id.contains("/") || leaf.contains("/"));
             }
         }
         return null;
     }
 
-    private @Nullable Recognised recognised(String prefix, @Nullable Decoder decoder) {
+    private @Nullable Recognised recognised(String prefix, @Nullable ReadingDecoder decoder) {
         if (decoder == null || prefix.isEmpty()) {
             return null;
         }
         String id = id(prefix);
-        return new Recognised(Names.deviceId(name(), id), id, decoder);
+        return new Recognised(DeviceNames.deviceId(name(), id), id, decoder);
     }
 
     /** Later generations are often given a prefix under shellies/ too. */

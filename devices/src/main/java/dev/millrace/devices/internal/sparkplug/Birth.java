@@ -4,10 +4,10 @@ import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.devices.internal.format.Description.Entity;
+import dev.millrace.devices.internal.format.DeviceNames;
+import dev.millrace.devices.internal.format.Findings;
+import dev.millrace.devices.internal.format.Findings.Sample;
 import dev.millrace.devices.internal.format.Incoming;
-import dev.millrace.devices.internal.format.Names;
-import dev.millrace.devices.internal.format.Report;
-import dev.millrace.devices.internal.format.Report.Sample;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -46,13 +46,13 @@ final class Birth {
             if (metric.getTemplateValue().getIsDefinition()) {
                 continue;
             }
-            String name = Names.checked(folder + metric.getName());
+            String name = DeviceNames.checked(folder + metric.getName());
             DataType type = Objects.requireNonNullElse(DataType.forNumber(metric.getDatatype()), DataType.Unknown);
             ObjectNode declared = out.addObject().put("name", name).put("type", type.name());
             if (metric.hasAlias()) {
                 declared.put("alias", metric.getAlias());
             }
-            String unit = Metrics.unit(metric);
+            String unit = MetricValues.unit(metric);
             if (unit != null) {
                 declared.put("unit", unit);
             }
@@ -72,10 +72,10 @@ final class Birth {
                 throw new InvalidInputException(quote(rival.name()) + " and " + quote(name) + " have the same alias");
             }
             if (!isControl(name) && declared.type() != DataType.Template) {
-                String problem = Metrics.SCALARS.contains(declared.type())
+                String problem = MetricValues.SCALARS.contains(declared.type())
                         ? null
                         : "values of the type " + declared.type() + " are not recorded";
-                entities.put(name, new Entity(name, name, Names.of(metric.path("unit")), dataTopic, problem));
+                entities.put(name, new Entity(name, name, DeviceNames.of(metric.path("unit")), dataTopic, problem));
             }
         }
     }
@@ -89,20 +89,20 @@ final class Birth {
     }
 
     /** Returns how many of the metrics the birth did not declare. */
-    int read(Payload payload, long arrival, Report report) {
-        Sample sample = Sample.at(Metrics.time(payload.getTimestamp(), arrival));
+    int read(Payload payload, long arrival, Findings report) {
+        Sample sample = Sample.at(MetricValues.time(payload.getTimestamp(), arrival));
         return read(payload.getMetricsList(), "", sample, report);
     }
 
     /** A template's members take their time and flags from it, unless they have their own. */
-    private int read(List<Metric> metrics, String folder, Sample outer, Report report) {
+    private int read(List<Metric> metrics, String folder, Sample outer, Findings report) {
         int unknown = 0;
         for (Metric metric : metrics) {
             Declared declared = !metric.getName().isEmpty()
-                    ? byName.get(Names.checked(folder + metric.getName()))
+                    ? byName.get(DeviceNames.checked(folder + metric.getName()))
                     : metric.hasAlias() ? byAlias.get(metric.getAlias()) : null;
             Sample sample = new Sample(
-                    Metrics.time(metric.getTimestamp(), outer.time()),
+                    MetricValues.time(metric.getTimestamp(), outer.time()),
                     outer.current() && !metric.getIsHistorical(),
                     outer.recorded() && !metric.getIsTransient());
             if (declared == null) {
@@ -110,7 +110,7 @@ final class Birth {
             } else if (metric.hasTemplateValue()) {
                 unknown += read(metric.getTemplateValue().getMetricsList(), declared.name() + "/", sample, report);
             } else {
-                report.declared(declared.name(), Metrics.value(metric, declared.type()), sample);
+                report.declared(declared.name(), MetricValues.value(metric, declared.type()), sample);
             }
         }
         return unknown;

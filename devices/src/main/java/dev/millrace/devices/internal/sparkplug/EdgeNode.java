@@ -1,6 +1,6 @@
 package dev.millrace.devices.internal.sparkplug;
 
-import dev.millrace.devices.internal.format.Report;
+import dev.millrace.devices.internal.format.Findings;
 import java.time.Duration;
 import org.eclipse.tahu.protobuf.SparkplugBProto.DataType;
 import org.eclipse.tahu.protobuf.SparkplugBProto.Payload;
@@ -12,12 +12,12 @@ final class EdgeNode {
     private static final long SEQUENCE_NUMBERS = 256;
     private static final Duration BETWEEN_REQUESTS = Duration.ofSeconds(10);
 
-    private final Address address;
+    private final SparkplugAddress address;
     private @Nullable Long session;
     private @Nullable Long expected;
     private long lastRequest;
 
-    EdgeNode(Address address) {
+    EdgeNode(SparkplugAddress address) {
         this.address = address;
     }
 
@@ -42,7 +42,7 @@ final class EdgeNode {
         return follows;
     }
 
-    void askForRebirth(long now, Report report) {
+    void askForRebirth(long now, Findings report) {
         if (Math.abs(now - lastRequest) < BETWEEN_REQUESTS.toMillis()) {
             return;
         }

@@ -1,15 +1,15 @@
 package dev.millrace.devices.internal.sparkplug;
 
 import dev.millrace.core.internal.Recent;
-import dev.millrace.devices.internal.format.Decoder;
 import dev.millrace.devices.internal.format.Description;
 import dev.millrace.devices.internal.format.Description.Identity;
 import dev.millrace.devices.internal.format.Description.Route;
+import dev.millrace.devices.internal.format.DeviceNames;
+import dev.millrace.devices.internal.format.Findings;
+import dev.millrace.devices.internal.format.Findings.Counter;
 import dev.millrace.devices.internal.format.Format;
 import dev.millrace.devices.internal.format.Incoming;
-import dev.millrace.devices.internal.format.Names;
-import dev.millrace.devices.internal.format.Report;
-import dev.millrace.devices.internal.format.Report.Counter;
+import dev.millrace.devices.internal.format.ReadingDecoder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -39,7 +39,7 @@ public final class Sparkplug implements Format {
 
     @Override
     public boolean announcesOn(String topic) {
-        return topic.contains(BIRTH) && Address.parse(topic, BIRTH) != null;
+        return topic.contains(BIRTH) && SparkplugAddress.parse(topic, BIRTH) != null;
     }
 
     @Override
@@ -47,45 +47,45 @@ public final class Sparkplug implements Format {
         // An empty message clears a retained one, and is no birth.
         return incoming.payload().length == 0
                 ? null
-                : new Announcement(incoming.topic(), Birth.config(Metrics.parse(incoming)));
+                : new Announcement(incoming.topic(), Birth.config(MetricValues.parse(incoming)));
     }
 
     @Override
     public Description describe(String birthTopic, String config) {
-        Address address = Objects.requireNonNull(Address.parse(birthTopic, BIRTH));
+        SparkplugAddress address = Objects.requireNonNull(SparkplugAddress.parse(birthTopic, BIRTH));
         Birth birth = new Birth(config, address.topic(DATA));
         List<Route> routes = new ArrayList<>();
         routes.add(new Route(birthTopic, BIRTH, (incoming, report) -> born(address, birth, incoming, report)));
         routes.add(new Route(address.topic(DATA), DATA, data(address, birth)));
         routes.add(new Route(address.edgeNode().topic(DEATH), DEATH, (incoming, report) -> {
-            if (node(address).diesBy(Metrics.parse(incoming))) {
+            if (node(address).diesBy(MetricValues.parse(incoming))) {
                 report.online(DEATH, false);
             }
         }));
         if (address.device() != null) {
             routes.add(new Route(address.topic(DEATH), DEATH, (incoming, report) -> {
-                read(address, UNBORN, Metrics.parse(incoming), incoming, report);
+                read(address, UNBORN, MetricValues.parse(incoming), incoming, report);
                 report.online(DEATH, false);
             }));
         }
-        Identity identity = new Identity(Names.deviceId(name(), address.path()), address.name(), null, null);
+        Identity identity = new Identity(DeviceNames.deviceId(name(), address.path()), address.name(), null, null);
         return new Description(identity, birth.entities(), routes);
     }
 
     /** Data from a node whose birth we never saw gives no readings, but shows that the node is there. */
     @Override
     public @Nullable Recognised recognise(String topic) {
-        Address address = Address.parse(topic, DATA);
+        SparkplugAddress address = SparkplugAddress.parse(topic, DATA);
         return address == null
                 ? null
-                : new Recognised(Names.deviceId(name(), address.path()), address.name(), data(address, UNBORN));
+                : new Recognised(DeviceNames.deviceId(name(), address.path()), address.name(), data(address, UNBORN));
     }
 
-    private void born(Address address, Birth birth, Incoming incoming, Report report) {
+    private void born(SparkplugAddress address, Birth birth, Incoming incoming, Findings report) {
         if (incoming.payload().length == 0) {
             return;
         }
-        Payload payload = Metrics.parse(incoming);
+        Payload payload = MetricValues.parse(incoming);
         if (address.device() == null) {
             node(address).born(payload);
         }
@@ -93,11 +93,11 @@ public final class Sparkplug implements Format {
         read(address, birth, payload, incoming, report);
     }
 
-    private Decoder data(Address address, Birth birth) {
-        return (incoming, report) -> read(address, birth, Metrics.parse(incoming), incoming, report);
+    private ReadingDecoder data(SparkplugAddress address, Birth birth) {
+        return (incoming, report) -> read(address, birth, MetricValues.parse(incoming), incoming, report);
     }
 
-    private void read(Address address, Birth birth, Payload payload, Incoming incoming, Report report) {
+    private void read(SparkplugAddress address, Birth birth, Payload payload, Incoming incoming, Findings report) {
         EdgeNode node = node(address);
         boolean gap = !node.follows(payload);
         if (gap) {
@@ -112,8 +112,8 @@ public final class Sparkplug implements Format {
         }
     }
 
-    private EdgeNode node(Address address) {
-        Address node = address.edgeNode();
+    private EdgeNode node(SparkplugAddress address) {
+        SparkplugAddress node = address.edgeNode();
         return nodes.computeIfAbsent(node.path(), path -> new EdgeNode(node));
     }
 }

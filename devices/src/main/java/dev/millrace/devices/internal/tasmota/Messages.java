@@ -1,9 +1,9 @@
 package dev.millrace.devices.internal.tasmota;
 
-import dev.millrace.devices.internal.format.Decoder;
-import dev.millrace.devices.internal.format.Names;
-import dev.millrace.devices.internal.format.Report;
-import dev.millrace.devices.internal.format.Value;
+import dev.millrace.devices.internal.format.DeviceNames;
+import dev.millrace.devices.internal.format.Findings;
+import dev.millrace.devices.internal.format.ReadingDecoder;
+import dev.millrace.devices.internal.format.ReadingValue;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -26,7 +26,7 @@ record Messages(String on, String off, String online) {
 
     /** @param leaf the last level of the topic */
     @Nullable
-    Decoder decoder(String leaf) {
+    ReadingDecoder decoder(String leaf) {
         return switch (leaf) {
             case "LWT" ->
                 (incoming, report) -> report.online(leaf, incoming.text().equals(online));
@@ -42,20 +42,20 @@ record Messages(String on, String off, String online) {
         };
     }
 
-    private void state(JsonNode state, Report report) {
+    private void state(JsonNode state, Findings report) {
         for (Map.Entry<String, JsonNode> field : state.properties()) {
             String name = field.getKey();
             JsonNode value = field.getValue();
             switch (name) {
-                case "Dimmer", "White" -> report.found(name, "%", Value.of(value));
-                case "CT" -> report.found(name, "mired", Value.of(value));
-                case "FanSpeed" -> report.found(name, null, Value.of(value));
-                case "Vcc" -> report.found(name, "V", Value.of(value));
-                case "UptimeSec" -> report.found(name, "s", Value.of(value));
+                case "Dimmer", "White" -> report.found(name, "%", ReadingValue.of(value));
+                case "CT" -> report.found(name, "mired", ReadingValue.of(value));
+                case "FanSpeed" -> report.found(name, null, ReadingValue.of(value));
+                case "Vcc" -> report.found(name, "V", ReadingValue.of(value));
+                case "UptimeSec" -> report.found(name, "s", ReadingValue.of(value));
                 case "Wifi" -> {
                     // What Tasmota calls RSSI is a quality from 0 to 100.
-                    report.found("Wifi RSSI", "%", Value.of(value.path("RSSI")));
-                    report.found("Wifi Signal", "dBm", Value.of(value.path("Signal")));
+                    report.found("Wifi RSSI", "%", ReadingValue.of(value.path("RSSI")));
+                    report.found("Wifi Signal", "dBm", ReadingValue.of(value.path("Signal")));
                 }
                 default -> {
                     if (value.isString() && RELAY.matcher(name).matches()) {
@@ -66,21 +66,21 @@ record Messages(String on, String off, String online) {
         }
     }
 
-    private @Nullable Value onOff(String text) {
-        return text.equals(on) || text.equals(off) ? Value.of(text.equals(on)) : null;
+    private @Nullable ReadingValue onOff(String text) {
+        return text.equals(on) || text.equals(off) ? ReadingValue.of(text.equals(on)) : null;
     }
 
-    private void sensors(JsonNode message, Report report) {
+    private void sensors(JsonNode message, Findings report) {
         if (message.isObject()) {
             walk(message, message, "", null, 0, report);
         }
     }
 
     /** Names each value by its path, with channels counted from 1 as Tasmota's relays are. */
-    private void walk(JsonNode message, JsonNode node, String path, @Nullable String unit, int depth, Report report) {
+    private void walk(JsonNode message, JsonNode node, String path, @Nullable String unit, int depth, Findings report) {
         if (!node.isContainer()) {
-            Value switched = node.isString() ? onOff(node.stringValue()) : null;
-            report.found(Names.checked(path.strip()), unit, switched != null ? switched : Value.of(node));
+            ReadingValue switched = node.isString() ? onOff(node.stringValue()) : null;
+            report.found(DeviceNames.checked(path.strip()), unit, switched != null ? switched : ReadingValue.of(node));
         } else if (depth < MAX_DEPTH && node.isArray()) {
             for (int i = 0; i < node.size(); i++) {
                 walk(message, node.get(i), path + " " + (i + 1), unit, depth + 1, report);
@@ -90,7 +90,7 @@ record Messages(String on, String off, String online) {
         } else if (depth < MAX_DEPTH) {
             for (Map.Entry<String, JsonNode> field : node.properties()) {
                 if (!LABELS.contains(field.getKey())) {
-                    String own = unit(unnumbered(Names.checked(field.getKey())), message);
+                    String own = unit(unnumbered(DeviceNames.checked(field.getKey())), message);
                     String inner = path + " " + field.getKey();
                     walk(message, field.getValue(), inner, own == null ? unit : own, depth + 1, report);
                 }
@@ -99,19 +99,22 @@ record Messages(String on, String off, String online) {
     }
 
     /** A bridge passes on Zigbee's attributes, which share names with Tasmota's own but not their meanings. */
-    private static void zigbee(JsonNode attributes, String path, Report report) {
+    private static void zigbee(JsonNode attributes, String path, Findings report) {
         for (Map.Entry<String, JsonNode> field : attributes.properties()) {
-            String name = Names.checked((path + " " + field.getKey()).strip());
+            String name = DeviceNames.checked((path + " " + field.getKey()).strip());
             JsonNode value = field.getValue();
             switch (field.getKey()) {
                 case "Device", "Name", "Endpoint" -> {}
                 case "Power" ->
-                    report.found(name, null, value.isInt() ? Value.of(value.intValue() != 0) : Value.of(value));
-                case "Temperature" -> report.found(name, "°C", Value.of(value));
-                case "Humidity", "BatteryPercentage" -> report.found(name, "%", Value.of(value));
-                case "Pressure", "SeaPressure" -> report.found(name, "hPa", Value.of(value));
-                case "BatteryVoltage" -> report.found(name, "V", Value.of(value));
-                default -> report.found(name, null, Value.of(value));
+                    report.found(
+                            name,
+                            null,
+                            value.isInt() ? ReadingValue.of(value.intValue() != 0) : ReadingValue.of(value));
+                case "Temperature" -> report.found(name, "°C", ReadingValue.of(value));
+                case "Humidity", "BatteryPercentage" -> report.found(name, "%", ReadingValue.of(value));
+                case "Pressure", "SeaPressure" -> report.found(name, "hPa", ReadingValue.of(value));
+                case "BatteryVoltage" -> report.found(name, "V", ReadingValue.of(value));
+                default -> report.found(name, null, ReadingValue.of(value));
             }
         }
     }
@@ -128,8 +131,9 @@ record Messages(String on, String off, String online) {
     private static @Nullable String unit(String quantity, JsonNode message) {
         return switch (quantity) {
             case "Temperature", "DewPoint", "HeatIndex", "OBJTMP", "AMBTMP" -> degrees(message.path("TempUnit"));
-            case "Pressure", "SeaPressure" -> Objects.requireNonNullElse(Names.of(message.path("PressureUnit")), "hPa");
-            case "Speed" -> Names.of(message.path("SpeedUnit"));
+            case "Pressure", "SeaPressure" ->
+                Objects.requireNonNullElse(DeviceNames.of(message.path("PressureUnit")), "hPa");
+            case "Speed" -> DeviceNames.of(message.path("SpeedUnit"));
             case "Humidity", "Moisture", "Battery" -> "%";
             case "Total", "Today", "Yesterday", "TotalTariff", "Energy" -> "kWh";
             case "ImportActive", "ExportActive", "ExportTariff" -> "kWh";
@@ -154,7 +158,7 @@ record Messages(String on, String off, String online) {
     }
 
     private static @Nullable String degrees(JsonNode tempUnit) {
-        String scale = Names.of(tempUnit);
+        String scale = DeviceNames.of(tempUnit);
         return scale == null || scale.equals("K") ? scale : "°" + scale;
     }
 }

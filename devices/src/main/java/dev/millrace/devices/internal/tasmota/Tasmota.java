@@ -4,13 +4,13 @@ import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.message.TopicFilter;
-import dev.millrace.devices.internal.format.Decoder;
 import dev.millrace.devices.internal.format.Description;
 import dev.millrace.devices.internal.format.Description.Identity;
 import dev.millrace.devices.internal.format.Description.Route;
+import dev.millrace.devices.internal.format.DeviceNames;
 import dev.millrace.devices.internal.format.Format;
 import dev.millrace.devices.internal.format.Incoming;
-import dev.millrace.devices.internal.format.Names;
+import dev.millrace.devices.internal.format.ReadingDecoder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -49,7 +49,7 @@ public final class Tasmota implements Format {
     @Override
     public Description describe(String mac, String config) {
         JsonNode json = Incoming.parseConfig(config);
-        String topic = Names.of(json.path("t"));
+        String topic = DeviceNames.of(json.path("t"));
         if (topic == null) {
             throw new InvalidInputException("the config needs the device's topic, \"t\"");
         }
@@ -77,10 +77,10 @@ public final class Tasmota implements Format {
         }
         String place = under(fullTopic, "");
         Identity identity = new Identity(
-                Names.deviceId(name(), place),
+                DeviceNames.deviceId(name(), place),
                 text(json.path("dn"), text(json.path("fn").path(0), place)),
                 null,
-                Names.of(json.path("md")));
+                DeviceNames.of(json.path("md")));
         return new Description(identity, List.of(), routes);
     }
 
@@ -95,7 +95,7 @@ public final class Tasmota implements Format {
     }
 
     private static String text(JsonNode field, String fallback) {
-        return Objects.requireNonNullElse(Names.of(field), fallback);
+        return Objects.requireNonNullElse(DeviceNames.of(field), fallback);
     }
 
     @Override
@@ -108,7 +108,7 @@ public final class Tasmota implements Format {
             return null;
         }
         String place = matcher.group(1);
-        Decoder decoder = Messages.DEFAULTS.decoder(matcher.group(2));
-        return decoder == null ? null : new Recognised(Names.deviceId(name(), place), place, decoder);
+        ReadingDecoder decoder = Messages.DEFAULTS.decoder(matcher.group(2));
+        return decoder == null ? null : new Recognised(DeviceNames.deviceId(name(), place), place, decoder);
     }
 }

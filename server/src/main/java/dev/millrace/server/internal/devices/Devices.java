@@ -4,7 +4,7 @@ import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.broker.internal.feed.LogFeed;
 import dev.millrace.devices.internal.Discovery;
 import dev.millrace.devices.internal.DiscoveryThread;
-import dev.millrace.devices.internal.Journal;
+import dev.millrace.devices.internal.FactJournal;
 import dev.millrace.devices.internal.format.Incoming;
 import dev.millrace.devices.internal.registry.Registry;
 import dev.millrace.log.internal.Log;
@@ -30,7 +30,7 @@ public final class Devices implements AutoCloseable {
     /** Returns once it holds its place in the log. */
     public Devices(Settings settings, ControlStore store, Log log, BrokerNode broker, InstantSource clock) {
         StoredJournal journal = new StoredJournal(store);
-        String position = journal.progress().map(Journal.Progress::position).orElseGet(broker::positionEarliest);
+        String position = journal.progress().map(FactJournal.Progress::position).orElseGet(broker::positionEarliest);
         journal.resumeAt(position, log.resolve(position).offset());
         rebirths = new RebirthRequests(broker, clock);
         discovery = new Discovery(

@@ -4,7 +4,7 @@ import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.devices.internal.Discovery;
 import dev.millrace.devices.internal.Readings;
-import dev.millrace.devices.internal.registry.Reading;
+import dev.millrace.devices.internal.registry.DeviceReading;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.history.HistoryRows;
 import dev.millrace.sql.internal.schema.BuiltInTables;
@@ -26,7 +26,7 @@ final class ReadingRows extends HistoryRows {
     private static BiConsumer<Entry, List<@Nullable Object[]>> mapping(Readings readings) {
         return (entry, rows) -> {
             if (entry instanceof Message message) {
-                for (Reading reading : readings.of(message)) {
+                for (DeviceReading reading : readings.of(message)) {
                     rows.add(new @Nullable Object[] {
                         Instant.ofEpochMilli(reading.time()),
                         reading.deviceId(),

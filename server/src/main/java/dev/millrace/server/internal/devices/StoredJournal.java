@@ -1,7 +1,7 @@
 package dev.millrace.server.internal.devices;
 
-import dev.millrace.devices.internal.Journal;
-import dev.millrace.devices.internal.registry.Change;
+import dev.millrace.devices.internal.FactJournal;
+import dev.millrace.devices.internal.registry.FactChange;
 import dev.millrace.server.internal.store.ControlStore;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** The registry's history, in the control store. */
-final class StoredJournal implements Journal {
+final class StoredJournal implements FactJournal {
     private static final String CHANGES = "SELECT sequence, log_offset, key, fact FROM device_changes ";
     private static final String LAST_OF_EACH_KEY =
             "(SELECT max(sequence) FROM device_changes WHERE log_offset <= ? GROUP BY key)";
@@ -52,9 +52,9 @@ final class StoredJournal implements Journal {
     }
 
     @Override
-    public void append(List<Change> changes, Progress progress) {
+    public void append(List<FactChange> changes, Progress progress) {
         store.transaction(() -> {
-            for (Change change : changes) {
+            for (FactChange change : changes) {
                 store.update(
                         "INSERT OR IGNORE INTO device_changes VALUES (?, ?, ?, ?)",
                         change.sequence(),
@@ -71,7 +71,7 @@ final class StoredJournal implements Journal {
     }
 
     @Override
-    public List<Change> asOf(long offset) {
+    public List<FactChange> asOf(long offset) {
         return store.query(
                 CHANGES + "WHERE sequence IN " + LAST_OF_EACH_KEY + " ORDER BY sequence",
                 StoredJournal::change,
@@ -79,7 +79,7 @@ final class StoredJournal implements Journal {
     }
 
     @Override
-    public List<Change> after(long sequence, int limit) {
+    public List<FactChange> after(long sequence, int limit) {
         return store.query(
                 CHANGES + "WHERE sequence > ? ORDER BY sequence LIMIT ?", StoredJournal::change, sequence, limit);
     }
@@ -93,7 +93,7 @@ final class StoredJournal implements Journal {
                 offset);
     }
 
-    private static Change change(ResultSet row) throws SQLException {
-        return new Change(row.getLong(1), row.getLong(2), row.getString(3), row.getString(4));
+    private static FactChange change(ResultSet row) throws SQLException {
+        return new FactChange(row.getLong(1), row.getLong(2), row.getString(3), row.getString(4));
     }
 }

@@ -2,8 +2,8 @@ package dev.millrace.server.internal.devices;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.devices.internal.Journal.Progress;
-import dev.millrace.devices.internal.registry.Change;
+import dev.millrace.devices.internal.FactJournal.Progress;
+import dev.millrace.devices.internal.registry.FactChange;
 import dev.millrace.server.internal.store.ControlStore;
 import dev.millrace.server.internal.store.DataDirectory;
 import dev.millrace.server.internal.store.HeldDirectory;
@@ -15,12 +15,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class StoredJournalTest {
-    private static final List<Change> CHANGES = List.of(
-            new Change(1, 10, "a", "a1"),
-            new Change(2, 10, "b", "b1"),
-            new Change(3, 20, "a", "a2"),
-            new Change(4, 30, "b", null),
-            new Change(5, 40, "a", "a3"));
+    private static final List<FactChange> CHANGES = List.of(
+            new FactChange(1, 10, "a", "a1"),
+            new FactChange(2, 10, "b", "b1"),
+            new FactChange(3, 20, "a", "a2"),
+            new FactChange(4, 30, "b", null),
+            new FactChange(5, 40, "a", "a3"));
 
     private HeldDirectory directory;
     private ControlStore store;
@@ -43,8 +43,8 @@ class StoredJournalTest {
     @Test
     void anOffsetHasTheLastChangeToEachKey() {
         assertThat(journal.asOf(9)).isEmpty();
-        assertThat(journal.asOf(20)).extracting(Change::fact).containsExactly("b1", "a2");
-        assertThat(journal.asOf(40)).extracting(Change::fact).containsExactly(null, "a3");
+        assertThat(journal.asOf(20)).extracting(FactChange::fact).containsExactly("b1", "a2");
+        assertThat(journal.asOf(40)).extracting(FactChange::fact).containsExactly(null, "a3");
     }
 
     @Test
@@ -59,15 +59,15 @@ class StoredJournalTest {
     void pruningKeepsWhatStillHolds() {
         journal.prune(30);
 
-        assertThat(journal.after(0, 10)).extracting(Change::fact).containsExactly("a2", "a3");
+        assertThat(journal.after(0, 10)).extracting(FactChange::fact).containsExactly("a2", "a3");
     }
 
     @Test
     void afterTheLogIsRolledBackLaterChangesHoldFromWhereItGoesOn() {
         journal.resumeAt("p", 15);
 
-        assertThat(journal.asOf(14)).extracting(Change::fact).containsExactly("a1", "b1");
-        assertThat(journal.asOf(15)).extracting(Change::fact).containsExactly(null, "a3");
+        assertThat(journal.asOf(14)).extracting(FactChange::fact).containsExactly("a1", "b1");
+        assertThat(journal.asOf(15)).extracting(FactChange::fact).containsExactly(null, "a3");
         assertThat(journal.progress()).contains(new Progress("p", 14, 5));
     }
 }

@@ -10,10 +10,10 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** Bounds the names that strangers choose, and makes them safe to store. */
-public final class Names {
+public final class DeviceNames {
     public static final int MAX_CHARACTERS = 256;
 
-    private Names() {}
+    private DeviceNames() {}
 
     /** An id that needs no escaping in a URL. Different names never get the same one. */
     public static String deviceId(String format, String name) {

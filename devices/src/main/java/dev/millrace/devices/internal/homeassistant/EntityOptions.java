@@ -6,7 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.core.internal.payload.Payloads;
-import dev.millrace.devices.internal.format.Names;
+import dev.millrace.devices.internal.format.DeviceNames;
 import dev.millrace.devices.internal.jinja.Python;
 import java.nio.charset.Charset;
 import java.util.LinkedHashMap;
@@ -26,7 +26,7 @@ import tools.jackson.databind.JsonNode;
  *
  * @param parent the enclosing config, from which it inherits {@code ~} and the shared options
  */
-record Options(JsonNode json, @Nullable Options parent) {
+record EntityOptions(JsonNode json, @Nullable EntityOptions parent) {
     /** Only the options that bear on state: commands are never read. */
     private static final Map<String, String> ABBREVIATIONS = Stream.of("""
             action_template=act_tpl action_topic=act_t availability=avty availability_template=avty_tpl
@@ -76,7 +76,7 @@ record Options(JsonNode json, @Nullable Options parent) {
             "payload_available",
             "payload_not_available");
 
-    Options {
+    EntityOptions {
         if (!json.isObject() && !json.isMissingNode() && !json.isNull()) {
             throw new InvalidInputException("an object was expected in place of " + quote(json.toString()));
         }
@@ -131,7 +131,7 @@ record Options(JsonNode json, @Nullable Options parent) {
 
     @Nullable
     String text(String key) {
-        return Names.of(get(key));
+        return DeviceNames.of(get(key));
     }
 
     /** A payload to compare with what a template prints, so a JSON {@code true} is {@code True}. */
@@ -176,6 +176,6 @@ record Options(JsonNode json, @Nullable Options parent) {
         } else if (base != null && topic.endsWith(BASE)) {
             topic = topic.substring(0, topic.length() - 1) + base;
         }
-        return TopicFilter.parse(Names.checked(topic)).toString();
+        return TopicFilter.parse(DeviceNames.checked(topic)).toString();
     }
 }

@@ -1,7 +1,7 @@
 package dev.millrace.devices.internal.registry;
 
-import dev.millrace.devices.internal.format.Report.Counter;
-import dev.millrace.devices.internal.format.Value;
+import dev.millrace.devices.internal.format.Findings.Counter;
+import dev.millrace.devices.internal.format.ReadingValue;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Map;
@@ -9,7 +9,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** What a device has said since the node started. It is only shown: no reading depends on it, and it is not stored. */
-final class Status {
+final class DeviceStatus {
     /** Overwritten in place: a new object for each value would live just long enough to reach the old generation. */
     static final class Latest {
         /** NaN if the value is only text, or if there is none yet. */
@@ -31,7 +31,7 @@ final class Status {
             return !Double.isNaN(number) || text != null;
         }
 
-        void set(Value value, @Nullable String unit, long time) {
+        void set(ReadingValue value, @Nullable String unit, long time) {
             this.number = value.number() == null ? Double.NaN : value.number();
             this.text = value.text();
             this.unit = unit;

@@ -10,12 +10,12 @@ import tools.jackson.databind.json.JsonMapper;
  * @param offset the change holds for the message at this offset of the log, and for those after it
  * @param fact JSON, or null if the key's fact was removed
  */
-public record Change(
+public record FactChange(
         long sequence, long offset, String key, @Nullable String fact) {
     private static final JsonMapper MAPPER = new JsonMapper();
 
-    static Change of(long sequence, long offset, String key, @Nullable Fact fact) {
-        return new Change(sequence, offset, key, fact == null ? null : MAPPER.writeValueAsString(fact));
+    static FactChange of(long sequence, long offset, String key, @Nullable Fact fact) {
+        return new FactChange(sequence, offset, key, fact == null ? null : MAPPER.writeValueAsString(fact));
     }
 
     @Nullable

@@ -1,11 +1,11 @@
 package dev.millrace.devices.internal;
 
-import dev.millrace.devices.internal.registry.Change;
+import dev.millrace.devices.internal.registry.FactChange;
 import java.util.List;
 import java.util.Optional;
 
 /** The registry's history, on disk. It outlives the log's records, so a config holds however long ago it was sent. */
-public interface Journal {
+public interface FactJournal {
     /**
      * How far the log has been read.
      *
@@ -18,13 +18,13 @@ public interface Journal {
     Optional<Progress> progress();
 
     /** Stores both or neither, synced. Storing the same again changes nothing. */
-    void append(List<Change> changes, Progress progress);
+    void append(List<FactChange> changes, Progress progress);
 
     /** The last change to each key at or before the offset, in order. */
-    List<Change> asOf(long offset);
+    List<FactChange> asOf(long offset);
 
     /** The next changes after that one, in order. */
-    List<Change> after(long sequence, int limit);
+    List<FactChange> after(long sequence, int limit);
 
     /** Drops what {@link #asOf} needs for no offset from this one on. */
     void prune(long offset);

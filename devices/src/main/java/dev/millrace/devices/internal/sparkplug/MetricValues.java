@@ -2,9 +2,9 @@ package dev.millrace.devices.internal.sparkplug;
 
 import com.google.protobuf.InvalidProtocolBufferException;
 import dev.millrace.core.internal.pipeline.BadEntryException;
+import dev.millrace.devices.internal.format.DeviceNames;
 import dev.millrace.devices.internal.format.Incoming;
-import dev.millrace.devices.internal.format.Names;
-import dev.millrace.devices.internal.format.Value;
+import dev.millrace.devices.internal.format.ReadingValue;
 import java.math.BigInteger;
 import java.time.Instant;
 import java.util.EnumSet;
@@ -17,7 +17,7 @@ import org.eclipse.tahu.protobuf.SparkplugBProto.Payload.PropertyValue;
 import org.jspecify.annotations.Nullable;
 
 /** Reads values out of Sparkplug's protobuf. */
-final class Metrics {
+final class MetricValues {
     static final Set<DataType> SCALARS = EnumSet.range(DataType.Int8, DataType.UUID);
 
     private static final long EARLIEST = Instant.parse("2000-01-01T00:00:00Z").toEpochMilli();
@@ -26,7 +26,7 @@ final class Metrics {
     private static final int BAD_QUALITY = 0;
     private static final int STALE_QUALITY = 500;
 
-    private Metrics() {}
+    private MetricValues() {}
 
     static Payload parse(Incoming incoming) {
         try {
@@ -47,7 +47,7 @@ final class Metrics {
 
     static @Nullable String unit(Metric metric) {
         String unit = property(metric, "engUnit").getStringValue();
-        return unit.isBlank() ? null : Names.checked(unit);
+        return unit.isBlank() ? null : DeviceNames.checked(unit);
     }
 
     /** A node that has lost its sensor goes on sending a value, often zero, and says so only here. */
@@ -66,7 +66,7 @@ final class Metrics {
     }
 
     /** @param type from the birth, since data need not repeat it */
-    static @Nullable Value value(Metric metric, DataType type) {
+    static @Nullable ReadingValue value(Metric metric, DataType type) {
         if (metric.getIsNull() || isDisowned(metric) || !SCALARS.contains(type)) {
             return null;
         }
@@ -74,24 +74,25 @@ final class Metrics {
             case INT_VALUE -> integer(metric.getIntValue(), type);
             case LONG_VALUE -> integer(metric.getLongValue(), type);
             // By way of its decimal form, or 21.3 would be recorded as 21.299999237060547.
-            case FLOAT_VALUE -> Value.of(Double.parseDouble(Float.toString(metric.getFloatValue())));
-            case DOUBLE_VALUE -> Value.of(metric.getDoubleValue());
-            case BOOLEAN_VALUE -> Value.of(metric.getBooleanValue());
-            case STRING_VALUE -> Value.parse(metric.getStringValue());
+            case FLOAT_VALUE -> ReadingValue.of(Double.parseDouble(Float.toString(metric.getFloatValue())));
+            case DOUBLE_VALUE -> ReadingValue.of(metric.getDoubleValue());
+            case BOOLEAN_VALUE -> ReadingValue.of(metric.getBooleanValue());
+            case STRING_VALUE -> ReadingValue.parse(metric.getStringValue());
             default -> null;
         };
     }
 
     /** The wire has only unsigned fields, and senders differ in how far they extend a sign, so the type decides. */
-    private static @Nullable Value integer(long bits, DataType type) {
+    private static @Nullable ReadingValue integer(long bits, DataType type) {
         return switch (type) {
-            case Int8 -> Value.of((byte) bits);
-            case Int16 -> Value.of((short) bits);
-            case Int32 -> Value.of((int) bits);
-            case UInt8, UInt16, UInt32 -> Value.of((double) (bits & 0xFFFF_FFFFL));
-            case UInt64 -> Value.of(new BigInteger(Long.toUnsignedString(bits)));
-            case DateTime -> new Value((double) bits, Instant.ofEpochMilli(bits).toString());
-            default -> Value.of(BigInteger.valueOf(bits));
+            case Int8 -> ReadingValue.of((byte) bits);
+            case Int16 -> ReadingValue.of((short) bits);
+            case Int32 -> ReadingValue.of((int) bits);
+            case UInt8, UInt16, UInt32 -> ReadingValue.of((double) (bits & 0xFFFF_FFFFL));
+            case UInt64 -> ReadingValue.of(new BigInteger(Long.toUnsignedString(bits)));
+            case DateTime ->
+                new ReadingValue((double) bits, Instant.ofEpochMilli(bits).toString());
+            default -> ReadingValue.of(BigInteger.valueOf(bits));
         };
     }
 }

@@ -14,7 +14,7 @@ import tools.jackson.databind.JsonNode;
  * A compiled value template. It has no loops or recursion, so each token is evaluated at most once, and every text
  * that it makes is bounded.
  */
-public final class Template {
+public final class JinjaTemplate {
     public static final int MAX_CHARACTERS = 4096;
 
     /** What Home Assistant hands to templates from an entity's config. */
@@ -31,14 +31,14 @@ public final class Template {
     private final boolean computesWithState;
     private final boolean mayFill;
 
-    private Template(Statement body, boolean computesWithState, boolean mayFill) {
+    private JinjaTemplate(Statement body, boolean computesWithState, boolean mayFill) {
         this.body = body;
         this.computesWithState = computesWithState;
         this.mayFill = mayFill;
     }
 
     /** Throws {@link TemplateException} if the source is wrong, too large or beyond the subset. */
-    public static Template compile(String source) {
+    public static JinjaTemplate compile(String source) {
         if (source.length() > MAX_CHARACTERS) {
             throw new TemplateException("it is longer than " + MAX_CHARACTERS + " characters");
         }
@@ -49,7 +49,7 @@ public final class Template {
             tokens.expect("{%");
             throw tokens.unexpected();
         }
-        return new Template(body, parser.expressions.computesWithState(), tokens.hasAnyOf(CHOOSING));
+        return new JinjaTemplate(body, parser.expressions.computesWithState(), tokens.hasAnyOf(CHOOSING));
     }
 
     /** Whether it does more with {@code this.state} than print it to leave the entity as it is. */

@@ -6,12 +6,12 @@ import org.jspecify.annotations.Nullable;
  * Takes what a decoder found. A null value is no reading. All but the values and what is remembered only
  * informs the operator. A message of which a decoder reports nothing at all is counted as unread.
  */
-public interface Report {
+public interface Findings {
     /** A value of an entity that the config declares. */
-    void declared(String key, @Nullable Value value, Sample sample);
+    void declared(String key, @Nullable ReadingValue value, Sample sample);
 
     /** A value of an entity that no config declares, since the message itself names it. */
-    void found(String name, @Nullable String unit, @Nullable Value value);
+    void found(String name, @Nullable String unit, @Nullable ReadingValue value);
 
     /** A device is offline while any of its signals says so. One named by a route's key ends with that route. */
     default void online(String signal, boolean online) {}

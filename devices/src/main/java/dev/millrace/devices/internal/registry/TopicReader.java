@@ -1,9 +1,9 @@
 package dev.millrace.devices.internal.registry;
 
 import dev.millrace.core.internal.message.TopicFilter;
-import dev.millrace.devices.internal.format.Decoder;
 import dev.millrace.devices.internal.format.Description.Entity;
-import dev.millrace.devices.internal.registry.Status.Latest;
+import dev.millrace.devices.internal.format.ReadingDecoder;
+import dev.millrace.devices.internal.registry.DeviceStatus.Latest;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,18 +13,18 @@ import org.jspecify.annotations.Nullable;
  * @param place among the device's readers
  * @param onlyFrom if given, it reads only what that login sends
  */
-record Reader(
+record TopicReader(
         Known device,
         int place,
         String topic,
         @Nullable TopicFilter filter,
-        Decoder decoder,
+        ReadingDecoder decoder,
         Fact.@Nullable Origin onlyFrom,
         @Nullable Entity ownEntity,
         @Nullable Latest ownLatest) {
 
     /** For a topic that gives the device away, though none of its configs names it. */
-    Reader(Known device, String topic, Decoder decoder) {
+    TopicReader(Known device, String topic, ReadingDecoder decoder) {
         this(device, 0, topic, null, decoder, null, null, null);
     }
 

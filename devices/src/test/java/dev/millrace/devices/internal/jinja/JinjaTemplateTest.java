@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvFileSource;
 
-class TemplateTest {
+class JinjaTemplateTest {
     private static final String PAYLOAD = """
             {"t": 21.456, "n": 7, "quoted": "3.50", "on": true, "gone": null, "state": "Heat", "list": [10, 20, 30],
              "odd key": {"x": 1}, "csv": "a,b,c", "hex": "0x1F", "big": 18446744073709551615,
@@ -19,7 +19,7 @@ class TemplateTest {
              "probes": [{"id": "a", "t": 4.5}, {"id": "b", "t": -2}]}""";
 
     private static String render(String source) {
-        return Python.text(Template.compile(source)
+        return Python.text(JinjaTemplate.compile(source)
                 .render(new Scope(() -> "12.5", () -> PayloadJson.parse(PAYLOAD.getBytes(UTF_8)), 1772442900123L)));
     }
 

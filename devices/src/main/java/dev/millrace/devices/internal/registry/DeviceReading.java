@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param time in milliseconds since the epoch
  */
-public record Reading(
+public record DeviceReading(
         long time,
         String deviceId,
         String device,

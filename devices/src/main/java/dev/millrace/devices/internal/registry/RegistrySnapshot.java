@@ -2,33 +2,33 @@ package dev.millrace.devices.internal.registry;
 
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.devices.internal.format.Description.Entity;
+import dev.millrace.devices.internal.format.Findings.Sample;
 import dev.millrace.devices.internal.format.Format.Recognised;
 import dev.millrace.devices.internal.format.Incoming;
-import dev.millrace.devices.internal.format.Report.Sample;
-import dev.millrace.devices.internal.format.Value;
+import dev.millrace.devices.internal.format.ReadingValue;
 import dev.millrace.devices.internal.registry.Catalog.Receiver;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The registry as it was at some offset. Reading a message changes nothing, so it can be done any number of times. */
-public final class Snapshot {
+public final class RegistrySnapshot {
     private final Catalog catalog;
 
-    public Snapshot(Formats formats) {
+    public RegistrySnapshot(Formats formats) {
         catalog = new Catalog(formats);
     }
 
-    public void apply(Change change) {
+    public void apply(FactChange change) {
         catalog.apply(change);
     }
 
     /** The changes up to the message's own must have been applied, and none after them. */
-    public List<Reading> read(Message message) {
-        List<Reading> readings = new ArrayList<>();
+    public List<DeviceReading> read(Message message) {
+        List<DeviceReading> readings = new ArrayList<>();
         catalog.decode(new Incoming(message), new Catalog.Reports() {
             @Override
-            public @Nullable Receiver on(Reader reader) {
+            public @Nullable Receiver on(TopicReader reader) {
                 return reader.device().is(DeviceState.IGNORED) ? null : new Recording(reader, message.time(), readings);
             }
 
@@ -41,9 +41,9 @@ public final class Snapshot {
     }
 
     /** Records only the entities that the registry admitted. */
-    private record Recording(Reader reader, long arrival, List<Reading> readings) implements Receiver {
+    private record Recording(TopicReader reader, long arrival, List<DeviceReading> readings) implements Receiver {
         @Override
-        public void declared(String key, @Nullable Value value, Sample sample) {
+        public void declared(String key, @Nullable ReadingValue value, Sample sample) {
             Entity entity = reader.entity(key);
             if (entity != null && value != null && sample.recorded()) {
                 add(sample.time(), entity.name(), value, entity.unit());
@@ -51,7 +51,7 @@ public final class Snapshot {
         }
 
         @Override
-        public void found(String name, @Nullable String unit, @Nullable Value value) {
+        public void found(String name, @Nullable String unit, @Nullable ReadingValue value) {
             if (value != null && reader.device().learned.containsKey(name)) {
                 add(arrival, name, value, unit);
             }
@@ -62,9 +62,9 @@ public final class Snapshot {
             return reader.device().recall(routeKey);
         }
 
-        private void add(long time, String entity, Value value, @Nullable String unit) {
+        private void add(long time, String entity, ReadingValue value, @Nullable String unit) {
             Known device = reader.device();
-            readings.add(new Reading(time, device.id, device.name(), entity, value.number(), value.text(), unit));
+            readings.add(new DeviceReading(time, device.id, device.name(), entity, value.number(), value.text(), unit));
         }
     }
 }

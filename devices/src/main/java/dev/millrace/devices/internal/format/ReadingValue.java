@@ -12,32 +12,33 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** A reading's {@code value} and {@code text}, at least one of which is set. The factories return null for no reading. */
-public record Value(@Nullable Double number, @Nullable String text) {
+public record ReadingValue(
+        @Nullable Double number, @Nullable String text) {
     public static final int MAX_CHARACTERS = 4096;
 
-    private static final Value ON = new Value(1.0, "on");
-    private static final Value OFF = new Value(0.0, "off");
+    private static final ReadingValue ON = new ReadingValue(1.0, "on");
+    private static final ReadingValue OFF = new ReadingValue(0.0, "off");
     private static final int EXACT_BITS = 53;
     private static final Pattern INTEGER = Pattern.compile("[+-]?\\d+");
 
-    public static Value of(boolean on) {
+    public static ReadingValue of(boolean on) {
         return on ? ON : OFF;
     }
 
-    public static @Nullable Value of(double number) {
-        return Double.isFinite(number) ? new Value(number, null) : null;
+    public static @Nullable ReadingValue of(double number) {
+        return Double.isFinite(number) ? new ReadingValue(number, null) : null;
     }
 
     /** An integer that a double may round keeps its digits as text. */
-    public static @Nullable Value of(BigInteger integer) {
+    public static @Nullable ReadingValue of(BigInteger integer) {
         double number = integer.doubleValue();
         return integer.bitLength() > EXACT_BITS && Double.isFinite(number)
-                ? new Value(number, integer.toString())
+                ? new ReadingValue(number, integer.toString())
                 : of(number);
     }
 
     /** Objects and arrays are no reading. */
-    public static @Nullable Value of(JsonNode node) {
+    public static @Nullable ReadingValue of(JsonNode node) {
         return switch (node.getNodeType()) {
             case NUMBER ->
                 node.isIntegralNumber() && !node.isInt()
@@ -50,18 +51,18 @@ public record Value(@Nullable Double number, @Nullable String text) {
     }
 
     /** What its format declares to be text stays as it was sent, even {@code 007} or {@code ON}. Empty is no reading. */
-    public static @Nullable Value ofText(String sent) {
-        return sent.isEmpty() ? null : new Value(null, Storable.text(bounded(sent)));
+    public static @Nullable ReadingValue ofText(String sent) {
+        return sent.isEmpty() ? null : new ReadingValue(null, Storable.text(bounded(sent)));
     }
 
     /** For text whose type nothing declares: a number or on and off where it can be one. */
-    public static @Nullable Value parse(String sent) {
+    public static @Nullable ReadingValue parse(String sent) {
         String text = bounded(sent).strip();
         Double number = Payloads.number(text.getBytes(UTF_8));
         if (number != null) {
             boolean rounded =
                     Math.abs(number) >= 0x1p53 && INTEGER.matcher(text).matches();
-            return new Value(number, rounded ? text : null);
+            return new ReadingValue(number, rounded ? text : null);
         }
         if (isAbsent(text)) {
             return null;
@@ -69,7 +70,7 @@ public record Value(@Nullable Double number, @Nullable String text) {
         return switch (text.toLowerCase(Locale.ROOT)) {
             case "on", "true" -> ON;
             case "off", "false" -> OFF;
-            default -> new Value(null, Storable.text(text));
+            default -> new ReadingValue(null, Storable.text(text));
         };
     }
 
