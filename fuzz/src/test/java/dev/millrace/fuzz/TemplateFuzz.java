@@ -6,8 +6,8 @@ import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.template.Placeholders;
 import dev.millrace.core.internal.template.TextTemplate;
 import dev.millrace.core.internal.template.TopicSelector;
-import dev.millrace.sql.internal.Destination;
-import dev.millrace.sql.internal.DestinationSettings;
+import dev.millrace.sql.internal.SqlSettings;
+import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.embedded.WriteGuard;
 import dev.millrace.sql.internal.schema.Dialect;
 import dev.millrace.sql.internal.syntax.Statement;
@@ -25,8 +25,8 @@ final class TemplateFuzz {
 
     static void accept(String text) {
         for (String uri : List.of("embedded", "postgres://me@localhost/db", "sqlite:///a.db")) {
-            DestinationSettings destination = DestinationSettings.of(uri);
-            orRefused(() -> assertInOrder(Statement.scan(text, Destination.validate(destination))));
+            SqlSettings destination = SqlSettings.of(uri);
+            orRefused(() -> assertInOrder(Statement.scan(text, SqlWriter.validate(destination))));
             orRefused(() -> TemplateRows.parse(destination, text, null, PLACEHOLDERS));
             orRefused(() -> TemplateRows.parse(destination, null, text, PLACEHOLDERS));
         }

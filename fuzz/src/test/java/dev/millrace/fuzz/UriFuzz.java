@@ -8,8 +8,8 @@ import dev.millrace.core.internal.connector.Connectors;
 import dev.millrace.core.internal.connector.SinkRequest;
 import dev.millrace.core.internal.connector.SourceRequest;
 import dev.millrace.core.internal.connector.Uris;
-import dev.millrace.sql.internal.Destination;
-import dev.millrace.sql.internal.DestinationSettings;
+import dev.millrace.sql.internal.SqlSettings;
+import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.database.PostgresAddress;
 
 /** Any text is a URI or is refused as bad input, and what is taken for a password is never shown. Nothing connects. */
@@ -27,7 +27,7 @@ final class UriFuzz {
             }
         });
         orRefused(() -> {
-            Destination.validate(DestinationSettings.of(text));
+            SqlWriter.validate(SqlSettings.of(text));
             if (text.startsWith("postgres")) {
                 assertHidden(text, PostgresAddress.parse(text, null, null).password(), shown);
             }

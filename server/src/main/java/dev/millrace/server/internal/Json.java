@@ -1,6 +1,5 @@
 package dev.millrace.server.internal;
 
-import java.util.Locale;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.StreamReadFeature;
 import tools.jackson.core.json.JsonFactory;
@@ -21,9 +20,4 @@ public final class Json {
             .build();
 
     private Json() {}
-
-    /** A constant as users write it. */
-    public static String name(Enum<?> constant) {
-        return constant.name().toLowerCase(Locale.ROOT);
-    }
 }

@@ -9,8 +9,8 @@ import dev.millrace.core.internal.pipeline.Pipeline;
 import dev.millrace.core.internal.pipeline.PipelineSettings;
 import dev.millrace.core.internal.pipeline.Step;
 import dev.millrace.log.internal.simulation.Seeds;
-import dev.millrace.sql.internal.Destination;
-import dev.millrace.sql.internal.DestinationSettings;
+import dev.millrace.sql.internal.SqlSettings;
+import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.embedded.EmbeddedDatabase;
 import dev.millrace.sql.internal.embedded.EmbeddedSettings;
 import dev.millrace.sql.internal.history.MessageRows;
@@ -27,9 +27,9 @@ import org.junit.jupiter.api.io.TempDir;
 class HistoryPowerCutTest {
     @Test
     void everyAcknowledgedMessageIsInMessagesOnce(@TempDir Path directory) {
-        DestinationSettings settings = DestinationSettings.of(DestinationSettings.EMBEDDED);
+        SqlSettings settings = SqlSettings.of(SqlSettings.EMBEDDED);
         try (EmbeddedDatabase embedded = EmbeddedDatabase.open(directory, EmbeddedSettings.DEFAULTS);
-                Destination destination = Destination.open("history", settings, embedded)) {
+                SqlWriter destination = SqlWriter.open("history", settings, embedded)) {
             Seeds.check(20, seed -> new Run(seed, destination).run());
         }
     }
@@ -39,7 +39,7 @@ class HistoryPowerCutTest {
 
         private final SimulatedBroker broker;
         private final Random random;
-        private final Destination destination;
+        private final SqlWriter destination;
         private final FaithfulClient qos1;
         private final FaithfulClient qos2;
 
@@ -52,7 +52,7 @@ class HistoryPowerCutTest {
         private Pipeline history;
         private int published;
 
-        Run(long seed, Destination destination) {
+        Run(long seed, SqlWriter destination) {
             this.destination = destination;
             broker = new SimulatedBroker(seed).start();
             random = broker.random;

@@ -8,8 +8,8 @@ import dev.millrace.log.internal.LogSettings;
 import dev.millrace.log.internal.LogSettings.WhenFull;
 import dev.millrace.log.internal.simulation.SimulatedDisk;
 import dev.millrace.server.simulation.UnreliableDatabase.Row;
-import dev.millrace.sql.internal.Destination;
-import dev.millrace.sql.internal.DestinationSettings;
+import dev.millrace.sql.internal.SqlSettings;
+import dev.millrace.sql.internal.SqlWriter;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -27,14 +27,14 @@ class LogCursorTest {
     private final List<Gap> gaps = new ArrayList<>();
 
     @AutoClose
-    private Destination sqlite;
+    private SqlWriter sqlite;
 
     private UnreliableDatabase database;
     private SimulatedIntegration integration;
 
     @BeforeEach
     void start(@TempDir Path directory) {
-        sqlite = Destination.open("test", DestinationSettings.of("sqlite:///" + directory.resolve("t.db")), null);
+        sqlite = SqlWriter.open("test", SqlSettings.of("sqlite:///" + directory.resolve("t.db")), null);
         database = new UnreliableDatabase(sqlite, broker.random);
         broker.logSettings = new LogSettings(256 << 10, Duration.ofDays(7), WhenFull.REFUSE);
         broker.start().settle();

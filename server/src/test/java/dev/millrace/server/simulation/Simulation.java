@@ -9,7 +9,7 @@ import dev.millrace.log.internal.LogSettings;
 import dev.millrace.log.internal.LogSettings.WhenFull;
 import dev.millrace.log.internal.simulation.SimulatedDisk;
 import dev.millrace.server.simulation.UnreliableDatabase.Row;
-import dev.millrace.sql.internal.Destination;
+import dev.millrace.sql.internal.SqlWriter;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -47,7 +47,7 @@ final class Simulation {
     private boolean failedOver;
     private boolean gapsAllowed;
 
-    Simulation(long seed, Destination sqlite) {
+    Simulation(long seed, SqlWriter sqlite) {
         broker = new SimulatedBroker(seed);
         random = broker.random;
         WhenFull whenFull = random.nextInt(4) == 0 ? WhenFull.DROP_OLDEST : WhenFull.REFUSE;

@@ -1,8 +1,8 @@
 package dev.millrace.server.simulation;
 
 import dev.millrace.log.internal.simulation.Seeds;
-import dev.millrace.sql.internal.Destination;
-import dev.millrace.sql.internal.DestinationSettings;
+import dev.millrace.sql.internal.SqlSettings;
+import dev.millrace.sql.internal.SqlWriter;
 import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
@@ -13,8 +13,8 @@ class SimulationTest {
     @Test
     @Timeout(value = 1, unit = TimeUnit.DAYS) // -Dseeds can ask for any number, and each run bounds its own rounds.
     void everyAcknowledgedMessageIsARowOnceOrADeadLetterOrInAReportedGap(@TempDir Path directory) {
-        DestinationSettings file = DestinationSettings.of("sqlite:///" + directory.resolve("destination.db"));
-        try (Destination sqlite = Destination.open("simulation", file, null)) {
+        SqlSettings file = SqlSettings.of("sqlite:///" + directory.resolve("destination.db"));
+        try (SqlWriter sqlite = SqlWriter.open("simulation", file, null)) {
             Seeds.check(250, seed -> new Simulation(seed, sqlite).run());
         }
     }

@@ -8,8 +8,8 @@ import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.pipeline.Sink.Rejections;
-import dev.millrace.sql.internal.Destination;
 import dev.millrace.sql.internal.Rows;
+import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.database.Session;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -39,7 +39,7 @@ final class UnreliableDatabase {
         DELAYED
     }
 
-    private final Destination sqlite;
+    private final SqlWriter sqlite;
     private final Random random;
     private final List<Runnable> delayed = new ArrayList<>();
     private boolean dropping;
@@ -50,7 +50,7 @@ final class UnreliableDatabase {
 
     boolean down;
 
-    UnreliableDatabase(Destination sqlite, Random random) {
+    UnreliableDatabase(SqlWriter sqlite, Random random) {
         this.sqlite = sqlite;
         this.random = random;
         // Opening a sink creates the cursor table.

@@ -22,7 +22,7 @@ final class Addresses {
     private Addresses() {}
 
     static Optional<Dialect> dialectOf(String uri) {
-        if (uri.equals(DestinationSettings.EMBEDDED)) {
+        if (uri.equals(SqlSettings.EMBEDDED)) {
             return Optional.of(Dialect.DUCKDB);
         }
         return switch (schemeOf(uri)) {
@@ -44,7 +44,7 @@ final class Addresses {
     }
 
     /** Names the database without its secrets, and throws if the URI is malformed. */
-    static String identity(DestinationSettings settings) {
+    static String identity(SqlSettings settings) {
         if (settings.isEmbedded()) {
             return settings.uri();
         }
@@ -53,7 +53,7 @@ final class Addresses {
                 : schemeOf(settings.uri()) + ":///" + file(settings.uri());
     }
 
-    static Database database(DestinationSettings settings, @Nullable EmbeddedDatabase embedded) {
+    static Database database(SqlSettings settings, @Nullable EmbeddedDatabase embedded) {
         if (settings.isEmbedded()) {
             if (embedded == null) {
                 throw new InvalidInputException(
@@ -70,11 +70,11 @@ final class Addresses {
         };
     }
 
-    private static PostgresAddress postgres(DestinationSettings settings) {
+    private static PostgresAddress postgres(SqlSettings settings) {
         return PostgresAddress.parse(settings.uri(), settings.username(), settings.password());
     }
 
-    private static Path usersFile(DestinationSettings settings, @Nullable EmbeddedDatabase embedded) {
+    private static Path usersFile(SqlSettings settings, @Nullable EmbeddedDatabase embedded) {
         Path file = file(settings.uri());
         if (embedded != null && embedded.isNodesOwn(file)) {
             throw new InvalidInputException(file + " belongs to Millrace itself; use embedded, or a file of your own");

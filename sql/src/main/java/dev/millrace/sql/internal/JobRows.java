@@ -1,5 +1,8 @@
 package dev.millrace.sql.internal;
 
+import dev.millrace.core.internal.destination.Delivery;
+import dev.millrace.core.internal.destination.JobRules;
+import dev.millrace.core.internal.destination.Receipts;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Session;
@@ -12,9 +15,9 @@ public final class JobRows implements Rows {
     private final Rows rows;
     private final String integration;
     private final JobRules rules;
-    private final Destination destination;
+    private final SqlWriter destination;
 
-    public JobRows(Rows rows, String integration, JobRules rules, Destination destination) {
+    public JobRows(Rows rows, String integration, JobRules rules, SqlWriter destination) {
         this.rows = rows.forReplay(rules::added);
         this.integration = integration;
         this.rules = rules;

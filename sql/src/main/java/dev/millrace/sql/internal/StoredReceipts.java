@@ -1,5 +1,6 @@
 package dev.millrace.sql.internal;
 
+import dev.millrace.core.internal.destination.Receipts;
 import dev.millrace.sql.internal.database.Session;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -88,7 +89,7 @@ public final class StoredReceipts implements Receipts {
         return parts;
     }
 
-    private <T> T run(Destination.Task<T> task) {
+    private <T> T run(SqlWriter.Task<T> task) {
         try {
             return task.run(session);
         } catch (SQLException e) {

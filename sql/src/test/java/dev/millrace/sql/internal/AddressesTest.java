@@ -26,7 +26,7 @@ class AddressesTest {
             duckdb:////absolute/a+b%20c.db => duckdb:////absolute/a+b c.db
             """)
     void namesADatabaseWithoutItsSecrets(String uri, String identity) {
-        assertThat(Addresses.identity(DestinationSettings.of(uri))).isEqualTo(identity);
+        assertThat(Addresses.identity(SqlSettings.of(uri))).isEqualTo(identity);
     }
 
     @ParameterizedTest
@@ -56,7 +56,7 @@ class AddressesTest {
             mysql://ann:secret@localhost => postgres://
             """)
     void saysWhatIsWrongWithoutQuotingASecret(String uri, String problem) {
-        assertThatThrownBy(() -> Destination.validate(DestinationSettings.of(uri)))
+        assertThatThrownBy(() -> SqlWriter.validate(SqlSettings.of(uri)))
                 .isInstanceOf(InvalidInputException.class)
                 .hasMessageContaining(problem)
                 .hasMessageNotContaining("secret");

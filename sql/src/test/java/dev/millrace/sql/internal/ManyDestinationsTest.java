@@ -3,6 +3,7 @@ package dev.millrace.sql.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.testkit.Database;
 import dev.millrace.testkit.Postgres;
@@ -63,7 +64,7 @@ class ManyDestinationsTest {
     private Target target(String uri, Duration queryTimeout) {
         Duration wait = Duration.ofSeconds(25);
         Target target = new Target(
-                new DestinationSettings(uri, null, null, Delivery.AUTO, 5, wait, wait, wait, queryTimeout), () -> {});
+                new SqlSettings(uri, null, null, Delivery.AUTO, 5, wait, wait, wait, queryTimeout), () -> {});
         targets.add(target);
         return target;
     }
@@ -142,8 +143,7 @@ class ManyDestinationsTest {
     void oneThatIsStuckInAllItsConnectionsLeavesSomeFree() throws SQLException {
         Duration ages = Duration.ofMinutes(10);
         Target stuck = new Target(
-                new DestinationSettings(database.uri(), null, null, Delivery.AUTO, 50, ages, ages, ages, ages),
-                () -> {});
+                new SqlSettings(database.uri(), null, null, Delivery.AUTO, 50, ages, ages, ages, ages), () -> {});
         targets.add(stuck);
         try (Connection holder = lock()) {
             for (int i = 0; i < MAX_CONNECTIONS; i++) {

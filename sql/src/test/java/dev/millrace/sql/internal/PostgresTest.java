@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.millrace.core.internal.destination.CheckResult;
+import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.core.internal.pipeline.PausedException;
@@ -38,7 +40,7 @@ class PostgresTest {
         Duration wait = Duration.ofSeconds(25);
         // The login beside the URI beats the superuser's in it.
         return new Target(
-                new DestinationSettings(admin.uri() + options, role, "p@ss/word", delivery, 5, wait, wait, wait, wait),
+                new SqlSettings(admin.uri() + options, role, "p@ss/word", delivery, 5, wait, wait, wait, wait),
                 () -> {});
     }
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.sql.internal.history.MessageRows;
 import dev.millrace.testkit.Command;
@@ -83,8 +84,7 @@ class PostgresUriTest {
         String uri = uri("{dir}:{port}/{db}");
         try (Target target = Target.at(uri);
                 Target hasty = new Target(
-                        new DestinationSettings(
-                                uri, null, null, Delivery.AUTO, 1, wait, wait, Duration.ofSeconds(2), wait),
+                        new SqlSettings(uri, null, null, Delivery.AUTO, 1, wait, wait, Duration.ofSeconds(2), wait),
                         () -> {})) {
             String large = "x".repeat(3 << 20);
             target.commit(new MessageRows(), List.of(Entries.message(0, large)));
@@ -112,8 +112,8 @@ class PostgresUriTest {
             silent.freeze();
             Duration ages = Duration.ofMinutes(5);
             String uri = uri(Ports.HOST + ":" + silent.port() + ",{tcp}/{db}?connect_timeout=3");
-            try (Target target = new Target(
-                    new DestinationSettings(uri, null, null, Delivery.AUTO, 1, ages, ages, ages, ages), () -> {})) {
+            try (Target target =
+                    new Target(new SqlSettings(uri, null, null, Delivery.AUTO, 1, ages, ages, ages, ages), () -> {})) {
                 assertThat(target.rows("SELECT 1")).containsExactly("1");
             }
         }

@@ -22,32 +22,32 @@ public final class Target implements AutoCloseable {
     public static final Placeholders PLACEHOLDERS = new Placeholders(
             "test", TopicSelector.parse(List.of("tele/{device}/SENSOR"), List.of()), Map.of(), "executor");
 
-    private final DestinationSettings settings;
-    private final Destination destination;
+    private final SqlSettings settings;
+    private final SqlWriter destination;
     private final Runnable cleanUp;
 
-    public Target(DestinationSettings settings, Runnable cleanUp) {
+    public Target(SqlSettings settings, Runnable cleanUp) {
         this.settings = settings;
-        this.destination = Destination.open("test", settings, null);
+        this.destination = SqlWriter.open("test", settings, null);
         this.cleanUp = cleanUp;
     }
 
     /** A database that the caller looks after. */
     public static Target at(String uri) {
-        return new Target(DestinationSettings.of(uri), () -> {});
+        return new Target(SqlSettings.of(uri), () -> {});
     }
 
     public static Target of(Dialect dialect) {
         if (dialect == Dialect.POSTGRESQL) {
             Database database = Postgres.shared().createDatabase();
-            return new Target(DestinationSettings.of(database.uri()), database::close);
+            return new Target(SqlSettings.of(database.uri()), database::close);
         }
         Scratch scratch = Scratch.create("target");
         String uri = dialect + ":///" + scratch.path().resolve("mine.db");
-        return new Target(DestinationSettings.of(uri), scratch::close);
+        return new Target(SqlSettings.of(uri), scratch::close);
     }
 
-    public Destination destination() {
+    public SqlWriter destination() {
         return destination;
     }
 
@@ -81,7 +81,7 @@ public final class Target implements AutoCloseable {
         return commit(destination, rows, entries);
     }
 
-    public static List<DeadLetter> commit(Destination destination, Rows rows, List<Entry> entries) {
+    public static List<DeadLetter> commit(SqlWriter destination, Rows rows, List<Entry> entries) {
         try (Sink sink = destination.sink("test", rows)) {
             sink.claim("log");
             return commit(sink, entries);

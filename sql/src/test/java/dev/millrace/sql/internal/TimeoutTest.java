@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.core.internal.pipeline.Sink;
@@ -49,8 +50,7 @@ class TimeoutTest {
     }
 
     private static Target target(String uri, Duration pool, Duration connect, Duration socket, Duration query) {
-        return new Target(
-                new DestinationSettings(uri, null, null, Delivery.AUTO, 1, pool, connect, socket, query), () -> {});
+        return new Target(new SqlSettings(uri, null, null, Delivery.AUTO, 1, pool, connect, socket, query), () -> {});
     }
 
     private static void assertTimesOut(Runnable work) {

@@ -1,13 +1,13 @@
 package dev.millrace.server.internal.backup;
 
 import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.log.internal.Log;
 import dev.millrace.server.internal.ConflictException;
 import dev.millrace.server.internal.Failures;
 import dev.millrace.server.internal.http.Requests;
 import dev.millrace.server.internal.http.Routes;
 import dev.millrace.server.internal.query.Embedded;
-import dev.millrace.server.internal.settings.Fields;
 import dev.millrace.server.internal.store.ControlStore;
 import dev.millrace.server.internal.store.DataDirectory;
 import dev.millrace.server.internal.store.HeldDirectory;

@@ -1,9 +1,9 @@
 package dev.millrace.server.internal.cli;
 
+import dev.millrace.core.internal.settings.Units;
 import dev.millrace.server.internal.Version;
 import dev.millrace.server.internal.node.Node;
 import dev.millrace.server.internal.settings.Settings;
-import dev.millrace.server.internal.settings.Units;
 import dev.millrace.server.internal.store.HeldDirectory;
 import java.net.InetSocketAddress;
 import java.util.List;

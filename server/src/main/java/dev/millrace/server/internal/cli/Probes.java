@@ -2,6 +2,7 @@ package dev.millrace.server.internal.cli;
 
 import dev.millrace.core.internal.FileTrees;
 import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.settings.Units;
 import dev.millrace.server.internal.Failures;
 import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.devices.Devices;
@@ -66,7 +67,7 @@ final class Probes {
         Map<String, Supplier<Check>> probes = new TreeMap<>();
         for (JsonNode stored : client.list("/api/integrations")) {
             if (stored.path("enabled").asBoolean()
-                    && stored.path("defined_in").asString().equals(Json.name(Home.API))) {
+                    && stored.path("defined_in").asString().equals(Units.show(Home.API))) {
                 String name = stored.path("name").asString();
                 probes.put(name, () -> ask.apply(Map.of("name", name)));
             }

@@ -2,9 +2,9 @@ package dev.millrace.server.internal.cli;
 
 import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 
+import dev.millrace.core.internal.settings.Units;
 import dev.millrace.server.internal.query.JsonResult;
 import dev.millrace.server.internal.query.SqlRoutes;
-import dev.millrace.server.internal.settings.Units;
 import dev.millrace.server.internal.store.HeldDirectory;
 import dev.millrace.server.internal.store.RunningNode;
 import dev.millrace.sql.internal.embedded.EmbeddedDatabase;

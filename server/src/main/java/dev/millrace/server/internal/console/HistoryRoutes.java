@@ -1,13 +1,13 @@
 package dev.millrace.server.internal.console;
 
 import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.settings.Fields;
+import dev.millrace.core.internal.settings.Units;
 import dev.millrace.server.internal.ConflictException;
 import dev.millrace.server.internal.http.Page;
 import dev.millrace.server.internal.http.Routes;
 import dev.millrace.server.internal.integrations.History;
-import dev.millrace.server.internal.settings.Fields;
-import dev.millrace.server.internal.settings.Units;
-import dev.millrace.sql.internal.Destination;
+import dev.millrace.sql.internal.SqlWriter;
 import io.javalin.config.RoutesConfig;
 import java.time.Duration;
 import java.time.Instant;
@@ -82,7 +82,7 @@ final class HistoryRoutes implements Routes {
                 .orElseGet(() -> clock.instant().plusMillis(1));
     }
 
-    private <T> T read(Destination.Task<T> query) {
+    private <T> T read(SqlWriter.Task<T> query) {
         if (!enabled) {
             throw new ConflictException("History is off. Set history.enabled to true, and restart.");
         }

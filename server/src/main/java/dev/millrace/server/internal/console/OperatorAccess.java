@@ -8,7 +8,7 @@ import dev.millrace.broker.internal.access.Access.Grant;
 import dev.millrace.broker.internal.access.Access.Verdict;
 import dev.millrace.broker.internal.access.Logins;
 import dev.millrace.broker.internal.access.Permissions;
-import dev.millrace.server.internal.InvalidFieldException;
+import dev.millrace.core.internal.settings.InvalidFieldException;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.time.InstantSource;

@@ -2,13 +2,12 @@ package dev.millrace.server.internal.console;
 
 import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.broker.internal.BrokerStats;
+import dev.millrace.core.internal.settings.Units;
 import dev.millrace.log.internal.Log;
 import dev.millrace.log.internal.LogStats;
-import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.Version;
 import dev.millrace.server.internal.http.Routes;
 import dev.millrace.server.internal.settings.Settings;
-import dev.millrace.server.internal.settings.Units;
 import dev.millrace.sql.internal.embedded.EmbeddedDatabase;
 import io.javalin.config.RoutesConfig;
 import java.io.File;
@@ -112,7 +111,7 @@ final class OverviewRoutes implements Routes {
 
     private static Traffic traffic(BrokerStats stats) {
         Map<String, Long> dropped = new TreeMap<>();
-        stats.dropped().forEach((reason, count) -> dropped.put(Json.name(reason), count));
+        stats.dropped().forEach((reason, count) -> dropped.put(Units.show(reason), count));
         return new Traffic(
                 stats.connections(),
                 stats.sessions(),

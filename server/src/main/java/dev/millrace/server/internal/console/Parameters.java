@@ -1,8 +1,8 @@
 package dev.millrace.server.internal.console;
 
 import dev.millrace.core.internal.message.TopicFilter;
+import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.server.internal.Json;
-import dev.millrace.server.internal.settings.Fields;
 import io.javalin.http.Context;
 import tools.jackson.databind.node.ObjectNode;
 

@@ -5,16 +5,16 @@ import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.TopicFilter;
+import dev.millrace.core.internal.settings.Fields;
+import dev.millrace.core.internal.settings.Units;
 import dev.millrace.core.internal.template.Envelope;
 import dev.millrace.core.internal.template.Placeholder;
 import dev.millrace.core.internal.template.Placeholders;
 import dev.millrace.core.internal.template.TopicSelector;
-import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.http.Requests;
 import dev.millrace.server.internal.http.Routes;
-import dev.millrace.server.internal.settings.Fields;
-import dev.millrace.sql.internal.Destination;
-import dev.millrace.sql.internal.DestinationSettings;
+import dev.millrace.sql.internal.SqlSettings;
+import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.schema.Dialect;
 import dev.millrace.sql.internal.syntax.Statement;
 import dev.millrace.sql.internal.syntax.Token;
@@ -66,8 +66,8 @@ final class PreviewRoutes implements Routes {
     }
 
     private Preview preview(Fields fields) {
-        DestinationSettings to = DestinationSettings.of(fields.text("to", DestinationSettings.EMBEDDED));
-        Dialect dialect = fields.blaming("to", () -> Destination.validate(to));
+        SqlSettings to = SqlSettings.of(fields.text("to", SqlSettings.EMBEDDED));
+        Dialect dialect = fields.blaming("to", () -> SqlWriter.validate(to));
         List<String> topics = fields.texts("topics", List.of(TopicFilter.ANY_LEVELS));
         List<String> exclude = fields.texts("exclude", List.of());
         TopicSelector selector = fields.blaming("topics", () -> TopicSelector.parse(topics, exclude));
@@ -144,7 +144,7 @@ final class PreviewRoutes implements Routes {
     }
 
     private static Binding binding(Placeholder placeholder, @Nullable Object value) {
-        String type = Json.name(placeholder.type());
+        String type = Units.show(placeholder.type());
         if (placeholder.type() == Placeholder.Type.PAYLOAD_FIELD && value != null) {
             type = value instanceof Number ? "number" : value instanceof Boolean ? "boolean" : "text";
         }

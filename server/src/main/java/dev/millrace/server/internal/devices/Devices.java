@@ -2,13 +2,13 @@ package dev.millrace.server.internal.devices;
 
 import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.broker.internal.feed.LogFeed;
+import dev.millrace.core.internal.settings.Units;
 import dev.millrace.devices.internal.Discovery;
 import dev.millrace.devices.internal.DiscoveryThread;
 import dev.millrace.devices.internal.FactJournal;
 import dev.millrace.devices.internal.format.Incoming;
 import dev.millrace.devices.internal.registry.Registry;
 import dev.millrace.log.internal.Log;
-import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.integrations.BuiltIn;
 import dev.millrace.server.internal.metrics.Samples;
 import dev.millrace.server.internal.settings.Settings;
@@ -79,7 +79,7 @@ public final class Devices implements AutoCloseable {
                         "Why data gave no reading, or may be missing.",
                         count,
                         "kind",
-                        Json.name(counter)));
+                        Units.show(counter)));
     }
 
     @Override

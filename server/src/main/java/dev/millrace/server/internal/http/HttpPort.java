@@ -1,9 +1,9 @@
 package dev.millrace.server.internal.http;
 
 import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.settings.Units;
 import dev.millrace.server.internal.Failures;
 import dev.millrace.server.internal.settings.HttpSettings;
-import dev.millrace.server.internal.settings.Units;
 import java.io.IOException;
 import java.nio.channels.ServerSocketChannel;
 import org.eclipse.jetty.util.IO;

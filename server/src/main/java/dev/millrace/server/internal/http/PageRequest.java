@@ -1,6 +1,6 @@
 package dev.millrace.server.internal.http;
 
-import dev.millrace.server.internal.InvalidFieldException;
+import dev.millrace.core.internal.settings.InvalidFieldException;
 import io.javalin.http.Context;
 import java.util.List;
 import java.util.Objects;

@@ -2,8 +2,8 @@ package dev.millrace.server.internal.http;
 
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.settings.InvalidFieldException;
 import dev.millrace.server.internal.ConflictException;
-import dev.millrace.server.internal.InvalidFieldException;
 import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.NotFoundException;
 import io.javalin.http.Context;

@@ -1,9 +1,9 @@
 package dev.millrace.server.internal.http;
 
 import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.server.internal.Failures;
 import dev.millrace.server.internal.Json;
-import dev.millrace.server.internal.settings.Fields;
 import io.javalin.http.ContentTooLargeResponse;
 import io.javalin.http.Context;
 import java.io.IOException;

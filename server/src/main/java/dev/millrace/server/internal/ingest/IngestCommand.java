@@ -10,13 +10,13 @@ import dev.millrace.core.internal.connector.Guarantee;
 import dev.millrace.core.internal.connector.SourcePlan;
 import dev.millrace.core.internal.connector.SourceRequest;
 import dev.millrace.core.internal.connector.Uris;
+import dev.millrace.core.internal.destination.CheckResult;
+import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.core.internal.template.TopicSelector;
 import dev.millrace.server.internal.cli.Progress;
-import dev.millrace.sql.internal.CheckResult;
-import dev.millrace.sql.internal.Delivery;
-import dev.millrace.sql.internal.Destination;
-import dev.millrace.sql.internal.DestinationSettings;
 import dev.millrace.sql.internal.Rows;
+import dev.millrace.sql.internal.SqlSettings;
+import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.automatic.AutomaticRows;
 import dev.millrace.sql.internal.automatic.Origin;
 import dev.millrace.sql.internal.automatic.TableNames;
@@ -91,9 +91,8 @@ public final class IngestCommand implements Runnable {
             throw new InvalidInputException("--yield-limit must be at least 1, not " + yieldLimit);
         }
         String from = required("--source-uri", given(sourceUri, "SOURCE_URI"));
-        DestinationSettings to =
-                DestinationSettings.of(required("--dest-uri", given(destinationUri, "DESTINATION_URI")));
-        if (to.isEmbedded() || !Destination.handles(to.uri())) {
+        SqlSettings to = SqlSettings.of(required("--dest-uri", given(destinationUri, "DESTINATION_URI")));
+        if (to.isEmbedded() || !SqlWriter.handles(to.uri())) {
             throw new InvalidInputException("--dest-uri must start with postgres://, duckdb:/// or sqlite:///");
         }
         String topic = given(sourceTable, "SOURCE_TABLE");
@@ -111,8 +110,7 @@ public final class IngestCommand implements Runnable {
                 table, Origin.DRAIN, source.run().format(), TopicSelector.parse(List.of(), List.of()));
         discover(source);
         // Only a source that can seek has use for a cursor, or for the right to create its table.
-        try (Destination destination =
-                Destination.open(NODE, seeks(source) ? to : to.with(Delivery.AT_LEAST_ONCE), null)) {
+        try (SqlWriter destination = SqlWriter.open(NODE, seeks(source) ? to : to.with(Delivery.AT_LEAST_ONCE), null)) {
             if (dryRun) {
                 probe(source, destination, rows, table);
             } else {
@@ -134,7 +132,7 @@ public final class IngestCommand implements Runnable {
         return source.endpoint().guarantee() == Guarantee.SEEKS;
     }
 
-    private void probe(SourcePlan source, Destination destination, Rows rows, TableName table) {
+    private void probe(SourcePlan source, SqlWriter destination, Rows rows, TableName table) {
         CheckResult check = destination.check(rows);
         if (!check.ok()) {
             throw new MillraceException(String.join("\n", check.problems()));
@@ -144,7 +142,7 @@ public final class IngestCommand implements Runnable {
         spec.commandLine().getOut().println("Would load " + source.shown() + " into " + Summary.name(table) + ".");
     }
 
-    private void drain(SourcePlan source, Destination destination, AutomaticRows rows, TableName table) {
+    private void drain(SourcePlan source, SqlWriter destination, AutomaticRows rows, TableName table) {
         PrintWriter out = spec.commandLine().getOut();
         PrintWriter err = spec.commandLine().getErr();
         long maxMessages = source.run().maxMessages();
@@ -180,9 +178,9 @@ public final class IngestCommand implements Runnable {
     }
 
     /** With a file's whole path, since the same relative one in another directory is another database. */
-    private static String identity(DestinationSettings settings) {
-        boolean file = Destination.validate(settings) != Dialect.POSTGRESQL;
-        try (Destination destination = Destination.open(NODE, settings, null)) {
+    private static String identity(SqlSettings settings) {
+        boolean file = SqlWriter.validate(settings) != Dialect.POSTGRESQL;
+        try (SqlWriter destination = SqlWriter.open(NODE, settings, null)) {
             String identity = destination.identity();
             return file
                     ? Path.of(identity.split(":///", 2)[1])

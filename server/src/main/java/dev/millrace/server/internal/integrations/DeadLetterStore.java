@@ -2,6 +2,7 @@ package dev.millrace.server.internal.integrations;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.pipeline.DeadLetter;

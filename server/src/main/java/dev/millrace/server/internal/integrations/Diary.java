@@ -3,7 +3,7 @@ package dev.millrace.server.internal.integrations;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.Printable;
 import dev.millrace.core.internal.pipeline.PipelineEvent;
-import dev.millrace.server.internal.Json;
+import dev.millrace.core.internal.settings.Units;
 import dev.millrace.server.internal.store.ControlStore;
 import java.time.Duration;
 import java.time.Instant;
@@ -45,7 +45,7 @@ final class Diary {
     }
 
     void add(PipelineEvent event) {
-        add(Json.name(event.type()), event.message(), event.code());
+        add(Units.show(event.type()), event.message(), event.code());
     }
 
     void add(String type, String message) {

@@ -1,8 +1,8 @@
 package dev.millrace.server.internal.integrations;
 
 import dev.millrace.core.internal.connector.Uris;
+import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.server.internal.Json;
-import dev.millrace.server.internal.settings.Fields;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

@@ -5,8 +5,8 @@ import dev.millrace.core.internal.pipeline.PipelineSettings;
 import dev.millrace.core.internal.template.TopicSelector;
 import dev.millrace.server.internal.query.Embedded;
 import dev.millrace.server.internal.settings.HistorySettings;
-import dev.millrace.sql.internal.Destination;
-import dev.millrace.sql.internal.DestinationSettings;
+import dev.millrace.sql.internal.SqlSettings;
+import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.history.EventRows;
 import dev.millrace.sql.internal.history.MessageRows;
 import dev.millrace.sql.internal.history.Retention;
@@ -32,7 +32,7 @@ public final class History implements AutoCloseable {
 
     /** Starts to delete the rows that are too old, if any can be. */
     public History(HistorySettings settings, Embedded embedded, InstantSource clock) {
-        destination = new LazyDestination("history", DestinationSettings.of(settings.to()), embedded);
+        destination = new LazyDestination("history", SqlSettings.of(settings.to()), embedded);
         Duration keep = settings.keep();
         pruning = keep == null || !settings.enabled()
                 ? null
@@ -64,7 +64,7 @@ public final class History implements AutoCloseable {
                 messages ? history.topics() : List.of(),
                 messages ? history.exclude() : List.of(),
                 builtIn.events(),
-                DestinationSettings.of(history.to()),
+                SqlSettings.of(history.to()),
                 null,
                 null,
                 builtIn.name(),
@@ -74,7 +74,7 @@ public final class History implements AutoCloseable {
     }
 
     /** Runs a query where the built-in tables are. */
-    public <T> T read(Destination.Task<T> query) {
+    public <T> T read(SqlWriter.Task<T> query) {
         return destination.get().transaction(query);
     }
 

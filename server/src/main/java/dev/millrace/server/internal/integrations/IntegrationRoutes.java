@@ -3,7 +3,9 @@ package dev.millrace.server.internal.integrations;
 import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.core.internal.payload.PayloadText;
-import dev.millrace.server.internal.InvalidFieldException;
+import dev.millrace.core.internal.settings.Fields;
+import dev.millrace.core.internal.settings.InvalidFieldException;
+import dev.millrace.core.internal.settings.Units;
 import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.NotFoundException;
 import dev.millrace.server.internal.http.Page;
@@ -11,8 +13,6 @@ import dev.millrace.server.internal.http.PageRequest;
 import dev.millrace.server.internal.http.Requests;
 import dev.millrace.server.internal.http.Routes;
 import dev.millrace.server.internal.integrations.Definition.Home;
-import dev.millrace.server.internal.settings.Fields;
-import dev.millrace.server.internal.settings.Units;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import java.time.Instant;
@@ -113,7 +113,7 @@ public final class IntegrationRoutes implements Routes {
                 .toJsonWithoutSecrets()
                 .put("enabled", definition.isEnabled())
                 .put("id", integration.id())
-                .put("defined_in", Json.name(definition.home()))
+                .put("defined_in", Units.show(definition.home()))
                 .put("has_password", definition.settings().destination().password() != null)
                 .putPOJO("status", integration.status());
     }

@@ -3,9 +3,10 @@ package dev.millrace.server.internal.integrations;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.connector.Guarantee;
 import dev.millrace.core.internal.connector.SourcePlan;
-import dev.millrace.server.internal.settings.Fields;
-import dev.millrace.sql.internal.Delivery;
-import dev.millrace.sql.internal.Destination;
+import dev.millrace.core.internal.destination.Delivery;
+import dev.millrace.core.internal.destination.Target;
+import dev.millrace.core.internal.settings.Fields;
+import dev.millrace.sql.internal.SqlWriter;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -37,7 +38,7 @@ final class IntegrationRules {
         if (settings.destination().uri().isEmpty()) {
             throw fields.invalid("to", "is required");
         }
-        if (Destination.handles(settings.destination().uri())) {
+        if (SqlWriter.handles(settings.destination().uri())) {
             checkSql(settings, fields);
         } else {
             checkForwarding(settings, fields);
@@ -60,7 +61,7 @@ final class IntegrationRules {
     }
 
     private void checkSql(IntegrationSettings settings, Fields fields) {
-        fields.blaming("to", () -> Destination.validate(settings.destination()));
+        fields.blaming("to", () -> SqlWriter.validate(settings.destination()));
         if (settings.sql() != null && settings.table() != null) {
             throw fields.invalid("table", "takes the place of sql, so set only one of them");
         }

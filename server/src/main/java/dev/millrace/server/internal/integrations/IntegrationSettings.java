@@ -4,15 +4,15 @@ import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.core.internal.Nearest;
 import dev.millrace.core.internal.connector.Uris;
+import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.pipeline.PipelineSettings;
 import dev.millrace.core.internal.pipeline.PipelineSettings.OnError;
+import dev.millrace.core.internal.settings.Fields;
+import dev.millrace.core.internal.settings.Units;
 import dev.millrace.core.internal.template.TopicSelector;
 import dev.millrace.server.internal.Json;
-import dev.millrace.server.internal.settings.Fields;
-import dev.millrace.server.internal.settings.Units;
-import dev.millrace.sql.internal.Delivery;
-import dev.millrace.sql.internal.DestinationSettings;
+import dev.millrace.sql.internal.SqlSettings;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
@@ -39,7 +39,7 @@ public record IntegrationSettings(
         List<String> topics,
         List<String> exclude,
         Set<Event.Type> events,
-        DestinationSettings destination,
+        SqlSettings destination,
         @Nullable String sql,
         @Nullable String eventsSql,
         @Nullable String table,
@@ -115,10 +115,10 @@ public record IntegrationSettings(
         return events;
     }
 
-    private static DestinationSettings destination(Fields fields) {
-        DestinationSettings defaults = DestinationSettings.of("");
+    private static SqlSettings destination(Fields fields) {
+        SqlSettings defaults = SqlSettings.of("");
         String password = fields.text("password", "");
-        return new DestinationSettings(
+        return new SqlSettings(
                 uri(fields, "to", ""),
                 fields.parsed("username", text -> text).orElse(null),
                 password.isEmpty() ? null : password,
@@ -162,7 +162,7 @@ public record IntegrationSettings(
     }
 
     IntegrationSettings withDelivery(Delivery delivery) {
-        DestinationSettings to = destination.with(delivery);
+        SqlSettings to = destination.with(delivery);
         return new IntegrationSettings(
                 name, enabled, from, topics, exclude, events, to, sql, eventsSql, table, metadata, start, errors);
     }
@@ -181,11 +181,11 @@ public record IntegrationSettings(
                 .put("events_sql", eventsSql)
                 .put("table", table)
                 .set("metadata", Json.MAPPER.valueToTree(metadata));
-        return json.put("start", Json.name(start))
-                .put("on_error", Json.name(errors.onError()))
+        return json.put("start", Units.show(start))
+                .put("on_error", Units.show(errors.onError()))
                 .put("retries", errors.retries())
                 .put("retry_pause", Units.show(errors.retryPause()))
-                .put("delivery", Json.name(destination.delivery()))
+                .put("delivery", Units.show(destination.delivery()))
                 .put("pool_size", destination.poolSize())
                 .put("pool_timeout", Units.show(destination.poolTimeout()))
                 .put("connect_timeout", Units.show(destination.connectTimeout()))

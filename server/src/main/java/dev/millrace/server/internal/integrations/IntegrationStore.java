@@ -1,10 +1,10 @@
 package dev.millrace.server.internal.integrations;
 
+import dev.millrace.core.internal.destination.Delivery;
+import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.integrations.Definition.Home;
-import dev.millrace.server.internal.settings.Fields;
 import dev.millrace.server.internal.store.ControlStore;
-import dev.millrace.sql.internal.Delivery;
 import java.time.InstantSource;
 import java.util.List;
 

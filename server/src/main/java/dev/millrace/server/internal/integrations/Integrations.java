@@ -3,13 +3,13 @@ package dev.millrace.server.internal.integrations;
 import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.broker.internal.BrokerNode;
+import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.server.internal.ConflictException;
 import dev.millrace.server.internal.NotFoundException;
 import dev.millrace.server.internal.integrations.Definition.Home;
 import dev.millrace.server.internal.integrations.IntegrationStore.Progress;
 import dev.millrace.server.internal.integrations.IntegrationStore.Stored;
 import dev.millrace.server.internal.metrics.Samples;
-import dev.millrace.server.internal.settings.Fields;
 import dev.millrace.server.internal.store.ControlStore;
 import java.time.Duration;
 import java.time.InstantSource;

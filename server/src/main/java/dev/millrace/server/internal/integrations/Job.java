@@ -1,7 +1,7 @@
 package dev.millrace.server.internal.integrations;
 
-import dev.millrace.server.internal.integrations.Target.Pass;
-import dev.millrace.sql.internal.Receipts;
+import dev.millrace.core.internal.destination.Receipts;
+import dev.millrace.core.internal.destination.Target.Pass;
 import java.util.List;
 import java.util.Map;
 

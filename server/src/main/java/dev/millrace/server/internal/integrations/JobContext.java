@@ -1,6 +1,7 @@
 package dev.millrace.server.internal.integrations;
 
 import dev.millrace.broker.internal.feed.LogFeed;
+import dev.millrace.core.internal.destination.Target;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,10 +1,10 @@
 package dev.millrace.server.internal.integrations;
 
+import dev.millrace.core.internal.destination.JobRules;
+import dev.millrace.core.internal.destination.Receipts;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.Sink;
-import dev.millrace.sql.internal.JobRules;
-import dev.millrace.sql.internal.Receipts;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;

@@ -1,9 +1,9 @@
 package dev.millrace.server.internal.integrations;
 
+import dev.millrace.core.internal.destination.Receipts;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.core.internal.pipeline.Source;
-import dev.millrace.sql.internal.Receipts;
 import java.util.List;
 import java.util.Map;
 

@@ -1,7 +1,7 @@
 package dev.millrace.server.internal.integrations;
 
+import dev.millrace.core.internal.destination.Target.Pass;
 import dev.millrace.server.internal.integrations.Job.Mark;
-import dev.millrace.server.internal.integrations.Target.Pass;
 import dev.millrace.server.internal.store.ControlStore;
 import java.time.Instant;
 import java.util.List;

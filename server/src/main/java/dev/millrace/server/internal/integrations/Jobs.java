@@ -3,16 +3,17 @@ package dev.millrace.server.internal.integrations;
 import dev.millrace.broker.internal.feed.LogFeed;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.connector.Uris;
+import dev.millrace.core.internal.destination.JobRules;
+import dev.millrace.core.internal.destination.Target;
+import dev.millrace.core.internal.destination.Target.Pass;
 import dev.millrace.core.internal.pipeline.Pipeline;
 import dev.millrace.core.internal.pipeline.PipelineEvent;
 import dev.millrace.core.internal.pipeline.PipelineSettings;
 import dev.millrace.core.internal.pipeline.PipelineStatus;
 import dev.millrace.core.internal.pipeline.PipelineThread;
 import dev.millrace.core.internal.pipeline.Sink;
+import dev.millrace.core.internal.settings.Units;
 import dev.millrace.server.internal.ConflictException;
-import dev.millrace.server.internal.Json;
-import dev.millrace.server.internal.integrations.Target.Pass;
-import dev.millrace.sql.internal.JobRules;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -103,7 +104,7 @@ final class Jobs implements AutoCloseable {
 
     /** Its id was never used before, so that a restored control store cannot meet a cursor that is ahead of it. */
     private void add(Pass pass, String position, String until) {
-        String cursorId = context.id() + "/" + Json.name(pass) + "/" + UUID.randomUUID();
+        String cursorId = context.id() + "/" + Units.show(pass) + "/" + UUID.randomUUID();
         context.jobs().add(cursorId, pass, position, until);
         context.jobs().find(cursorId).ifPresent(this::enqueue);
     }
@@ -150,7 +151,7 @@ final class Jobs implements AutoCloseable {
     private void run(Queued queued) {
         Job job = queued.job();
         JobSource source = queued.source();
-        Function<JobRules, Sink> sinks = context.target().jobSinks(context.id(), job);
+        Function<JobRules, Sink> sinks = context.target().jobSinks(context.id(), job.cursorId(), job.pass());
         Pipeline pipeline = new Pipeline(
                 () -> source,
                 () -> new JobSink(job, context, source, this::check, sinks),
@@ -161,8 +162,8 @@ final class Jobs implements AutoCloseable {
                 source::keepRefused,
                 event -> report(job, event),
                 services.clock());
-        PipelineThread thread =
-                PipelineThread.start(definition.name() + "-" + Json.name(job.pass()), pipeline, () -> hasEnded(queued));
+        PipelineThread thread = PipelineThread.start(
+                definition.name() + "-" + Units.show(job.pass()), pipeline, () -> hasEnded(queued));
         running = new Running(queued, pipeline, thread);
         var unused = thread.done().thenRun(this::threadEnded);
     }
@@ -174,12 +175,12 @@ final class Jobs implements AutoCloseable {
 
     private void report(Job job, PipelineEvent event) {
         if (event.type() != PipelineEvent.Type.STARTED && event.type() != PipelineEvent.Type.STOPPED) {
-            diary.add(Json.name(event.type()), within(job, event.message()), event.code());
+            diary.add(Units.show(event.type()), within(job, event.message()), event.code());
         }
     }
 
     private static String within(Job job, @Nullable String message) {
-        return "in a " + Json.name(job.pass()) + ": " + message;
+        return "in a " + Units.show(job.pass()) + ": " + message;
     }
 
     private boolean hasEnded(Queued queued) {
@@ -210,7 +211,7 @@ final class Jobs implements AutoCloseable {
             context.jobs().delete(job.cursorId());
         }
         // First, so that whoever sees that the job is over finds what it did.
-        diary.add(Json.name(job.pass()) + "_finished", job.latest().tally().describe());
+        diary.add(Units.show(job.pass()) + "_finished", job.latest().tally().describe());
         queue.remove(queued);
         queued.source().release();
         return true;

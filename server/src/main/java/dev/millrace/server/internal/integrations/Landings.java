@@ -1,10 +1,11 @@
 package dev.millrace.server.internal.integrations;
 
 import dev.millrace.core.internal.MillraceException;
-import dev.millrace.server.internal.Json;
+import dev.millrace.core.internal.destination.Receipts;
+import dev.millrace.core.internal.destination.Target;
+import dev.millrace.core.internal.destination.Target.Pass;
+import dev.millrace.core.internal.settings.Units;
 import dev.millrace.server.internal.integrations.DeadLetterStore.Kept;
-import dev.millrace.server.internal.integrations.Target.Pass;
-import dev.millrace.sql.internal.Receipts;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -67,7 +68,7 @@ final class Landings {
         for (LetterKey key : keys) {
             String pass = found.get(key.receipt());
             if (pass != null) {
-                landed.put(key, pass.equals(Json.name(Pass.REPLAY)) ? Pass.REPLAY : Pass.RETRY);
+                landed.put(key, pass.equals(Units.show(Pass.REPLAY)) ? Pass.REPLAY : Pass.RETRY);
             }
         }
         return landed;
@@ -76,7 +77,7 @@ final class Landings {
     /** Inside a job's transaction, with the letters that it lands, if any. */
     void committing(List<LetterKey> keys, Pass pass, Receipts receipts) {
         Map<String, String> texts = new HashMap<>();
-        keys.forEach(key -> texts.put(key.receipt(), Json.name(pass)));
+        keys.forEach(key -> texts.put(key.receipt(), Units.show(pass)));
         texts.put(REVISION, UUID.randomUUID().toString());
         receipts.put(owner, texts);
     }

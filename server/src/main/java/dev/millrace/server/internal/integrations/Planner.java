@@ -1,21 +1,24 @@
 package dev.millrace.server.internal.integrations;
 
 import dev.millrace.broker.internal.BrokerNode;
+import dev.millrace.core.internal.Once;
 import dev.millrace.core.internal.connector.Connectors;
 import dev.millrace.core.internal.connector.RunOptions.Format;
 import dev.millrace.core.internal.connector.SinkPlan;
 import dev.millrace.core.internal.connector.SinkRequest;
 import dev.millrace.core.internal.connector.SourcePlan;
 import dev.millrace.core.internal.connector.SourceRequest;
+import dev.millrace.core.internal.destination.ForwardTarget;
+import dev.millrace.core.internal.destination.Target;
+import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.template.Placeholders;
 import dev.millrace.core.internal.template.TopicSelector;
 import dev.millrace.server.internal.integrations.Definition.Home;
 import dev.millrace.server.internal.query.Embedded;
-import dev.millrace.server.internal.settings.Fields;
 import dev.millrace.server.internal.settings.Settings;
-import dev.millrace.sql.internal.Destination;
-import dev.millrace.sql.internal.DestinationSettings;
 import dev.millrace.sql.internal.Rows;
+import dev.millrace.sql.internal.SqlSettings;
+import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.automatic.AutomaticRows;
 import dev.millrace.sql.internal.automatic.Origin;
 import dev.millrace.sql.internal.automatic.TableAndEvents;
@@ -77,7 +80,7 @@ public final class Planner {
 
     Target target(Definition definition) {
         IntegrationSettings settings = definition.settings();
-        if (!Destination.handles(settings.destination().uri())) {
+        if (!SqlWriter.handles(settings.destination().uri())) {
             return new ForwardTarget(
                     (cursorId, pass) -> forwarding(settings, cursorId, pass).endpoint());
         }
@@ -107,7 +110,7 @@ public final class Planner {
     }
 
     SinkPlan forwarding(IntegrationSettings settings, String cursorId, Target.Pass pass) {
-        DestinationSettings to = settings.destination();
+        SqlSettings to = settings.destination();
         boolean inLogOrder = settings.readsTheLog() && pass != Target.Pass.RETRY;
         return connectors
                 .get()

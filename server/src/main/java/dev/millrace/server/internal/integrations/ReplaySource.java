@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.internal.feed.LogFeed;
 import dev.millrace.broker.internal.journal.EntryIds;
+import dev.millrace.core.internal.destination.Receipts;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.Allowance;
 import dev.millrace.core.internal.pipeline.Batch;
@@ -12,7 +13,6 @@ import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.core.internal.pipeline.Source;
 import dev.millrace.log.internal.Resume;
-import dev.millrace.sql.internal.Receipts;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

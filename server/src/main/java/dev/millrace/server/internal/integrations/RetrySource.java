@@ -2,6 +2,8 @@ package dev.millrace.server.internal.integrations;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.core.internal.destination.Receipts;
+import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.Allowance;
 import dev.millrace.core.internal.pipeline.Batch;
@@ -9,7 +11,6 @@ import dev.millrace.core.internal.pipeline.Cursors;
 import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.core.internal.pipeline.Weight;
 import dev.millrace.server.internal.integrations.DueLetters.Due;
-import dev.millrace.sql.internal.Receipts;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;

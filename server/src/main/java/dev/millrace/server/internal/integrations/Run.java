@@ -1,8 +1,11 @@
 package dev.millrace.server.internal.integrations;
 
 import dev.millrace.broker.internal.feed.LogFeed;
+import dev.millrace.core.internal.Once;
 import dev.millrace.core.internal.connector.Guarantee;
 import dev.millrace.core.internal.connector.SourcePlan;
+import dev.millrace.core.internal.destination.Delivery;
+import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.Message;
@@ -11,9 +14,8 @@ import dev.millrace.core.internal.pipeline.PipelineStatus;
 import dev.millrace.core.internal.pipeline.PipelineThread;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.pipeline.Source;
-import dev.millrace.server.internal.Json;
+import dev.millrace.core.internal.settings.Units;
 import dev.millrace.server.internal.integrations.IntegrationStore.Progress;
-import dev.millrace.sql.internal.Delivery;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -180,7 +182,7 @@ final class Run implements AutoCloseable {
         PipelineStatus.State state =
                 now.state() == PipelineStatus.State.STOPPED ? PipelineStatus.State.WAITING : now.state();
         return new Status(
-                Json.name(state),
+                Units.show(state),
                 now.reason() == null ? notice() : now.reason(),
                 Status.delivery(guarantee.get(), target.delivery()),
                 progress.processed(),

@@ -2,8 +2,8 @@ package dev.millrace.server.internal.integrations;
 
 import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.broker.internal.feed.LogFeed;
+import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.server.internal.integrations.IntegrationStore.Progress;
-import dev.millrace.sql.internal.Delivery;
 import java.time.InstantSource;
 import java.util.function.Predicate;
 

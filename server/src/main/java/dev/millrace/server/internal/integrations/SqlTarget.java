@@ -1,13 +1,14 @@
 package dev.millrace.server.internal.integrations;
 
+import dev.millrace.core.internal.destination.CheckResult;
+import dev.millrace.core.internal.destination.Delivery;
+import dev.millrace.core.internal.destination.JobRules;
+import dev.millrace.core.internal.destination.Receipts;
+import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.pipeline.Sink;
-import dev.millrace.sql.internal.CheckResult;
-import dev.millrace.sql.internal.Delivery;
-import dev.millrace.sql.internal.Destination;
 import dev.millrace.sql.internal.JobRows;
-import dev.millrace.sql.internal.JobRules;
-import dev.millrace.sql.internal.Receipts;
 import dev.millrace.sql.internal.Rows;
+import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.StoredReceipts;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -29,10 +30,10 @@ final class SqlTarget implements Target {
     }
 
     @Override
-    public Function<JobRules, Sink> jobSinks(String integration, Job job) {
+    public Function<JobRules, Sink> jobSinks(String integration, String cursorId, Pass pass) {
         return rules -> {
-            Destination open = destination.get();
-            return open.sink(job.cursorId(), new JobRows(rows.get(), integration, rules, open));
+            SqlWriter open = destination.get();
+            return open.sink(cursorId, new JobRows(rows.get(), integration, rules, open));
         };
     }
 
@@ -50,12 +51,12 @@ final class SqlTarget implements Target {
 
     @Override
     public Delivery delivery() {
-        return destination.ifOpen().map(Destination::delivery).orElse(Delivery.AUTO);
+        return destination.ifOpen().map(SqlWriter::delivery).orElse(Delivery.AUTO);
     }
 
     @Override
     public @Nullable String notice() {
-        return destination.ifOpen().map(Destination::notice).orElse(null);
+        return destination.ifOpen().map(SqlWriter::notice).orElse(null);
     }
 
     @Override

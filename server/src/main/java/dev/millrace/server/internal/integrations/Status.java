@@ -1,9 +1,9 @@
 package dev.millrace.server.internal.integrations;
 
 import dev.millrace.core.internal.connector.Guarantee;
-import dev.millrace.server.internal.Json;
+import dev.millrace.core.internal.destination.Delivery;
+import dev.millrace.core.internal.settings.Units;
 import dev.millrace.server.internal.metrics.Samples;
-import dev.millrace.sql.internal.Delivery;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -48,8 +48,8 @@ record Status(
     static @Nullable String delivery(Guarantee source, Delivery destination) {
         return switch (source) {
             case NONE -> "at_most_once";
-            case REDELIVERS -> Json.name(Delivery.AT_LEAST_ONCE);
-            case SEEKS -> destination == Delivery.AUTO ? null : Json.name(destination);
+            case REDELIVERS -> Units.show(Delivery.AT_LEAST_ONCE);
+            case SEEKS -> destination == Delivery.AUTO ? null : Units.show(destination);
         };
     }
 }

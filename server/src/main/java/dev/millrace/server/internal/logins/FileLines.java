@@ -1,7 +1,7 @@
 package dev.millrace.server.internal.logins;
 
 import dev.millrace.core.internal.InvalidInputException;
-import dev.millrace.server.internal.InvalidFieldException;
+import dev.millrace.core.internal.settings.InvalidFieldException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.ObjIntConsumer;

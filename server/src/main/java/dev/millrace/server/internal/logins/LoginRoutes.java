@@ -1,13 +1,13 @@
 package dev.millrace.server.internal.logins;
 
 import dev.millrace.broker.internal.access.Profile;
+import dev.millrace.core.internal.settings.Fields;
+import dev.millrace.core.internal.settings.InvalidFieldException;
 import dev.millrace.server.internal.ConflictException;
-import dev.millrace.server.internal.InvalidFieldException;
 import dev.millrace.server.internal.http.Page;
 import dev.millrace.server.internal.http.PageRequest;
 import dev.millrace.server.internal.http.Requests;
 import dev.millrace.server.internal.http.Routes;
-import dev.millrace.server.internal.settings.Fields;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.HttpStatus;

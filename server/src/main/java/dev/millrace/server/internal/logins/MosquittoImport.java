@@ -7,7 +7,7 @@ import dev.millrace.broker.internal.access.PasswordHash;
 import dev.millrace.broker.internal.access.Rules;
 import dev.millrace.broker.internal.access.TopicRules;
 import dev.millrace.core.internal.InvalidInputException;
-import dev.millrace.server.internal.InvalidFieldException;
+import dev.millrace.core.internal.settings.InvalidFieldException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

@@ -2,9 +2,9 @@ package dev.millrace.server.internal.node;
 
 import dev.millrace.broker.internal.BrokerStats;
 import dev.millrace.broker.internal.state.Drop;
+import dev.millrace.core.internal.settings.Units;
 import dev.millrace.log.internal.Log;
 import dev.millrace.log.internal.LogStats;
-import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.metrics.Samples;
 
 /** The figures of the broker and its log. */
@@ -28,7 +28,7 @@ final class BrokerMetrics {
         for (Drop reason : Drop.values()) {
             long dropped = broker.dropped().getOrDefault(reason, 0L);
             samples.counter(
-                    "millrace_broker_messages_dropped", "Messages let go.", dropped, "reason", Json.name(reason));
+                    "millrace_broker_messages_dropped", "Messages let go.", dropped, "reason", Units.show(reason));
         }
     }
 

@@ -1,8 +1,10 @@
 package dev.millrace.server.internal.settings;
 
+import dev.millrace.core.internal.settings.Fields;
+import dev.millrace.core.internal.settings.Units;
 import dev.millrace.core.internal.template.TopicSelector;
-import dev.millrace.sql.internal.Destination;
-import dev.millrace.sql.internal.DestinationSettings;
+import dev.millrace.sql.internal.SqlSettings;
+import dev.millrace.sql.internal.SqlWriter;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -24,18 +26,18 @@ public record HistorySettings(
                 fields.bool("enabled", true),
                 filters(fields, "topics", List.of("#")),
                 filters(fields, "exclude", List.of()),
-                fields.parsed("to", text -> text).orElse(DestinationSettings.EMBEDDED),
+                fields.parsed("to", text -> text).orElse(SqlSettings.EMBEDDED),
                 fields.durationOr("keep", "forever", Duration.ofSeconds(1), Units.CENTURY));
         fields.rejectUnknown();
         if (!settings.to.matches("embedded|postgres(ql)?://.*")) {
             throw fields.invalid("to", "must be embedded or a postgres:// URI");
         }
-        fields.blaming("to", () -> Destination.validate(DestinationSettings.of(settings.to)));
+        fields.blaming("to", () -> SqlWriter.validate(SqlSettings.of(settings.to)));
         return settings;
     }
 
     public boolean isEmbedded() {
-        return to.equals(DestinationSettings.EMBEDDED);
+        return to.equals(SqlSettings.EMBEDDED);
     }
 
     private static List<String> filters(Fields fields, String key, List<String> fallback) {

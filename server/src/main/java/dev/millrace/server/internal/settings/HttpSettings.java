@@ -1,6 +1,8 @@
 package dev.millrace.server.internal.settings;
 
 import dev.millrace.broker.internal.listener.TlsSettings;
+import dev.millrace.core.internal.settings.Fields;
+import dev.millrace.core.internal.settings.Units;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.Optional;

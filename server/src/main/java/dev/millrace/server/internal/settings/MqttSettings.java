@@ -5,6 +5,8 @@ import dev.millrace.broker.internal.access.Users;
 import dev.millrace.broker.internal.listener.ListenerSettings;
 import dev.millrace.broker.internal.listener.TlsSettings;
 import dev.millrace.core.internal.message.TopicFilter;
+import dev.millrace.core.internal.settings.Fields;
+import dev.millrace.core.internal.settings.Units;
 import dev.millrace.server.internal.Version;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;

@@ -1,6 +1,9 @@
 package dev.millrace.server.internal.settings;
 
 import dev.millrace.core.internal.Nearest;
+import dev.millrace.core.internal.settings.FieldOrigin;
+import dev.millrace.core.internal.settings.Fields;
+import dev.millrace.core.internal.settings.Units;
 import dev.millrace.log.internal.LogSettings;
 import dev.millrace.log.internal.Volume;
 import dev.millrace.sql.internal.embedded.EmbeddedSettings;
@@ -119,7 +122,7 @@ public record Settings(
     /** Not an error: Kubernetes, for one, sets variables of its own that start with a service's name. */
     private static void warnOfMisspelled(Set<String> variables, Set<String> known) {
         for (String variable : variables) {
-            if (variable.startsWith(Origin.VARIABLE_PREFIX) && !known.contains(variable)) {
+            if (variable.startsWith(FieldOrigin.VARIABLE_PREFIX) && !known.contains(variable)) {
                 Nearest.among(variable, known)
                         .filter(nearest -> Nearest.distance(variable, nearest) <= variable.length() / 5)
                         .ifPresent(nearest -> LoggerFactory.getLogger(Settings.class)
@@ -128,10 +131,10 @@ public record Settings(
         }
     }
 
-    private record Document(Fields fields, Origin origin) {
+    private record Document(Fields fields, FieldOrigin origin) {
         static Document of(@Nullable Path file, Map<String, String> environment) {
             YamlFile yaml = file == null ? null : new YamlFile(file);
-            Origin origin = new Origin(file, yaml == null ? Map.of() : yaml.lines(), environment);
+            FieldOrigin origin = new FieldOrigin(file, yaml == null ? Map.of() : yaml.lines(), environment);
             return new Document(
                     new Fields(yaml == null ? JsonNodeFactory.instance.objectNode() : yaml.root(), "", origin), origin);
         }

@@ -3,6 +3,7 @@ package dev.millrace.server.internal.settings;
 import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.settings.Units;
 import dev.millrace.server.internal.Failures;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;

@@ -11,8 +11,8 @@ import dev.millrace.server.internal.integrations.History;
 import dev.millrace.server.internal.integrations.Planner;
 import dev.millrace.server.internal.settings.Settings;
 import dev.millrace.server.internal.store.DataDirectory;
-import dev.millrace.sql.internal.Destination;
-import dev.millrace.sql.internal.DestinationSettings;
+import dev.millrace.sql.internal.SqlSettings;
+import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.embedded.EmbeddedDatabase;
 import dev.millrace.sql.internal.embedded.EmbeddedSettings;
 import dev.millrace.sql.internal.schema.BuiltInTables;
@@ -69,8 +69,7 @@ class ManualTest {
     void everySqlCommandRunsOnTheBuiltInTables() throws IOException {
         new DataDirectory(directory).create();
         try (EmbeddedDatabase database = EmbeddedDatabase.open(directory, EmbeddedSettings.DEFAULTS);
-                Destination embedded =
-                        Destination.open("manual", DestinationSettings.of(DestinationSettings.EMBEDDED), database)) {
+                SqlWriter embedded = SqlWriter.open("manual", SqlSettings.of(SqlSettings.EMBEDDED), database)) {
             BuiltInTables.ALL.forEach(table -> embedded.transaction(session -> session.create(table)));
         }
 

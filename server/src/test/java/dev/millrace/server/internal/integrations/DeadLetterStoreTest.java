@@ -3,6 +3,7 @@ package dev.millrace.server.internal.integrations;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.core.internal.destination.Target.Pass;
 import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Event;
@@ -12,9 +13,8 @@ import dev.millrace.core.internal.message.MessageProperties.UserProperty;
 import dev.millrace.core.internal.message.Provenance;
 import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.core.internal.pipeline.PausedException;
+import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.server.internal.Json;
-import dev.millrace.server.internal.integrations.Target.Pass;
-import dev.millrace.server.internal.settings.Fields;
 import dev.millrace.server.internal.store.ControlStore;
 import dev.millrace.server.internal.store.DataDirectory;
 import dev.millrace.server.internal.store.HeldDirectory;

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.settings.Units;
 import dev.millrace.testkit.Repository;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.millrace.core.internal.InvalidInputException;
-import dev.millrace.sql.internal.Destination;
-import dev.millrace.sql.internal.DestinationSettings;
+import dev.millrace.sql.internal.SqlSettings;
+import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.schema.BuiltInTables;
 import dev.millrace.sql.internal.schema.Dialect;
 import dev.millrace.sql.internal.schema.TableName;
@@ -27,13 +27,13 @@ public final class TableNames {
     private TableNames() {}
 
     /** A part in double quotes is taken as it is, and any other becomes snake_case. */
-    public static TableName parse(String text, DestinationSettings destination) {
+    public static TableName parse(String text, SqlSettings destination) {
         Matcher parts = NAME.matcher(text.strip());
         if (text.length() > MAX_CHARACTERS || !parts.matches()) {
             throw new InvalidInputException("a table is written as name or schema.name, not " + quote(text));
         }
         TableName table = in(
-                Destination.validate(destination),
+                SqlWriter.validate(destination),
                 parts.group(1) == null ? null : identifier(parts.group(1)),
                 identifier(parts.group(2)));
         if (table.name().toLowerCase(Locale.ROOT).startsWith("millrace_")

@@ -1,6 +1,6 @@
 package dev.millrace.sql.internal.history;
 
-import dev.millrace.sql.internal.Destination;
+import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.TableAccess;
 import dev.millrace.sql.internal.schema.BuiltInTables;
@@ -19,7 +19,7 @@ public final class Retention {
     private Retention() {}
 
     /** Deletes the built-in tables' rows from before that time, and returns how many there were. */
-    public static long prune(Destination destination, Instant before) {
+    public static long prune(SqlWriter destination, Instant before) {
         long total = 0;
         for (Table table : BuiltInTables.ALL) {
             if (!destination.transaction(session -> isOurs(session, table))) {

@@ -5,9 +5,9 @@ import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.template.Placeholder;
 import dev.millrace.core.internal.template.Placeholders;
-import dev.millrace.sql.internal.Destination;
-import dev.millrace.sql.internal.DestinationSettings;
 import dev.millrace.sql.internal.Rows;
+import dev.millrace.sql.internal.SqlSettings;
+import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.embedded.WriteGuard;
 import dev.millrace.sql.internal.schema.Dialect;
@@ -33,18 +33,15 @@ public final class TemplateRows implements Rows {
      * @throws InvalidInputException naming the template, and the position in it
      */
     public static TemplateRows parse(
-            DestinationSettings destination,
-            @Nullable String sql,
-            @Nullable String eventsSql,
-            Placeholders placeholders) {
+            SqlSettings destination, @Nullable String sql, @Nullable String eventsSql, Placeholders placeholders) {
         return new TemplateRows(
                 sql == null ? null : parse(destination, "sql", sql, placeholders::forMessages),
                 eventsSql == null ? null : parse(destination, "events_sql", eventsSql, placeholders::forEvents));
     }
 
     private static Template parse(
-            DestinationSettings destination, String field, String text, Function<String, Placeholder> names) {
-        Dialect dialect = Destination.validate(destination);
+            SqlSettings destination, String field, String text, Function<String, Placeholder> names) {
+        Dialect dialect = SqlWriter.validate(destination);
         try {
             Statement statement = TemplateRules.check(text, dialect);
             if (destination.isEmbedded()) {

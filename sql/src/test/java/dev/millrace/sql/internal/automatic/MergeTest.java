@@ -8,8 +8,8 @@ import dev.millrace.core.internal.connector.SourceRequest;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Provenance;
 import dev.millrace.core.internal.template.TopicSelector;
-import dev.millrace.sql.internal.DestinationSettings;
 import dev.millrace.sql.internal.Rows;
+import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.schema.Dialect;
 import dev.millrace.sql.internal.schema.TableName;
 import java.util.List;
@@ -179,7 +179,7 @@ class MergeTest {
     void createsTheSchemaAndKeepsTextRaw() {
         TableName name = TableNames.parse(
                 "dest.orders",
-                DestinationSettings.of(dialect == Dialect.POSTGRESQL ? "postgres://me@db/x" : dialect + ":///x"));
+                SqlSettings.of(dialect == Dialect.POSTGRESQL ? "postgres://me@db/x" : dialect + ":///x"));
         Rows rows = new AutomaticRows(name, Origin.DRAIN, Format.TEXT, TopicSelector.parse(List.of(), List.of()));
         assertThat(table.target.destination().check(rows).ok()).isTrue();
         Landed.commit(table.writer(rows), List.of(message("a", "1", "{\"n\": 1}"), message("a", "2", "5")));

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.core.internal.InvalidInputException;
-import dev.millrace.sql.internal.DestinationSettings;
+import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.schema.TableName;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -45,8 +45,8 @@ class NamesTest {
 
     @Test
     void readsTableNames() {
-        DestinationSettings postgres = DestinationSettings.of("postgres://me@db/iot");
-        DestinationSettings sqlite = DestinationSettings.of("sqlite:///my.db");
+        SqlSettings postgres = SqlSettings.of("postgres://me@db/iot");
+        SqlSettings sqlite = SqlSettings.of("sqlite:///my.db");
         assertThat(TableNames.parse("Shop.my-Orders", postgres)).isEqualTo(new TableName("shop", "my_orders"));
         assertThat(TableNames.parse("\"a.\"\"B\"", postgres)).isEqualTo(TableName.of("a.\"B"));
         assertThat(TableNames.parse("messages", postgres)).isEqualTo(TableName.of("messages"));
@@ -57,7 +57,7 @@ class NamesTest {
     @ParameterizedTest
     @ValueSource(strings = {"", " ", "a.b.c", "a.", "\"a", "temp.t", "millrace_columns", "main.Messages"})
     void refusesATableNameThatCannotWork(String name) {
-        assertThatThrownBy(() -> TableNames.parse(name, DestinationSettings.of("embedded")))
+        assertThatThrownBy(() -> TableNames.parse(name, SqlSettings.of("embedded")))
                 .isInstanceOf(InvalidInputException.class);
     }
 }

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.core.internal.pipeline.PausedException;
-import dev.millrace.sql.internal.Destination;
-import dev.millrace.sql.internal.DestinationSettings;
 import dev.millrace.sql.internal.Entries;
+import dev.millrace.sql.internal.SqlSettings;
+import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.Target;
 import dev.millrace.sql.internal.history.MessageRows;
 import dev.millrace.sql.internal.template.TemplateRows;
@@ -20,13 +20,13 @@ import org.junit.jupiter.api.io.TempDir;
 
 class EmbeddedDatabaseTest {
     private static final EmbeddedSettings SETTINGS = new EmbeddedSettings(128 << 20, 1, 0);
-    private static final DestinationSettings EMBEDDED = DestinationSettings.of("embedded");
+    private static final SqlSettings EMBEDDED = SqlSettings.of("embedded");
 
     @TempDir
     Path directory;
 
     private static void store(EmbeddedDatabase database, int messages) {
-        try (Destination destination = Destination.open("messages", EMBEDDED, database)) {
+        try (SqlWriter destination = SqlWriter.open("messages", EMBEDDED, database)) {
             Target.commit(destination, new MessageRows(), Entries.numbered(0, messages));
         }
     }
@@ -52,7 +52,7 @@ class EmbeddedDatabaseTest {
     @Test
     void refusesANewerFormatUntouched() throws IOException {
         try (EmbeddedDatabase database = EmbeddedDatabase.open(directory, SETTINGS);
-                Destination destination = Destination.open("test", EMBEDDED, database)) {
+                SqlWriter destination = SqlWriter.open("test", EMBEDDED, database)) {
             destination.transaction(session -> session.update("UPDATE millrace_format SET version = 2"));
         }
         byte[] before = Files.readAllBytes(directory.resolve(EmbeddedDatabase.FILE));
@@ -91,9 +91,8 @@ class EmbeddedDatabaseTest {
                         EMBEDDED, "INSERT INTO messages (id) VALUES (${id})", null, Target.PLACEHOLDERS))
                 .hasMessageContaining("built in");
         try (EmbeddedDatabase database = EmbeddedDatabase.open(directory, SETTINGS)) {
-            DestinationSettings own = DestinationSettings.of("sqlite:///" + directory.resolve(EmbeddedDatabase.FILE));
-            assertThatThrownBy(() -> Destination.open("test", own, database))
-                    .hasMessageContaining("belongs to Millrace");
+            SqlSettings own = SqlSettings.of("sqlite:///" + directory.resolve(EmbeddedDatabase.FILE));
+            assertThatThrownBy(() -> SqlWriter.open("test", own, database)).hasMessageContaining("belongs to Millrace");
         }
     }
 

@@ -5,9 +5,9 @@ import static org.awaitility.Awaitility.await;
 
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.OutageException;
-import dev.millrace.sql.internal.Destination;
-import dev.millrace.sql.internal.DestinationSettings;
 import dev.millrace.sql.internal.Entries;
+import dev.millrace.sql.internal.SqlSettings;
+import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.Target;
 import dev.millrace.sql.internal.history.MessageRows;
 import dev.millrace.sql.internal.history.Retention;
@@ -32,14 +32,14 @@ class IntakeTest {
     Path directory;
 
     private EmbeddedDatabase database;
-    private Destination destination;
+    private SqlWriter destination;
     private final List<Query> queries = new ArrayList<>();
     private final List<CompletableFuture<Results>> results = new ArrayList<>();
 
     @BeforeEach
     void open() {
         database = EmbeddedDatabase.open(directory, new EmbeddedSettings(64 << 20, 1, 0));
-        destination = Destination.open("messages", DestinationSettings.of("embedded"), database);
+        destination = SqlWriter.open("messages", SqlSettings.of("embedded"), database);
     }
 
     @AfterEach

@@ -10,10 +10,10 @@ import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.template.TopicSelector;
-import dev.millrace.sql.internal.Destination;
-import dev.millrace.sql.internal.DestinationSettings;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.Rows;
+import dev.millrace.sql.internal.SqlSettings;
+import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.Target;
 import dev.millrace.sql.internal.automatic.AutomaticRows;
 import dev.millrace.sql.internal.automatic.Origin;
@@ -41,7 +41,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Tables that hold more in 2,048 rows than DuckDB may have in memory. */
 class LargeValuesTest {
     private static final EmbeddedSettings SETTINGS = new EmbeddedSettings(64 << 20, 1, 0);
-    private static final DestinationSettings EMBEDDED = DestinationSettings.of("embedded");
+    private static final SqlSettings EMBEDDED = SqlSettings.of("embedded");
     private static final int BYTES = 300_000;
     private static final int IMAGES = 300;
     private static final int BATCH = 20;
@@ -50,11 +50,11 @@ class LargeValuesTest {
     Path directory;
 
     private EmbeddedDatabase database;
-    private Destination destination;
+    private SqlWriter destination;
 
     private void open() {
         database = EmbeddedDatabase.open(directory, SETTINGS);
-        destination = Destination.open("test", EMBEDDED, database);
+        destination = SqlWriter.open("test", EMBEDDED, database);
     }
 
     @AfterEach

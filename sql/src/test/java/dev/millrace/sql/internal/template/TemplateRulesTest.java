@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.core.internal.InvalidInputException;
-import dev.millrace.sql.internal.DestinationSettings;
+import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.Target;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class TemplateRulesTest {
     private static TemplateRows parse(String scheme, String sql, String eventsSql) {
         String uri = scheme.equals("postgres") ? "postgres://ann@localhost/db" : scheme + ":///mine.db";
-        return TemplateRows.parse(DestinationSettings.of(uri), sql, eventsSql, Target.PLACEHOLDERS);
+        return TemplateRows.parse(SqlSettings.of(uri), sql, eventsSql, Target.PLACEHOLDERS);
     }
 
     /** A caret stands before the character that the error must point at. */

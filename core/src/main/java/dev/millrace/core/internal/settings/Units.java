@@ -1,4 +1,4 @@
-package dev.millrace.server.internal.settings;
+package dev.millrace.core.internal.settings;
 
 import static dev.millrace.core.internal.Printable.quote;
 
@@ -18,7 +18,7 @@ import java.util.regex.Pattern;
 
 /** Durations, sizes, addresses and the like, as people write them. An error reads on from the field's name. */
 public final class Units {
-    static final Duration CENTURY = Duration.ofDays(36_500);
+    public static final Duration CENTURY = Duration.ofDays(36_500);
 
     private static final Pattern AMOUNT = Pattern.compile("(\\d{1,19}(?:\\.\\d{1,9})?) *([a-z]*) *");
     private static final Pattern ADDRESS = Pattern.compile("(\\[[^]]+]|[^:\\s]*):(\\d{1,5})");
@@ -38,7 +38,7 @@ public final class Units {
 
     private Units() {}
 
-    static boolean bool(String text) {
+    public static boolean bool(String text) {
         return switch (text.toLowerCase(Locale.ROOT)) {
             case "true", "yes", "on", "1" -> true;
             case "false", "no", "off", "0" -> false;
@@ -46,7 +46,7 @@ public final class Units {
         };
     }
 
-    static int integer(String text, int min, int max) {
+    public static int integer(String text, int min, int max) {
         try {
             int value = new BigDecimal(text.replace("_", "")).intValueExact();
             // 1.000 is a thousand to half the world.
@@ -59,7 +59,7 @@ public final class Units {
         throw expected("a whole number from " + min + " to " + max, text);
     }
 
-    static Duration duration(String text, Duration min, Duration max) {
+    public static Duration duration(String text, Duration min, Duration max) {
         return (text.equals("0") ? Optional.of(0L) : sum(text, MILLISECONDS))
                 .map(Duration::ofMillis)
                 .filter(value -> value.compareTo(min) >= 0 && value.compareTo(max) <= 0)
@@ -67,7 +67,7 @@ public final class Units {
                         expected("a duration from " + show(min) + " to " + show(max) + ", in ms, s, m, h or d", text));
     }
 
-    static long size(String text, long min, long max) {
+    public static long size(String text, long min, long max) {
         return sum(text, BYTES)
                 .filter(value -> value >= min
                         && value <= max
@@ -105,7 +105,7 @@ public final class Units {
     }
 
     /** With no host, the address stands for every interface. */
-    static InetSocketAddress address(String text) {
+    public static InetSocketAddress address(String text) {
         Matcher parts = ADDRESS.matcher(text);
         if (!parts.matches() || Integer.parseInt(parts.group(2)) > 65_535) {
             throw expected("a host and port such as 127.0.0.1:1883, [::1]:1883 or \":1883\"", text);
@@ -124,12 +124,17 @@ public final class Units {
         return (host.contains(":") ? "[" + host + "]" : host) + ":" + address.getPort();
     }
 
+    /** A constant as users write it. */
+    public static String show(Enum<?> constant) {
+        return lower(constant.name());
+    }
+
     /** In the largest unit that keeps it whole. */
     public static String show(Duration duration) {
         return duration.isZero() ? "0s" : show(duration.toMillis(), List.of("d", "h", "m", "s", "ms"), MILLISECONDS);
     }
 
-    static String showSize(long bytes) {
+    public static String showSize(long bytes) {
         return bytes == 0 ? "0B" : show(bytes, List.of("TiB", "GiB", "MiB", "KiB", "B"), BYTES);
     }
 
@@ -143,7 +148,7 @@ public final class Units {
         throw new AssertionError("The last unit is 1");
     }
 
-    static InvalidInputException expected(String what, String text) {
+    public static InvalidInputException expected(String what, String text) {
         return new InvalidInputException("must be " + what + ", not " + quote(text));
     }
 }

@@ -1,4 +1,4 @@
-package dev.millrace.server.internal;
+package dev.millrace.core.internal.settings;
 
 import dev.millrace.core.internal.InvalidInputException;
 

@@ -3,6 +3,8 @@ package dev.millrace.sql.internal;
 import dev.millrace.core.internal.DaemonThreads;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.connector.Uris;
+import dev.millrace.core.internal.destination.CheckResult;
+import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.core.internal.pipeline.Cursors;
 import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.core.internal.pipeline.Sink;
@@ -22,7 +24,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** One integration's database. Its pipeline, replays and retries share it, each with a sink of its own. */
-public final class Destination implements AutoCloseable {
+public final class SqlWriter implements AutoCloseable {
     private static final Duration CHECK_LIMIT = Duration.ofSeconds(28);
 
     private final String name;
@@ -39,7 +41,7 @@ public final class Destination implements AutoCloseable {
         T run(Session session) throws SQLException;
     }
 
-    private Destination(String name, Database database, String identity, DestinationSettings settings) {
+    private SqlWriter(String name, Database database, String identity, SqlSettings settings) {
         this.name = name;
         this.database = database;
         this.identity = identity;
@@ -55,15 +57,15 @@ public final class Destination implements AutoCloseable {
     }
 
     /** Returns the destination's dialect, or throws {@code InvalidInputException}. It opens nothing. */
-    public static Dialect validate(DestinationSettings settings) {
+    public static Dialect validate(SqlSettings settings) {
         Addresses.identity(settings);
         return Addresses.requireDialect(settings.uri());
     }
 
     /** Does not connect, so it succeeds while the database is down. */
-    public static Destination open(String name, DestinationSettings settings, @Nullable EmbeddedDatabase embedded) {
+    public static SqlWriter open(String name, SqlSettings settings, @Nullable EmbeddedDatabase embedded) {
         String identity = Addresses.identity(settings);
-        return new Destination(name, Addresses.database(settings, embedded), identity, settings);
+        return new SqlWriter(name, Addresses.database(settings, embedded), identity, settings);
     }
 
     /** The URI without secrets or options. */
@@ -100,7 +102,7 @@ public final class Destination implements AutoCloseable {
         if (obstacle.isPresent() && delivery == Delivery.EXACTLY_ONCE) {
             throw new PausedException(obstacle.get());
         }
-        notice = obstacle.map(Destination::fallbackNotice).orElse(null);
+        notice = obstacle.map(SqlWriter::fallbackNotice).orElse(null);
         if (obstacle.isEmpty()) {
             CursorTable.create(session);
         }

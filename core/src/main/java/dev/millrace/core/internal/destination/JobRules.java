@@ -1,4 +1,4 @@
-package dev.millrace.sql.internal;
+package dev.millrace.core.internal.destination;
 
 import dev.millrace.core.internal.message.Entry;
 import java.util.List;

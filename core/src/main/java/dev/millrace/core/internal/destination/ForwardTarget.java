@@ -1,11 +1,8 @@
-package dev.millrace.server.internal.integrations;
+package dev.millrace.core.internal.destination;
 
+import dev.millrace.core.internal.Once;
 import dev.millrace.core.internal.connector.SinkEndpoint;
 import dev.millrace.core.internal.pipeline.Sink;
-import dev.millrace.server.internal.integrations.Target.Pass;
-import dev.millrace.sql.internal.CheckResult;
-import dev.millrace.sql.internal.Delivery;
-import dev.millrace.sql.internal.JobRules;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.BiFunction;
@@ -14,11 +11,11 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Another broker, or our own. It keeps no cursors, so delivery is at least once. */
-final class ForwardTarget implements Target {
+public final class ForwardTarget implements Target {
     private final BiFunction<String, Pass, SinkEndpoint> endpoints;
 
     /** The function makes the endpoint for a pipeline, given its cursor's id. */
-    ForwardTarget(BiFunction<String, Pass, SinkEndpoint> endpoints) {
+    public ForwardTarget(BiFunction<String, Pass, SinkEndpoint> endpoints) {
         this.endpoints = endpoints;
     }
 
@@ -28,8 +25,8 @@ final class ForwardTarget implements Target {
     }
 
     @Override
-    public Function<JobRules, Sink> jobSinks(String integration, Job job) {
-        Supplier<Sink> sinks = sinks(job.cursorId(), job.pass());
+    public Function<JobRules, Sink> jobSinks(String integration, String cursorId, Pass pass) {
+        Supplier<Sink> sinks = sinks(cursorId, pass);
         return rules -> sinks.get();
     }
 

@@ -1,16 +1,12 @@
-package dev.millrace.server.internal.integrations;
+package dev.millrace.core.internal.destination;
 
 import dev.millrace.core.internal.pipeline.Sink;
-import dev.millrace.sql.internal.CheckResult;
-import dev.millrace.sql.internal.Delivery;
-import dev.millrace.sql.internal.JobRules;
-import dev.millrace.sql.internal.Receipts;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Where one integration's entries go. Making one never fails and opens nothing. */
-interface Target extends AutoCloseable {
+public interface Target extends AutoCloseable {
     /** Which of an integration's pipelines a sink serves. */
     enum Pass {
         MAIN,
@@ -22,7 +18,7 @@ interface Target extends AutoCloseable {
     Supplier<Sink> sinks(String cursorId);
 
     /** Likewise for a job of that integration. Only a database asks the rules. */
-    Function<JobRules, Sink> jobSinks(String integration, Job job);
+    Function<JobRules, Sink> jobSinks(String integration, String cursorId, Pass pass);
 
     /** Known once a sink has been opened. */
     default boolean keepsReceipts() {

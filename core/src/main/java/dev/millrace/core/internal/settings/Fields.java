@@ -1,11 +1,9 @@
-package dev.millrace.server.internal.settings;
+package dev.millrace.core.internal.settings;
 
 import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.Nearest;
-import dev.millrace.server.internal.InvalidFieldException;
-import dev.millrace.server.internal.Json;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -34,10 +32,10 @@ import tools.jackson.databind.node.JsonNodeFactory;
 public final class Fields {
     private final JsonNode object;
     private final String prefix;
-    private final Origin origin;
+    private final FieldOrigin origin;
     private final Set<String> known = new LinkedHashSet<>();
 
-    Fields(JsonNode object, String prefix, Origin origin) {
+    public Fields(JsonNode object, String prefix, FieldOrigin origin) {
         this.object = object;
         this.prefix = prefix;
         this.origin = origin;
@@ -48,7 +46,7 @@ public final class Fields {
         if (!json.isObject()) {
             throw new InvalidInputException("Expected a JSON object.");
         }
-        return new Fields(json, "", new Origin(null, Map.of(), Map.of()));
+        return new Fields(json, "", new FieldOrigin(null, Map.of(), Map.of()));
     }
 
     public boolean has(String key) {
@@ -94,14 +92,13 @@ public final class Fields {
     }
 
     /** Null if it is absent, or is the word that stands for no limit. */
-    @Nullable
-    Duration durationOr(String key, String unlimited, Duration min, Duration max) {
+    public @Nullable Duration durationOr(String key, String unlimited, Duration min, Duration max) {
         return text(key, "").strip().equalsIgnoreCase(unlimited)
                 ? null
                 : parsed(key, text -> Units.duration(text, min, max)).orElse(null);
     }
 
-    Optional<Path> path(String key) {
+    public Optional<Path> path(String key) {
         // Taken as written, it would make a directory named ~, which is dangerous to remove.
         if (text(key, "").strip().startsWith("~/")) {
             throw invalid(key, "starts with ~, which only a shell expands; write the path in full");
@@ -116,7 +113,7 @@ public final class Fields {
     /** One of an enum's constants, which users write in lower case. */
     public <E extends Enum<E>> E choice(String key, E fallback) {
         List<E> choices = List.of(fallback.getDeclaringClass().getEnumConstants());
-        List<String> names = choices.stream().map(Json::name).toList();
+        List<String> names = choices.stream().map(Units::show).toList();
         return parsed(key, text -> {
                     int index = names.indexOf(text.toLowerCase(Locale.ROOT));
                     if (index < 0) {
@@ -159,11 +156,11 @@ public final class Fields {
         return entries;
     }
 
-    Fields section(String key) {
+    public Fields section(String key) {
         return nested(key, Objects.requireNonNullElseGet(value(key), JsonNodeFactory.instance::objectNode));
     }
 
-    List<Fields> sections(String key) {
+    public List<Fields> sections(String key) {
         JsonNode list = Objects.requireNonNullElseGet(value(key), JsonNodeFactory.instance::arrayNode);
         if (!list.isArray()) {
             throw invalid(key, "must be a list, each item starting with a dash");

@@ -1,4 +1,4 @@
-package dev.millrace.sql.internal;
+package dev.millrace.core.internal.destination;
 
 /** How often an entry may become a row. */
 public enum Delivery {

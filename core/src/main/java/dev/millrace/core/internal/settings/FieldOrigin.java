@@ -1,4 +1,4 @@
-package dev.millrace.server.internal.settings;
+package dev.millrace.core.internal.settings;
 
 import static dev.millrace.core.internal.Printable.quote;
 
@@ -13,8 +13,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Where a tree of fields came from, which decides what may override a value and how an error points at it. */
-final class Origin {
-    static final String VARIABLE_PREFIX = "MILLRACE_";
+public final class FieldOrigin {
+    public static final String VARIABLE_PREFIX = "MILLRACE_";
     private static final Pattern REFERENCE = Pattern.compile("\\$\\{env:([^}]*)}");
 
     private final @Nullable Path file;
@@ -23,7 +23,7 @@ final class Origin {
     private final Set<String> knownVariables = new HashSet<>();
 
     /** @param lines the line of each key or list item in the file, by its path */
-    Origin(@Nullable Path file, Map<String, Integer> lines, Map<String, String> environment) {
+    public FieldOrigin(@Nullable Path file, Map<String, Integer> lines, Map<String, String> environment) {
         this.file = file;
         this.lines = lines;
         this.environment = environment;
@@ -39,7 +39,7 @@ final class Origin {
         return environment.get(variable(path));
     }
 
-    Set<String> knownVariables() {
+    public Set<String> knownVariables() {
         return knownVariables;
     }
 

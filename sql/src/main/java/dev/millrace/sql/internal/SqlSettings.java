@@ -1,10 +1,11 @@
 package dev.millrace.sql.internal;
 
+import dev.millrace.core.internal.destination.Delivery;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** Where an integration's rows go, and how long it waits for them. */
-public record DestinationSettings(
+public record SqlSettings(
         String uri,
         @Nullable String username,
         @Nullable String password,
@@ -17,13 +18,13 @@ public record DestinationSettings(
     public static final String EMBEDDED = "embedded";
 
     /** The defaults. */
-    public static DestinationSettings of(String uri) {
+    public static SqlSettings of(String uri) {
         Duration ten = Duration.ofSeconds(10);
-        return new DestinationSettings(uri, null, null, Delivery.AUTO, 5, ten, ten, Duration.ofSeconds(15), ten);
+        return new SqlSettings(uri, null, null, Delivery.AUTO, 5, ten, ten, Duration.ofSeconds(15), ten);
     }
 
-    public DestinationSettings with(Delivery other) {
-        return new DestinationSettings(
+    public SqlSettings with(Delivery other) {
+        return new SqlSettings(
                 uri, username, password, other, poolSize, poolTimeout, connectTimeout, socketTimeout, queryTimeout);
     }
 
@@ -34,6 +35,6 @@ public record DestinationSettings(
     /** Without the URI and the password, which are secrets. */
     @Override
     public String toString() {
-        return "DestinationSettings[delivery=" + delivery + "]";
+        return "SqlSettings[delivery=" + delivery + "]";
     }
 }
