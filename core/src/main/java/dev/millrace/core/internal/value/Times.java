@@ -1,0 +1,129 @@
+package dev.millrace.core.internal.value;
+
+import java.math.BigDecimal;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.Month;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.time.temporal.ChronoUnit;
+import java.time.temporal.Temporal;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Reads times as devices write them, and never guesses. What is finer than a microsecond is cut, as no database keeps it. */
+public final class Times {
+    private static final int MAX_CHARACTERS = 100;
+    private static final Instant FIRST = Instant.parse("0001-01-01T00:00:00Z");
+    private static final Instant LAST = Instant.parse("9999-12-31T23:59:59.999999Z");
+
+    /** The years 2000 to 2199 in seconds. In finer units they are so much larger that no two ranges overlap. */
+    private static final BigDecimal FIRST_EPOCH_SECOND = BigDecimal.valueOf(946_684_800L);
+
+    private static final BigDecimal END_EPOCH_SECOND = BigDecimal.valueOf(7_258_118_400L);
+
+    // The groups of these three are year, month, day, hour, minute, second, fraction and zone.
+    private static final Pattern ISO_WITH_ZONE = Pattern.compile("(\\d{4})-(\\d\\d)-(\\d\\d)[Tt ](\\d\\d):(\\d\\d)"
+            + "(?::(\\d\\d)(?:\\.(\\d{1,9}))?)?([Zz]|[+-]\\d\\d(?::?\\d\\d)?)");
+    private static final String ZONE = " ?([Zz]|UTC|GMT|[+-]\\d\\d(?::?\\d\\d)?|[A-Z][A-Za-z]+/[\\w/+-]+)?";
+    private static final List<Pattern> YEAR_FIRST = List.of(
+            Pattern.compile("(\\d{4})[-/.](\\d\\d?)[-/.](\\d\\d?)"
+                    + "(?:[Tt ](\\d\\d?):(\\d\\d)(?::(\\d\\d)(?:[.,](\\d+))?)?" + ZONE + ")?"),
+            Pattern.compile(
+                    "(\\d{4})(\\d\\d)(\\d\\d)(?:[Tt ](\\d\\d)(\\d\\d)(?:(\\d\\d)(?:[.,](\\d+))?)?" + ZONE + ")?"));
+
+    private static final String WEEKDAY = "(?:(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?";
+    private static final String MONTH = "(?<month>[A-Za-z]{3,9})";
+    private static final List<Pattern> MONTH_BY_NAME = List.of(
+            Pattern.compile(WEEKDAY + "(?<day>\\d\\d?)[ -]" + MONTH + "[ -](?<year>\\d{4})(?<rest> .*|)"),
+            Pattern.compile(WEEKDAY + MONTH + " +(?<day>\\d\\d?),? (?<year>\\d{4})(?<rest> .*|)"));
+
+    private Times() {}
+
+    /** The instant, if the text is a time beyond doubt even where nothing says to expect one: ISO 8601 with a zone. */
+    public static @Nullable Instant recognise(String text) {
+        if (text.length() <= "2026-03-02T09:15".length() || text.charAt(4) != '-') {
+            return null;
+        }
+        Matcher parts = ISO_WITH_ZONE.matcher(text);
+        return parts.matches() && timeOf(parts) instanceof ZonedDateTime time ? time.toInstant() : null;
+    }
+
+    /** The time that a number since 1970 stands for. Its size tells seconds, milli-, micro- or nanoseconds. */
+    public static @Nullable Instant sinceEpoch(BigDecimal number) {
+        for (int digits = 0; digits <= 9; digits += 3) {
+            if (number.compareTo(FIRST_EPOCH_SECOND.scaleByPowerOfTen(digits)) >= 0
+                    && number.compareTo(END_EPOCH_SECOND.scaleByPowerOfTen(digits)) < 0) {
+                return Instant.EPOCH.plus(number.scaleByPowerOfTen(6 - digits).longValue(), ChronoUnit.MICROS);
+            }
+        }
+        return null;
+    }
+
+    /**
+     * Reads a date that starts with its year or names its month in English, and any time and zone after it.
+     *
+     * @return a {@link ZonedDateTime}, a {@link LocalDateTime} if the text names no zone, or null
+     */
+    static @Nullable Temporal parse(String sent) {
+        if (sent.length() > MAX_CHARACTERS) {
+            return null;
+        }
+        String text = withYearFirst(sent.strip());
+        for (Pattern form : YEAR_FIRST) {
+            Matcher parts = form.matcher(text);
+            if (parts.matches()) {
+                return timeOf(parts);
+            }
+        }
+        return null;
+    }
+
+    private static String withYearFirst(String text) {
+        if (text.length() > 4 && text.charAt(4) == '-') {
+            return text;
+        }
+        for (Pattern form : MONTH_BY_NAME) {
+            Matcher parts = form.matcher(text);
+            if (parts.matches()) {
+                String name = parts.group("month").toUpperCase(Locale.ROOT);
+                for (Month month : Month.values()) {
+                    if (month.name().startsWith(name)) {
+                        return parts.group("year") + "-" + month.getValue() + "-" + parts.group("day")
+                                + parts.group("rest");
+                    }
+                }
+            }
+        }
+        return text;
+    }
+
+    private static @Nullable Temporal timeOf(Matcher parts) {
+        String fraction = parts.group(7);
+        String zone = parts.group(8);
+        int micros = fraction == null ? 0 : Integer.parseInt(fraction + "00000", 0, 6, 10);
+        try {
+            LocalDateTime local = LocalDate.of(number(parts, 1), number(parts, 2), number(parts, 3))
+                    .atTime(number(parts, 4), number(parts, 5), number(parts, 6), micros * 1000);
+            ZonedDateTime zoned = local.atZone(zone == null || zone.length() == 1 ? ZoneOffset.UTC : ZoneId.of(zone));
+            Instant instant = zoned.toInstant();
+            if (instant.isBefore(FIRST) || instant.isAfter(LAST)) {
+                return null;
+            }
+            return zone == null ? local : zoned;
+        } catch (DateTimeException noSuchDateOrZone) {
+            return null;
+        }
+    }
+
+    private static int number(Matcher parts, int group) {
+        String digits = parts.group(group);
+        return digits == null ? 0 : Integer.parseInt(digits);
+    }
+}
