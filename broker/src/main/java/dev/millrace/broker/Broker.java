@@ -1,9 +1,9 @@
 package dev.millrace.broker;
 
 import dev.millrace.broker.internal.BrokerNode;
-import dev.millrace.broker.internal.BrokerSettings;
 import dev.millrace.broker.internal.access.Users;
 import dev.millrace.broker.internal.listener.ListenerSettings;
+import dev.millrace.broker.internal.protocol.BrokerSettings;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.Message;

@@ -1,10 +1,10 @@
 package dev.millrace.flink;
 
 import dev.millrace.broker.internal.BrokerNode;
-import dev.millrace.broker.internal.BrokerSettings;
 import dev.millrace.broker.internal.access.Users;
 import dev.millrace.broker.internal.listener.ListenerSettings;
-import dev.millrace.broker.internal.listener.TlsSettings;
+import dev.millrace.broker.internal.listener.ServerTlsFiles;
+import dev.millrace.broker.internal.protocol.BrokerSettings;
 import dev.millrace.log.internal.FileDisk;
 import dev.millrace.log.internal.Log;
 import dev.millrace.log.internal.LogSettings;
@@ -37,7 +37,7 @@ record Millrace(Log log, BrokerNode node) implements AutoCloseable {
     }
 
     /** Opens a port, which is plaintext for null. */
-    int listen(TlsSettings tls) {
+    int listen(ServerTlsFiles tls) {
         return node.listen(new ListenerSettings("a test's port", Ports.address(0), false, tls))
                 .getPort();
     }

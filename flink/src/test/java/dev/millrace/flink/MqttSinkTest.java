@@ -37,14 +37,15 @@ class MqttSinkTest {
     private Job relay(MqttSink.Builder<String> sink, int restarts) {
         var environment = Job.environment(1, restarts);
         var records = Job.read(
-                environment, Broker.MILLRACE.aim(MqttSource.builder(), input).build());
+                environment,
+                BrokerUnderTest.MILLRACE.aim(MqttSource.builder(), input).build());
         records.sinkTo(sink.build());
         passed = Seen.in(records);
         return Job.start(environment);
     }
 
     private void feed(List<String> records) {
-        Broker.MILLRACE.publish(input, 1, records);
+        BrokerUnderTest.MILLRACE.publish(input, 1, records);
     }
 
     static Stream<Named<UnaryOperator<MqttSink.Builder<String>>>> thresholds() {
@@ -57,7 +58,7 @@ class MqttSinkTest {
     @ParameterizedTest
     @MethodSource("thresholds")
     void eachThresholdStartsAFlushThatFailsTheTaskIfItTimesOut(UnaryOperator<MqttSink.Builder<String>> threshold) {
-        try (TcpProxy link = TcpProxy.to(Broker.MOSQUITTO.port());
+        try (TcpProxy link = TcpProxy.to(BrokerUnderTest.MOSQUITTO.port());
                 Job job = relay(threshold.apply(sink(link.port()).ackTimeoutMs(100)), 0)) {
             link.freeze();
 
@@ -69,7 +70,7 @@ class MqttSinkTest {
 
     @Test
     void belowItsThresholdsItWaitsOnlyAtACheckpointWhichThenDoesNotComplete() {
-        try (TcpProxy link = TcpProxy.to(Broker.MOSQUITTO.port());
+        try (TcpProxy link = TcpProxy.to(BrokerUnderTest.MOSQUITTO.port());
                 Job job = relay(
                         sink(link.port()).ackTimeoutMs(100).batchRecords(11).maxBytes(11), 0)) {
             link.freeze();
@@ -83,7 +84,8 @@ class MqttSinkTest {
 
     @ParameterizedTest
     @CsvSource({"MOSQUITTO, 1, true", "MOSQUITTO, 2, false", "MILLRACE, 1, false", "MILLRACE, 2, true"})
-    void aFlushThatIsCutOffFailsTheTaskWhichSendsEverythingAgain(Broker broker, int qos, boolean cleanSession) {
+    void aFlushThatIsCutOffFailsTheTaskWhichSendsEverythingAgain(
+            BrokerUnderTest broker, int qos, boolean cleanSession) {
         try (Subscriber subscriber = broker.subscribe(output);
                 TcpProxy link = TcpProxy.to(broker.port());
                 Job job = relay(
@@ -132,7 +134,8 @@ class MqttSinkTest {
 
     @Test
     void aRecordWhoseOwnTopicHasAWildcardEndsTheJobWithoutARestart() {
-        try (Job job = relay(sink(Broker.MOSQUITTO.port()).topicPerRecord(record -> record), Integer.MAX_VALUE)) {
+        try (Job job =
+                relay(sink(BrokerUnderTest.MOSQUITTO.port()).topicPerRecord(record -> record), Integer.MAX_VALUE)) {
             feed(List.of("a/+"));
 
             assertThat(job.failure()).contains("can never be published", "a/+");

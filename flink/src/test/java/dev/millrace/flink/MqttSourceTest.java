@@ -48,13 +48,13 @@ class MqttSourceTest {
         }
     }
 
-    private MqttSource.Builder<String> source(Broker broker) {
+    private MqttSource.Builder<String> source(BrokerUnderTest broker) {
         return broker.aim(MqttSource.builder(), topic);
     }
 
     @ParameterizedTest
     @CsvSource({"MOSQUITTO, 1", "MOSQUITTO, 2", "MILLRACE, 1", "MILLRACE, 2"})
-    void aTaskThatFailsBetweenCheckpointsGetsAgainExactlyWhatNoCheckpointCovers(Broker broker, int qos) {
+    void aTaskThatFailsBetweenCheckpointsGetsAgainExactlyWhatNoCheckpointCovers(BrokerUnderTest broker, int qos) {
         try (Reading reading =
                 Reading.start(Job.environment(1, 1), source(broker).qos(qos))) {
             broker.publish(topic, qos, numbers(0, 300));
@@ -71,7 +71,7 @@ class MqttSourceTest {
 
     @ParameterizedTest
     @EnumSource
-    void aLostConnectionRestartsTheTaskAndLosesNothing(Broker broker) {
+    void aLostConnectionRestartsTheTaskAndLosesNothing(BrokerUnderTest broker) {
         try (TcpProxy link = TcpProxy.to(broker.port());
                 Reading reading =
                         Reading.start(Job.environment(1, 1), source(broker).port(link.port()))) {
@@ -87,7 +87,7 @@ class MqttSourceTest {
 
     @ParameterizedTest
     @EnumSource
-    void withCheckpointingOffItWarnsAndAcknowledgesAsItEmits(Broker broker) {
+    void withCheckpointingOffItWarnsAndAcknowledgesAsItEmits(BrokerUnderTest broker) {
         try (Warnings warnings = new Warnings();
                 Reading reading = Reading.start(Job.withoutCheckpoints(1, 1), source(broker))) {
             broker.publish(topic, 1, numbers(0, 50));
@@ -102,7 +102,7 @@ class MqttSourceTest {
 
     @ParameterizedTest
     @EnumSource
-    void threeSubtasksOfASharedGroupDivideTheMessages(Broker broker) {
+    void threeSubtasksOfASharedGroupDivideTheMessages(BrokerUnderTest broker) {
         try (Reading reading =
                 Reading.start(Job.environment(3, 0), source(broker).sharedGroup("jobs"))) {
             broker.publish(topic, 1, numbers(0, 300));
@@ -114,7 +114,7 @@ class MqttSourceTest {
 
     @ParameterizedTest
     @CsvSource({"MOSQUITTO, 1", "MOSQUITTO, 2", "MILLRACE, 1", "MILLRACE, 2"})
-    void scalingDownFromFourStrandsNothing(Broker broker, int parallelism) {
+    void scalingDownFromFourStrandsNothing(BrokerUnderTest broker, int parallelism) {
         var source = source(broker).sharedGroup("jobs");
         try (Reading wide = Reading.start(Job.environment(4, 0), source)) {
             broker.publish(topic, 1, numbers(0, 100));
@@ -136,12 +136,12 @@ class MqttSourceTest {
         var times = WatermarkStrategy.<String>forMonotonousTimestamps()
                 .withTimestampAssigner((record, previous) -> Long.parseLong(record));
         Seen windows = Seen.in(environment
-                .fromSource(source(Broker.MILLRACE).build(), times, "mqtt")
+                .fromSource(source(BrokerUnderTest.MILLRACE).build(), times, "mqtt")
                 .windowAll(TumblingEventTimeWindows.of(Duration.ofMillis(10)))
                 .reduce((left, right) -> left + ' ' + right));
 
         try (Job job = Job.start(environment)) {
-            Broker.MILLRACE.publish(topic, 1, List.of("1", "2", "3", "50"));
+            BrokerUnderTest.MILLRACE.publish(topic, 1, List.of("1", "2", "3", "50"));
 
             assertThat(windows.await(1)).containsExactly("1 2 3");
         }
@@ -149,7 +149,7 @@ class MqttSourceTest {
 
     @ParameterizedTest
     @EnumSource
-    void thousandsOfMessagesArriveWithinOneCheckpoint(Broker broker) {
+    void thousandsOfMessagesArriveWithinOneCheckpoint(BrokerUnderTest broker) {
         try (Reading reading = Reading.start(Job.environment(1, 0), source(broker))) {
             broker.publish(topic, 1, numbers(0, 5000));
 
@@ -164,8 +164,8 @@ class MqttSourceTest {
             int port = narrow.listen(null);
             try (Reading reading = Reading.start(
                     Job.environment(1, 0).enableCheckpointing(200),
-                    source(Broker.MILLRACE).port(port))) {
-                Broker.publish(port, topic, 1, numbers(0, 5000));
+                    source(BrokerUnderTest.MILLRACE).port(port))) {
+                BrokerUnderTest.publish(port, topic, 1, numbers(0, 5000));
 
                 Job.awaitUntil(() -> warnings.text().contains("in-flight window"));
             }
@@ -175,7 +175,7 @@ class MqttSourceTest {
 
     @ParameterizedTest
     @EnumSource
-    void aJobWhoseTopicChangedIgnoresWhatItsSessionStillSubscribesTo(Broker broker) {
+    void aJobWhoseTopicChangedIgnoresWhatItsSessionStillSubscribesTo(BrokerUnderTest broker) {
         Reading.start(Job.environment(1, 0), source(broker)).close();
 
         try (Reading reading =

@@ -1,7 +1,7 @@
 package dev.millrace.flink;
 
-import dev.millrace.broker.internal.BrokerSettings;
-import dev.millrace.broker.internal.listener.TlsSettings;
+import dev.millrace.broker.internal.listener.ServerTlsFiles;
+import dev.millrace.broker.internal.protocol.BrokerSettings;
 import dev.millrace.testkit.Authority;
 import dev.millrace.testkit.Identity;
 import dev.millrace.testkit.KeyType;
@@ -25,8 +25,8 @@ final class Rig implements AutoCloseable {
     final MiniCluster cluster;
     private final Mosquitto mosquitto;
     private final Millrace millrace;
-    private final Map<Broker, Integer> ports;
-    private final Map<Broker, Integer> tlsPorts;
+    private final Map<BrokerUnderTest, Integer> ports;
+    private final Map<BrokerUnderTest, Integer> tlsPorts;
 
     private Rig() throws Exception {
         Identity server = authority.server(KeyType.EC);
@@ -40,9 +40,9 @@ final class Rig implements AutoCloseable {
                 "require_certificate true");
 
         millrace = Millrace.start(scratch.path().resolve("log"), BrokerSettings.DEFAULTS.maxInflight());
-        TlsSettings tls = new TlsSettings(server.certificate(), server.key(), authority.certificate());
-        ports = Map.of(Broker.MOSQUITTO, mosquitto.port(), Broker.MILLRACE, millrace.listen(null));
-        tlsPorts = Map.of(Broker.MOSQUITTO, mosquittoTls, Broker.MILLRACE, millrace.listen(tls));
+        ServerTlsFiles tls = new ServerTlsFiles(server.certificate(), server.key(), authority.certificate());
+        ports = Map.of(BrokerUnderTest.MOSQUITTO, mosquitto.port(), BrokerUnderTest.MILLRACE, millrace.listen(null));
+        tlsPorts = Map.of(BrokerUnderTest.MOSQUITTO, mosquittoTls, BrokerUnderTest.MILLRACE, millrace.listen(tls));
 
         cluster = new MiniCluster(new MiniClusterConfiguration.Builder()
                 .setConfiguration(Configuration.fromMap(Map.of(
@@ -60,12 +60,12 @@ final class Rig implements AutoCloseable {
         return shared;
     }
 
-    int port(Broker broker) {
+    int port(BrokerUnderTest broker) {
         return ports.get(broker);
     }
 
     /** It requires a client certificate. */
-    int tlsPort(Broker broker) {
+    int tlsPort(BrokerUnderTest broker) {
         return tlsPorts.get(broker);
     }
 

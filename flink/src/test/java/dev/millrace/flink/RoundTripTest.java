@@ -46,7 +46,7 @@ class RoundTripTest {
         "MOSQUITTO, v5, 1", "MOSQUITTO, v3, 2", "MOSQUITTO, v5, 0",
         "MILLRACE, v5, 1", "MILLRACE, v5, 2", "MILLRACE, v3, 0"
     })
-    void textArrivesVerbatimAndInOrder(Broker broker, String protocol, int qos) {
+    void textArrivesVerbatimAndInOrder(BrokerUnderTest broker, String protocol, int qos) {
         List<String> sent = List.of("{\"a\": 1}", "", " two\r\nlines\0 ", "21.5 °C 🌡", "x".repeat(200_000));
 
         assertThat(roundTrip(
@@ -60,7 +60,7 @@ class RoundTripTest {
 
     @ParameterizedTest
     @EnumSource
-    void aSchemaOfTheJobsChoiceCarriesAnyBytes(Broker broker) {
+    void aSchemaOfTheJobsChoiceCarriesAnyBytes(BrokerUnderTest broker) {
         var latin = new SimpleStringSchema(ISO_8859_1);
         List<String> everyByte =
                 List.of(IntStream.range(0, 256).mapToObj(Character::toString).collect(Collectors.joining()));
@@ -74,7 +74,7 @@ class RoundTripTest {
 
     @ParameterizedTest
     @EnumSource
-    void theEnvelopeNamesEachRecordsOwnTopic(Broker broker) {
+    void theEnvelopeNamesEachRecordsOwnTopic(BrokerUnderTest broker) {
         String base = topic;
         var sink = broker.aim(MqttSink.builder(new SimpleStringSchema(ISO_8859_1)), topic)
                 .topicPerRecord(record -> record.startsWith("{") ? base + "/\"json\"" : null);
@@ -88,7 +88,7 @@ class RoundTripTest {
 
     @ParameterizedTest
     @EnumSource
-    void aSourceThatStartsLaterGetsTheRetainedMessage(Broker broker) {
+    void aSourceThatStartsLaterGetsTheRetainedMessage(BrokerUnderTest broker) {
         assertThat(write(broker.aim(MqttSink.builder(), topic).retain(true), List.of("old", "new")))
                 .isEmpty();
 
@@ -102,7 +102,7 @@ class RoundTripTest {
 
     @ParameterizedTest
     @EnumSource
-    void bothEndsSpeakMutualTls(Broker broker, @TempDir Path authorities) throws IOException {
+    void bothEndsSpeakMutualTls(BrokerUnderTest broker, @TempDir Path authorities) throws IOException {
         Path authority = Rig.get().authority.certificate();
         Files.copy(authority, authorities.resolve("5ed36f99.0"));
         Files.writeString(authorities.resolve("README"), "Not a certificate.");
@@ -116,7 +116,7 @@ class RoundTripTest {
 
     @ParameterizedTest
     @EnumSource
-    void aClientWithoutACertificateIsTurnedAway(Broker broker) {
+    void aClientWithoutACertificateIsTurnedAway(BrokerUnderTest broker) {
         var sink = broker.aim(MqttSink.builder(), topic)
                 .port(Rig.get().tlsPort(broker))
                 .tlsCa(Rig.get().authority.certificate().toString());
@@ -126,7 +126,7 @@ class RoundTripTest {
 
     @Test
     void aBrokerOfAnotherAuthorityIsTrustedOnlyWithoutVerification(@TempDir Path directory) {
-        var sink = certified(Broker.MOSQUITTO, MqttSink.builder())
+        var sink = certified(BrokerUnderTest.MOSQUITTO, MqttSink.builder())
                 .tlsCa(Authority.create(directory, "other").certificate().toString());
 
         assertThat(write(sink, List.of("x"))).contains("could not connect", "certification path");
@@ -135,7 +135,7 @@ class RoundTripTest {
 
     @Test
     void aWrongPasswordFailsTheJobWithoutBeingShown() {
-        var sink = Broker.MILLRACE.aim(MqttSink.builder(), topic).username("job");
+        var sink = BrokerUnderTest.MILLRACE.aim(MqttSink.builder(), topic).username("job");
 
         assertThat(write(sink.password("s3cret"), List.of("x"))).isEmpty();
         assertThat(write(sink.password("gu3ss"), List.of("x")))
@@ -143,7 +143,7 @@ class RoundTripTest {
                 .doesNotContain("gu3ss");
     }
 
-    private <B extends MqttBuilder<B>> B certified(Broker broker, B builder) {
+    private <B extends MqttBuilder<B>> B certified(BrokerUnderTest broker, B builder) {
         return broker.aim(builder, topic)
                 .port(Rig.get().tlsPort(broker))
                 .tls(true)

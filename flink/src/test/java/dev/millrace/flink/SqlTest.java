@@ -23,7 +23,7 @@ class SqlTest {
     private final StreamTableEnvironment tables = StreamTableEnvironment.create(environment);
 
     /** ROOT in the options stands for this test's own topic. */
-    private void create(Broker broker, String name, String columns, String options) {
+    private void create(BrokerUnderTest broker, String name, String columns, String options) {
         tables.executeSql(
                 """
                 CREATE TABLE %s (%s)
@@ -38,7 +38,7 @@ class SqlTest {
 
     @ParameterizedTest
     @EnumSource
-    void aQueryReadsAndWritesJsonWithTheTopicAsAColumn(Broker broker) {
+    void aQueryReadsAndWritesJsonWithTheTopicAsAColumn(BrokerUnderTest broker) {
         create(
                 broker,
                 "readings",
@@ -69,7 +69,7 @@ class SqlTest {
 
     @Test
     void rawPayloadsAndTheirFlagsBecomeCsv() {
-        Broker broker = Broker.MILLRACE;
+        BrokerUnderTest broker = BrokerUnderTest.MILLRACE;
         create(
                 broker,
                 "lines",
@@ -94,7 +94,11 @@ class SqlTest {
             'topic' = 'a', 'retian' = 'true'                     | retian
             """)
     void aWrongOptionIsNamedWhenTheJobIsBuiltAndThePasswordIsNot(String options, String named) {
-        create(Broker.MILLRACE, "wrong", "line STRING", options + ", 'format' = 'raw', 'password' = 'hunter2'");
+        create(
+                BrokerUnderTest.MILLRACE,
+                "wrong",
+                "line STRING",
+                options + ", 'format' = 'raw', 'password' = 'hunter2'");
 
         assertThatThrownBy(() -> tables.explainSql("INSERT INTO wrong VALUES ('x')"))
                 .satisfies(e -> assertThat(ExceptionUtils.stringifyException(e)).doesNotContain("hunter2"))

@@ -6,8 +6,8 @@ import dev.millrace.broker.internal.codec.Content;
 import dev.millrace.broker.internal.codec.Packet;
 import dev.millrace.broker.internal.codec.PacketDecoder;
 import dev.millrace.broker.internal.codec.ProtocolException;
+import dev.millrace.broker.internal.codec.ProtocolVersion;
 import dev.millrace.broker.internal.codec.PublishEncoder;
-import dev.millrace.broker.internal.codec.Version;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.util.ArrayList;
@@ -55,8 +55,8 @@ final class MqttFuzz {
     private static void assertSurvivesEncoding(Packet.Publish publish) {
         Content content = Content.of(
                 publish.content().decodeProperties(), publish.content().payload());
-        PublishEncoder.Frame frame =
-                new PublishEncoder().encode(publish.topic(), content, Version.V5, 1, PublishEncoder.Extras.NONE);
+        PublishEncoder.Frame frame = new PublishEncoder()
+                .encode(publish.topic(), content, ProtocolVersion.V5, 1, PublishEncoder.Extras.NONE);
         ByteBuf wire = Unpooled.buffer().writeBytes(CONNECT_5);
         frame.write(wire, 1, false, false, 1);
         wire.writeBytes(content.body(), content.size() - frame.detached(), frame.detached());

@@ -100,8 +100,8 @@ final class Bench implements Callable<Integer> {
                 : 0;
     }
 
-    private List<Broker> brokers() {
-        List<Broker> brokers = new ArrayList<>(List.of(Brokers.MILLRACE));
+    private List<MeasuredBroker> brokers() {
+        List<MeasuredBroker> brokers = new ArrayList<>(List.of(Brokers.MILLRACE));
         for (String name : peers) {
             if (!name.equals("none")) {
                 require(

@@ -2,7 +2,7 @@ package dev.millrace.bench.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.bench.internal.Broker.Ability;
+import dev.millrace.bench.internal.MeasuredBroker.Ability;
 import dev.millrace.testkit.Authority;
 import dev.millrace.testkit.Command;
 import dev.millrace.testkit.Identity;
@@ -150,7 +150,7 @@ final class BrokerScenarios {
     }
 
     private Scenario slowDisk() {
-        Function<Broker.Running, Trial> trial =
+        Function<MeasuredBroker.Running, Trial> trial =
                 running -> new Throughput(setup, hundredToOne(running.port()).publishers(setup.size(1000)));
         Entrant slow = new Entrant("Millrace, slow disk", resources -> {
             String library = resources

@@ -1,10 +1,10 @@
 package dev.millrace.bench.internal;
 
-import static dev.millrace.bench.internal.Broker.Ability.MQTT_5;
-import static dev.millrace.bench.internal.Broker.Ability.OWN_PROCESS;
-import static dev.millrace.bench.internal.Broker.Ability.QOS_2;
+import static dev.millrace.bench.internal.MeasuredBroker.Ability.MQTT_5;
+import static dev.millrace.bench.internal.MeasuredBroker.Ability.OWN_PROCESS;
+import static dev.millrace.bench.internal.MeasuredBroker.Ability.QOS_2;
 
-import dev.millrace.bench.internal.Broker.Running;
+import dev.millrace.bench.internal.MeasuredBroker.Running;
 import dev.millrace.testkit.ChildProcess;
 import dev.millrace.testkit.Command;
 import dev.millrace.testkit.MillraceProcess;
@@ -28,33 +28,34 @@ final class Brokers {
     private static final List<String> MOSQUITTO_SETTINGS =
             List.of("max_queued_messages 0", "max_inflight_messages 1000", "set_tcp_nodelay true");
 
-    static final Broker MILLRACE = new Broker(
+    static final MeasuredBroker MILLRACE = new MeasuredBroker(
             "Millrace",
             "yes",
             "defaults; history off unless stated",
             Set.of(MQTT_5, QOS_2, OWN_PROCESS),
             resources -> running(millrace(resources).start()));
 
-    static final Broker MOSQUITTO = new Broker(
+    static final MeasuredBroker MOSQUITTO = new MeasuredBroker(
             "Mosquitto",
             "no",
             String.join(", ", MOSQUITTO_SETTINGS),
             Set.of(MQTT_5, QOS_2, OWN_PROCESS),
             resources -> mosquitto(resources));
 
-    static final Map<String, Broker> PEERS = peers();
+    static final Map<String, MeasuredBroker> PEERS = peers();
 
     private Brokers() {}
 
-    private static Map<String, Broker> peers() {
-        Map<String, Broker> peers = new LinkedHashMap<>();
+    private static Map<String, MeasuredBroker> peers() {
+        Map<String, MeasuredBroker> peers = new LinkedHashMap<>();
         peers.put("mosquitto", MOSQUITTO);
         peers.put(
                 "nats",
-                new Broker("NATS", "no", "its MQTT listener, JetStream on disk", Set.of(OWN_PROCESS), Brokers::nats));
+                new MeasuredBroker(
+                        "NATS", "no", "its MQTT listener, JetStream on disk", Set.of(OWN_PROCESS), Brokers::nats));
         peers.put(
                 "hivemq",
-                new Broker(
+                new MeasuredBroker(
                         "HiveMQ CE",
                         "no",
                         "embedded, max-queue-size 1000000, server-receive-maximum 1000",
@@ -62,7 +63,7 @@ final class Brokers {
                         Brokers::hiveMq));
         peers.put(
                 "moquette",
-                new Broker(
+                new MeasuredBroker(
                         "Moquette",
                         "no",
                         "session_queue_size 100000, buffer_flush_millis 0",
@@ -71,8 +72,8 @@ final class Brokers {
         return peers;
     }
 
-    static Broker onPort(String name, int port) {
-        return new Broker(
+    static MeasuredBroker onPort(String name, int port) {
+        return new MeasuredBroker(
                 name, "not known", "started by hand", Set.of(MQTT_5, QOS_2), resources -> new Running(port, null));
     }
 

@@ -2,7 +2,7 @@ package dev.millrace.bench.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.bench.internal.Broker.Running;
+import dev.millrace.bench.internal.MeasuredBroker.Running;
 import dev.millrace.testkit.MillraceProcess;
 import dev.millrace.testkit.Unchecked;
 import dev.millrace.testkit.load.Load;
@@ -43,8 +43,8 @@ final class FootprintScenarios {
 
     private List<Entrant> entrants(BiFunction<Running, Stopwatch, Double> measure) {
         List<Entrant> entrants = new ArrayList<>();
-        for (Broker broker : setup.brokers()) {
-            if (broker.abilities().contains(Broker.Ability.OWN_PROCESS)) {
+        for (MeasuredBroker broker : setup.brokers()) {
+            if (broker.abilities().contains(MeasuredBroker.Ability.OWN_PROCESS)) {
                 entrants.add(entrant(broker.name(), broker.start(), measure));
             }
         }

@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import dev.millrace.testkit.MillraceProcess;
 import dev.millrace.testkit.Unchecked;
 import dev.millrace.testkit.load.Load;
+import dev.millrace.testkit.load.LoadLogin;
 import dev.millrace.testkit.load.LoadRun;
-import dev.millrace.testkit.load.Login;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
@@ -27,7 +27,7 @@ final class LoginScenarios {
     /** Importing it spares the set-up a tenth of a second for each login. The node still checks each one. */
     private static final String BCRYPT_OF_PASSWORD = "$2a$10$er5sbZO4kgYf4Oapo8W8/.lm3RXBzSpXJDtEb9dAvAwjakF4EpI5q";
 
-    private static final Login OPERATOR = new Login("operator", PASSWORD);
+    private static final LoadLogin OPERATOR = new LoadLogin("operator", PASSWORD);
     private static final int RETRY_MILLIS = 10_000;
     private static final int MAX_TRIES = 60;
 
@@ -53,8 +53,8 @@ final class LoginScenarios {
                         List.of(latency("During the storm", setup.size(1000)), latency("With no storm", 0))));
     }
 
-    private static Login device(int number) {
-        return new Login("device-" + number, PASSWORD);
+    private static LoadLogin device(int number) {
+        return new LoadLogin("device-" + number, PASSWORD);
     }
 
     private static MillraceProcess nodeWith(Resources resources, int devices) {
@@ -70,7 +70,7 @@ final class LoginScenarios {
         return node;
     }
 
-    private Entrant publishing(String name, IntFunction<Login> logins) {
+    private Entrant publishing(String name, IntFunction<LoadLogin> logins) {
         return new Entrant(
                 name,
                 resources -> new Throughput(
@@ -113,7 +113,7 @@ final class LoginScenarios {
         }
     }
 
-    private static void logIn(int port, Login login) throws IOException {
+    private static void logIn(int port, LoadLogin login) throws IOException {
         String name = (char) 0 + "" + (char) login.username().length() + login.username();
         String password = (char) 0 + "" + (char) PASSWORD.length() + PASSWORD;
         byte[] fields = (name + name + password).getBytes(US_ASCII);

@@ -9,7 +9,7 @@ import java.util.List;
  * @param seconds about how long one run of a throughput scenario lasts
  * @param shrink what every fixed size is divided by
  */
-record Setup(List<Broker> brokers, double seconds, int shrink) {
+record Setup(List<MeasuredBroker> brokers, double seconds, int shrink) {
     int size(int full) {
         return Math.max(1, full / shrink);
     }

@@ -7,13 +7,16 @@ import dev.millrace.broker.internal.codec.Content;
 import dev.millrace.broker.internal.codec.Topic;
 import dev.millrace.broker.internal.feed.Feeds;
 import dev.millrace.broker.internal.feed.LogFeed;
-import dev.millrace.broker.internal.journal.Change;
-import dev.millrace.broker.internal.journal.Publication;
-import dev.millrace.broker.internal.journal.Sender;
+import dev.millrace.broker.internal.journal.ApplicationMessage;
+import dev.millrace.broker.internal.journal.EncodedClient;
+import dev.millrace.broker.internal.journal.StateChange;
 import dev.millrace.broker.internal.listener.ListenerSettings;
 import dev.millrace.broker.internal.listener.Listeners;
 import dev.millrace.broker.internal.listener.Tunnel;
+import dev.millrace.broker.internal.protocol.BrokerSettings;
+import dev.millrace.broker.internal.protocol.BrokerStats;
 import dev.millrace.broker.internal.protocol.Engine;
+import dev.millrace.broker.internal.protocol.SessionView;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.message.Event;
@@ -135,12 +138,12 @@ public final class BrokerNode implements AutoCloseable {
     }
 
     /** Since the broker started: the last hundred of each type of failure and the last of each other, newest first. */
-    public List<Change.Occurred> recentEvents() {
+    public List<StateChange.Occurred> recentEvents() {
         return ask(engine.inspector()::recentEvents);
     }
 
     /** Shows one watcher, or with null none, each message from now on. It runs on the broker's thread. */
-    public void watch(@Nullable Consumer<Publication> watcher) {
+    public void watch(@Nullable Consumer<ApplicationMessage> watcher) {
         ask(() -> {
             engine.watch(watcher);
             return true;
@@ -168,7 +171,7 @@ public final class BrokerNode implements AutoCloseable {
     public CompletableFuture<@Nullable Void> publish(Message message) {
         CompletableFuture<@Nullable Void> done = new CompletableFuture<>();
         try {
-            Publication publication = publicationOf(message);
+            ApplicationMessage publication = publicationOf(message);
             loop.execute(() -> engine.publish(publication, done));
         } catch (InvalidInputException e) {
             done.completeExceptionally(e);
@@ -222,7 +225,7 @@ public final class BrokerNode implements AutoCloseable {
         }
     }
 
-    private Publication publicationOf(Message message) {
+    private ApplicationMessage publicationOf(Message message) {
         Topic topic = Topic.of(message.topic());
         if (!TopicFilter.isTopic(topic.name()) || topic.utf8().length > MAX_TOPIC_BYTES) {
             throw new InvalidInputException(quote(topic.name())
@@ -242,8 +245,8 @@ public final class BrokerNode implements AutoCloseable {
             throw new InvalidInputException("a message of " + size + " bytes is over the limit of "
                     + settings.maxPacketSize() + " (broker.max_packet_size)");
         }
-        return new Publication(
-                clock.millis(), Sender.of(message.client()), topic, message.qos(), message.retain(), content);
+        return new ApplicationMessage(
+                clock.millis(), EncodedClient.of(message.client()), topic, message.qos(), message.retain(), content);
     }
 
     private <T> T ask(Callable<T> question) {

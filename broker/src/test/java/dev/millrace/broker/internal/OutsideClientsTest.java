@@ -11,7 +11,8 @@ import com.hivemq.client.mqtt.mqtt5.Mqtt5ClientBuilder;
 import com.hivemq.client.mqtt.mqtt5.message.publish.Mqtt5Publish;
 import dev.millrace.broker.internal.access.Users;
 import dev.millrace.broker.internal.listener.ListenerSettings;
-import dev.millrace.broker.internal.listener.TlsSettings;
+import dev.millrace.broker.internal.listener.ServerTlsFiles;
+import dev.millrace.broker.internal.protocol.BrokerSettings;
 import dev.millrace.log.internal.FileDisk;
 import dev.millrace.log.internal.Log;
 import dev.millrace.log.internal.LogSettings;
@@ -78,7 +79,7 @@ class OutsideClientsTest {
     void start(@TempDir Path directory) {
         authority = Authority.create(directory, "authority");
         Identity server = authority.server(KeyType.EC);
-        TlsSettings tls = new TlsSettings(server.certificate(), server.key(), null);
+        ServerTlsFiles tls = new ServerTlsFiles(server.certificate(), server.key(), null);
         log = Log.open(
                 FileDisk.open(directory.resolve("log")), InstantSource.system(), new Random(), LogSettings.DEFAULTS);
         log.startWriter();

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One checkpoint's file, which is written and read a slice at a time. */
 final class CheckpointFile {
-    static final int HEADER_SIZE = Envelope.SIZE + 16;
+    static final int HEADER_SIZE = FileHeader.SIZE + 16;
     /** One turn writes and syncs this much at most, so that a large state does not hold up acknowledgements. */
     private static final int SLICE = 1 << 20;
 
@@ -24,8 +24,8 @@ final class CheckpointFile {
 
     CheckpointFile(Checkpoint checkpoint) {
         this.checkpoint = checkpoint;
-        header.putLong(Envelope.SIZE, checkpoint.offset()).putLong(Envelope.SIZE + 8, checkpoint.oldestNeeded());
-        contents = Envelope.contents(header);
+        header.putLong(FileHeader.SIZE, checkpoint.offset()).putLong(FileHeader.SIZE + 8, checkpoint.oldestNeeded());
+        contents = FileHeader.contents(header);
     }
 
     Checkpoint checkpoint() {
@@ -43,7 +43,7 @@ final class CheckpointFile {
         boolean last = !hasMore();
         try (DiskFile file = written == 0 ? disk.create(name) : disk.open(name)) {
             if (written == 0 || last) {
-                Envelope.CHECKPOINT.seal(header, contents);
+                FileHeader.CHECKPOINT.seal(header, contents);
                 file.write(header.clear(), 0);
             }
             file.write(slice.slice(0, slice.position()), HEADER_SIZE + written);
@@ -69,11 +69,11 @@ final class CheckpointFile {
             file.read(header, 0);
             size = file.size();
         }
-        Checksum contents = Envelope.contents(header);
+        Checksum contents = FileHeader.contents(header);
         for (long position = HEADER_SIZE; position < size; position += SLICE) {
             contents.update(readSlice(disk, name, position, size));
         }
-        if (header.hasRemaining() || !Envelope.CHECKPOINT.isIntact(name, header, contents)) {
+        if (header.hasRemaining() || !FileHeader.CHECKPOINT.isIntact(name, header, contents)) {
             return null;
         }
         Iterator<byte[]> state = LongStream.iterate(HEADER_SIZE, at -> at < size, at -> at + SLICE)
@@ -85,7 +85,7 @@ final class CheckpointFile {
                     }
                 })
                 .iterator();
-        return new Checkpoint(header.getLong(Envelope.SIZE), header.getLong(Envelope.SIZE + 8), state);
+        return new Checkpoint(header.getLong(FileHeader.SIZE), header.getLong(FileHeader.SIZE + 8), state);
     }
 
     private static byte[] readSlice(Disk disk, String name, long position, long size) throws IOException {

@@ -94,9 +94,9 @@ final class Checkpoints {
             return false;
         }
         String name = String.format(Locale.ROOT, "%019d.checkpoint", sequence);
-        if (file.writeSlice(disk, name + Envelope.UNFINISHED)) {
+        if (file.writeSlice(disk, name + FileHeader.UNFINISHED)) {
             Checkpoint checkpoint = file.checkpoint();
-            disk.rename(name + Envelope.UNFINISHED, name);
+            disk.rename(name + FileHeader.UNFINISHED, name);
             disk.syncDirectory();
             durable = new Durable(name, checkpoint.offset(), checkpoint.pin());
             writing = null;

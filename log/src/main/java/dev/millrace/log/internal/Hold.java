@@ -2,11 +2,11 @@ package dev.millrace.log.internal;
 
 /** Keeps the records from an offset on, however old they are. For any thread. */
 public final class Hold implements AutoCloseable {
-    private final Retention retention;
+    private final LogRetention retention;
     private final String name;
     private volatile long offset;
 
-    Hold(Retention retention, String name, long offset) {
+    Hold(LogRetention retention, String name, long offset) {
         this.retention = retention;
         this.name = name;
         this.offset = offset;

@@ -25,11 +25,11 @@ public final class Log implements AutoCloseable {
     private final Extent extent;
     private final Lineage lineage;
     private final Checkpoints checkpoints;
-    private final Backlog backlog;
+    private final AppendBuffer backlog;
     private final Headroom headroom;
-    private final Retention retention;
+    private final LogRetention retention;
     private final SegmentWriter segmentWriter;
-    private final Writer writer;
+    private final LogWriter writer;
     private final AtomicBoolean closed = new AtomicBoolean();
 
     private Log(Disk disk, InstantSource clock, RandomGenerator random, LogSettings wanted) throws IOException {
@@ -40,11 +40,11 @@ public final class Log implements AutoCloseable {
         extent = recovered.extent();
         lineage = recovered.lineage();
         checkpoints = recovered.checkpoints();
-        backlog = new Backlog(lineage.current(), extent.synced());
+        backlog = new AppendBuffer(lineage.current(), extent.synced());
         headroom = new Headroom(disk, extent);
-        retention = new Retention(settings, extent, headroom);
+        retention = new LogRetention(settings, extent, headroom);
         segmentWriter = new SegmentWriter(disk, clock, settings, recovered, backlog, headroom);
-        writer = new Writer(disk, clock, recovered, backlog, segmentWriter, retention, headroom);
+        writer = new LogWriter(disk, clock, recovered, backlog, segmentWriter, retention, headroom);
     }
 
     /**
@@ -125,7 +125,7 @@ public final class Log implements AutoCloseable {
 
     /** Whether so much is waiting in memory that the appender should pause. After a failure nothing waits. */
     public boolean lagging() {
-        return backlog.end() - extent.synced() > Backlog.LAG_LIMIT && writer.failure() == null;
+        return backlog.end() - extent.synced() > AppendBuffer.LAG_LIMIT && writer.failure() == null;
     }
 
     /** Whether new messages should be refused, because the log or its file system is full. */

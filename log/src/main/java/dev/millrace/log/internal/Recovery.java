@@ -67,7 +67,7 @@ final class Recovery {
     /** Unfinished files, and empty segments whose replacement was already in place. */
     private void deleteLeftovers(List<String> names, List<Segment.Stored> stored) throws IOException {
         for (String name : names) {
-            if (name.endsWith(Envelope.UNFINISHED)) {
+            if (name.endsWith(FileHeader.UNFINISHED)) {
                 disk.delete(name);
             }
         }

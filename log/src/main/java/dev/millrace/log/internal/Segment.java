@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 record Segment(long base, long epoch, long openedMillis) {
     /** Fixed, so that the records of a segment with a broken header can still be found. */
-    static final int HEADER_SIZE = Envelope.SIZE + 12 + Lineage.DEPTH * 16;
+    static final int HEADER_SIZE = FileHeader.SIZE + 12 + Lineage.DEPTH * 16;
 
     private static final Pattern NAME = Pattern.compile("([0-8]\\d{18})-([0-9a-f]{16})\\.segment");
 
@@ -43,12 +43,12 @@ record Segment(long base, long epoch, long openedMillis) {
             file.read(header, 0);
             fileEnd = base + Math.max(0, file.size() - HEADER_SIZE);
         }
-        if (!Envelope.SEGMENT.isIntact(name, header, Envelope.contents(header))) {
+        if (!FileHeader.SEGMENT.isIntact(name, header, FileHeader.contents(header))) {
             // A time in the future makes retention and searches by time rely on the neighbours.
             return new Stored(new Segment(base, epoch, Long.MAX_VALUE), fileEnd, List.of(), false);
         }
-        Segment segment =
-                new Segment(base, epoch, header.clear().position(Envelope.SIZE).getLong());
+        Segment segment = new Segment(
+                base, epoch, header.clear().position(FileHeader.SIZE).getLong());
         List<Epoch> ancestry = new ArrayList<>();
         for (int count = header.getInt(); count > 0; count--) {
             ancestry.add(new Epoch(header.getLong(), header.getLong()));
@@ -57,10 +57,10 @@ record Segment(long base, long epoch, long openedMillis) {
     }
 
     ByteBuffer header(List<Epoch> ancestry) {
-        ByteBuffer header = ByteBuffer.allocate(HEADER_SIZE).position(Envelope.SIZE);
+        ByteBuffer header = ByteBuffer.allocate(HEADER_SIZE).position(FileHeader.SIZE);
         header.putLong(openedMillis).putInt(ancestry.size());
         ancestry.forEach(ancestor -> header.putLong(ancestor.id()).putLong(ancestor.start()));
-        Envelope.SEGMENT.seal(header.clear(), Envelope.contents(header));
+        FileHeader.SEGMENT.seal(header.clear(), FileHeader.contents(header));
         return header;
     }
 

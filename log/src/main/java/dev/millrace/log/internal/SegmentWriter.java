@@ -26,7 +26,7 @@ final class SegmentWriter implements AutoCloseable {
     private final Lineage lineage;
     private final Extent extent;
     private final Bounds bounds;
-    private final Backlog backlog;
+    private final AppendBuffer backlog;
     private final Headroom headroom;
 
     private @Nullable Active active;
@@ -43,7 +43,7 @@ final class SegmentWriter implements AutoCloseable {
             InstantSource clock,
             LogSettings settings,
             Recovery.Result recovered,
-            Backlog backlog,
+            AppendBuffer backlog,
             Headroom headroom) {
         this.headroom = headroom;
         this.disk = disk;
@@ -154,7 +154,7 @@ final class SegmentWriter implements AutoCloseable {
 
     /** The file gets its name only once its header is durable, so a broken header is always damage. */
     private DiskFile create(Segment segment) throws IOException {
-        String unfinished = segment.name() + Envelope.UNFINISHED;
+        String unfinished = segment.name() + FileHeader.UNFINISHED;
         DiskFile file = disk.create(unfinished);
         try {
             file.write(segment.header(lineage.ancestry(segment.base())), 0);

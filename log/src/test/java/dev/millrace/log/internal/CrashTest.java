@@ -14,7 +14,8 @@ class CrashTest {
     @Test
     void everySyncedRecordAndDurableCheckpointSurvivesAnyRunOfFaults() {
         Seeds.check(300, seed -> {
-            Rig rig = new Rig(seed, Rig.MAX_SIZE, seed % 2 == 0 ? WhenFull.REFUSE : WhenFull.DROP_OLDEST);
+            SimulatedLog rig = new SimulatedLog(
+                    seed, SimulatedLog.MAX_SIZE, seed % 2 == 0 ? WhenFull.REFUSE : WhenFull.DROP_OLDEST);
             for (int life = 0; life < 8; life++) {
                 liveAndDie(rig);
             }
@@ -24,7 +25,7 @@ class CrashTest {
         });
     }
 
-    private static void liveAndDie(Rig rig) {
+    private static void liveAndDie(SimulatedLog rig) {
         Log log = rig.log;
         // What a listener is told is what the broker acknowledges.
         AtomicLong acknowledged = new AtomicLong(log.synced());
@@ -52,7 +53,7 @@ class CrashTest {
         rig.assertWhole();
         Checkpoint checkpoint = rig.log.checkpoint();
         if (checkpoint != null) {
-            assertThat(Rig.stateOf(checkpoint)).isEqualTo(stateAt(checkpoint.offset()));
+            assertThat(SimulatedLog.stateOf(checkpoint)).isEqualTo(stateAt(checkpoint.offset()));
             assertThat(checkpoint.oldestNeeded()).isGreaterThanOrEqualTo(Math.max(pinned, rig.log.start()));
         } else {
             assertThat(pinned).isZero();
@@ -60,7 +61,7 @@ class CrashTest {
         rig.disk.capacity(Long.MAX_VALUE);
     }
 
-    private static void step(Rig rig) {
+    private static void step(SimulatedLog rig) {
         Log log = rig.log;
         switch (rig.random.nextInt(40)) {
             case 0 -> rig.disk.failSyncs(true);
@@ -79,7 +80,7 @@ class CrashTest {
     }
 
     /** Recovery is itself cut short now and then. */
-    private static void recover(Rig rig) {
+    private static void recover(SimulatedLog rig) {
         if (rig.random.nextInt(4) == 0) {
             rig.disk.killAfter(rig.random.nextInt(4));
             try {
@@ -99,7 +100,7 @@ class CrashTest {
 
     @Test
     void aFailedSyncIsFinal() {
-        Rig rig = new Rig(1);
+        SimulatedLog rig = new SimulatedLog(1);
         rig.write(100);
         long synced = rig.log.synced();
         AtomicInteger calls = new AtomicInteger();
@@ -109,7 +110,7 @@ class CrashTest {
         rig.append(10);
         rig.log.turn();
         rig.disk.failSyncs(false);
-        rig.append(Backlog.LAG_LIMIT);
+        rig.append(AppendBuffer.LAG_LIMIT);
         rig.log.turn();
         rig.log.close();
 
@@ -121,7 +122,7 @@ class CrashTest {
 
     @Test
     void aTailThatOnlyTheCacheHadIsDurableOnceRecoveryKeepsIt() {
-        Rig rig = new Rig(1);
+        SimulatedLog rig = new SimulatedLog(1);
         rig.write(100);
         rig.disk.failSyncs(true);
         long offset = rig.append(1000);
@@ -137,7 +138,7 @@ class CrashTest {
 
     @Test
     void aFullFileSystemRefusesUntilSpaceReturnsAndLosesNothing() {
-        Rig rig = new Rig(1, 1 << 30, WhenFull.DROP_OLDEST);
+        SimulatedLog rig = new SimulatedLog(1, 1 << 30, WhenFull.DROP_OLDEST);
         rig.write(100);
         long synced = rig.log.synced();
         rig.disk.capacity(rig.disk.used() + 100);
@@ -159,7 +160,7 @@ class CrashTest {
 
     @Test
     void opensOnAFullFileSystem() {
-        Rig rig = new Rig(1);
+        SimulatedLog rig = new SimulatedLog(1);
         rig.write(10_000);
         rig.disk.capacity(0);
         rig.cutPower();
@@ -171,7 +172,7 @@ class CrashTest {
 
     @Test
     void restartsLeaveNoPileOfFiles() {
-        Rig rig = new Rig(1);
+        SimulatedLog rig = new SimulatedLog(1);
         rig.write(100);
         for (int i = 0; i < 50; i++) {
             rig.checkpointAtEnd();
@@ -187,7 +188,7 @@ class CrashTest {
 
     @Test
     void startingReadsOnlyHeadersAndTheLastSegment() {
-        Rig rig = new Rig(1, 1 << 20, WhenFull.REFUSE);
+        SimulatedLog rig = new SimulatedLog(1, 1 << 20, WhenFull.REFUSE);
         rig.write(2 << 20);
 
         rig.cutPower();

@@ -17,7 +17,7 @@ class DamageTest {
     @Test
     void aFlippedByteAnywhereCostsAtMostItsRecordAndIsReported() {
         Seeds.check(400, seed -> {
-            Rig rig = new Rig(seed);
+            SimulatedLog rig = new SimulatedLog(seed);
             rig.writeAndCheckpoint(10_000);
             rig.log.close();
             List<String> names = new ArrayList<>(rig.files(".segment"));
@@ -26,7 +26,7 @@ class DamageTest {
             int position = rig.random.nextInt(rig.disk.contents(name).length);
             rig.disk.flipByte(name, position);
             if (name.endsWith(".segment") && position >= Segment.HEADER_SIZE) {
-                rig.appended.remove(rig.appended.floorKey(Rig.baseOf(name) + position - Segment.HEADER_SIZE));
+                rig.appended.remove(rig.appended.floorKey(SimulatedLog.baseOf(name) + position - Segment.HEADER_SIZE));
             }
 
             rig.open();
@@ -40,7 +40,7 @@ class DamageTest {
     @Test
     void anyMutilationLeavesALogThatOpensAndAccountsForEveryByte() {
         Seeds.check(400, seed -> {
-            Rig rig = new Rig(seed);
+            SimulatedLog rig = new SimulatedLog(seed);
             rig.writeAndCheckpoint(6_000);
             rig.restart();
             rig.write(6_000);
@@ -54,7 +54,7 @@ class DamageTest {
             long firstNew = rig.append(10);
             rig.restart();
 
-            Rig.Reading reading = rig.read(0);
+            SimulatedLog.Reading reading = rig.read(0);
             assertThat(rig.appended).containsAllEntriesOf(reading.records());
             long readBytes = reading.records().values().stream()
                     .mapToLong(body -> RecordHeader.SIZE + body.remaining())
@@ -64,7 +64,7 @@ class DamageTest {
         });
     }
 
-    private static void mutilate(Rig rig) {
+    private static void mutilate(SimulatedLog rig) {
         List<String> names = rig.disk.names();
         String name = names.get(rig.random.nextInt(names.size()));
         byte[] bytes = rig.disk.contents(name);
@@ -84,7 +84,7 @@ class DamageTest {
 
     @Test
     void damageBeforeALaterWriteIsSetAsideAndNotCutLikeATornTail() {
-        Rig rig = new Rig(1);
+        SimulatedLog rig = new SimulatedLog(1);
         rig.append(100);
         long damaged = rig.append(50);
         rig.log.turn();
@@ -97,7 +97,7 @@ class DamageTest {
         rig.cutPower();
 
         assertThat(rig.log.end()).isEqualTo(end);
-        assertThat(rig.read(0)).isEqualTo(new Rig.Reading(rig.appended, 62));
+        assertThat(rig.read(0)).isEqualTo(new SimulatedLog.Reading(rig.appended, 62));
         assertThat(rig.read(damaged).skippedBytes()).isEqualTo(62);
         assertThat(rig.log.stats().damagedBytes()).as("counted once").isEqualTo(62);
         assertThat(rig.disk.contents(rig.files(".damaged").get(0))).hasSize(62);
@@ -105,7 +105,7 @@ class DamageTest {
 
     @Test
     void aHoleInTheLastWriteCutsWhatFollowsItAndKeepsACopy() {
-        Rig rig = new Rig(1);
+        SimulatedLog rig = new SimulatedLog(1);
         rig.append(100);
         long hole = rig.append(50);
         rig.append(100);
@@ -121,7 +121,7 @@ class DamageTest {
 
     @Test
     void aZeroFilledTailAfterACleanStopIsReported() {
-        Rig rig = new Rig(1);
+        SimulatedLog rig = new SimulatedLog(1);
         rig.append(100);
         long lost = rig.append(50);
         rig.log.close();
@@ -132,21 +132,21 @@ class DamageTest {
 
         rig.open();
 
-        assertThat(rig.read(0)).isEqualTo(new Rig.Reading(rig.appended.headMap(lost, false), 62));
+        assertThat(rig.read(0)).isEqualTo(new SimulatedLog.Reading(rig.appended.headMap(lost, false), 62));
         assertThat(rig.log.stats().damagedBytes()).isEqualTo(62);
     }
 
     @ParameterizedTest
     @ValueSource(ints = {0, 1, 2})
     void aMissingSegmentIsReportedAtTheStartWhereverItWas(int index) {
-        Rig rig = new Rig(1);
+        SimulatedLog rig = new SimulatedLog(1);
         rig.write(10_000);
         rig.disk.powerCut();
         List<String> segments = rig.files(".segment");
         assertThat(segments).hasSize(3);
         rig.disk.remove(segments.get(index));
-        long end = index == 2 ? Long.MAX_VALUE : Rig.baseOf(segments.get(index + 1));
-        rig.appended.subMap(Rig.baseOf(segments.get(index)), end).clear();
+        long end = index == 2 ? Long.MAX_VALUE : SimulatedLog.baseOf(segments.get(index + 1));
+        rig.appended.subMap(SimulatedLog.baseOf(segments.get(index)), end).clear();
 
         rig.open();
 
@@ -156,7 +156,7 @@ class DamageTest {
 
     @Test
     void offsetsThatACheckpointCoversAreNotUsedAgainWhenTheirSegmentsAreLost() {
-        Rig rig = new Rig(1);
+        SimulatedLog rig = new SimulatedLog(1);
         rig.writeAndCheckpoint(10_000);
         long end = rig.log.end();
         rig.log.close();
@@ -170,7 +170,7 @@ class DamageTest {
 
     @Test
     void aBrokenCheckpointIsSetAsideAndThePreviousOneUsed() {
-        Rig rig = new Rig(1);
+        SimulatedLog rig = new SimulatedLog(1);
         for (byte state = 1; state <= 3; state++) {
             rig.log.checkpoint(0, 0, new byte[] {state});
             rig.settle();
@@ -180,14 +180,14 @@ class DamageTest {
 
         rig.restart();
 
-        assertThat(Rig.stateOf(rig.log.checkpoint())).containsExactly(2);
+        assertThat(SimulatedLog.stateOf(rig.log.checkpoint())).containsExactly(2);
         assertThat(rig.files(".damaged")).containsExactly(newest + ".damaged");
     }
 
     @ParameterizedTest
     @ValueSource(strings = {".segment", ".checkpoint"})
     void aNewerFormatIsRefusedUntouched(String kind) {
-        Rig rig = new Rig(1);
+        SimulatedLog rig = new SimulatedLog(1);
         rig.writeAndCheckpoint(100);
         rig.disk.kill();
         List<String> names = rig.files(kind);

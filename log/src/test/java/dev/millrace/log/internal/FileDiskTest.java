@@ -30,7 +30,7 @@ class FileDiskTest {
                 FileDisk.open(directory.resolve("data dir/log")),
                 InstantSource.system(),
                 new Random(),
-                new LogSettings(64 << 20, Rig.KEEP, WhenFull.REFUSE));
+                new LogSettings(64 << 20, SimulatedLog.KEEP, WhenFull.REFUSE));
         log.startWriter();
         return log;
     }

@@ -23,7 +23,7 @@ class LineageTest {
     @Test
     void afterWipesRestoresAndCrashesACursorResumesAtTheFirstRecordItHasNotSeen() {
         Seeds.check(200, seed -> {
-            Rig rig = new Rig(seed);
+            SimulatedLog rig = new SimulatedLog(seed);
             List<Consumer> consumers = new ArrayList<>();
             List<Snapshot> snapshots = new ArrayList<>(List.of(new Snapshot(new SimulatedDisk(seed), Map.of())));
             for (int step = 0; step < 50; step++) {
@@ -56,7 +56,7 @@ class LineageTest {
         });
     }
 
-    private static long firstUnseen(Rig rig, Consumer consumer) {
+    private static long firstUnseen(SimulatedLog rig, Consumer consumer) {
         return rig.appended.entrySet().stream()
                 .filter(entry -> !entry.getValue().equals(consumer.seen().get(entry.getKey())))
                 .map(Map.Entry::getKey)
@@ -64,7 +64,7 @@ class LineageTest {
                 .orElse(rig.log.end());
     }
 
-    private static void restore(Rig rig, Snapshot snapshot) {
+    private static void restore(SimulatedLog rig, Snapshot snapshot) {
         rig.disk = snapshot.disk().copy();
         rig.appended.clear();
         rig.appended.putAll(snapshot.appended());
@@ -73,7 +73,7 @@ class LineageTest {
 
     @Test
     void recordsKeepTheEpochTheyWereAppendedIn() {
-        Rig rig = new Rig(1);
+        SimulatedLog rig = new SimulatedLog(1);
         Map<Long, Long> epochs = new TreeMap<>();
         for (int run = 0; run < 100; run++) {
             epochs.put(rig.append(1), rig.log.epoch());
@@ -92,13 +92,13 @@ class LineageTest {
 
     @Test
     void aCursorInAnEpochWhoseSegmentsAreGoneLearnsWhatItMissed() {
-        Rig rig = new Rig(1);
+        SimulatedLog rig = new SimulatedLog(1);
         rig.write(100);
         long readUpTo = rig.log.end();
         String cursor = rig.log.cursor(readUpTo);
         rig.restart();
         rig.log.startRetention();
-        rig.writeAndCheckpoint(2 * Rig.MAX_SIZE);
+        rig.writeAndCheckpoint(2 * SimulatedLog.MAX_SIZE);
         rig.restart();
 
         long start = rig.log.start();
@@ -108,7 +108,7 @@ class LineageTest {
 
     @Test
     void runsThatWriteNothingDoNotUseUpTheLineage() {
-        Rig rig = new Rig(1);
+        SimulatedLog rig = new SimulatedLog(1);
         rig.write(100);
         SimulatedDisk backup = rig.disk.copy();
         long shared = rig.log.end();
@@ -126,8 +126,8 @@ class LineageTest {
 
     @Test
     void aCursorFromAnotherLogIsUnrelated() {
-        Rig one = new Rig(1);
-        Rig other = new Rig(2);
+        SimulatedLog one = new SimulatedLog(1);
+        SimulatedLog other = new SimulatedLog(2);
         one.write(100);
         other.write(1000);
 
@@ -137,7 +137,7 @@ class LineageTest {
     @ParameterizedTest
     @ValueSource(strings = {"", "1", "2.0", "1.5.abc", "1.-5", "1.5.!.0", "1.zzzzzzzzzzzzzzzzzz"})
     void aCursorThatIsDamagedOrNewerIsRefused(String cursor) {
-        assertThatThrownBy(() -> new Rig(1).log.resolve(cursor))
+        assertThatThrownBy(() -> new SimulatedLog(1).log.resolve(cursor))
                 .isInstanceOf(LogException.class)
                 .hasMessageContaining("stored position");
     }

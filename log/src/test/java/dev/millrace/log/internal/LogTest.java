@@ -13,13 +13,13 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class LogTest {
-    private final Rig rig = new Rig(1, 1 << 30, WhenFull.REFUSE);
+    private final SimulatedLog rig = new SimulatedLog(1, 1 << 30, WhenFull.REFUSE);
 
     @Test
     void recordsOfAnySizeComeBackByteForByte() {
         // These end a record at every distance from a chunk's end at which a header would not fit.
         for (int slack = 0; slack <= 2 * RecordHeader.SIZE; slack++) {
-            Rig fresh = new Rig(slack, 1 << 30, WhenFull.REFUSE);
+            SimulatedLog fresh = new SimulatedLog(slack, 1 << 30, WhenFull.REFUSE);
             fresh.append((64 << 10) - slack);
             fresh.log.turn();
             fresh.append(0);
@@ -82,9 +82,9 @@ class LogTest {
 
     @Test
     void lagsWhileTooMuchIsUnsynced() {
-        rig.append(Backlog.LAG_LIMIT / 2);
+        rig.append(AppendBuffer.LAG_LIMIT / 2);
         assertThat(rig.log.lagging()).isFalse();
-        rig.append(Backlog.LAG_LIMIT / 2);
+        rig.append(AppendBuffer.LAG_LIMIT / 2);
         assertThat(rig.log.lagging()).isTrue();
         rig.log.turn();
         assertThat(rig.log.lagging()).isFalse();
@@ -108,20 +108,20 @@ class LogTest {
         Checkpoint found = rig.log.checkpoint();
         assertThat(found.offset()).isEqualTo(22);
         assertThat(found.oldestNeeded()).isEqualTo(offset);
-        assertThat(ByteBuffer.wrap(Rig.stateOf(found))).isEqualTo(ByteBuffer.wrap(state));
+        assertThat(ByteBuffer.wrap(SimulatedLog.stateOf(found))).isEqualTo(ByteBuffer.wrap(state));
     }
 
     @Test
     void aBackupIsTheLogAsItWasEvenIfItsSegmentsAreDeletedMeanwhile() throws IOException {
-        Rig busy = new Rig(2);
+        SimulatedLog busy = new SimulatedLog(2);
         busy.log.startRetention();
-        busy.writeAndCheckpoint(Rig.MAX_SIZE);
+        busy.writeAndCheckpoint(SimulatedLog.MAX_SIZE);
         long start = busy.log.start();
         long end = busy.log.synced();
         SimulatedDisk restored = new SimulatedDisk(3);
 
         try (LogBackup backup = busy.log.backup()) {
-            busy.writeAndCheckpoint(Rig.MAX_SIZE);
+            busy.writeAndCheckpoint(SimulatedLog.MAX_SIZE);
             assertThat(busy.log.start()).isGreaterThan(end);
             for (LogBackup.Part part : backup.files()) {
                 byte[] contents = part.content().readAllBytes();

@@ -9,20 +9,20 @@ import org.junit.jupiter.api.Test;
 class ShortDiskTest {
     private static final int VOLUME = 1 << 20;
 
-    private static Rig onSmallVolume(WhenFull whenFull) {
-        Rig rig = new Rig(1, 1L << 30, whenFull);
+    private static SimulatedLog onSmallVolume(WhenFull whenFull) {
+        SimulatedLog rig = new SimulatedLog(1, 1L << 30, whenFull);
         rig.disk.volumeSize(VOLUME);
         rig.restart();
         rig.log.startRetention();
         return rig;
     }
 
-    private static long free(Rig rig) {
+    private static long free(SimulatedLog rig) {
         return rig.disk.volume().free();
     }
 
     /** Returns whether all of it was taken. */
-    private static boolean offer(Rig rig, int bytes) {
+    private static boolean offer(SimulatedLog rig, int bytes) {
         for (int taken = 0; taken < bytes; taken += 4000) {
             if (!rig.log.hasRoomFor(4000)) {
                 return false;
@@ -35,7 +35,7 @@ class ShortDiskTest {
 
     @Test
     void readRecordsGiveWayToNewOnesAndToOtherFilesButNoFurther() {
-        Rig rig = onSmallVolume(WhenFull.REFUSE);
+        SimulatedLog rig = onSmallVolume(WhenFull.REFUSE);
         assertThat(offer(rig, 3 * VOLUME)).isTrue();
         assertThat(rig.log.stats().size()).isGreaterThan(VOLUME / 2);
 
@@ -49,7 +49,7 @@ class ShortDiskTest {
 
     @Test
     void moreIsLeftFreeForWhoeverAsks() {
-        Rig rig = onSmallVolume(WhenFull.REFUSE);
+        SimulatedLog rig = onSmallVolume(WhenFull.REFUSE);
         rig.log.leaveFree(VOLUME / 4 * 3);
 
         assertThat(offer(rig, VOLUME)).isTrue();
@@ -58,7 +58,7 @@ class ShortDiskTest {
 
     @Test
     void heldRecordsStayAndNewOnesAreRefusedWhileThereIsRoomToRecover() {
-        Rig rig = onSmallVolume(WhenFull.REFUSE);
+        SimulatedLog rig = onSmallVolume(WhenFull.REFUSE);
         rig.disk.put("history", new byte[VOLUME / 2]);
         Hold stuck = rig.log.hold("telemetry", 0);
 
@@ -75,7 +75,7 @@ class ShortDiskTest {
 
     @Test
     void whatIsNotWrittenYetCountsAndAMessageThatWouldNotFitIsRefused() {
-        Rig rig = onSmallVolume(WhenFull.REFUSE);
+        SimulatedLog rig = onSmallVolume(WhenFull.REFUSE);
         assertThat(rig.log.hasRoomFor(VOLUME)).isFalse();
 
         for (int i = 0; i < 100 && rig.log.hasRoomFor(100_000); i++) {
@@ -88,7 +88,7 @@ class ShortDiskTest {
 
     @Test
     void dropOldestDropsHeldRecordsRatherThanRefuse() {
-        Rig rig = onSmallVolume(WhenFull.DROP_OLDEST);
+        SimulatedLog rig = onSmallVolume(WhenFull.DROP_OLDEST);
         rig.disk.put("history", new byte[VOLUME / 2]);
         rig.log.hold("telemetry", 0);
 
@@ -99,7 +99,7 @@ class ShortDiskTest {
 
     @Test
     void droppingStopsWhenItFreesNothing() {
-        Rig rig = onSmallVolume(WhenFull.DROP_OLDEST);
+        SimulatedLog rig = onSmallVolume(WhenFull.DROP_OLDEST);
         rig.log.hold("telemetry", 0);
         offer(rig, VOLUME / 2);
 

@@ -62,7 +62,7 @@ abstract sealed class Client permits Publisher, Subscriber {
     abstract void onPacket(int header, ByteBuffer body);
 
     final void connect(String clientId, boolean persistent) throws IOException {
-        Login login = load.logins == null ? null : load.logins.apply(number);
+        LoadLogin login = load.logins == null ? null : load.logins.apply(number);
         ByteBuffer body = ByteBuffer.allocate(1024);
         putString(body, "MQTT");
         body.put((byte) (load.mqtt5 ? 5 : 4));

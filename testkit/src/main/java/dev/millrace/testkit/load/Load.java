@@ -43,7 +43,7 @@ public final class Load {
     Duration patience = ChildProcess.PATIENCE;
 
     @Nullable
-    IntFunction<Login> logins;
+    IntFunction<LoadLogin> logins;
 
     @Nullable
     Payloads payloads;
@@ -171,11 +171,11 @@ public final class Load {
     }
 
     public Load login(String username, String password) {
-        return logins(client -> new Login(username, password));
+        return logins(client -> new LoadLogin(username, password));
     }
 
     /** Publishers are numbered from 0, and subscribers follow them. */
-    public Load logins(IntFunction<Login> ofClient) {
+    public Load logins(IntFunction<LoadLogin> ofClient) {
         logins = ofClient;
         return this;
     }

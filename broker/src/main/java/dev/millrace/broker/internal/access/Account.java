@@ -26,18 +26,18 @@ final class Account {
         return same;
     }
 
-    boolean isKnownRight(Attempt attempt) {
+    boolean isKnownRight(LoginAttempt attempt) {
         return MessageDigest.isEqual(attempt.digest(), rightDigest);
     }
 
     /** A device with an outdated password offers the same one for ever, and should cost one check. */
-    boolean isKnownWrong(Attempt attempt) {
+    boolean isKnownWrong(LoginAttempt attempt) {
         return (rightDigest != null && !isKnownRight(attempt))
                 || MessageDigest.isEqual(attempt.digest(), lastWrongDigest);
     }
 
     /** Hashes the password, which is slow, and remembers the outcome. */
-    boolean check(Attempt attempt) {
+    boolean check(LoginAttempt attempt) {
         boolean right = login.hash().matches(attempt.password());
         if (right) {
             rightDigest = attempt.digest();

@@ -20,12 +20,12 @@ final class CheckQueue {
     private int waiting;
 
     private static final class Address {
-        final Map<String, Deque<Attempt>> names = new LinkedHashMap<>();
+        final Map<String, Deque<LoginAttempt>> names = new LinkedHashMap<>();
         int waiting;
     }
 
     /** False if there is no room. */
-    synchronized boolean add(Attempt attempt) {
+    synchronized boolean add(LoginAttempt attempt) {
         if (waiting == MAX_WAITING) {
             return false;
         }
@@ -42,11 +42,11 @@ final class CheckQueue {
         return true;
     }
 
-    synchronized @Nullable Attempt poll() {
+    synchronized @Nullable LoginAttempt poll() {
         if (waiting == 0) {
             return null;
         }
-        Attempt next = rotate(rotate(addresses).names).getFirst();
+        LoginAttempt next = rotate(rotate(addresses).names).getFirst();
         remove(next);
         return next;
     }
@@ -61,12 +61,12 @@ final class CheckQueue {
         return value;
     }
 
-    synchronized void remove(Attempt attempt) {
+    synchronized void remove(LoginAttempt attempt) {
         Address address = addresses.get(attempt.from());
         if (address == null) {
             return;
         }
-        Deque<Attempt> attempts = address.names.get(attempt.name());
+        Deque<LoginAttempt> attempts = address.names.get(attempt.name());
         if (attempts == null || !attempts.remove(attempt)) {
             return;
         }
@@ -81,9 +81,9 @@ final class CheckQueue {
     }
 
     /** The attempts that wait under the same name, from the same address. */
-    synchronized List<Attempt> beside(Attempt attempt) {
+    synchronized List<LoginAttempt> beside(LoginAttempt attempt) {
         Address address = addresses.get(attempt.from());
-        Deque<Attempt> attempts = address == null ? null : address.names.get(attempt.name());
+        Deque<LoginAttempt> attempts = address == null ? null : address.names.get(attempt.name());
         return attempts == null ? List.of() : List.copyOf(attempts);
     }
 }

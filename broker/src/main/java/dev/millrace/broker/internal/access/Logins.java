@@ -38,7 +38,7 @@ public final class Logins implements Access, AutoCloseable {
     private final Users users;
     private final InstantSource clock;
     private final BiConsumer<Login, PasswordHash> rehashed;
-    private final Failures failures;
+    private final LoginFailures failures;
     private final byte[] digestKey = new byte[KEY_BYTES];
     private final Map<String, Account> byName = new ConcurrentHashMap<>();
     private final Map<String, Account> byPrincipal = new ConcurrentHashMap<>();
@@ -52,7 +52,7 @@ public final class Logins implements Access, AutoCloseable {
         this.users = users;
         this.clock = clock;
         this.rehashed = rehashed;
-        this.failures = new Failures(clock);
+        this.failures = new LoginFailures(clock);
         new SecureRandom().nextBytes(digestKey);
     }
 
@@ -114,14 +114,15 @@ public final class Logins implements Access, AutoCloseable {
         byte[] offered = password == null ? new byte[0] : password;
         // With the name, two logins that share a password do not share a digest.
         byte[] digest = Digests.hmac(digestKey, name.getBytes(UTF_8), offered);
-        Attempt attempt = new Attempt(name, offered, digest, from, clock.instant(), new CompletableFuture<>());
+        LoginAttempt attempt =
+                new LoginAttempt(name, offered, digest, from, clock.instant(), new CompletableFuture<>());
         if (!admitIfKnown(attempt)) {
             enqueue(attempt);
         }
         return attempt.verdict();
     }
 
-    private boolean admitIfKnown(Attempt attempt) {
+    private boolean admitIfKnown(LoginAttempt attempt) {
         Account account = byName.get(attempt.name());
         if (account == null || !account.isKnownRight(attempt)) {
             return false;
@@ -131,7 +132,7 @@ public final class Logins implements Access, AutoCloseable {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The callback cannot fail.
-    private void enqueue(Attempt attempt) {
+    private void enqueue(LoginAttempt attempt) {
         if (!checks.add(attempt)) {
             attempt.verdict().complete(Refusal.BUSY);
             return;
@@ -155,7 +156,7 @@ public final class Logins implements Access, AutoCloseable {
 
     /** Does the most urgent piece of slow work. False if there is none. */
     boolean workOnce() {
-        Attempt attempt = checks.poll();
+        LoginAttempt attempt = checks.poll();
         if (attempt != null) {
             check(attempt);
             return true;
@@ -167,7 +168,7 @@ public final class Logins implements Access, AutoCloseable {
         return rehash != null;
     }
 
-    private void check(Attempt attempt) {
+    private void check(LoginAttempt attempt) {
         if (admitIfKnown(attempt)) {
             return;
         }
@@ -193,7 +194,7 @@ public final class Logins implements Access, AutoCloseable {
      * the address is slowed. From then on the delay hides the difference, and a flood costs no processor time.
      */
     @SuppressWarnings("FutureReturnValueIgnored") // completeOnTimeout returns the future that it was called on.
-    private void refuse(Attempt attempt, boolean tookBcrypt) {
+    private void refuse(LoginAttempt attempt, boolean tookBcrypt) {
         Duration delay = failures.add(attempt.from());
         if (delay.isZero() && !tookBcrypt) {
             PasswordHash.imitateCheck();

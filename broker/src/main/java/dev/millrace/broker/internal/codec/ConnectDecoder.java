@@ -24,7 +24,7 @@ final class ConnectDecoder {
     private static final int USERNAME = 0x80;
 
     private final WireReader in;
-    private final Version version;
+    private final ProtocolVersion version;
     private final boolean bridge;
 
     ConnectDecoder(WireReader in) {
@@ -35,12 +35,12 @@ final class ConnectDecoder {
         this.version = versionOf(name, level & ~BRIDGE);
     }
 
-    private static Version versionOf(String name, int level) {
+    private static ProtocolVersion versionOf(String name, int level) {
         if (!name.equals("MQTT") && !name.equals("MQIsdp")) {
             throw violation("the protocol is called " + quote(name) + ", not MQTT"); // [MQTT-3.1.2-1]
         }
-        for (Version version : Version.values()) {
-            if (version.level() == level && name.equals("MQIsdp") == (version == Version.V3_1)) {
+        for (ProtocolVersion version : ProtocolVersion.values()) {
+            if (version.level() == level && name.equals("MQIsdp") == (version == ProtocolVersion.V3_1)) {
                 return version;
             }
         }
@@ -48,7 +48,7 @@ final class ConnectDecoder {
         throw new ProtocolException(Reason.UNSUPPORTED_PROTOCOL_VERSION, name + " has no protocol level " + level);
     }
 
-    Version version() {
+    ProtocolVersion version() {
         return version;
     }
 
@@ -57,7 +57,7 @@ final class ConnectDecoder {
         if ((flags & RESERVED) != 0) {
             throw malformed("the reserved flag of CONNECT is set"); // [MQTT-3.1.2-3]
         }
-        if (version == Version.V3_1_1 && (flags & (USERNAME | PASSWORD)) == PASSWORD) {
+        if (version == ProtocolVersion.V3_1_1 && (flags & (USERNAME | PASSWORD)) == PASSWORD) {
             throw malformed("CONNECT has a password but no username"); // [MQTT-3.1.2-22 in 3.1.1]
         }
         boolean cleanStart = (flags & CLEAN_START) != 0;
@@ -70,7 +70,7 @@ final class ConnectDecoder {
         Will will = will(flags);
         String username = follows(flags, USERNAME) ? in.text() : null;
         byte[] password = follows(flags, PASSWORD) ? in.binary() : null;
-        long defaultExpiry = version == Version.V5 || cleanStart ? 0 : Packet.FOREVER;
+        long defaultExpiry = version == ProtocolVersion.V5 || cleanStart ? 0 : Packet.FOREVER;
         Capacity capacity = new Capacity(
                 (int) properties.positive(Property.RECEIVE_MAXIMUM, 0xFFFF),
                 (int) Math.min(Packet.MAX_SIZE, properties.positive(Property.MAXIMUM_PACKET_SIZE, Packet.MAX_SIZE)),
@@ -91,12 +91,12 @@ final class ConnectDecoder {
 
     /** MQTT 3.1 lets a flagged username or password be missing, for the sake of clients older still. */
     private boolean follows(int flags, int flag) {
-        return (flags & flag) != 0 && (version != Version.V3_1 || in.hasMore());
+        return (flags & flag) != 0 && (version != ProtocolVersion.V3_1 || in.hasMore());
     }
 
     private @Nullable Will will(int flags) {
         if ((flags & WILL) == 0) {
-            if ((flags & (WILL_QOS | WILL_RETAIN)) != 0 && version != Version.V3_1) {
+            if ((flags & (WILL_QOS | WILL_RETAIN)) != 0 && version != ProtocolVersion.V3_1) {
                 throw malformed("CONNECT has a will's flags but no will"); // [MQTT-3.1.2-11] [MQTT-3.1.2-13]
             }
             return null;

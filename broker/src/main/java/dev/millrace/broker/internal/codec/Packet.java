@@ -14,7 +14,7 @@ public sealed interface Packet {
 
     /** A {@code bridge} is another broker, which must not hear its own messages and needs retain flags kept. */
     record Connect(
-            Version version,
+            ProtocolVersion version,
             boolean bridge,
             String clientId,
             boolean cleanStart,

@@ -32,7 +32,7 @@ public final class PacketDecoder {
 
     private final int maxPacketSize;
     private final Map<Integer, Topic> aliases = new HashMap<>();
-    private Version version = Version.V3_1_1;
+    private ProtocolVersion version = ProtocolVersion.V3_1_1;
     private boolean connected;
     private boolean bridge;
     private int lastLength;
@@ -43,7 +43,7 @@ public final class PacketDecoder {
     }
 
     /** What the client speaks; 3.1.1, whose refusals every client understands, until it has said. */
-    public Version version() {
+    public ProtocolVersion version() {
         return version;
     }
 
@@ -109,7 +109,7 @@ public final class PacketDecoder {
             throw violation(connected ? "CONNECT was sent twice" : "the first packet is not an MQTT CONNECT");
         }
         // MQTT 3.1 marks any packet that it sends again as a duplicate.
-        int ignored = version == Version.V3_1 ? PacketType.DUPLICATE : 0;
+        int ignored = version == ProtocolVersion.V3_1 ? PacketType.DUPLICATE : 0;
         if (type != PacketType.PUBLISH && (firstByte & ~ignored) != type.firstByte()) {
             throw malformed(type + " has wrong flags"); // [MQTT-2.1.3-1]
         }
@@ -117,7 +117,7 @@ public final class PacketDecoder {
     }
 
     private void checkSize(PacketType type, int headerSize, int length) {
-        if (version == Version.V5 && headerSize - 1 != WireWriter.variableIntegerSize(length)) {
+        if (version == ProtocolVersion.V5 && headerSize - 1 != WireWriter.variableIntegerSize(length)) {
             throw malformed("a packet's length is longer than it needs to be"); // [MQTT-1.5.5-1]
         }
         int limit = type == PacketType.PUBLISH ? maxPacketSize : Math.min(maxPacketSize, MAX_CONTROL_PACKET_SIZE);
@@ -158,7 +158,7 @@ public final class PacketDecoder {
         if (qos == 3) {
             throw malformed("PUBLISH has QoS 3"); // [MQTT-3.3.1-4]
         }
-        if (qos == 0 && (firstByte & PacketType.DUPLICATE) != 0 && version != Version.V3_1) {
+        if (qos == 0 && (firstByte & PacketType.DUPLICATE) != 0 && version != ProtocolVersion.V3_1) {
             throw malformed("PUBLISH has QoS 0 and is marked as a duplicate"); // [MQTT-3.3.1-2]
         }
         Topic topic = in.topic();
@@ -216,6 +216,6 @@ public final class PacketDecoder {
     }
 
     private int optionalReason(WireReader in) {
-        return version == Version.V5 && in.hasMore() ? in.oneByte() : 0;
+        return version == ProtocolVersion.V5 && in.hasMore() ? in.oneByte() : 0;
     }
 }

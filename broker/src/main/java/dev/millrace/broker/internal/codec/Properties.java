@@ -38,8 +38,8 @@ final class Properties {
     }
 
     /** Reads the length and the properties, which only MQTT 5 has. */
-    static Properties read(WireReader in, Version version, Set<Property> allowed) {
-        int length = version == Version.V5 ? in.variableInteger() : 0;
+    static Properties read(WireReader in, ProtocolVersion version, Set<Property> allowed) {
+        int length = version == ProtocolVersion.V5 ? in.variableInteger() : 0;
         if (length == 0) {
             return NONE;
         }

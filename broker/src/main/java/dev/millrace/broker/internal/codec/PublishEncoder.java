@@ -55,8 +55,8 @@ public final class PublishEncoder {
 
     /** A content always goes with the same topic, so it alone identifies the message. */
     @SuppressWarnings("ReferenceEquality")
-    public Frame encode(Topic topic, Content content, Version version, int qos, Extras extras) {
-        boolean version5 = version == Version.V5;
+    public Frame encode(Topic topic, Content content, ProtocolVersion version, int qos, Extras extras) {
+        boolean version5 = version == ProtocolVersion.V5;
         // Remembering a large one would keep it in the heap, and save only a header.
         if ((version5 && extras != Extras.NONE) || content.size() > MAX_INLINE_BYTES) {
             return build(topic, content, version5, qos > 0, version5 ? extras : Extras.NONE);

@@ -19,13 +19,13 @@ public final class ReplyEncoder {
     private static final int SUBACK_HEAD = 2;
 
     private final boolean version5;
-    private final Version version;
+    private final ProtocolVersion version;
     private final int maxPacketSize;
 
     /** @param maxPacketSize the client's; what is optional is left out of a packet that would pass it */
-    public ReplyEncoder(Version version, int maxPacketSize) {
+    public ReplyEncoder(ProtocolVersion version, int maxPacketSize) {
         this.version = version;
-        this.version5 = version == Version.V5;
+        this.version5 = version == ProtocolVersion.V5;
         this.maxPacketSize = maxPacketSize;
     }
 
@@ -49,7 +49,7 @@ public final class ReplyEncoder {
     public void accept(ByteBuf out, boolean sessionPresent, Welcome welcome) {
         // MQTT 3.1 has no flag for a session that is present.
         ByteBuf body = Unpooled.buffer()
-                .writeBoolean(sessionPresent && version != Version.V3_1)
+                .writeBoolean(sessionPresent && version != ProtocolVersion.V3_1)
                 .writeByte(0);
         ByteBuf properties = required(welcome);
         // [MQTT-3.2.2-20]

@@ -25,14 +25,14 @@ final class SubscribeDecoder {
 
     private SubscribeDecoder() {}
 
-    static Subscribe subscribe(WireReader in, Version version, boolean bridge) {
+    static Subscribe subscribe(WireReader in, ProtocolVersion version, boolean bridge) {
         int packetId = in.packetId();
         Properties properties = Properties.read(in, version, Property.OF_SUBSCRIBE);
         int identifier = (int) properties.positive(Property.SUBSCRIPTION_IDENTIFIER, 0);
         return new Subscribe(packetId, oneOrMore(in, () -> request(in, version, bridge, identifier)));
     }
 
-    static Unsubscribe unsubscribe(WireReader in, Version version) {
+    static Unsubscribe unsubscribe(WireReader in, ProtocolVersion version) {
         int packetId = in.packetId();
         Properties.read(in, version, Property.OF_UNSUBSCRIBE);
         return new Unsubscribe(packetId, oneOrMore(in, () -> filter(in.text())));
@@ -49,10 +49,10 @@ final class SubscribeDecoder {
         return items;
     }
 
-    private static Request request(WireReader in, Version version, boolean bridge, int identifier) {
+    private static Request request(WireReader in, ProtocolVersion version, boolean bridge, int identifier) {
         Filter filter = filter(in.text());
         int options = in.oneByte();
-        int known = version == Version.V5 ? QOS | NO_LOCAL | RETAIN_AS_PUBLISHED | RETAIN_HANDLING : QOS;
+        int known = version == ProtocolVersion.V5 ? QOS | NO_LOCAL | RETAIN_AS_PUBLISHED | RETAIN_HANDLING : QOS;
         if ((options & ~known) != 0) {
             throw malformed("a subscription has reserved option bits set"); // [MQTT-3.8.3-5]
         }

@@ -6,26 +6,26 @@ import dev.millrace.broker.internal.codec.Packet.Request;
 import dev.millrace.broker.internal.codec.Packet.RetainHandling;
 import dev.millrace.broker.internal.codec.Packet.Will;
 import dev.millrace.broker.internal.codec.Topic;
-import dev.millrace.broker.internal.journal.Change.Connected;
-import dev.millrace.broker.internal.journal.Change.Copied;
-import dev.millrace.broker.internal.journal.Change.Dequeued;
-import dev.millrace.broker.internal.journal.Change.Disconnected;
-import dev.millrace.broker.internal.journal.Change.Ended;
-import dev.millrace.broker.internal.journal.Change.Exchanged;
-import dev.millrace.broker.internal.journal.Change.Occurred;
-import dev.millrace.broker.internal.journal.Change.Paged;
-import dev.millrace.broker.internal.journal.Change.Published;
-import dev.millrace.broker.internal.journal.Change.Queued;
-import dev.millrace.broker.internal.journal.Change.Retained;
-import dev.millrace.broker.internal.journal.Change.RetainedDone;
-import dev.millrace.broker.internal.journal.Change.RetainedScan;
-import dev.millrace.broker.internal.journal.Change.Sent;
-import dev.millrace.broker.internal.journal.Change.SentRetained;
-import dev.millrace.broker.internal.journal.Change.Started;
-import dev.millrace.broker.internal.journal.Change.Step;
-import dev.millrace.broker.internal.journal.Change.Subscribed;
-import dev.millrace.broker.internal.journal.Change.Target;
-import dev.millrace.broker.internal.journal.Change.Unsubscribed;
+import dev.millrace.broker.internal.journal.StateChange.Connected;
+import dev.millrace.broker.internal.journal.StateChange.Copied;
+import dev.millrace.broker.internal.journal.StateChange.Dequeued;
+import dev.millrace.broker.internal.journal.StateChange.Disconnected;
+import dev.millrace.broker.internal.journal.StateChange.Ended;
+import dev.millrace.broker.internal.journal.StateChange.Exchanged;
+import dev.millrace.broker.internal.journal.StateChange.Occurred;
+import dev.millrace.broker.internal.journal.StateChange.Paged;
+import dev.millrace.broker.internal.journal.StateChange.Published;
+import dev.millrace.broker.internal.journal.StateChange.Queued;
+import dev.millrace.broker.internal.journal.StateChange.Retained;
+import dev.millrace.broker.internal.journal.StateChange.RetainedDone;
+import dev.millrace.broker.internal.journal.StateChange.RetainedScan;
+import dev.millrace.broker.internal.journal.StateChange.Sent;
+import dev.millrace.broker.internal.journal.StateChange.SentRetained;
+import dev.millrace.broker.internal.journal.StateChange.Started;
+import dev.millrace.broker.internal.journal.StateChange.Step;
+import dev.millrace.broker.internal.journal.StateChange.Subscribed;
+import dev.millrace.broker.internal.journal.StateChange.Target;
+import dev.millrace.broker.internal.journal.StateChange.Unsubscribed;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.TopicFilter;
@@ -44,12 +44,12 @@ public final class ChangeDecoder {
     }
 
     /** Consumes one change. */
-    public static Change decode(ByteBuffer bytes) {
+    public static StateChange decode(ByteBuffer bytes) {
         return new ChangeDecoder(bytes).change();
     }
 
     /** Decodes a record only if it is a message or an event, the two kinds that pipelines read. */
-    public static @Nullable Change decodeEntry(ByteBuffer bytes) {
+    public static @Nullable StateChange decodeEntry(ByteBuffer bytes) {
         RecordType type = TYPES[bytes.get(bytes.position())];
         return type == RecordType.PUBLISHED || type == RecordType.OCCURRED ? decode(bytes) : null;
     }
@@ -58,7 +58,7 @@ public final class ChangeDecoder {
         return TYPES[in.integer()];
     }
 
-    private Change change() {
+    private StateChange change() {
         return switch (type(in)) {
             case PUBLISHED -> new Published(publication(), in.flag(), in.number(), in.integer(), in.list(this::target));
             case SENT -> new Sent(in.number(), in.integer(), in.number(), delivery());
@@ -112,12 +112,13 @@ public final class ChangeDecoder {
         return new Started(in.uuid());
     }
 
-    private Publication publication() {
-        return new Publication(in.number(), sender(), Topic.of(in.bytes()), in.integer(), in.flag(), content(in));
+    private ApplicationMessage publication() {
+        return new ApplicationMessage(
+                in.number(), sender(), Topic.of(in.bytes()), in.integer(), in.flag(), content(in));
     }
 
-    private Sender sender() {
-        return new Sender(in.bytes());
+    private EncodedClient sender() {
+        return new EncodedClient(in.bytes());
     }
 
     private Will will() {
@@ -132,13 +133,13 @@ public final class ChangeDecoder {
         return new Target(in.number(), in.integer(), in.flag(), subscriptionIds());
     }
 
-    private Delivery delivery() {
-        return new Delivery(locator(), in.integer(), in.flag(), subscriptionIds());
+    private PendingDelivery delivery() {
+        return new PendingDelivery(locator(), in.integer(), in.flag(), subscriptionIds());
     }
 
     private int[] subscriptionIds() {
         int count = in.integer();
-        int[] ids = count == 0 ? Delivery.NO_IDS : new int[count];
+        int[] ids = count == 0 ? PendingDelivery.NO_IDS : new int[count];
         for (int i = 0; i < count; i++) {
             ids[i] = in.integer();
         }
@@ -150,8 +151,8 @@ public final class ChangeDecoder {
         return new Locator(id, id + in.number(), in.integer());
     }
 
-    private Page page() {
-        return new Page(in.number(), in.integer(), in.number(), in.number());
+    private QueuePage page() {
+        return new QueuePage(in.number(), in.integer(), in.number(), in.number());
     }
 
     private Request request() {

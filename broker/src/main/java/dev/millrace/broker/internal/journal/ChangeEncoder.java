@@ -4,26 +4,26 @@ import dev.millrace.broker.internal.codec.Content;
 import dev.millrace.broker.internal.codec.Packet.Filter;
 import dev.millrace.broker.internal.codec.Packet.Request;
 import dev.millrace.broker.internal.codec.Packet.Will;
-import dev.millrace.broker.internal.journal.Change.Connected;
-import dev.millrace.broker.internal.journal.Change.Copied;
-import dev.millrace.broker.internal.journal.Change.Dequeued;
-import dev.millrace.broker.internal.journal.Change.Disconnected;
-import dev.millrace.broker.internal.journal.Change.Ended;
-import dev.millrace.broker.internal.journal.Change.Exchanged;
-import dev.millrace.broker.internal.journal.Change.Occurred;
-import dev.millrace.broker.internal.journal.Change.Paged;
-import dev.millrace.broker.internal.journal.Change.Published;
-import dev.millrace.broker.internal.journal.Change.Queued;
-import dev.millrace.broker.internal.journal.Change.Retained;
-import dev.millrace.broker.internal.journal.Change.RetainedDone;
-import dev.millrace.broker.internal.journal.Change.Sent;
-import dev.millrace.broker.internal.journal.Change.SentRetained;
-import dev.millrace.broker.internal.journal.Change.Started;
-import dev.millrace.broker.internal.journal.Change.Subscribed;
-import dev.millrace.broker.internal.journal.Change.Target;
-import dev.millrace.broker.internal.journal.Change.Unsubscribed;
+import dev.millrace.broker.internal.journal.StateChange.Connected;
+import dev.millrace.broker.internal.journal.StateChange.Copied;
+import dev.millrace.broker.internal.journal.StateChange.Dequeued;
+import dev.millrace.broker.internal.journal.StateChange.Disconnected;
+import dev.millrace.broker.internal.journal.StateChange.Ended;
+import dev.millrace.broker.internal.journal.StateChange.Exchanged;
+import dev.millrace.broker.internal.journal.StateChange.Occurred;
+import dev.millrace.broker.internal.journal.StateChange.Paged;
+import dev.millrace.broker.internal.journal.StateChange.Published;
+import dev.millrace.broker.internal.journal.StateChange.Queued;
+import dev.millrace.broker.internal.journal.StateChange.Retained;
+import dev.millrace.broker.internal.journal.StateChange.RetainedDone;
+import dev.millrace.broker.internal.journal.StateChange.Sent;
+import dev.millrace.broker.internal.journal.StateChange.SentRetained;
+import dev.millrace.broker.internal.journal.StateChange.Started;
+import dev.millrace.broker.internal.journal.StateChange.Subscribed;
+import dev.millrace.broker.internal.journal.StateChange.Target;
+import dev.millrace.broker.internal.journal.StateChange.Unsubscribed;
 
-/** Lays out each {@link Change} as bytes. {@link ChangeDecoder} mirrors it line for line. */
+/** Lays out each {@link StateChange} as bytes. {@link ChangeDecoder} mirrors it line for line. */
 final class ChangeEncoder {
     private final FieldWriter out;
 
@@ -31,7 +31,7 @@ final class ChangeEncoder {
         this.out = out;
     }
 
-    void write(Change change) {
+    void write(StateChange change) {
         if (change instanceof Published c) {
             out.constant(RecordType.PUBLISHED);
             publication(c.message());
@@ -51,7 +51,7 @@ final class ChangeEncoder {
             out.constant(RecordType.DEQUEUED).number(c.queue()).number(c.messageId());
         } else if (change instanceof Occurred c) {
             out.constant(RecordType.OCCURRED).number(c.time()).text(c.type().name());
-            out.bytes(Sender.of(c.client()).encoded());
+            out.bytes(EncodedClient.of(c.client()).encoded());
             out.optionalText(c.sessionId()).optionalText(c.address()).text(c.details());
         } else if (change instanceof Connected c) {
             out.constant(RecordType.CONNECTED)
@@ -103,7 +103,7 @@ final class ChangeEncoder {
         }
     }
 
-    private void publication(Publication message) {
+    private void publication(ApplicationMessage message) {
         out.number(message.time())
                 .bytes(message.sender().encoded())
                 .bytes(message.topic().utf8());
@@ -127,7 +127,7 @@ final class ChangeEncoder {
         subscriptionIds(target.subscriptionIds());
     }
 
-    private void delivery(Delivery delivery) {
+    private void delivery(PendingDelivery delivery) {
         locator(delivery.message());
         out.number(delivery.qos()).flag(delivery.retain());
         subscriptionIds(delivery.subscriptionIds());
@@ -144,7 +144,7 @@ final class ChangeEncoder {
         out.number(locator.id()).number(locator.location() - locator.id()).number(locator.size());
     }
 
-    private void page(Page page) {
+    private void page(QueuePage page) {
         out.number(page.location()).number(page.count()).number(page.bytes()).number(page.oldest());
     }
 

@@ -1,7 +1,7 @@
 package dev.millrace.broker.internal.journal;
 
 import dev.millrace.broker.internal.codec.Content;
-import dev.millrace.broker.internal.journal.Change.Occurred;
+import dev.millrace.broker.internal.journal.StateChange.Occurred;
 import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Event;
@@ -21,7 +21,8 @@ public final class EntryDecoder {
     private final Predicate<String> wantedTopics;
     private final Set<Event.Type> wantedEvents;
     private final String node;
-    private final Recurring<Client> clients = new Recurring<>(encoded -> new Sender(encoded).client());
+    private final RecurringValues<Client> clients =
+            new RecurringValues<>(encoded -> new EncodedClient(encoded).client());
     private long epoch;
     private String idPrefix = EntryIds.prefix(epoch);
 

@@ -13,4 +13,4 @@ public record ListenerSettings(
         String name,
         InetSocketAddress address,
         boolean webSocket,
-        @Nullable TlsSettings tls) {}
+        @Nullable ServerTlsFiles tls) {}

@@ -46,7 +46,7 @@ public final class Listeners implements AutoCloseable {
             new DefaultThreadFactory("millrace-broker"),
             Epoll.isAvailable() ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
     private final List<Channel> ports = new CopyOnWriteArrayList<>();
-    private final Map<TlsSettings, ServerTls> certificates = new ConcurrentHashMap<>();
+    private final Map<ServerTlsFiles, ServerTls> certificates = new ConcurrentHashMap<>();
     // Its queue holds at most one task for each connection. One core is left to the event loop.
     private final ExecutorService handshakes = Executors.newFixedThreadPool(
             Math.max(1, Runtime.getRuntime().availableProcessors() - 1),
@@ -101,7 +101,7 @@ public final class Listeners implements AutoCloseable {
         return (InetSocketAddress) bound.channel().localAddress();
     }
 
-    private Supplier<ChannelHandler> tlsHandlers(String name, TlsSettings files) {
+    private Supplier<ChannelHandler> tlsHandlers(String name, ServerTlsFiles files) {
         try {
             ServerTls tls = certificates.computeIfAbsent(
                     files,

@@ -7,11 +7,11 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Passes a channel's events to its {@link Connection}. */
+/** Passes a channel's events to its {@link ClientConnection}. */
 final class ConnectionHandler extends ChannelInboundHandlerAdapter {
 
     private final Services services;
-    private @Nullable Connection connection;
+    private @Nullable ClientConnection connection;
 
     ConnectionHandler(Services services) {
         this.services = services;
@@ -19,7 +19,7 @@ final class ConnectionHandler extends ChannelInboundHandlerAdapter {
 
     @Override
     public void handlerAdded(ChannelHandlerContext context) {
-        connection = new Connection(services, context);
+        connection = new ClientConnection(services, context);
         services.connections().add(connection);
         if (services.connections().size() - services.settings().memory().spareSockets()
                 > services.settings().maxConnections()) {
@@ -47,7 +47,7 @@ final class ConnectionHandler extends ChannelInboundHandlerAdapter {
         connection().failed(cause);
     }
 
-    private Connection connection() {
+    private ClientConnection connection() {
         return Objects.requireNonNull(connection);
     }
 }

@@ -1,14 +1,13 @@
 package dev.millrace.broker.internal.protocol;
 
-import dev.millrace.broker.internal.BrokerSettings;
 import dev.millrace.broker.internal.access.Access;
 import dev.millrace.broker.internal.codec.ProtocolException;
 import dev.millrace.broker.internal.codec.PublishEncoder;
 import dev.millrace.broker.internal.codec.Reason;
-import dev.millrace.broker.internal.journal.Journal;
-import dev.millrace.broker.internal.journal.Publication;
+import dev.millrace.broker.internal.journal.ApplicationMessage;
+import dev.millrace.broker.internal.journal.BrokerJournal;
+import dev.millrace.broker.internal.state.BrokerState;
 import dev.millrace.broker.internal.state.Compactor;
-import dev.millrace.broker.internal.state.State;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.log.internal.Log;
@@ -35,7 +34,7 @@ public final class Engine {
     /** The log frees what it can within this time. */
     private static final int TICKS_TO_FIND_SPACE = 1000 / TICK_MILLIS;
 
-    private final Journal journal;
+    private final BrokerJournal journal;
     private final Compactor compactor;
     private final Services services;
     private final Inspector inspector;
@@ -56,13 +55,13 @@ public final class Engine {
             BrokerSettings settings,
             Access access,
             Predicate<String> wanted) {
-        journal = new Journal(log);
-        State state =
-                State.recover(journal, settings.maxQueuedMessages(), settings.maxRetainedBytes(), settings.memory());
+        journal = new BrokerJournal(log);
+        BrokerState state = BrokerState.recover(
+                journal, settings.maxQueuedMessages(), settings.maxRetainedBytes(), settings.memory());
         compactor = new Compactor(state, journal, clock);
         Router router = new Router(state, log, wanted, settings.maxTopicLevels(), settings.maxQueuedMessages());
-        Events events = new Events(journal, state.drops(), clock);
-        Turns turns = new Turns(loop, journal, compactor);
+        LifecycleEvents events = new LifecycleEvents(journal, state.drops(), clock);
+        FlushScheduler turns = new FlushScheduler(loop, journal, compactor);
         services = new Services(
                 settings,
                 clock,
@@ -70,13 +69,13 @@ public final class Engine {
                 state,
                 turns,
                 router,
-                new Presence(state, router, events, access, new ReturningClients(state, turns, clock), clock),
+                new SessionLifecycle(state, router, events, access, new ReturningClients(state, turns, clock), clock),
                 events,
                 new SystemTopics(router, clock, settings.version()),
                 new PartialPackets(settings.memory()),
                 new OutboxMemory(settings.memory()),
                 new PublishEncoder(),
-                new Traffic(),
+                new TrafficCounters(),
                 new LinkedHashSet<>());
         inspector = new Inspector(services, log);
         services.presence().afterRestart();
@@ -120,7 +119,7 @@ public final class Engine {
         syncedAtLastTick = log.synced();
         ticksOutOfSpace = stuck ? ticksOutOfSpace + 1 : 0;
         if (ticksOutOfSpace > TICKS_TO_FIND_SPACE) {
-            List.copyOf(services.connections()).forEach(Connection::giveUpOnTheLog);
+            List.copyOf(services.connections()).forEach(ClientConnection::giveUpOnTheLog);
         }
     }
 
@@ -136,7 +135,7 @@ public final class Engine {
     }
 
     /** Publishes with no client and no rules. The future completes once the message is on disk, if it goes there. */
-    public void publish(Publication message, CompletableFuture<@Nullable Void> done) {
+    public void publish(ApplicationMessage message, CompletableFuture<@Nullable Void> done) {
         try {
             services.router().checkDepth(message.topic().name());
         } catch (ProtocolException e) {
@@ -166,7 +165,7 @@ public final class Engine {
                 .orElse(false);
     }
 
-    public void watch(@Nullable Consumer<Publication> watcher) {
+    public void watch(@Nullable Consumer<ApplicationMessage> watcher) {
         services.router().watch(watcher);
     }
 
@@ -181,8 +180,9 @@ public final class Engine {
         services.events().flush();
         services.state().drops().report();
         compactor.snapshot();
-        return CompletableFuture.allOf(
-                services.connections().stream().map(Connection::whenClosed).toArray(CompletableFuture<?>[]::new));
+        return CompletableFuture.allOf(services.connections().stream()
+                .map(ClientConnection::whenClosed)
+                .toArray(CompletableFuture<?>[]::new));
     }
 
     /** Fails whatever still waits for the log. */

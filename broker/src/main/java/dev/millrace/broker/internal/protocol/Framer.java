@@ -1,12 +1,12 @@
 package dev.millrace.broker.internal.protocol;
 
 import dev.millrace.broker.internal.codec.Content;
+import dev.millrace.broker.internal.codec.ProtocolVersion;
 import dev.millrace.broker.internal.codec.PublishEncoder;
 import dev.millrace.broker.internal.codec.PublishEncoder.Extras;
 import dev.millrace.broker.internal.codec.PublishEncoder.Frame;
 import dev.millrace.broker.internal.codec.Topic;
-import dev.millrace.broker.internal.codec.Version;
-import dev.millrace.broker.internal.journal.Publication;
+import dev.millrace.broker.internal.journal.ApplicationMessage;
 import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.Map;
@@ -20,14 +20,14 @@ final class Framer {
 
     private final PublishEncoder encoder;
     private final InstantSource clock;
-    private final Version version;
+    private final ProtocolVersion version;
     private final int maxPacketSize;
     private final int maxAliases;
     private final Predicate<Topic> roomForAlias;
     private final Map<String, Integer> aliases = new HashMap<>();
 
     /** @param roomForAlias asked with its topic before an alias is set */
-    Framer(PublishEncoder encoder, InstantSource clock, Terms terms, Predicate<Topic> roomForAlias) {
+    Framer(PublishEncoder encoder, InstantSource clock, ConnectionParameters terms, Predicate<Topic> roomForAlias) {
         this.roomForAlias = roomForAlias;
         this.encoder = encoder;
         this.clock = clock;
@@ -38,7 +38,7 @@ final class Framer {
 
     /** Null if the packet is too large for the client [MQTT-3.1.2-24]. Any other must be sent: it may set an alias. */
     @Nullable
-    Frame frame(Publication message, int qos, int[] subscriptionIds) {
+    Frame frame(ApplicationMessage message, int qos, int[] subscriptionIds) {
         if (maxAliases > 0) {
             Integer known = aliases.get(message.topic().name());
             int alias = known == null ? aliases.size() + 1 : known;
@@ -54,12 +54,12 @@ final class Framer {
         return encode(message, qos, plain ? Extras.NONE : new Extras(timeLeft(message), subscriptionIds, 0, false));
     }
 
-    private @Nullable Frame encode(Publication message, int qos, Extras extras) {
+    private @Nullable Frame encode(ApplicationMessage message, int qos, Extras extras) {
         Frame frame = encoder.encode(message.topic(), message.content(), version, qos, extras);
         return frame.size() > maxPacketSize ? null : frame;
     }
 
-    private long timeLeft(Publication message) {
+    private long timeLeft(ApplicationMessage message) {
         long expiry = message.content().expirySeconds();
         return expiry == Content.NEVER
                 ? expiry

@@ -1,15 +1,13 @@
 package dev.millrace.broker.internal.protocol;
 
-import dev.millrace.broker.internal.BrokerStats;
-import dev.millrace.broker.internal.SessionView;
-import dev.millrace.broker.internal.journal.Change;
-import dev.millrace.broker.internal.journal.Change.Disconnected;
-import dev.millrace.broker.internal.journal.Change.Retained;
+import dev.millrace.broker.internal.journal.ApplicationMessage;
 import dev.millrace.broker.internal.journal.EntryIds;
-import dev.millrace.broker.internal.journal.Publication;
-import dev.millrace.broker.internal.state.Session;
-import dev.millrace.broker.internal.state.State;
-import dev.millrace.broker.internal.state.Subscription;
+import dev.millrace.broker.internal.journal.StateChange;
+import dev.millrace.broker.internal.journal.StateChange.Disconnected;
+import dev.millrace.broker.internal.journal.StateChange.Retained;
+import dev.millrace.broker.internal.state.BrokerState;
+import dev.millrace.broker.internal.state.MqttSession;
+import dev.millrace.broker.internal.state.SessionSubscription;
 import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.TopicFilter;
@@ -28,10 +26,10 @@ public final class Inspector {
     private final Log log;
     private final InstantSource clock;
     private final String node;
-    private final State state;
-    private final Presence presence;
-    private final Traffic traffic;
-    private final Events events;
+    private final BrokerState state;
+    private final SessionLifecycle presence;
+    private final TrafficCounters traffic;
+    private final LifecycleEvents events;
 
     Inspector(Services services, Log log) {
         this.state = services.state();
@@ -76,7 +74,7 @@ public final class Inspector {
         for (Retained next = state.retained().next(filter, afterTopic);
                 next != null && bytes < RETAINED_BYTES_AT_A_TIME;
                 next = state.retained().next(filter, next.topic())) {
-            Publication message = next.expiresAt() < clock.millis() ? null : state.read(next.message());
+            ApplicationMessage message = next.expiresAt() < clock.millis() ? null : state.read(next.message());
             if (message != null) {
                 long offset = next.message().id();
                 messages.add(message.toMessage(EntryIds.of(log.epochAt(Math.max(offset, log.start())), offset), node));
@@ -91,20 +89,20 @@ public final class Inspector {
         return retained != null && retained.expiresAt() >= clock.millis();
     }
 
-    public List<Change.Occurred> recentEvents() {
+    public List<StateChange.Occurred> recentEvents() {
         return events.recent();
     }
 
-    Optional<Session> find(String sessionId) {
+    Optional<MqttSession> find(String sessionId) {
         return state.sessions().values().stream()
                 .filter(session -> session.latest().id().toString().equals(sessionId))
                 .findAny();
     }
 
-    private SessionView view(Session session) {
+    private SessionView view(MqttSession session) {
         Client client = session.latest().sender().client();
-        Conversation conversation = presence.conversation(session);
-        Terms terms = conversation == null ? null : conversation.terms();
+        SessionHandler conversation = presence.conversation(session);
+        ConnectionParameters terms = conversation == null ? null : conversation.terms();
         Disconnected absence = session.absence();
         return new SessionView(
                 session.latest().id().toString(),
@@ -117,11 +115,11 @@ public final class Inspector {
                 terms == null ? null : terms.keepAliveSeconds(),
                 terms == null ? null : terms.since(),
                 session.latest().expirySeconds() > 0,
-                absence == null || absence.expiresAt() == Change.NEVER
+                absence == null || absence.expiresAt() == StateChange.NEVER
                         ? null
                         : Instant.ofEpochMilli(absence.expiresAt()),
                 session.subscriptions().stream()
-                        .map(Subscription::request)
+                        .map(SessionSubscription::request)
                         .map(request ->
                                 new SessionView.Subscribed(request.filter().toString(), request.qos()))
                         .toList(),

@@ -36,8 +36,8 @@ final class Outbox {
     private static final int MAX_MILLIS_HOLDING_OTHERS_UP = 10_000;
 
     private final ChannelHandlerContext context;
-    private final Turns turns;
-    private final Traffic traffic;
+    private final FlushScheduler turns;
+    private final TrafficCounters traffic;
     private final OutboxMemory memory;
     private final Runnable wake;
     private final Queue<Part> sealed = new ArrayDeque<>(2);
@@ -64,7 +64,12 @@ final class Outbox {
             ByteBuf bytes, long after, int cost, @Nullable Body body) {}
 
     /** @param wake has {@link #flush} called when the turn ends */
-    Outbox(ChannelHandlerContext context, Turns turns, Traffic traffic, OutboxMemory memory, Runnable wake) {
+    Outbox(
+            ChannelHandlerContext context,
+            FlushScheduler turns,
+            TrafficCounters traffic,
+            OutboxMemory memory,
+            Runnable wake) {
         this.memory = memory;
         this.context = context;
         this.turns = turns;

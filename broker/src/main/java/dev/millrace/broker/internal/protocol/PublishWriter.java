@@ -1,15 +1,15 @@
 package dev.millrace.broker.internal.protocol;
 
 import dev.millrace.broker.internal.codec.Content;
+import dev.millrace.broker.internal.codec.ProtocolVersion;
 import dev.millrace.broker.internal.codec.PublishEncoder.Frame;
-import dev.millrace.broker.internal.codec.Version;
-import dev.millrace.broker.internal.journal.Change;
+import dev.millrace.broker.internal.journal.ApplicationMessage;
 import dev.millrace.broker.internal.journal.Locator;
-import dev.millrace.broker.internal.journal.Publication;
+import dev.millrace.broker.internal.journal.StateChange;
+import dev.millrace.broker.internal.state.BrokerState;
 import dev.millrace.broker.internal.state.Drop;
-import dev.millrace.broker.internal.state.Session;
+import dev.millrace.broker.internal.state.MqttSession;
 import dev.millrace.broker.internal.state.SessionMemory;
-import dev.millrace.broker.internal.state.State;
 import dev.millrace.core.internal.message.MqttText;
 import org.jspecify.annotations.Nullable;
 
@@ -24,13 +24,13 @@ final class PublishWriter {
             Frame frame, int qos, Content content, @Nullable Locator place) {}
 
     private final Services services;
-    private final State state;
+    private final BrokerState state;
     private final Outbox outbox;
-    private final Session session;
-    private final Version version;
+    private final MqttSession session;
+    private final ProtocolVersion version;
     private final Framer framer;
 
-    PublishWriter(Services services, Outbox outbox, Session session, Terms terms) {
+    PublishWriter(Services services, Outbox outbox, MqttSession session, ConnectionParameters terms) {
         this.services = services;
         this.state = services.state();
         this.outbox = outbox;
@@ -45,8 +45,8 @@ final class PublishWriter {
     }
 
     @Nullable
-    Publication read(Locator place) {
-        Publication message = state.read(place);
+    ApplicationMessage read(Locator place) {
+        ApplicationMessage message = state.read(place);
         if (message == null) {
             drop(Drop.DAMAGED);
         } else if (state.isRecovered(place) && isFlawed(message)) {
@@ -57,15 +57,15 @@ final class PublishWriter {
     }
 
     /** Such a message is refused when it is published, but the log may hold some that were not. */
-    private boolean isFlawed(Publication message) {
+    private boolean isFlawed(ApplicationMessage message) {
         return MqttText.flawOfTopic(message.topic().name()) != null
-                || (version == Version.V5 && message.content().flaw() != null);
+                || (version == ProtocolVersion.V5 && message.content().flaw() != null);
     }
 
     @Nullable
-    Publication unexpired(@Nullable Publication message) {
+    ApplicationMessage unexpired(@Nullable ApplicationMessage message) {
         if (message != null
-                && message.expiresAt() != Change.NEVER
+                && message.expiresAt() != StateChange.NEVER
                 && message.expiresAt() < services.clock().millis()) {
             drop(Drop.EXPIRED); // [MQTT-3.3.2-5]
             return null;
@@ -74,7 +74,7 @@ final class PublishWriter {
     }
 
     @Nullable
-    Ready prepare(@Nullable Publication message, @Nullable Locator place, int qos, int[] subscriptionIds) {
+    Ready prepare(@Nullable ApplicationMessage message, @Nullable Locator place, int qos, int[] subscriptionIds) {
         if (message == null) {
             return null;
         }

@@ -4,10 +4,10 @@ import dev.millrace.broker.internal.access.Access.Grant;
 import dev.millrace.broker.internal.access.Access.Refusal;
 import dev.millrace.broker.internal.access.Access.Verdict;
 import dev.millrace.broker.internal.codec.Packet.Connect;
-import dev.millrace.broker.internal.journal.Change;
-import dev.millrace.broker.internal.journal.Change.Disconnected;
-import dev.millrace.broker.internal.state.Session;
-import dev.millrace.broker.internal.state.State;
+import dev.millrace.broker.internal.journal.StateChange;
+import dev.millrace.broker.internal.journal.StateChange.Disconnected;
+import dev.millrace.broker.internal.state.BrokerState;
+import dev.millrace.broker.internal.state.MqttSession;
 import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -41,50 +41,50 @@ final class ReturningClients {
         }
     }
 
-    private final State state;
-    private final Turns turns;
+    private final BrokerState state;
+    private final FlushScheduler turns;
     private final InstantSource clock;
     /** Sessions whose will is pending only because the broker went away, and is void if the client returns. */
-    private final Set<Session> excused = new HashSet<>();
+    private final Set<MqttSession> excused = new HashSet<>();
 
-    private final Map<Session, Wait> waits = new HashMap<>();
+    private final Map<MqttSession, Wait> waits = new HashMap<>();
     /** Sockets that came within the grace and may yet turn out to be anyone, as their TLS handshakes are queued too. */
-    private final Set<Connection> unnamed = new HashSet<>();
+    private final Set<ClientConnection> unnamed = new HashSet<>();
 
     private int graceMillis = GRACE_MILLIS;
     private boolean inGrace = true;
 
-    ReturningClients(State state, Turns turns, InstantSource clock) {
+    ReturningClients(BrokerState state, FlushScheduler turns, InstantSource clock) {
         this.state = state;
         this.turns = turns;
         this.clock = clock;
     }
 
-    void excuse(Session session) {
+    void excuse(MqttSession session) {
         excused.add(session);
         state.await(session, true);
     }
 
     /** Ends the excuse, and returns whether there was one. */
-    boolean endExcuse(Session session) {
+    boolean endExcuse(MqttSession session) {
         return excused.remove(session);
     }
 
-    void opened(Connection connection) {
+    void opened(ClientConnection connection) {
         if (graceMillis > 0) {
             unnamed.add(connection);
         }
     }
 
     /** The socket has sent its CONNECT, or never will. */
-    void named(Connection connection) {
+    void named(ClientConnection connection) {
         unnamed.remove(connection);
     }
 
     /** Returns whether the verdict is wanted even if the client leaves before it. */
     @SuppressWarnings("FutureReturnValueIgnored") // The callback cannot fail.
     boolean follow(Connect connect, CompletableFuture<Verdict> verdict) {
-        Session session = state.session(connect.clientId());
+        MqttSession session = state.session(connect.clientId());
         if (session == null
                 || !isExpected(session)
                 || !Objects.equals(
@@ -104,23 +104,23 @@ final class ReturningClients {
         return true;
     }
 
-    private boolean isExpected(Session session) {
+    private boolean isExpected(MqttSession session) {
         Wait wait = waits.get(session);
-        return session.deadline() != Change.NEVER
+        return session.deadline() != StateChange.NEVER
                 && (clock.millis() < session.deadline()
                         || (inGrace && excused.contains(session))
                         || (wait != null && wait.retryMillis > 0));
     }
 
     /** Whether the session had not expired when its client came, however long that has waited since. */
-    boolean cameInTime(Session session) {
+    boolean cameInTime(MqttSession session) {
         Wait wait = waits.get(session);
         Disconnected absence = session.absence();
         return wait != null && absence != null && wait.since < absence.expiresAt();
     }
 
     /** Lets the session's deadline come. */
-    void stopWaiting(Session session) {
+    void stopWaiting(MqttSession session) {
         waits.remove(session);
         state.await(session, false);
     }

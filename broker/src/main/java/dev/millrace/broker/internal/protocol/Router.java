@@ -5,19 +5,19 @@ import static dev.millrace.core.internal.Printable.quote;
 import dev.millrace.broker.internal.access.Permissions;
 import dev.millrace.broker.internal.codec.ProtocolException;
 import dev.millrace.broker.internal.codec.Reason;
-import dev.millrace.broker.internal.journal.Change;
-import dev.millrace.broker.internal.journal.Change.Published;
-import dev.millrace.broker.internal.journal.Change.Target;
-import dev.millrace.broker.internal.journal.Delivery;
-import dev.millrace.broker.internal.journal.Publication;
-import dev.millrace.broker.internal.protocol.Matches.Match;
+import dev.millrace.broker.internal.journal.ApplicationMessage;
+import dev.millrace.broker.internal.journal.PendingDelivery;
+import dev.millrace.broker.internal.journal.StateChange;
+import dev.millrace.broker.internal.journal.StateChange.Published;
+import dev.millrace.broker.internal.journal.StateChange.Target;
+import dev.millrace.broker.internal.protocol.SubscriptionMatches.Match;
+import dev.millrace.broker.internal.state.BrokerState;
 import dev.millrace.broker.internal.state.Drop;
 import dev.millrace.broker.internal.state.MessageQueue;
+import dev.millrace.broker.internal.state.MqttSession;
 import dev.millrace.broker.internal.state.Recipient;
-import dev.millrace.broker.internal.state.Session;
+import dev.millrace.broker.internal.state.SessionSubscription;
 import dev.millrace.broker.internal.state.SharedGroup;
-import dev.millrace.broker.internal.state.State;
-import dev.millrace.broker.internal.state.Subscription;
 import dev.millrace.log.internal.Log;
 import java.util.ArrayList;
 import java.util.List;
@@ -37,29 +37,29 @@ final class Router {
     /** About what a record adds to a message's own bytes. */
     private static final int RECORD_OVERHEAD = 32;
 
-    private final State state;
+    private final BrokerState state;
     private final Log log;
     private final Predicate<String> wanted;
     private final int maxTopicLevels;
     private final long maxQueuedMessages;
     private final long maxQos0Backlog;
-    private final Matches matches;
+    private final SubscriptionMatches matches;
     private final List<Target> targets = new ArrayList<>();
     private final List<Recipient> toPump = new ArrayList<>();
-    private @Nullable Consumer<Publication> watcher;
+    private @Nullable Consumer<ApplicationMessage> watcher;
 
     /** @param wanted whether an integration reads the topic, so that even QoS 0 must be logged */
-    Router(State state, Log log, Predicate<String> wanted, int maxTopicLevels, long maxQueuedMessages) {
+    Router(BrokerState state, Log log, Predicate<String> wanted, int maxTopicLevels, long maxQueuedMessages) {
         this.state = state;
         this.log = log;
         this.wanted = wanted;
         this.maxTopicLevels = maxTopicLevels;
         this.maxQueuedMessages = maxQueuedMessages;
         this.maxQos0Backlog = Math.min(MAX_QOS_0_BACKLOG_BYTES, log.settings().maxSize() / 16);
-        this.matches = new Matches(state.subscriptions().tree());
+        this.matches = new SubscriptionMatches(state.subscriptions().tree());
     }
 
-    void watch(@Nullable Consumer<Publication> watcher) {
+    void watch(@Nullable Consumer<ApplicationMessage> watcher) {
         this.watcher = watcher;
     }
 
@@ -78,7 +78,7 @@ final class Router {
     }
 
     /** Whether the message asks to be retained and there is no room, which is counted. */
-    boolean refusesToRetain(Publication message) {
+    boolean refusesToRetain(ApplicationMessage message) {
         if (!message.retain() || message.content().payload().length == 0) {
             return false;
         }
@@ -95,7 +95,7 @@ final class Router {
     }
 
     /** Returns false, having done nothing, for a QoS 1 or 2 message that the log has no room for. */
-    boolean publish(Publication message, @Nullable Session publisher, int packetId) {
+    boolean publish(ApplicationMessage message, @Nullable MqttSession publisher, int packetId) {
         boolean room = log.hasRoomFor(message.content().payload().length) && log.failure() == null;
         boolean mustLog = message.qos() > 0
                 || message.retain()
@@ -112,28 +112,28 @@ final class Router {
             boolean opensExchange = message.qos() == 2 && publisher != null;
             commit(
                     message,
-                    opensExchange ? Objects.requireNonNull(publisher).key() : Change.NOBODY,
+                    opensExchange ? Objects.requireNonNull(publisher).key() : StateChange.NOBODY,
                     opensExchange ? packetId : 0);
         }
         return true;
     }
 
     /** A will is session state, for which the log keeps room. */
-    void publishWill(Publication message, Session session) {
+    void publishWill(ApplicationMessage message, MqttSession session) {
         show(message);
         route(message, session, true);
         commit(message, session.key(), 0);
     }
 
     /** Sends a QoS 0 message to those who can take it now, and leaves no trace. */
-    void announce(Publication message) {
+    void announce(ApplicationMessage message) {
         route(message, null, false);
     }
 
     /** Deals a group's queue out to its members, for as long as one has room. */
     void drain(SharedGroup group) {
         while (!group.queue().isEmpty()) {
-            Subscription member = group.nextReady();
+            SessionSubscription member = group.nextReady();
             if (member == null
                     || !Objects.requireNonNull(member.session().recipient()).takeFrom(group, member)) {
                 return;
@@ -141,13 +141,13 @@ final class Router {
         }
     }
 
-    private void show(Publication message) {
+    private void show(ApplicationMessage message) {
         if (watcher != null) {
             watcher.accept(message);
         }
     }
 
-    private void route(Publication message, @Nullable Session publisher, boolean mayQueue) {
+    private void route(ApplicationMessage message, @Nullable MqttSession publisher, boolean mayQueue) {
         targets.clear();
         toPump.clear();
         matches.find(message.topic().name(), publisher);
@@ -159,10 +159,10 @@ final class Router {
         }
     }
 
-    private void toSession(Publication message, Match match, boolean mayQueue) {
+    private void toSession(ApplicationMessage message, Match match, boolean mayQueue) {
         int qos = Math.min(message.qos(), match.qos()); // [MQTT-3.8.4-8]
         boolean retain = message.retain() && match.retainAsPublished(); // [MQTT-3.3.1-12] [MQTT-3.3.1-13]
-        Session session = match.session();
+        MqttSession session = match.session();
         Recipient recipient = session.recipient();
         if (qos == 0 && recipient != null && recipient.isCaughtUp() && recipient.hasMemoryFor(message)) {
             recipient.sendNow(message, retain, match.subscriptionIds());
@@ -176,14 +176,14 @@ final class Router {
         }
     }
 
-    private void toGroup(Publication message, SharedGroup group, boolean mayQueue) {
-        Subscription member = message.qos() == 0 && group.queue().isEmpty() ? group.nextReady() : null;
+    private void toGroup(ApplicationMessage message, SharedGroup group, boolean mayQueue) {
+        SessionSubscription member = message.qos() == 0 && group.queue().isEmpty() ? group.nextReady() : null;
         if (member != null
                 && Objects.requireNonNull(member.session().recipient()).hasMemoryFor(message)) {
             boolean retain = message.retain() && member.request().retainAsPublished();
             Objects.requireNonNull(member.session().recipient()).sendNow(message, retain, member.identifiers());
         } else if (message.qos() > 0 || (group.anyConnected() && takesQos0(group.queue(), mayQueue))) {
-            targets.add(new Target(group.queue().key(), message.qos(), message.retain(), Delivery.NO_IDS));
+            targets.add(new Target(group.queue().key(), message.qos(), message.retain(), PendingDelivery.NO_IDS));
         }
     }
 
@@ -196,7 +196,7 @@ final class Router {
         return takes;
     }
 
-    private void commit(Publication message, long session, int packetId) {
+    private void commit(ApplicationMessage message, long session, int packetId) {
         boolean retained = message.retain() && !refusesToRetain(message);
         List<Target> listed = targets.size() == 1 ? List.of(targets.get(0)) : List.copyOf(targets);
         state.commit(new Published(message, retained, session, packetId, listed));

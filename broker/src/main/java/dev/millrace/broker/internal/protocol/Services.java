@@ -1,9 +1,8 @@
 package dev.millrace.broker.internal.protocol;
 
-import dev.millrace.broker.internal.BrokerSettings;
 import dev.millrace.broker.internal.access.Access;
 import dev.millrace.broker.internal.codec.PublishEncoder;
-import dev.millrace.broker.internal.state.State;
+import dev.millrace.broker.internal.state.BrokerState;
 import java.time.InstantSource;
 import java.util.Set;
 
@@ -12,14 +11,14 @@ record Services(
         BrokerSettings settings,
         InstantSource clock,
         Access access,
-        State state,
-        Turns turns,
+        BrokerState state,
+        FlushScheduler turns,
         Router router,
-        Presence presence,
-        Events events,
+        SessionLifecycle presence,
+        LifecycleEvents events,
         SystemTopics systemTopics,
         PartialPackets partialPackets,
         OutboxMemory outboxes,
         PublishEncoder encoder,
-        Traffic traffic,
-        Set<Connection> connections) {}
+        TrafficCounters traffic,
+        Set<ClientConnection> connections) {}

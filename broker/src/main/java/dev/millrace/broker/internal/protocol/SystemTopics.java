@@ -2,11 +2,10 @@ package dev.millrace.broker.internal.protocol;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.broker.internal.BrokerStats;
 import dev.millrace.broker.internal.codec.Content;
 import dev.millrace.broker.internal.codec.Topic;
-import dev.millrace.broker.internal.journal.Publication;
-import dev.millrace.broker.internal.journal.Sender;
+import dev.millrace.broker.internal.journal.ApplicationMessage;
+import dev.millrace.broker.internal.journal.EncodedClient;
 import dev.millrace.core.internal.message.TopicFilter;
 import java.time.InstantSource;
 import java.util.Arrays;
@@ -24,7 +23,7 @@ final class SystemTopics {
     private final Router router;
     private final InstantSource clock;
     private final String version;
-    private final Map<String, Publication> latest = new LinkedHashMap<>();
+    private final Map<String, ApplicationMessage> latest = new LinkedHashMap<>();
 
     SystemTopics(Router router, InstantSource clock, String version) {
         this.router = router;
@@ -37,7 +36,7 @@ final class SystemTopics {
         return topic.startsWith("$SYS/") && !topic.startsWith(BRIDGES);
     }
 
-    List<Publication> matching(TopicFilter filter) {
+    List<ApplicationMessage> matching(TopicFilter filter) {
         return latest.values().stream()
                 .filter(message -> filter.matches(message.topic().name()))
                 .toList();
@@ -67,11 +66,11 @@ final class SystemTopics {
 
     private void set(String name, Object value) {
         byte[] payload = value.toString().getBytes(UTF_8);
-        Publication before = latest.get(name);
+        ApplicationMessage before = latest.get(name);
         if (before == null || !Arrays.equals(before.content().payload(), payload)) {
             Content content = new Content(Content.NO_BYTES, Content.NEVER, payload);
-            Publication message =
-                    new Publication(clock.millis(), Sender.UNKNOWN, Topic.of(PREFIX + name), 0, true, content);
+            ApplicationMessage message = new ApplicationMessage(
+                    clock.millis(), EncodedClient.UNKNOWN, Topic.of(PREFIX + name), 0, true, content);
             latest.put(name, message);
             router.announce(message);
         }

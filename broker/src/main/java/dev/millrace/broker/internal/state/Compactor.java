@@ -1,6 +1,6 @@
 package dev.millrace.broker.internal.state;
 
-import dev.millrace.broker.internal.journal.Journal;
+import dev.millrace.broker.internal.journal.BrokerJournal;
 import dev.millrace.log.internal.Log;
 import java.time.InstantSource;
 import java.util.ArrayDeque;
@@ -18,13 +18,13 @@ public final class Compactor {
     /** Snapshots take at most this part of what is written to disk. */
     private static final int LOG_BYTES_PER_SNAPSHOT_BYTE = 8;
 
-    private final State state;
-    private final Journal journal;
+    private final BrokerState state;
+    private final BrokerJournal journal;
     private final Log log;
     private final InstantSource clock;
     private final long maxLogSize;
-    private final Queue<Tenant> toMove = new ArrayDeque<>();
-    private @Nullable Mover mover;
+    private final Queue<LogReferrer> toMove = new ArrayDeque<>();
+    private @Nullable MessageCopier mover;
 
     /** A lap ends when all that the log held at its start has been copied or let go, so it measures what is wanted. */
     private long lapEnd;
@@ -40,7 +40,7 @@ public final class Compactor {
     private long snapshotSize;
     private long snapshotTime;
 
-    public Compactor(State state, Journal journal, InstantSource clock) {
+    public Compactor(BrokerState state, BrokerJournal journal, InstantSource clock) {
         this.state = state;
         this.journal = journal;
         this.log = journal.log();
@@ -53,7 +53,7 @@ public final class Compactor {
         if (mover == null && holdsUpDeletion()) {
             beginPass();
         }
-        Mover current = mover;
+        MessageCopier current = mover;
         if (current != null && !journal.lagging()) {
             shift(current);
         } else if (snapshotDue()) {
@@ -70,7 +70,7 @@ public final class Compactor {
         snapshotTime = clock.millis();
         state.retained().removeExpired(snapshotTime);
         snapshotOffset = log.end();
-        snapshotPin = state.tenants().mapToLong(Tenant::oldestNeeded).reduce(snapshotOffset, Math::min);
+        snapshotPin = state.tenants().mapToLong(LogReferrer::oldestNeeded).reduce(snapshotOffset, Math::min);
         snapshotSize = journal.checkpoint(
                         snapshotPin, state::describe, state.retained().freeze())
                 + state.retained().snapshotBytes();
@@ -108,11 +108,11 @@ public final class Compactor {
             liveAtLapStart = state.liveBytes();
             copiedInLap = 0;
         }
-        mover = new Mover(journal, log.reclaimable());
+        mover = new MessageCopier(journal, log.reclaimable());
         state.tenants().forEach(toMove::add);
     }
 
-    private void shift(Mover current) {
+    private void shift(MessageCopier current) {
         current.startShift();
         while (!toMove.isEmpty() && toMove.element().moveOut(current)) {
             toMove.remove();

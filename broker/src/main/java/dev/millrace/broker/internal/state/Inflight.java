@@ -1,6 +1,6 @@
 package dev.millrace.broker.internal.state;
 
-import dev.millrace.broker.internal.journal.Delivery;
+import dev.millrace.broker.internal.journal.PendingDelivery;
 
 /**
  * A delivery that was sent and is not yet complete.
@@ -8,4 +8,4 @@ import dev.millrace.broker.internal.journal.Delivery;
  * @param queue the key of the queue that it came from
  * @param received QoS 2 only: the client has it, so what is sent again is PUBREL
  */
-public record Inflight(int packetId, long queue, Delivery delivery, boolean received) {}
+public record Inflight(int packetId, long queue, PendingDelivery delivery, boolean received) {}

@@ -1,8 +1,8 @@
 package dev.millrace.broker.internal.state;
 
-import dev.millrace.broker.internal.journal.Change.Queued;
-import dev.millrace.broker.internal.journal.Delivery;
-import dev.millrace.broker.internal.journal.Page;
+import dev.millrace.broker.internal.journal.PendingDelivery;
+import dev.millrace.broker.internal.journal.QueuePage;
+import dev.millrace.broker.internal.journal.StateChange.Queued;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * The deliveries that wait for a session or a shared group, in order of arrival. At most the two ends are in the heap:
  * the middle is written to the log in pages, and each page is read back when its turn comes.
  */
-public final class MessageQueue implements Tenant {
+public final class MessageQueue implements LogReferrer {
     static final int PAGE_MESSAGES = 128;
 
     /** Keeps the work of copying one page forward short, whatever the size of its messages. */
@@ -23,17 +23,17 @@ public final class MessageQueue implements Tenant {
 
     private static final int FEW = 16;
 
-    private static final Comparator<Delivery> BY_ARRIVAL = Comparator.comparingLong(Delivery::id);
+    private static final Comparator<PendingDelivery> BY_ARRIVAL = Comparator.comparingLong(PendingDelivery::id);
 
     private final long key;
     private final String owner;
     private final QueueSpace space;
 
     /** Sorted, because a group's members hand deliveries back in any order. */
-    private PriorityQueue<Delivery> head = new PriorityQueue<>(1, BY_ARRIVAL);
+    private PriorityQueue<PendingDelivery> head = new PriorityQueue<>(1, BY_ARRIVAL);
 
-    private ArrayDeque<Page> pages = new ArrayDeque<>(0);
-    private ArrayDeque<Delivery> tail = new ArrayDeque<>(0);
+    private ArrayDeque<QueuePage> pages = new ArrayDeque<>(0);
+    private ArrayDeque<PendingDelivery> tail = new ArrayDeque<>(0);
 
     private long tailBytes;
     private long size;
@@ -84,10 +84,10 @@ public final class MessageQueue implements Tenant {
     }
 
     /** The oldest delivery. */
-    public @Nullable Delivery peek() {
+    public @Nullable PendingDelivery peek() {
         while (head.isEmpty() && !pages.isEmpty()) {
             space.pageIfCrowded();
-            List<Delivery> loaded = load(pages.element());
+            List<PendingDelivery> loaded = load(pages.element());
             pages.remove();
             space.pages--;
             head.addAll(loaded);
@@ -96,7 +96,7 @@ public final class MessageQueue implements Tenant {
         return head.isEmpty() ? tail.peek() : head.peek();
     }
 
-    void add(Delivery delivery) {
+    void add(PendingDelivery delivery) {
         if (tail.size() >= PAGE_MESSAGES || tailBytes >= PAGE_BYTES) {
             pageTail();
         }
@@ -122,18 +122,18 @@ public final class MessageQueue implements Tenant {
 
     /** Short pages before it are joined with it, unless they are so much longer that copying them would not pay. */
     private void pageTail() {
-        List<Delivery> deliveries = new ArrayList<>(tail);
+        List<PendingDelivery> deliveries = new ArrayList<>(tail);
         long joinedBytes = tailBytes;
         int joined = 0;
-        for (Iterator<Page> earlier = pages.descendingIterator(); earlier.hasNext(); joined++) {
-            Page page = earlier.next();
+        for (Iterator<QueuePage> earlier = pages.descendingIterator(); earlier.hasNext(); joined++) {
+            QueuePage page = earlier.next();
             joinedBytes += page.bytes();
             if (page.count() > 2 * deliveries.size()
                     || page.count() + deliveries.size() > PAGE_MESSAGES
                     || joinedBytes > PAGE_BYTES) {
                 break;
             }
-            List<Delivery> listed = space.journal.read(page);
+            List<PendingDelivery> listed = space.journal.read(page);
             if (listed.size() < page.count()) {
                 break; // The damage is counted when the page's turn comes.
             }
@@ -150,7 +150,7 @@ public final class MessageQueue implements Tenant {
     }
 
     /** Takes back a delivery that left this queue and was not acknowledged. */
-    void putBack(Delivery delivery) {
+    void putBack(PendingDelivery delivery) {
         peek(); // The first page may hold others that were handed back, some of them older.
         head.add(delivery);
         space.unpaged++;
@@ -158,14 +158,14 @@ public final class MessageQueue implements Tenant {
     }
 
     void removeThrough(long messageId) {
-        for (Delivery oldest = peek(); oldest != null && oldest.id() <= messageId; oldest = peek()) {
+        for (PendingDelivery oldest = peek(); oldest != null && oldest.id() <= messageId; oldest = peek()) {
             remove(oldest);
         }
     }
 
     /** Returns the id of the message dropped, or -1. */
     long dropOldest() {
-        Delivery oldest = peek();
+        PendingDelivery oldest = peek();
         if (oldest == null) {
             return -1;
         }
@@ -192,7 +192,7 @@ public final class MessageQueue implements Tenant {
     void restore(Queued contents) {
         clear();
         contents.head().forEach(this::putBack);
-        for (Page page : contents.pages()) {
+        for (QueuePage page : contents.pages()) {
             pages.add(page);
             grow(page.count(), page.bytes());
         }
@@ -204,40 +204,42 @@ public final class MessageQueue implements Tenant {
     @Override
     public long oldestNeeded() {
         long oldest = Long.MAX_VALUE;
-        for (Page page : pages) {
+        for (QueuePage page : pages) {
             oldest = Math.min(oldest, page.oldest());
         }
         return Math.min(oldest, Math.min(oldestOf(head), oldestOf(tail)));
     }
 
     @Override
-    public boolean moveOut(Mover mover) {
+    public boolean moveOut(MessageCopier mover) {
         // Built aside, so that a read that fails leaves the queue as it was.
-        List<Page> moved = pages.stream().map(page -> moved(page, mover)).toList();
+        List<QueuePage> moved = pages.stream().map(page -> moved(page, mover)).toList();
         pages.clear();
         pages.addAll(moved);
-        return mover.moveAll(head, Delivery::message) && mover.moveAll(tail, Delivery::message) && !mover.exhausted();
+        return mover.moveAll(head, PendingDelivery::message)
+                && mover.moveAll(tail, PendingDelivery::message)
+                && !mover.exhausted();
     }
 
-    private Page moved(Page page, Mover mover) {
+    private QueuePage moved(QueuePage page, MessageCopier mover) {
         if (!mover.mustMove(page.oldest()) || mover.exhausted()) {
             return page;
         }
-        List<Delivery> deliveries = load(page);
+        List<PendingDelivery> deliveries = load(page);
         deliveries.forEach(delivery -> mover.move(delivery.message()));
         return space.journal.store(deliveries);
     }
 
-    private static long oldestOf(Iterable<Delivery> deliveries) {
+    private static long oldestOf(Iterable<PendingDelivery> deliveries) {
         long oldest = Long.MAX_VALUE;
-        for (Delivery delivery : deliveries) {
+        for (PendingDelivery delivery : deliveries) {
             oldest = Math.min(oldest, delivery.message().location());
         }
         return oldest;
     }
 
-    private List<Delivery> load(Page page) {
-        List<Delivery> deliveries = space.journal.read(page);
+    private List<PendingDelivery> load(QueuePage page) {
+        List<PendingDelivery> deliveries = space.journal.read(page);
         if (deliveries.size() < page.count()) {
             space.drops.count(Drop.DAMAGED, page.count(), owner);
             grow(-page.count(), -page.bytes());
@@ -245,14 +247,14 @@ public final class MessageQueue implements Tenant {
         return deliveries;
     }
 
-    private void append(Delivery delivery) {
+    private void append(PendingDelivery delivery) {
         tail.add(delivery);
         space.unpaged++;
         tailBytes += delivery.message().size();
         grow(1, delivery.message().size());
     }
 
-    private void remove(Delivery oldest) {
+    private void remove(PendingDelivery oldest) {
         if (head.poll() == null) {
             tail.remove();
             tailBytes -= oldest.message().size();

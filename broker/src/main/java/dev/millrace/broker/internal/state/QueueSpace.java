@@ -1,7 +1,7 @@
 package dev.millrace.broker.internal.state;
 
-import dev.millrace.broker.internal.journal.Change.Dequeued;
-import dev.millrace.broker.internal.journal.Journal;
+import dev.millrace.broker.internal.journal.BrokerJournal;
+import dev.millrace.broker.internal.journal.StateChange.Dequeued;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -18,7 +18,7 @@ final class QueueSpace {
     /** The pages of 100 million deliveries, which a small heap can just hold. */
     private static final long MOST_PAGES_INHERITED = 100_000_000 / MessageQueue.PAGE_MESSAGES;
 
-    final Journal journal;
+    final BrokerJournal journal;
     final Drops drops;
     final long maxMessages;
     final long maxBytes;
@@ -35,7 +35,8 @@ final class QueueSpace {
     /** Whose turn it is to be paged. */
     private final Queue<MessageQueue> toPage = new ArrayDeque<>();
 
-    QueueSpace(Map<Long, MessageQueue> queues, Journal journal, Drops drops, long maxMessages, HeapShares memory) {
+    QueueSpace(
+            Map<Long, MessageQueue> queues, BrokerJournal journal, Drops drops, long maxMessages, HeapShares memory) {
         this.queues = queues;
         this.journal = journal;
         this.drops = drops;

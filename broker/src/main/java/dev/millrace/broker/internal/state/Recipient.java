@@ -1,6 +1,6 @@
 package dev.millrace.broker.internal.state;
 
-import dev.millrace.broker.internal.journal.Publication;
+import dev.millrace.broker.internal.journal.ApplicationMessage;
 
 /** The sending side of a session's connection. It is an interface so that state knows nothing of sockets. */
 public interface Recipient {
@@ -11,14 +11,14 @@ public interface Recipient {
     boolean hasWindow();
 
     /** Whether there is memory to hold the message until the socket has taken it. */
-    boolean hasMemoryFor(Publication message);
+    boolean hasMemoryFor(ApplicationMessage message);
 
     /** Sends a message at QoS 0. */
-    void sendNow(Publication message, boolean retain, int[] subscriptionIds);
+    void sendNow(ApplicationMessage message, boolean retain, int[] subscriptionIds);
 
     /** Sends what waits for the session, as far as the client can take it. */
     void pump();
 
     /** Sends the oldest message of a group in which the session is a member. Returns false if it must wait. */
-    boolean takeFrom(SharedGroup group, Subscription membership);
+    boolean takeFrom(SharedGroup group, SessionSubscription membership);
 }

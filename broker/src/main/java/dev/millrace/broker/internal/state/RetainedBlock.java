@@ -1,8 +1,8 @@
 package dev.millrace.broker.internal.state;
 
-import dev.millrace.broker.internal.journal.Change;
-import dev.millrace.broker.internal.journal.Change.Retained;
 import dev.millrace.broker.internal.journal.Locator;
+import dev.millrace.broker.internal.journal.StateChange;
+import dev.millrace.broker.internal.journal.StateChange.Retained;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -71,7 +71,7 @@ final class RetainedBlock {
         id = number();
         location = id + number();
         size = (int) number();
-        expiresAt = number() + Change.NEVER;
+        expiresAt = number() + StateChange.NEVER;
         return true;
     }
 
@@ -172,7 +172,7 @@ final class RetainedBlock {
         write(out, message.id());
         write(out, message.location() - message.id());
         write(out, message.size());
-        write(out, entry.expiresAt() - Change.NEVER); // So that never takes one byte.
+        write(out, entry.expiresAt() - StateChange.NEVER); // So that never takes one byte.
     }
 
     private static void write(ByteBuffer out, long number) {

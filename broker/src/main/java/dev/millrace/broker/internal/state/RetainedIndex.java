@@ -1,6 +1,6 @@
 package dev.millrace.broker.internal.state;
 
-import dev.millrace.broker.internal.journal.Change.Retained;
+import dev.millrace.broker.internal.journal.StateChange.Retained;
 import dev.millrace.core.internal.message.TopicFilter;
 import java.util.ArrayDeque;
 import java.util.Collections;
@@ -15,7 +15,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Which message each topic retains. Topics are sorted, so a subscription's place among them is just a topic. */
-public final class RetainedIndex implements Tenant {
+public final class RetainedIndex implements LogReferrer {
     /** Charged to each topic beside its message, so that the limit on bytes bounds their number too. */
     private static final int BYTES_PER_TOPIC = 128;
     /** A longer block is halved. Each lookup reads through one, and each change copies one. */
@@ -216,7 +216,7 @@ public final class RetainedIndex implements Tenant {
     }
 
     @Override
-    public boolean moveOut(Mover mover) {
+    public boolean moveOut(MessageCopier mover) {
         for (Map.Entry<String, byte[]> next = blockOf(movedThrough);
                 next != null;
                 next = blocks.higherEntry(next.getKey())) {

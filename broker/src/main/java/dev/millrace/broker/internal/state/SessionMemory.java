@@ -34,19 +34,19 @@ public final class SessionMemory {
     }
 
     /** Whether a client may start a session, or take up the known one with this will. */
-    public boolean allowsConnect(@Nullable Session known, String clientId, @Nullable Will will) {
+    public boolean allowsConnect(@Nullable MqttSession known, String clientId, @Nullable Will will) {
         long more = costOf(clientId, will) - (known == null ? 0 : known.connectBytes);
         // A device that comes back as it was, or nearly, is not turned away.
         return (known != null && costOf(clientId, will) <= Math.max(known.connectBytes, 2 * PER_SESSION))
                 || allows(known == null ? 0 : known.chargedBytes, more);
     }
 
-    public boolean allowsSubscription(Session session, Filter filter) {
+    public boolean allowsSubscription(MqttSession session, Filter filter) {
         return allows(session.chargedBytes, costOf(filter));
     }
 
     /** Whether the client may leave one more QoS 2 message unreleased. */
-    public boolean allowsPacketId(Session session) {
+    public boolean allowsPacketId(MqttSession session) {
         return session.held.size() < 20 || allows(session.chargedBytes, PER_PACKET_ID);
     }
 
@@ -56,7 +56,7 @@ public final class SessionMemory {
     }
 
     /** Charges a connection's further topic aliases to its session, unless there is no room. */
-    public boolean takeAliases(Session session, int count, long topicBytes) {
+    public boolean takeAliases(MqttSession session, int count, long topicBytes) {
         long more = (long) PER_ALIAS * count + 2 * topicBytes;
         if (!allows(session.chargedBytes, more)) {
             return false;
@@ -66,7 +66,7 @@ public final class SessionMemory {
         return true;
     }
 
-    public void releaseAliases(Session session) {
+    public void releaseAliases(MqttSession session) {
         session.aliasBytes = 0;
         update(session);
     }
@@ -80,7 +80,7 @@ public final class SessionMemory {
     }
 
     /** The session may have changed. */
-    void update(Session session) {
+    void update(MqttSession session) {
         long bytes = session.connectBytes
                 + session.subscriptionBytes
                 + session.aliasBytes
@@ -89,7 +89,7 @@ public final class SessionMemory {
         session.chargedBytes = bytes;
     }
 
-    void remove(Session session) {
+    void remove(MqttSession session) {
         total -= session.chargedBytes;
     }
 

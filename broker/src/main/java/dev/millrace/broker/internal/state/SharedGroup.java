@@ -8,9 +8,9 @@ import org.jspecify.annotations.Nullable;
  * The sessions that share a subscription. Messages wait in the group's own queue and go to whichever member has room,
  * so a slow or absent member holds none up.
  */
-public final class SharedGroup implements Subscriber {
+public final class SharedGroup implements FilterTarget {
     private final MessageQueue queue;
-    private final List<Subscription> members = new ArrayList<>();
+    private final List<SessionSubscription> members = new ArrayList<>();
     private int turn;
 
     SharedGroup(MessageQueue queue) {
@@ -21,12 +21,12 @@ public final class SharedGroup implements Subscriber {
         return queue;
     }
 
-    List<Subscription> members() {
+    List<SessionSubscription> members() {
         return members;
     }
 
     /** The next member in turn that can take a message now. */
-    public @Nullable Subscription nextReady() {
+    public @Nullable SessionSubscription nextReady() {
         for (int tried = 0; tried < members.size(); tried++) {
             turn = (turn + 1) % members.size();
             Recipient recipient = members.get(turn).session().recipient();

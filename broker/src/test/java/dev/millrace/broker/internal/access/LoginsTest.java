@@ -3,7 +3,7 @@ package dev.millrace.broker.internal.access;
 import static dev.millrace.broker.internal.access.Access.Refusal.ANONYMOUS_NOT_ALLOWED;
 import static dev.millrace.broker.internal.access.Access.Refusal.BAD_USERNAME_OR_PASSWORD;
 import static dev.millrace.broker.internal.access.Access.Refusal.BUSY;
-import static dev.millrace.broker.internal.access.FailuresTest.address;
+import static dev.millrace.broker.internal.access.LoginFailuresTest.address;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -174,7 +174,7 @@ class LoginsTest {
     void repeatedFailuresAreHeldBackWhileRightPasswordsFromTheSameAddressAreNot() {
         logins.put(login("plug", BCRYPT));
         long hashing = processorTime(() -> {
-            for (int i = 0; i < Failures.FREE_FAILURES; i++) {
+            for (int i = 0; i < LoginFailures.FREE_FAILURES; i++) {
                 assertThat(verdict("nobody", "guess", 1)).isEqualTo(BAD_USERNAME_OR_PASSWORD);
             }
         });

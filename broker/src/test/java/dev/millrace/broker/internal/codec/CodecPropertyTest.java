@@ -52,14 +52,14 @@ class CodecPropertyTest {
     private static final List<Integer> SIZES = List.of(0, 1, 100, 16_200, 16_380, 2_097_000);
 
     private Random random;
-    private Version version;
+    private ProtocolVersion version;
     private EmbeddedChannel netty;
     private PacketDecoder decoder;
 
     private void forEachSeed(int seeds, Runnable property) {
         Seeds.check(seeds, seed -> {
             random = new Random(new SplittableRandom(seed).nextLong());
-            version = List.of(Version.values()).get(random.nextInt(3));
+            version = List.of(ProtocolVersion.values()).get(random.nextInt(3));
             netty = new EmbeddedChannel(MqttEncoder.INSTANCE, new MqttDecoder(4 << 20));
             decoder = new PacketDecoder(4 << 20);
             property.run();
@@ -69,7 +69,7 @@ class CodecPropertyTest {
     private MqttMessageBuilders.ConnectBuilder connect() {
         return MqttMessageBuilders.connect()
                 .protocolVersion(MqttVersion.fromProtocolNameAndLevel(
-                        version == Version.V3_1 ? "MQIsdp" : "MQTT", (byte) version.level()))
+                        version == ProtocolVersion.V3_1 ? "MQIsdp" : "MQTT", (byte) version.level()))
                 .clientId("c" + random.nextInt(1000));
     }
 
@@ -106,11 +106,11 @@ class CodecPropertyTest {
     }
 
     private <T> T sometimes(T value) {
-        return version == Version.V5 && random.nextBoolean() ? value : null;
+        return version == ProtocolVersion.V5 && random.nextBoolean() ? value : null;
     }
 
     private MessageProperties someProperties() {
-        int users = version == Version.V5 ? random.nextInt(4) : 0;
+        int users = version == ProtocolVersion.V5 ? random.nextInt(4) : 0;
         return new MessageProperties(
                 false,
                 sometimes(random.nextLong(1L << 32)),
@@ -188,7 +188,7 @@ class CodecPropertyTest {
                     .containsExactly(version, clean, keepAlive, username);
             assertThat(read.password()).isEqualTo(password);
             assertThat(read.capacity())
-                    .isEqualTo(version == Version.V5 ? capacity : new Capacity(0xFFFF, Packet.MAX_SIZE, 0));
+                    .isEqualTo(version == ProtocolVersion.V5 ? capacity : new Capacity(0xFFFF, Packet.MAX_SIZE, 0));
             assertThat(read.will())
                     .extracting(
                             Packet.Will::qos,
@@ -251,7 +251,7 @@ class CodecPropertyTest {
                 random.nextInt(3),
                 false,
                 sometimes(true) != null,
-                RetainHandling.numbered(version == Version.V5 ? random.nextInt(3) : 0),
+                RetainHandling.numbered(version == ProtocolVersion.V5 ? random.nextInt(3) : 0),
                 0);
     }
 

@@ -16,7 +16,7 @@ class ChangeDecoderTest {
 
     @Test
     void recordsOfANewerFormatAreRefused() {
-        assertThat(ChangeDecoder.decode(started(RecordType.FORMAT))).isInstanceOf(Change.Started.class);
+        assertThat(ChangeDecoder.decode(started(RecordType.FORMAT))).isInstanceOf(StateChange.Started.class);
         assertThatThrownBy(() -> ChangeDecoder.decode(started(RecordType.FORMAT + 1)))
                 .hasMessageContaining("newer Millrace");
     }

@@ -19,7 +19,7 @@ final class EchoServer implements AutoCloseable {
 
     private final BlockingQueue<Connection> accepted = new LinkedBlockingQueue<>();
 
-    int open(boolean webSocket, TlsSettings tls) {
+    int open(boolean webSocket, ServerTlsFiles tls) {
         return open(new ListenerSettings("test.listen_addr", Ports.address(0), webSocket, tls));
     }
 

@@ -49,7 +49,7 @@ class TlsListenerTest {
     }
 
     private int open(Identity identity, Path clientCa) {
-        return server.open(false, new TlsSettings(identity.certificate(), identity.key(), clientCa));
+        return server.open(false, new ServerTlsFiles(identity.certificate(), identity.key(), clientCa));
     }
 
     private static Command openssl(int port, String... options) {

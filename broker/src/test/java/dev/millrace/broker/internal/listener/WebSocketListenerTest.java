@@ -53,7 +53,7 @@ class WebSocketListenerTest {
         Authority root = Authority.create(directory, "root");
         Identity identity = root.server(KeyType.EC);
         int port = server.open(
-                true, scheme.equals("ws") ? null : new TlsSettings(identity.certificate(), identity.key(), null));
+                true, scheme.equals("ws") ? null : new ServerTlsFiles(identity.certificate(), identity.key(), null));
         WebSocket.Builder builder = HttpClient.newBuilder()
                 .sslContext(root.clientContext())
                 .proxy(HttpClient.Builder.NO_PROXY)

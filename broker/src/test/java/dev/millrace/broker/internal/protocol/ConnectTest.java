@@ -12,9 +12,9 @@ import dev.millrace.broker.internal.access.Access.Grant;
 import dev.millrace.broker.internal.access.Access.Verdict;
 import dev.millrace.broker.internal.access.Users;
 import dev.millrace.broker.internal.simulation.Hello;
-import dev.millrace.broker.internal.simulation.Incoming;
 import dev.millrace.broker.internal.simulation.Limits;
 import dev.millrace.broker.internal.simulation.Packets;
+import dev.millrace.broker.internal.simulation.ReceivedPacket;
 import dev.millrace.broker.internal.simulation.SimulatedBroker;
 import dev.millrace.broker.internal.simulation.SimulatedClient;
 import io.netty.buffer.ByteBufUtil;
@@ -46,7 +46,7 @@ class ConnectTest {
             client.publish("t", "at " + qos, qos);
         }
         assertThat(client.messages())
-                .extracting(Incoming::payload, Incoming::qos)
+                .extracting(ReceivedPacket::payload, ReceivedPacket::qos)
                 .containsExactly(tuple("at 0", 0), tuple("at 1", 1), tuple("at 2", 2));
         assertThat(broker.stats().inflightMessages()).isZero();
     }
@@ -117,7 +117,7 @@ class ConnectTest {
             broker.settle();
             assertThat(client.takeAll())
                     .as("split at %d", split)
-                    .extracting(Incoming::type)
+                    .extracting(ReceivedPacket::type)
                     .containsExactlyInAnyOrder(SUBACK, PUBLISH, PUBACK);
         }
     }

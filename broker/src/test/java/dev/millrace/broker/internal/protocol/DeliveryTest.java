@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.millrace.broker.internal.simulation.Hello;
-import dev.millrace.broker.internal.simulation.Incoming;
+import dev.millrace.broker.internal.simulation.ReceivedPacket;
 import dev.millrace.broker.internal.simulation.SimulatedBroker;
 import dev.millrace.broker.internal.simulation.SimulatedClient;
 import dev.millrace.broker.internal.state.Drop;
@@ -107,7 +107,7 @@ class DeliveryTest {
         publisher.publish("second", "2", 1);
         publisher.publish("", "3", 1, new IntegerProperty(MqttProperties.TOPIC_ALIAS, 64));
         assertThat(client.messages())
-                .extracting(Incoming::topic, message -> message.property(MqttProperties.TOPIC_ALIAS))
+                .extracting(ReceivedPacket::topic, message -> message.property(MqttProperties.TOPIC_ALIAS))
                 .containsExactly(tuple("first", 1), tuple("second", null), tuple("", 1));
     }
 
@@ -117,8 +117,8 @@ class DeliveryTest {
                 .silent();
         client.subscribe("t", 1);
         List.of("1", "2", "3", "4").forEach(payload -> publisher.publish("t", payload, 1));
-        List<Incoming> window = client.messages();
-        assertThat(window).extracting(Incoming::payload).containsExactly("1", "2");
+        List<ReceivedPacket> window = client.messages();
+        assertThat(window).extracting(ReceivedPacket::payload).containsExactly("1", "2");
         client.answer(window.get(0));
         broker.settle();
         assertThat(client.payloads()).containsExactly("3");
@@ -205,7 +205,7 @@ class DeliveryTest {
         bridge.publish("t", "own", 1);
         publisher.retain("t", "another's", 1);
         assertThat(bridge.messages())
-                .extracting(Incoming::payload, Incoming::retain)
+                .extracting(ReceivedPacket::payload, ReceivedPacket::retain)
                 .containsExactly(tuple("another's", true));
     }
 }

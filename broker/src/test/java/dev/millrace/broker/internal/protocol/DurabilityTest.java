@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.internal.simulation.FaithfulClient;
 import dev.millrace.broker.internal.simulation.Hello;
-import dev.millrace.broker.internal.simulation.Incoming;
 import dev.millrace.broker.internal.simulation.Packets;
+import dev.millrace.broker.internal.simulation.ReceivedPacket;
 import dev.millrace.broker.internal.simulation.SimulatedBroker;
 import dev.millrace.broker.internal.simulation.SimulatedClient;
 import dev.millrace.log.internal.simulation.Seeds;
@@ -100,7 +100,7 @@ class DurabilityTest {
 
         broker.stop();
 
-        assertThat(publisher.takeAll()).extracting(Incoming::code).containsExactly(0, 0x8B);
+        assertThat(publisher.takeAll()).extracting(ReceivedPacket::code).containsExactly(0, 0x8B);
     }
 
     @ParameterizedTest

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.internal.codec.Content;
 import dev.millrace.broker.internal.codec.Topic;
-import dev.millrace.broker.internal.journal.Publication;
-import dev.millrace.broker.internal.journal.Sender;
+import dev.millrace.broker.internal.journal.ApplicationMessage;
+import dev.millrace.broker.internal.journal.EncodedClient;
 import dev.millrace.broker.internal.simulation.Hello;
-import dev.millrace.broker.internal.simulation.Incoming;
+import dev.millrace.broker.internal.simulation.ReceivedPacket;
 import dev.millrace.broker.internal.simulation.SimulatedBroker;
 import dev.millrace.broker.internal.simulation.SimulatedClient;
 import dev.millrace.broker.internal.state.Drop;
@@ -69,7 +69,7 @@ class FlawedTextTest {
 
         assertThat(reader.publish(text, "x", 1, new UserProperty(text, text))).isZero();
 
-        assertThat(reader.messages()).extracting(Incoming::topic).containsExactly(text);
+        assertThat(reader.messages()).extracting(ReceivedPacket::topic).containsExactly(text);
     }
 
     /** The engine itself checks nothing that comes from inside the node. */
@@ -78,7 +78,7 @@ class FlawedTextTest {
         Content content = Content.of(properties, payload.getBytes(UTF_8));
         broker.engine()
                 .publish(
-                        new Publication(0, Sender.UNKNOWN, Topic.of(topic), 1, true, content),
+                        new ApplicationMessage(0, EncodedClient.UNKNOWN, Topic.of(topic), 1, true, content),
                         new CompletableFuture<>());
         broker.settle();
     }

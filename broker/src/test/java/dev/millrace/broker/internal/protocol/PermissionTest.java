@@ -8,7 +8,7 @@ import dev.millrace.broker.internal.access.Access.Verdict;
 import dev.millrace.broker.internal.access.Rules;
 import dev.millrace.broker.internal.access.Users;
 import dev.millrace.broker.internal.simulation.Hello;
-import dev.millrace.broker.internal.simulation.Incoming;
+import dev.millrace.broker.internal.simulation.ReceivedPacket;
 import dev.millrace.broker.internal.simulation.SimulatedBroker;
 import dev.millrace.broker.internal.simulation.SimulatedClient;
 import dev.millrace.broker.internal.state.Drop;
@@ -119,7 +119,7 @@ class PermissionTest {
         SimulatedClient plug =
                 broker.connect(plug().with(MqttProperties.RECEIVE_MAXIMUM, 1)).silent();
         plug.subscribe("plug/#", 1);
-        Incoming first = plug.messages().get(0);
+        ReceivedPacket first = plug.messages().get(0);
 
         edit(1, "%u/c");
         plug.answer(first);
@@ -252,7 +252,7 @@ class PermissionTest {
                 } else {
                     publisher.retain(topics.get(random.nextInt(topics.size())), "m", random.nextInt(3));
                 }
-                for (Incoming message : plug.messages()) {
+                for (ReceivedPacket message : plug.messages()) {
                     delivered.incrementAndGet();
                     assertThat(rules).anyMatch(rule -> TopicFilter.parse(rule).matches(message.topic()));
                 }

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.millrace.broker.internal.simulation.Hello;
-import dev.millrace.broker.internal.simulation.Incoming;
 import dev.millrace.broker.internal.simulation.Limits;
+import dev.millrace.broker.internal.simulation.ReceivedPacket;
 import dev.millrace.broker.internal.simulation.SimulatedBroker;
 import dev.millrace.broker.internal.simulation.SimulatedClient;
 import io.netty.handler.codec.mqtt.MqttProperties;
@@ -41,7 +41,7 @@ class RetainedTest {
         SimulatedClient client = broker.connect("c");
         client.subscribe("#", 1);
         assertThat(client.messages())
-                .extracting(Incoming::payload, Incoming::qos, Incoming::retain)
+                .extracting(ReceivedPacket::payload, ReceivedPacket::qos, ReceivedPacket::retain)
                 .containsExactly(tuple("new", 1, true), tuple("at QoS 0", 0, true));
     }
 
@@ -61,7 +61,7 @@ class RetainedTest {
         SimulatedClient client = broker.connect("c");
         client.subscribe("t", options(asPublished, RetainedHandlingPolicy.SEND_AT_SUBSCRIBE));
         publisher.retain("t", "x", 1);
-        assertThat(client.messages()).extracting(Incoming::retain).containsExactly(asPublished);
+        assertThat(client.messages()).extracting(ReceivedPacket::retain).containsExactly(asPublished);
     }
 
     @Test
@@ -93,7 +93,8 @@ class RetainedTest {
 
         SimulatedClient client = small.connect(Hello.v5("c").with(MqttProperties.RECEIVE_MAXIMUM, 100));
         client.subscribe("t/#", 1);
-        assertThat(client.messages().stream().map(Incoming::topic).toList()).isEqualTo(topics);
+        assertThat(client.messages().stream().map(ReceivedPacket::topic).toList())
+                .isEqualTo(topics);
     }
 
     @Test

@@ -5,9 +5,8 @@ import static io.netty.handler.codec.mqtt.MqttMessageType.PUBACK;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.millrace.broker.internal.SessionView;
 import dev.millrace.broker.internal.simulation.Hello;
-import dev.millrace.broker.internal.simulation.Incoming;
+import dev.millrace.broker.internal.simulation.ReceivedPacket;
 import dev.millrace.broker.internal.simulation.SimulatedBroker;
 import dev.millrace.broker.internal.simulation.SimulatedClient;
 import dev.millrace.broker.internal.state.Drop;
@@ -60,12 +59,12 @@ class SessionTest {
         old.subscribe("t", 1);
         publisher.publish("t", "1", 1);
         publisher.publish("t", "2", 1);
-        List<Incoming> sent = old.messages();
+        List<ReceivedPacket> sent = old.messages();
 
         SimulatedClient successor = broker.connect(hello);
         assertThat(old.disconnectCode()).isEqualTo(0x8E);
         assertThat(successor.messages())
-                .extracting(Incoming::payload, Incoming::packetId, Incoming::duplicate)
+                .extracting(ReceivedPacket::payload, ReceivedPacket::packetId, ReceivedPacket::duplicate)
                 .containsExactly(
                         tuple("1", sent.get(0).packetId(), true),
                         tuple("2", sent.get(1).packetId(), true));
@@ -99,7 +98,9 @@ class SessionTest {
         publisher.publish("t", "fresh", 1, new IntegerProperty(MqttProperties.PUBLICATION_EXPIRY_INTERVAL, 60));
         broker.pass(Duration.ofSeconds(10));
         assertThat(broker.connect(hello).messages())
-                .extracting(Incoming::payload, message -> message.property(MqttProperties.PUBLICATION_EXPIRY_INTERVAL))
+                .extracting(
+                        ReceivedPacket::payload,
+                        message -> message.property(MqttProperties.PUBLICATION_EXPIRY_INTERVAL))
                 .containsExactly(tuple("fresh", 50));
         assertThat(broker.dropped(Drop.EXPIRED)).isEqualTo(1);
     }
@@ -125,7 +126,7 @@ class SessionTest {
         broker.settleWithoutDisk();
         broker.stop();
         assertThat(publisher.takeAll())
-                .extracting(Incoming::type, Incoming::code)
+                .extracting(ReceivedPacket::type, ReceivedPacket::code)
                 .containsExactly(tuple(PUBACK, 0), tuple(DISCONNECT, 0x8B));
     }
 }

@@ -4,7 +4,7 @@ import static io.netty.handler.codec.mqtt.MqttMessageType.PUBACK;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.internal.simulation.Hello;
-import dev.millrace.broker.internal.simulation.Incoming;
+import dev.millrace.broker.internal.simulation.ReceivedPacket;
 import dev.millrace.broker.internal.simulation.SimulatedBroker;
 import dev.millrace.broker.internal.simulation.SimulatedClient;
 import dev.millrace.core.internal.message.Event;
@@ -108,7 +108,7 @@ class ViolationTest {
         SimulatedClient client = broker.connect(Hello.v311("c"));
         client.sendHex("32 05 0001 74 0007  00 00");
         broker.settle();
-        assertThat(client.take(PUBACK)).extracting(Incoming::packetId).containsExactly(7);
+        assertThat(client.take(PUBACK)).extracting(ReceivedPacket::packetId).containsExactly(7);
         assertThat(client.isClosed()).isTrue();
     }
 }

@@ -118,12 +118,12 @@ public final class FaithfulClient {
             hasSession = true;
             unfinished.forEach(this::send);
         }
-        List<Incoming> packets = socket.takeAll();
+        List<ReceivedPacket> packets = socket.takeAll();
         packets.forEach(this::take);
         return welcome || !packets.isEmpty();
     }
 
-    private void take(Incoming packet) {
+    private void take(ReceivedPacket packet) {
         int packetId = packet.packetId();
         switch (packet.type()) {
             case PUBLISH -> {

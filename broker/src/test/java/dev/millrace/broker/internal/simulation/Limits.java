@@ -1,6 +1,6 @@
 package dev.millrace.broker.internal.simulation;
 
-import dev.millrace.broker.internal.BrokerSettings;
+import dev.millrace.broker.internal.protocol.BrokerSettings;
 import dev.millrace.broker.internal.state.HeapShares;
 import java.time.Duration;
 import java.util.function.Consumer;

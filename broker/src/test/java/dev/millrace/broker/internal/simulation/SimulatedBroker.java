@@ -3,12 +3,12 @@ package dev.millrace.broker.internal.simulation;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.broker.internal.BrokerSettings;
-import dev.millrace.broker.internal.BrokerStats;
 import dev.millrace.broker.internal.access.Access;
 import dev.millrace.broker.internal.access.Users;
 import dev.millrace.broker.internal.feed.Feeds;
 import dev.millrace.broker.internal.feed.LogFeed;
+import dev.millrace.broker.internal.protocol.BrokerSettings;
+import dev.millrace.broker.internal.protocol.BrokerStats;
 import dev.millrace.broker.internal.protocol.Engine;
 import dev.millrace.broker.internal.state.Drop;
 import dev.millrace.core.internal.message.Entry;

@@ -36,8 +36,8 @@ public final class SimulatedClient {
     private final EmbeddedChannel socket;
     private final EmbeddedChannel codec = new EmbeddedChannel(MqttEncoder.INSTANCE, new MqttDecoder(64 << 20));
     private final Queue<byte[]> unsent = new ArrayDeque<>();
-    private final List<Incoming> received = new ArrayList<>();
-    private Incoming connAck;
+    private final List<ReceivedPacket> received = new ArrayList<>();
+    private ReceivedPacket connAck;
     private boolean answering = true;
     private boolean severed;
     private int lastPacketId;
@@ -53,7 +53,7 @@ public final class SimulatedClient {
         return this;
     }
 
-    public Incoming connAck() {
+    public ReceivedPacket connAck() {
         assertThat(connAck).as("the CONNACK").isNotNull();
         return connAck;
     }
@@ -118,7 +118,7 @@ public final class SimulatedClient {
     private int ask(MqttMessage question, MqttMessageType answer) {
         send(question);
         broker.settle();
-        List<Incoming> answers = take(answer);
+        List<ReceivedPacket> answers = take(answer);
         assertThat(answers).as("%s packets, among %s", answer, received).hasSize(1);
         return answers.get(0).code();
     }
@@ -168,30 +168,30 @@ public final class SimulatedClient {
     }
 
     /** Removes and returns the packets of one type that have arrived. */
-    public List<Incoming> take(MqttMessageType type) {
-        List<Incoming> taken =
+    public List<ReceivedPacket> take(MqttMessageType type) {
+        List<ReceivedPacket> taken =
                 received.stream().filter(packet -> packet.type() == type).toList();
         received.removeIf(packet -> packet.type() == type);
         return taken;
     }
 
-    public List<Incoming> takeAll() {
-        List<Incoming> taken = List.copyOf(received);
+    public List<ReceivedPacket> takeAll() {
+        List<ReceivedPacket> taken = List.copyOf(received);
         received.clear();
         return taken;
     }
 
-    public List<Incoming> messages() {
+    public List<ReceivedPacket> messages() {
         return take(PUBLISH);
     }
 
     public List<String> payloads() {
-        return messages().stream().map(Incoming::payload).toList();
+        return messages().stream().map(ReceivedPacket::payload).toList();
     }
 
     /** The code of the DISCONNECT with which the broker has closed the connection. */
     public int disconnectCode() {
-        List<Incoming> disconnects = take(DISCONNECT);
+        List<ReceivedPacket> disconnects = take(DISCONNECT);
         assertThat(disconnects).as("DISCONNECT packets").hasSize(1);
         assertThat(isClosed()).as("closed").isTrue();
         return disconnects.get(0).code();
@@ -227,7 +227,7 @@ public final class SimulatedClient {
             codec.writeInbound(bytes);
         }
         for (MqttMessage message = codec.readInbound(); message != null; message = codec.readInbound()) {
-            Incoming packet = Incoming.of(message);
+            ReceivedPacket packet = ReceivedPacket.of(message);
             if (packet.type() == CONNACK) {
                 connAck = packet;
             } else {
@@ -241,7 +241,7 @@ public final class SimulatedClient {
     }
 
     /** Sends the acknowledgement that the packet calls for, if any. */
-    public void answer(Incoming packet) {
+    public void answer(ReceivedPacket packet) {
         if (packet.type() == PUBLISH && packet.qos() > 0) {
             send(Packets.acknowledgement(packet.qos() == 1 ? PUBACK : PUBREC, packet.packetId()));
         } else if (packet.type() == PUBREC && packet.code() < 0x80) {

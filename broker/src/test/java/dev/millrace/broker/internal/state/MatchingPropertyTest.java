@@ -2,9 +2,9 @@ package dev.millrace.broker.internal.state;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.broker.internal.journal.Change;
-import dev.millrace.broker.internal.journal.Change.Retained;
 import dev.millrace.broker.internal.journal.Locator;
+import dev.millrace.broker.internal.journal.StateChange;
+import dev.millrace.broker.internal.journal.StateChange.Retained;
 import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.log.internal.simulation.Seeds;
 import java.util.ArrayList;
@@ -89,7 +89,7 @@ class MatchingPropertyTest {
             RetainedIndex index = new RetainedIndex(Long.MAX_VALUE, Long.MAX_VALUE);
             NavigableSet<String> topics = new TreeSet<>();
             Stream.generate(() -> topic(random)).limit(random.nextInt(300)).forEach(topics::add);
-            topics.forEach(topic -> index.put(new Retained(topic, new Locator(0, 0, 1), Change.NEVER)));
+            topics.forEach(topic -> index.put(new Retained(topic, new Locator(0, 0, 1), StateChange.NEVER)));
 
             for (int i = 0; i < 30; i++) {
                 TopicFilter filter = filter(random);

@@ -2,9 +2,9 @@ package dev.millrace.broker.internal.state;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.broker.internal.journal.Change;
-import dev.millrace.broker.internal.journal.Change.Retained;
 import dev.millrace.broker.internal.journal.Locator;
+import dev.millrace.broker.internal.journal.StateChange;
+import dev.millrace.broker.internal.journal.StateChange.Retained;
 import dev.millrace.log.internal.simulation.Seeds;
 import java.util.Iterator;
 import java.util.List;
@@ -54,7 +54,7 @@ class RetainedIndexTest {
                         Retained entry = new Retained(
                                 topic,
                                 new Locator(id, id + random.nextInt(3), random.nextInt(1 << 24)),
-                                random.nextBoolean() ? Change.NEVER : random.nextInt(100));
+                                random.nextBoolean() ? StateChange.NEVER : random.nextInt(100));
                         index.put(entry);
                         model.put(topic, entry);
                     }

@@ -3,8 +3,8 @@ package dev.millrace.flink.internal.sink;
 import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.connectors.mqtt.internal.client.BrokerException;
-import dev.millrace.connectors.mqtt.internal.client.Publication;
-import dev.millrace.connectors.mqtt.internal.client.Publisher;
+import dev.millrace.connectors.mqtt.internal.client.PublishPacket;
+import dev.millrace.connectors.mqtt.internal.client.PublishingClient;
 import dev.millrace.connectors.mqtt.internal.client.SessionSettings;
 import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.message.TopicFilter;
@@ -27,7 +27,7 @@ final class PublishingWriter<T> implements SinkWriter<T> {
     private final SinkSettings settings;
     private final ProcessingTimeService timers;
     private final SinkWriterMetricGroup metrics;
-    private final Publisher publisher;
+    private final PublishingClient publisher;
     private long unflushedBytes;
     private boolean lingering;
 
@@ -41,9 +41,9 @@ final class PublishingWriter<T> implements SinkWriter<T> {
                 client.session(context.getTaskInfo().getIndexOfThisSubtask(), settings.cleanSession());
         if (!session.clean() && client.qos() == 2) {
             // A kept session remembers a failed task's packet ids, and would drop new messages under them as repeats.
-            Publisher.probe(client.remote(), session.clientId());
+            PublishingClient.probe(client.remote(), session.clientId());
         }
-        publisher = new Publisher(client.remote(), session, client.qos());
+        publisher = new PublishingClient(client.remote(), session, client.qos());
     }
 
     @Override
@@ -55,7 +55,7 @@ final class PublishingWriter<T> implements SinkWriter<T> {
         }
         byte[] payload = sink.schema().serialize(record);
         // It is sent later, and a schema may fill the same array again.
-        publisher.send(new Publication(
+        publisher.send(new PublishPacket(
                 topic, payload.clone(), settings.client().qos(), settings.retain(), MessageProperties.NONE));
         metrics.getNumRecordsSendCounter().inc();
         metrics.getNumBytesSendCounter().inc(payload.length);

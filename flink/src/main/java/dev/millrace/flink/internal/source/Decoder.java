@@ -3,7 +3,7 @@ package dev.millrace.flink.internal.source;
 import static dev.millrace.core.internal.Printable.quote;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.connectors.mqtt.internal.client.Publication;
+import dev.millrace.connectors.mqtt.internal.client.PublishPacket;
 import dev.millrace.core.internal.payload.PayloadText;
 import java.io.IOException;
 import java.io.Serializable;
@@ -28,12 +28,12 @@ public record Decoder<T>(
      * text, which shading does not relocate.
      */
     public interface Completion<T> extends Serializable {
-        T apply(T record, Publication message);
+        T apply(T record, PublishPacket message);
     }
 
     private record Unchanged<T>() implements Completion<T> {
         @Override
-        public T apply(T record, Publication message) {
+        public T apply(T record, PublishPacket message) {
             return record;
         }
     }
@@ -42,7 +42,7 @@ public record Decoder<T>(
         return new Decoder<>(schema, new Unchanged<>(), schema.getProducedType(), false);
     }
 
-    void decode(Publication message, boolean includeTopic, SourceOutput<T> output) throws IOException {
+    void decode(PublishPacket message, boolean includeTopic, SourceOutput<T> output) throws IOException {
         byte[] bytes = includeTopic ? envelope(message) : message.payload();
         if (skipEmpty && bytes.length == 0) {
             return;
@@ -62,7 +62,7 @@ public record Decoder<T>(
         }
     }
 
-    private static byte[] envelope(Publication message) {
+    private static byte[] envelope(PublishPacket message) {
         PayloadText payload = PayloadText.of(message.payload());
         StringBuilder json = new StringBuilder("{\"topic\":\"");
         JsonStringEncoder.getInstance().quoteAsString(message.topic(), json);

@@ -3,10 +3,10 @@ package dev.millrace.flink.internal.source;
 import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.connectors.mqtt.internal.client.BrokerException;
-import dev.millrace.connectors.mqtt.internal.client.Delivery;
-import dev.millrace.connectors.mqtt.internal.client.Publisher;
+import dev.millrace.connectors.mqtt.internal.client.PublishingClient;
+import dev.millrace.connectors.mqtt.internal.client.ReceivedPublish;
 import dev.millrace.connectors.mqtt.internal.client.SessionSettings;
-import dev.millrace.connectors.mqtt.internal.client.Subscriber;
+import dev.millrace.connectors.mqtt.internal.client.SubscribingClient;
 import dev.millrace.core.internal.message.TopicFilter;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +20,7 @@ final class Session implements AutoCloseable {
 
     private final SourceSettings settings;
     private final String clientId;
-    private final Subscriber subscriber;
+    private final SubscribingClient subscriber;
     private final TopicFilter filter;
     private final boolean literalFilter;
     private final Unacknowledged held = new Unacknowledged();
@@ -36,7 +36,7 @@ final class Session implements AutoCloseable {
         filter = TopicFilter.parse(topicFilter);
         // Some brokers give meaning to a prefix, such as $queue/, that the messages' topics then lack.
         literalFilter = !topicFilter.startsWith("$");
-        subscriber = new Subscriber(settings.client().remote(), session, QOS_0_CAPACITY, onNews);
+        subscriber = new SubscribingClient(settings.client().remote(), session, QOS_0_CAPACITY, onNews);
     }
 
     static Session open(SourceSettings settings, int index, Runnable onNews) {
@@ -62,7 +62,7 @@ final class Session implements AutoCloseable {
         }
         // MQTT cannot ask for a session without making one, and a clean login removes it again.
         session.close();
-        Publisher.probe(settings.client().remote(), session.clientId);
+        PublishingClient.probe(settings.client().remote(), session.clientId);
         return null;
     }
 
@@ -78,7 +78,7 @@ final class Session implements AutoCloseable {
 
     /** Never waits, and throws once the connection is lost. */
     @Nullable
-    Delivery poll() {
+    ReceivedPublish poll() {
         return subscriber.poll(Duration.ZERO);
     }
 
@@ -99,7 +99,7 @@ final class Session implements AutoCloseable {
         return false;
     }
 
-    void hold(Delivery delivery) {
+    void hold(ReceivedPublish delivery) {
         held.add(delivery.acknowledgement());
         window.messageArrived(System.nanoTime());
     }

@@ -2,7 +2,7 @@ package dev.millrace.flink.internal.source;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.millrace.connectors.mqtt.internal.client.Delivery;
+import dev.millrace.connectors.mqtt.internal.client.ReceivedPublish;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -89,7 +89,7 @@ final class SessionReader<T> implements SourceReader<T, SourceSplit> {
         for (int tried = 0; tried < sessions.size(); tried++) {
             turn = (turn + 1) % sessions.size();
             Session session = sessions.get(turn);
-            Delivery delivery = session.poll();
+            ReceivedPublish delivery = session.poll();
             if (delivery == null) {
                 continue;
             }

@@ -2,7 +2,7 @@ package dev.millrace.flink.internal.source;
 
 import static dev.millrace.core.internal.Printable.quote;
 
-import dev.millrace.connectors.mqtt.internal.client.Subscription;
+import dev.millrace.connectors.mqtt.internal.client.SubscribeRequest;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.flink.internal.ClientSettings;
@@ -51,7 +51,7 @@ public record SourceSettings(ClientSettings client, String filter, boolean inclu
         return filter.startsWith(SHARED);
     }
 
-    Subscription subscription() {
-        return new Subscription(filter, client.qos(), false);
+    SubscribeRequest subscription() {
+        return new SubscribeRequest(filter, client.qos(), false);
     }
 }

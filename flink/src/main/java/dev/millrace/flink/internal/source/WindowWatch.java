@@ -1,6 +1,6 @@
 package dev.millrace.flink.internal.source;
 
-import dev.millrace.connectors.mqtt.internal.client.Subscriber;
+import dev.millrace.connectors.mqtt.internal.client.SubscribingClient;
 
 /**
  * Notices when the broker's in-flight window limits a session. No broker says what its window is, but a full one shows:
@@ -27,6 +27,6 @@ final class WindowWatch {
         stalls = fellSilent && unacknowledged == lastCount && unacknowledged >= SMALLEST_WINDOW ? stalls + 1 : 0;
         lastCount = unacknowledged;
         lastCheckpoint = nanos;
-        return stalls >= CHECKPOINTS_IN_A_ROW || unacknowledged >= Subscriber.MAX_UNACKNOWLEDGED;
+        return stalls >= CHECKPOINTS_IN_A_ROW || unacknowledged >= SubscribingClient.MAX_UNACKNOWLEDGED;
     }
 }

@@ -1,6 +1,6 @@
 package dev.millrace.flink.internal.table;
 
-import dev.millrace.connectors.mqtt.internal.client.Publication;
+import dev.millrace.connectors.mqtt.internal.client.PublishPacket;
 import java.util.Locale;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.data.StringData;
@@ -28,7 +28,7 @@ enum Metadata {
         };
     }
 
-    Object read(Publication message) {
+    Object read(PublishPacket message) {
         return switch (this) {
             case TOPIC -> StringData.fromString(message.topic());
             case QOS -> message.qos();

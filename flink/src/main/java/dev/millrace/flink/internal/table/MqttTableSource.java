@@ -1,6 +1,6 @@
 package dev.millrace.flink.internal.table;
 
-import dev.millrace.connectors.mqtt.internal.client.Publication;
+import dev.millrace.connectors.mqtt.internal.client.PublishPacket;
 import dev.millrace.flink.internal.source.Decoder;
 import dev.millrace.flink.internal.source.SessionSource;
 import dev.millrace.flink.internal.source.SourceSettings;
@@ -76,7 +76,7 @@ final class MqttTableSource implements ScanTableSource, SupportsReadingMetadata 
 
     private record Appending(List<Metadata> columns) implements Decoder.Completion<RowData> {
         @Override
-        public RowData apply(RowData row, Publication message) {
+        public RowData apply(RowData row, PublishPacket message) {
             if (columns.isEmpty()) {
                 return row;
             }

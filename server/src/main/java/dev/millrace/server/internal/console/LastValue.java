@@ -2,8 +2,8 @@ package dev.millrace.server.internal.console;
 
 import dev.millrace.broker.internal.codec.Content;
 import dev.millrace.broker.internal.codec.Topic;
-import dev.millrace.broker.internal.journal.Publication;
-import dev.millrace.broker.internal.journal.Sender;
+import dev.millrace.broker.internal.journal.ApplicationMessage;
+import dev.millrace.broker.internal.journal.EncodedClient;
 import dev.millrace.core.internal.message.Message;
 import java.util.Arrays;
 import java.util.function.IntPredicate;
@@ -50,7 +50,7 @@ final class LastValue {
      * @param live false for a message from before the watch began, which is not counted and replaces no newer one
      * @param grow is asked for each further byte
      */
-    synchronized boolean set(Publication message, boolean live, IntPredicate grow) {
+    synchronized boolean set(ApplicationMessage message, boolean live, IntPredicate grow) {
         if (!live && (count > 0 || message.time() < time)) {
             return false;
         }
@@ -64,7 +64,7 @@ final class LastValue {
         return first;
     }
 
-    private void copy(Publication message, IntPredicate grow) {
+    private void copy(ApplicationMessage message, IntPredicate grow) {
         byte[] payload = message.content().payload();
         byte[] sender = message.sender().encoded();
         byte[] properties = message.content().properties();
@@ -96,16 +96,16 @@ final class LastValue {
 
     /** Decodes outside the lock, for which the broker's thread may be waiting. */
     Snapshot snapshot(int maxPayloadBytes, String node) {
-        Publication copy;
+        ApplicationMessage copy;
         int wholeSize;
         long seen;
         synchronized (this) {
             int propertiesAt = payloadKept + senderKept;
-            copy = new Publication(
+            copy = new ApplicationMessage(
                     time,
                     senderKept == 0
-                            ? Sender.UNKNOWN
-                            : new Sender(Arrays.copyOfRange(buffer, payloadKept, propertiesAt)),
+                            ? EncodedClient.UNKNOWN
+                            : new EncodedClient(Arrays.copyOfRange(buffer, payloadKept, propertiesAt)),
                     new Topic(topic, Content.NO_BYTES),
                     qos,
                     retain,

@@ -1,6 +1,6 @@
 package dev.millrace.server.internal.console;
 
-import dev.millrace.broker.internal.journal.Publication;
+import dev.millrace.broker.internal.journal.ApplicationMessage;
 import java.util.Comparator;
 import java.util.Map;
 import java.util.Optional;
@@ -32,16 +32,16 @@ final class LastValues {
         this.maxBytes = maxBytes;
     }
 
-    void arrived(Publication message) {
+    void arrived(ApplicationMessage message) {
         put(message, true);
     }
 
     /** For a message from before the watch began. */
-    void recalled(Publication message) {
+    void recalled(ApplicationMessage message) {
         put(message, false);
     }
 
-    private void put(Publication message, boolean live) {
+    private void put(ApplicationMessage message, boolean live) {
         String topic = message.topic().name();
         LastValue value = byTopic.get(topic);
         if (value == null) {

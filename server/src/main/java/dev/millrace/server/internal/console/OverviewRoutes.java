@@ -1,7 +1,7 @@
 package dev.millrace.server.internal.console;
 
 import dev.millrace.broker.internal.BrokerNode;
-import dev.millrace.broker.internal.BrokerStats;
+import dev.millrace.broker.internal.protocol.BrokerStats;
 import dev.millrace.core.internal.settings.Units;
 import dev.millrace.log.internal.Log;
 import dev.millrace.log.internal.LogStats;

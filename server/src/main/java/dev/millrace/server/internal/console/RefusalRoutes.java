@@ -4,7 +4,7 @@ import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.broker.internal.access.Permissions;
 import dev.millrace.broker.internal.access.Rules;
-import dev.millrace.broker.internal.journal.Change;
+import dev.millrace.broker.internal.journal.StateChange;
 import dev.millrace.core.internal.Printable;
 import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.server.internal.Json;
@@ -52,7 +52,7 @@ final class RefusalRoutes implements Routes {
 
     private List<Refusal> refusals() {
         Map<Attempt, Refusal> byAttempt = new LinkedHashMap<>();
-        for (Change.Occurred event : broker.recentEvents()) {
+        for (StateChange.Occurred event : broker.recentEvents()) {
             if (event.type().isFailure()) {
                 Attempt attempt = attempt(event);
                 byAttempt.merge(
@@ -64,7 +64,7 @@ final class RefusalRoutes implements Routes {
         return List.copyOf(byAttempt.values());
     }
 
-    private Attempt attempt(Change.Occurred event) {
+    private Attempt attempt(StateChange.Occurred event) {
         JsonNode details = Json.MAPPER.readTree(event.details());
         String action = details.path("action").asString("connect");
         String topic = details.path("topic").stringValueOpt().orElse(null);

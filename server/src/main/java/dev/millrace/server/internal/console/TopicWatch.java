@@ -3,10 +3,10 @@ package dev.millrace.server.internal.console;
 import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.broker.internal.codec.Content;
 import dev.millrace.broker.internal.codec.Topic;
-import dev.millrace.broker.internal.journal.Change;
+import dev.millrace.broker.internal.journal.ApplicationMessage;
 import dev.millrace.broker.internal.journal.ChangeDecoder;
-import dev.millrace.broker.internal.journal.Publication;
-import dev.millrace.broker.internal.journal.Sender;
+import dev.millrace.broker.internal.journal.EncodedClient;
+import dev.millrace.broker.internal.journal.StateChange;
 import dev.millrace.core.internal.DaemonThreads;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.TopicFilter;
@@ -113,7 +113,7 @@ final class TopicWatch implements AutoCloseable {
                     .findFirst()
                     .orElseGet(() -> log.offsetAt(now)));
             while (reader.nextOffset() < end && !chores.isShutdown() && reader.next()) {
-                if (ChangeDecoder.decodeEntry(reader.body()) instanceof Change.Published published) {
+                if (ChangeDecoder.decodeEntry(reader.body()) instanceof StateChange.Published published) {
                     values.recalled(published.message());
                 }
             }
@@ -125,9 +125,9 @@ final class TopicWatch implements AutoCloseable {
         List<Message> some = broker.retained(all, "");
         while (!some.isEmpty() && !values.full()) {
             for (Message message : some) {
-                values.recalled(new Publication(
+                values.recalled(new ApplicationMessage(
                         message.time(),
-                        Sender.of(message.client()),
+                        EncodedClient.of(message.client()),
                         Topic.of(message.topic()),
                         message.qos(),
                         true,

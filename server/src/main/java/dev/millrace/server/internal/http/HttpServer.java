@@ -2,7 +2,7 @@ package dev.millrace.server.internal.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.broker.internal.listener.TlsSettings;
+import dev.millrace.broker.internal.listener.ServerTlsFiles;
 import dev.millrace.server.internal.Json;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
@@ -40,7 +40,7 @@ public final class HttpServer implements AutoCloseable {
     public HttpServer(HttpPort port, String token, List<Routes> features) {
         this.port = port;
         this.token = token.getBytes(UTF_8);
-        TlsSettings tls = port.settings().tls();
+        ServerTlsFiles tls = port.settings().tls();
         this.https = tls == null ? null : new Https(tls);
         this.javalin = Javalin.start(config -> configure(config, features));
     }

@@ -1,6 +1,6 @@
 package dev.millrace.server.internal.http;
 
-import dev.millrace.broker.internal.listener.TlsSettings;
+import dev.millrace.broker.internal.listener.ServerTlsFiles;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.tls.ServerTls;
 import dev.millrace.core.internal.tls.Tls;
@@ -17,7 +17,7 @@ final class Https implements AutoCloseable {
     private final SslContextFactory.Server jetty = new SslContextFactory.Server();
     private final ServerTls certificate;
 
-    Https(TlsSettings files) {
+    Https(ServerTlsFiles files) {
         certificate = ServerTls.watch(files.certFile(), files.keyFile(), null, this::renew);
         jetty.setSslContext(certificate.context());
         jetty.setIncludeProtocols(Tls.PROTOCOLS.toArray(String[]::new));

@@ -1,6 +1,6 @@
 package dev.millrace.server.internal.node;
 
-import dev.millrace.broker.internal.BrokerStats;
+import dev.millrace.broker.internal.protocol.BrokerStats;
 import dev.millrace.broker.internal.state.Drop;
 import dev.millrace.core.internal.settings.Units;
 import dev.millrace.log.internal.Log;

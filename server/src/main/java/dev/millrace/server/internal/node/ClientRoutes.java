@@ -3,7 +3,7 @@ package dev.millrace.server.internal.node;
 import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.broker.internal.BrokerNode;
-import dev.millrace.broker.internal.SessionView;
+import dev.millrace.broker.internal.protocol.SessionView;
 import dev.millrace.server.internal.NotFoundException;
 import dev.millrace.server.internal.http.PageRequest;
 import dev.millrace.server.internal.http.Routes;

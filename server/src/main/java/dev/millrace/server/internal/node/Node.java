@@ -1,7 +1,7 @@
 package dev.millrace.server.internal.node;
 
 import dev.millrace.broker.internal.BrokerNode;
-import dev.millrace.broker.internal.listener.TlsSettings;
+import dev.millrace.broker.internal.listener.ServerTlsFiles;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.settings.Units;
 import dev.millrace.log.internal.FileDisk;
@@ -136,7 +136,7 @@ public final class Node implements AutoCloseable {
     }
 
     private RunningNode describe(HttpSettings settings, String token) {
-        TlsSettings tls = settings.tls();
+        ServerTlsFiles tls = settings.tls();
         Map<String, String> addresses = new LinkedHashMap<>();
         listeners.forEach((scheme, address) -> addresses.put(scheme, Units.show(reachable(address))));
         return new RunningNode(

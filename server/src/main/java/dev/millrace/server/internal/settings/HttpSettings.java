@@ -1,6 +1,6 @@
 package dev.millrace.server.internal.settings;
 
-import dev.millrace.broker.internal.listener.TlsSettings;
+import dev.millrace.broker.internal.listener.ServerTlsFiles;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.settings.Units;
 import java.net.InetSocketAddress;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 public record HttpSettings(
         InetSocketAddress address,
         @Nullable String token,
-        @Nullable TlsSettings tls) {
+        @Nullable ServerTlsFiles tls) {
     static HttpSettings read(Fields fields) {
         InetSocketAddress address =
                 fields.parsed("listen_addr", Units::address).orElse(Units.address("127.0.0.1:8080"));
@@ -31,6 +31,6 @@ public record HttpSettings(
             throw fields.invalid(key.isPresent() ? "tls_cert_file" : "tls_key_file", "must be set too, for HTTPS");
         }
         return new HttpSettings(
-                address, token, key.isPresent() ? new TlsSettings(certificate.get(), key.get(), null) : null);
+                address, token, key.isPresent() ? new ServerTlsFiles(certificate.get(), key.get(), null) : null);
     }
 }

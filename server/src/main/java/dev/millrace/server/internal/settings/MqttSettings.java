@@ -1,9 +1,9 @@
 package dev.millrace.server.internal.settings;
 
-import dev.millrace.broker.internal.BrokerSettings;
 import dev.millrace.broker.internal.access.Users;
 import dev.millrace.broker.internal.listener.ListenerSettings;
-import dev.millrace.broker.internal.listener.TlsSettings;
+import dev.millrace.broker.internal.listener.ServerTlsFiles;
+import dev.millrace.broker.internal.protocol.BrokerSettings;
 import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.settings.Units;
@@ -69,7 +69,7 @@ public record MqttSettings(
         Optional<InetSocketAddress> secure = address(fields, "tls_listen_addr", ":8883");
         Optional<InetSocketAddress> webSocket = address(fields, "websocket_listen_addr", "");
         Optional<InetSocketAddress> secureWebSocket = address(fields, "websocket_tls_listen_addr", "");
-        Supplier<TlsSettings> tls = tls(fields);
+        Supplier<ServerTlsFiles> tls = tls(fields);
 
         Map<String, ListenerSettings> listeners = new LinkedHashMap<>();
         if (enabled) {
@@ -92,11 +92,11 @@ public record MqttSettings(
     }
 
     /** The files are required only once a listener asks for them. */
-    private static Supplier<TlsSettings> tls(Fields fields) {
+    private static Supplier<ServerTlsFiles> tls(Fields fields) {
         Optional<Path> certificate = fields.path("tls_cert_file");
         Optional<Path> key = fields.path("tls_key_file");
         Optional<Path> clientAuthority = fields.path("tls_client_ca_file");
-        return () -> new TlsSettings(
+        return () -> new ServerTlsFiles(
                 certificate.orElseThrow(() -> fields.invalid("tls_cert_file", "must be set for a TLS listener")),
                 key.orElseThrow(() -> fields.invalid("tls_key_file", "must be set for a TLS listener")),
                 clientAuthority.orElse(null));

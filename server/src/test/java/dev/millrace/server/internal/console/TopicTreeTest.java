@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.internal.codec.Content;
 import dev.millrace.broker.internal.codec.Topic;
-import dev.millrace.broker.internal.journal.Publication;
-import dev.millrace.broker.internal.journal.Sender;
+import dev.millrace.broker.internal.journal.ApplicationMessage;
+import dev.millrace.broker.internal.journal.EncodedClient;
 import dev.millrace.core.internal.message.MessageProperties;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -17,10 +17,10 @@ class TopicTreeTest {
     private final LastValues values = new LastValues(1 << 20);
     private final TopicTree tree = new TopicTree(values, 100);
 
-    private static Publication message(String topic, String payload, long time) {
-        return new Publication(
+    private static ApplicationMessage message(String topic, String payload, long time) {
+        return new ApplicationMessage(
                 time,
-                Sender.UNKNOWN,
+                EncodedClient.UNKNOWN,
                 Topic.of(topic),
                 0,
                 false,

@@ -3,8 +3,8 @@ package dev.millrace.server.internal.console;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.internal.BrokerNode;
-import dev.millrace.broker.internal.BrokerSettings;
 import dev.millrace.broker.internal.access.Users;
+import dev.millrace.broker.internal.protocol.BrokerSettings;
 import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties;

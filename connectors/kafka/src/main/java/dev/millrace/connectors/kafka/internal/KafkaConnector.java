@@ -45,7 +45,8 @@ public final class KafkaConnector implements Connector {
 
     @Override
     public SourceEndpoint source(ConnectorUri uri, SourceRequest request) {
-        return new Subscription(new Cluster(uri), checked(uri.target("topic", request)), uri.text("group_id"), request);
+        return new KafkaSubscription(
+                new Cluster(uri), checked(uri.target("topic", request)), uri.text("group_id"), request);
     }
 
     @Override

@@ -3,14 +3,15 @@ package dev.millrace.connectors.mqtt.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.connectors.mqtt.internal.client.Delivery;
 import dev.millrace.connectors.mqtt.internal.client.Protocol;
-import dev.millrace.connectors.mqtt.internal.client.Publication;
-import dev.millrace.connectors.mqtt.internal.client.Publisher;
+import dev.millrace.connectors.mqtt.internal.client.PublishPacket;
+import dev.millrace.connectors.mqtt.internal.client.PublishingClient;
+import dev.millrace.connectors.mqtt.internal.client.ReceivedPublish;
 import dev.millrace.connectors.mqtt.internal.client.Remote;
 import dev.millrace.connectors.mqtt.internal.client.SessionSettings;
-import dev.millrace.connectors.mqtt.internal.client.Subscriber;
-import dev.millrace.connectors.mqtt.internal.client.Subscription;
+import dev.millrace.connectors.mqtt.internal.client.StableNames;
+import dev.millrace.connectors.mqtt.internal.client.SubscribeRequest;
+import dev.millrace.connectors.mqtt.internal.client.SubscribingClient;
 import dev.millrace.core.internal.connector.Host;
 import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.testkit.ChildProcess;
@@ -31,29 +32,30 @@ public final class Peers {
         return new Remote(new Host(Ports.HOST, port), Protocol.V5, null, null, null);
     }
 
-    public static void publish(int port, List<Publication> publications) {
-        try (Publisher publisher = new Publisher(remote(port), SessionSettings.clean(Names.freshClientId(), 0), 2)) {
+    public static void publish(int port, List<PublishPacket> publications) {
+        try (PublishingClient publisher =
+                new PublishingClient(remote(port), SessionSettings.clean(StableNames.freshClientId(), 0), 2)) {
             publications.forEach(publisher::send);
             publications.forEach(sent -> publisher.awaitOldest(ChildProcess.PATIENCE));
         }
     }
 
-    public static Publication publication(String topic, String text, boolean retain) {
-        return new Publication(topic, text.getBytes(UTF_8), 1, retain, MessageProperties.NONE);
+    public static PublishPacket publication(String topic, String text, boolean retain) {
+        return new PublishPacket(topic, text.getBytes(UTF_8), 1, retain, MessageProperties.NONE);
     }
 
     public static Watcher watch(int port, String filter) {
-        Subscriber subscriber =
-                new Subscriber(remote(port), SessionSettings.clean(Names.freshClientId(), 0), 10_000, () -> {});
-        subscriber.subscribe(new Subscription(filter, 2, true));
+        SubscribingClient subscriber = new SubscribingClient(
+                remote(port), SessionSettings.clean(StableNames.freshClientId(), 0), 10_000, () -> {});
+        subscriber.subscribe(new SubscribeRequest(filter, 2, true));
         return new Watcher(subscriber);
     }
 
-    public record Watcher(Subscriber subscriber) implements AutoCloseable {
-        public List<Publication> take(int count) {
-            List<Publication> taken = new ArrayList<>();
+    public record Watcher(SubscribingClient subscriber) implements AutoCloseable {
+        public List<PublishPacket> take(int count) {
+            List<PublishPacket> taken = new ArrayList<>();
             while (taken.size() < count) {
-                Delivery delivery = subscriber.poll(ChildProcess.PATIENCE);
+                ReceivedPublish delivery = subscriber.poll(ChildProcess.PATIENCE);
                 assertThat(delivery).as("the message after %d", taken.size()).isNotNull();
                 delivery.acknowledge();
                 taken.add(delivery.publication());

@@ -23,13 +23,13 @@ sealed interface Wire permits Wire3, Wire5 {
     /** Logs in, to have at most {@code sendWindow} messages unacknowledged at a time. */
     Single<Welcome> connect(Remote remote, SessionSettings session, int sendWindow);
 
-    Flowable<Delivery> deliveries();
+    Flowable<ReceivedPublish> deliveries();
 
     /** Gives the QoS that the broker granted. */
-    Single<Integer> subscribe(Subscription subscription);
+    Single<Integer> subscribe(SubscribeRequest subscription);
 
     /** Throws {@link IllegalArgumentException} for what no packet can hold. */
-    Completable publish(Publication publication);
+    Completable publish(PublishPacket publication);
 
     Completable disconnect();
 }

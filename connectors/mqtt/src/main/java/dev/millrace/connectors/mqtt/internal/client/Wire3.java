@@ -37,10 +37,10 @@ record Wire3(Mqtt3RxClient client) implements Wire {
     }
 
     @Override
-    public Flowable<Delivery> deliveries() {
+    public Flowable<ReceivedPublish> deliveries() {
         return client.publishes(MqttGlobalPublishFilter.ALL, true)
-                .map(publish -> new Delivery(
-                        new Publication(
+                .map(publish -> new ReceivedPublish(
+                        new PublishPacket(
                                 publish.getTopic().toString(),
                                 publish.getPayloadAsBytes(),
                                 publish.getQos().getCode(),
@@ -50,20 +50,20 @@ record Wire3(Mqtt3RxClient client) implements Wire {
     }
 
     @Override
-    public Single<Integer> subscribe(Subscription subscription) {
+    public Single<Integer> subscribe(SubscribeRequest subscription) {
         return client.subscribeWith()
                 .topicFilter(subscription.filter())
-                .qos(Publishes.qos(subscription.qos()))
+                .qos(Mqtt5Publishes.qos(subscription.qos()))
                 .applySubscribe()
                 .map(ack -> ack.getReturnCodes().get(0).getCode());
     }
 
     @Override
-    public Completable publish(Publication publication) {
+    public Completable publish(PublishPacket publication) {
         Mqtt3Publish publish = Mqtt3Publish.builder()
                 .topic(publication.topic())
                 .payload(ByteBuffer.wrap(publication.payload()))
-                .qos(Publishes.qos(publication.qos()))
+                .qos(Mqtt5Publishes.qos(publication.qos()))
                 .retain(publication.retain())
                 .build();
         return client.publish(Flowable.just(publish))

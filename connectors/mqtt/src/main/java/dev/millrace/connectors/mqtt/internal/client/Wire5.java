@@ -27,7 +27,7 @@ record Wire5(Mqtt5RxClient client) implements Wire {
                 .keepAlive(session.keepAliveSeconds())
                 .simpleAuth(login(remote.username(), remote.password()))
                 .restrictions()
-                .receiveMaximum(Subscriber.WINDOW)
+                .receiveMaximum(SubscribingClient.WINDOW)
                 .sendMaximum(sendWindow)
                 .sendTopicAliasMaximum(0) // An alias would make a packet's size depend on those before it.
                 .applyRestrictions()
@@ -58,16 +58,16 @@ record Wire5(Mqtt5RxClient client) implements Wire {
     }
 
     @Override
-    public Flowable<Delivery> deliveries() {
+    public Flowable<ReceivedPublish> deliveries() {
         return client.publishes(MqttGlobalPublishFilter.ALL, true)
-                .map(publish -> new Delivery(Publishes.read(publish), publish::acknowledge));
+                .map(publish -> new ReceivedPublish(Mqtt5Publishes.read(publish), publish::acknowledge));
     }
 
     @Override
-    public Single<Integer> subscribe(Subscription subscription) {
+    public Single<Integer> subscribe(SubscribeRequest subscription) {
         return client.subscribeWith()
                 .topicFilter(subscription.filter())
-                .qos(Publishes.qos(subscription.qos()))
+                .qos(Mqtt5Publishes.qos(subscription.qos()))
                 .retainAsPublished(subscription.mirror())
                 .retainHandling(
                         subscription.mirror()
@@ -78,10 +78,10 @@ record Wire5(Mqtt5RxClient client) implements Wire {
     }
 
     @Override
-    public Completable publish(Publication publication) {
-        Mqtt5Publish publish = Publishes.write(publication);
+    public Completable publish(PublishPacket publication) {
+        Mqtt5Publish publish = Mqtt5Publishes.write(publication);
         // Left to itself, the library would make a message fit by dropping its user properties.
-        long size = Publishes.packetSize(publish);
+        long size = Mqtt5Publishes.packetSize(publish);
         int limit = client.getConfig()
                 .getConnectionConfig()
                 .map(Mqtt5ClientConnectionConfig::getRestrictionsForClient)

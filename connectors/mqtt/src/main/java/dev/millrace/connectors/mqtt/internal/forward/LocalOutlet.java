@@ -1,6 +1,6 @@
 package dev.millrace.connectors.mqtt.internal.forward;
 
-import dev.millrace.connectors.mqtt.internal.client.Publication;
+import dev.millrace.connectors.mqtt.internal.client.PublishPacket;
 import dev.millrace.connectors.mqtt.internal.forward.Route.Outgoing;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.connector.Failures;
@@ -35,7 +35,7 @@ record LocalOutlet(OwnBroker broker, String brokerIdentity) implements Outlet {
 
     private static Message message(Outgoing outgoing) {
         Entry entry = outgoing.entry();
-        Publication publication = outgoing.publication();
+        PublishPacket publication = outgoing.publication();
         return new Message(
                 entry.id(),
                 entry.time(),

@@ -1,9 +1,9 @@
 package dev.millrace.connectors.mqtt.internal.forward;
 
-import dev.millrace.connectors.mqtt.internal.Names;
-import dev.millrace.connectors.mqtt.internal.client.Publisher;
+import dev.millrace.connectors.mqtt.internal.client.PublishingClient;
 import dev.millrace.connectors.mqtt.internal.client.Remote;
 import dev.millrace.connectors.mqtt.internal.client.SessionSettings;
+import dev.millrace.connectors.mqtt.internal.client.StableNames;
 import dev.millrace.core.internal.connector.ConnectorUri;
 import dev.millrace.core.internal.connector.SinkEndpoint;
 import dev.millrace.core.internal.connector.SinkRequest;
@@ -24,19 +24,19 @@ public final class RemoteEndpoint implements SinkEndpoint {
         this.remote = remote;
         route = new Route(uri, request, InstantSource.system());
         session = SessionSettings.clean(
-                uri.text("client_id", Names.clientId("forward " + request.brokerId() + ' ' + request.cursorId())),
+                uri.text("client_id", StableNames.clientId("forward " + request.brokerId() + ' ' + request.cursorId())),
                 uri.number("keep_alive_seconds", 60, 0, SessionSettings.MAX_KEEP_ALIVE_SECONDS));
     }
 
     @Override
     public void probe() {
-        Publisher.probe(remote, Names.freshClientId());
+        PublishingClient.probe(remote, StableNames.freshClientId());
     }
 
     @Override
     public Sink open() {
         Outlet outlet = new RemoteOutlet(
-                () -> new Publisher(remote, session, route.highestQos()), remote.protocol(), experience);
+                () -> new PublishingClient(remote, session, route.highestQos()), remote.protocol(), experience);
         return new ForwardingSink(route, outlet, deliveredEarly);
     }
 }

@@ -3,8 +3,8 @@ package dev.millrace.connectors.mqtt.internal.forward;
 import dev.millrace.connectors.mqtt.internal.client.BrokerException;
 import dev.millrace.connectors.mqtt.internal.client.BrokerException.Kind;
 import dev.millrace.connectors.mqtt.internal.client.Protocol;
-import dev.millrace.connectors.mqtt.internal.client.Publication;
-import dev.millrace.connectors.mqtt.internal.client.Publisher;
+import dev.millrace.connectors.mqtt.internal.client.PublishPacket;
+import dev.millrace.connectors.mqtt.internal.client.PublishingClient;
 import dev.millrace.connectors.mqtt.internal.forward.Route.Outgoing;
 import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.message.MqttText;
@@ -39,8 +39,8 @@ final class RemoteOutlet implements Outlet {
 
     private static final String NOT_AUTHORIZED = "0x87";
     /** Stands in where no other message is at hand. A subscription to # does not match its topic. */
-    private static final Publication PROBE =
-            new Publication("$millrace/probe", new byte[0], 1, false, MessageProperties.NONE);
+    private static final PublishPacket PROBE =
+            new PublishPacket("$millrace/probe", new byte[0], 1, false, MessageProperties.NONE);
 
     /** What is known of the broker from earlier connections. */
     static final class Experience {
@@ -70,14 +70,14 @@ final class RemoteOutlet implements Outlet {
         }
     }
 
-    private final Supplier<Publisher> connect;
+    private final Supplier<PublishingClient> connect;
     private final Protocol protocol;
     private final Experience experience;
-    private Publisher publisher;
+    private PublishingClient publisher;
     private int largestPayload = -1;
     private int largestSize = -1;
 
-    RemoteOutlet(Supplier<Publisher> connect, Protocol protocol, Experience experience) {
+    RemoteOutlet(Supplier<PublishingClient> connect, Protocol protocol, Experience experience) {
         this.connect = connect;
         this.protocol = protocol;
         this.experience = experience;
@@ -145,7 +145,7 @@ final class RemoteOutlet implements Outlet {
     private void send(List<Outgoing> messages, Remainder rest) {
         messages.forEach(message -> publisher.send(message.publication()));
         for (Outgoing message : messages) {
-            Publication publication = message.publication();
+            PublishPacket publication = message.publication();
             try {
                 awaitAnswer(publication);
                 largestPayload = Math.max(largestPayload, publication.payload().length);
@@ -161,7 +161,7 @@ final class RemoteOutlet implements Outlet {
         }
     }
 
-    private void awaitAnswer(Publication publication) {
+    private void awaitAnswer(PublishPacket publication) {
         publisher.awaitOldest(ANSWER_TIMEOUT.plusSeconds(size(publication) / SLOWEST_BYTES_PER_SECOND));
     }
 
@@ -229,7 +229,7 @@ final class RemoteOutlet implements Outlet {
     }
 
     /** Returns why the broker did not take it, or null if it did. */
-    private @Nullable BrokerException attempt(Publication publication) {
+    private @Nullable BrokerException attempt(PublishPacket publication) {
         try {
             publisher.send(publication);
             awaitAnswer(publication);
@@ -251,11 +251,11 @@ final class RemoteOutlet implements Outlet {
     }
 
     /** Some brokers limit the payload, and some the packet. */
-    private boolean isKnownToFit(Publication publication) {
+    private boolean isKnownToFit(PublishPacket publication) {
         return publication.payload().length <= largestPayload && size(publication) <= largestSize;
     }
 
-    private static int size(Publication publication) {
+    private static int size(PublishPacket publication) {
         return publication.topic().length() + publication.payload().length;
     }
 

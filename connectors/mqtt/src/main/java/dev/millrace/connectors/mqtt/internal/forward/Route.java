@@ -2,7 +2,7 @@ package dev.millrace.connectors.mqtt.internal.forward;
 
 import static dev.millrace.core.internal.Printable.quote;
 
-import dev.millrace.connectors.mqtt.internal.client.Publication;
+import dev.millrace.connectors.mqtt.internal.client.PublishPacket;
 import dev.millrace.core.internal.connector.ConnectorUri;
 import dev.millrace.core.internal.connector.SinkRequest;
 import dev.millrace.core.internal.message.Entry;
@@ -26,7 +26,7 @@ final class Route {
     private static final Logger LOG = LoggerFactory.getLogger(Route.class);
     private static final String ORIGINAL = "original";
 
-    record Outgoing(Entry entry, Publication publication) {}
+    record Outgoing(Entry entry, PublishPacket publication) {}
 
     private final @Nullable TextTemplate topic;
     private final String eventsTopic;
@@ -105,11 +105,11 @@ final class Route {
         return name;
     }
 
-    private Publication publication(Message message, String name, @Nullable Long secondsLeft) {
+    private PublishPacket publication(Message message, String name, @Nullable Long secondsLeft) {
         MessageProperties original = message.properties();
         List<UserProperty> user = new ArrayList<>(original.user());
         user.add(trail.mark(message));
-        return new Publication(
+        return new PublishPacket(
                 name,
                 message.payload(),
                 qos == null ? message.qos() : qos,

@@ -1,6 +1,6 @@
 package dev.millrace.connectors.mqtt.internal.forward;
 
-import dev.millrace.connectors.mqtt.internal.Names;
+import dev.millrace.connectors.mqtt.internal.client.StableNames;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties.UserProperty;
 import java.util.List;
@@ -20,7 +20,7 @@ final class Trail {
     Trail(String forwarderId, String ownBroker, String ownNode) {
         this.ownBroker = ownBroker;
         this.ownNode = ownNode;
-        this.forwarder = Names.digest(ownBroker + ' ' + forwarderId) + '-';
+        this.forwarder = StableNames.digest(ownBroker + ' ' + forwarderId) + '-';
     }
 
     /** Whether publishing the message there would repeat a step. */
@@ -29,7 +29,7 @@ final class Trail {
         if (properties.isEmpty()) {
             return false;
         }
-        String place = digest(Names.place(broker, topic));
+        String place = digest(StableNames.place(broker, topic));
         return properties.stream()
                 .filter(property -> property.name().equals(PROPERTY))
                 .anyMatch(mark ->
@@ -39,12 +39,12 @@ final class Trail {
     UserProperty mark(Message message) {
         String origin = message.provenance() != null
                 ? message.provenance().source()
-                : Names.place(message.node().equals(ownNode) ? ownBroker : message.node(), message.topic());
+                : StableNames.place(message.node().equals(ownNode) ? ownBroker : message.node(), message.topic());
         return new UserProperty(PROPERTY, forwarder + digest(origin));
     }
 
     private String digest(String place) {
         // An address such as localhost means another broker at every site.
-        return Names.digest(place.startsWith("mqtt://") ? ownBroker + ' ' + place : place);
+        return StableNames.digest(place.startsWith("mqtt://") ? ownBroker + ' ' + place : place);
     }
 }

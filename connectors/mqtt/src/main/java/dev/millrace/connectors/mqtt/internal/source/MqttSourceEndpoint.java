@@ -2,11 +2,11 @@ package dev.millrace.connectors.mqtt.internal.source;
 
 import static dev.millrace.core.internal.Printable.quote;
 
-import dev.millrace.connectors.mqtt.internal.Names;
 import dev.millrace.connectors.mqtt.internal.client.Remote;
 import dev.millrace.connectors.mqtt.internal.client.SessionSettings;
-import dev.millrace.connectors.mqtt.internal.client.Subscriber;
-import dev.millrace.connectors.mqtt.internal.client.Subscription;
+import dev.millrace.connectors.mqtt.internal.client.StableNames;
+import dev.millrace.connectors.mqtt.internal.client.SubscribeRequest;
+import dev.millrace.connectors.mqtt.internal.client.SubscribingClient;
 import dev.millrace.core.internal.connector.ConnectorUri;
 import dev.millrace.core.internal.connector.Guarantee;
 import dev.millrace.core.internal.connector.SourceEndpoint;
@@ -26,13 +26,13 @@ public final class MqttSourceEndpoint implements SourceEndpoint {
 
     private final Remote remote;
     private final SourceRequest request;
-    private final List<Subscription> subscriptions;
+    private final List<SubscribeRequest> subscriptions;
     private final SessionSettings session;
     private final int maxInflight;
     private final int queueCapacity;
     private final RetainedMemory stored = new RetainedMemory();
     private final boolean asksToKeep;
-    private final Set<Subscription> grantedQos0 = ConcurrentHashMap.newKeySet();
+    private final Set<SubscribeRequest> grantedQos0 = ConcurrentHashMap.newKeySet();
     private volatile boolean brokerEndsSession;
     private volatile boolean opened;
 
@@ -41,14 +41,14 @@ public final class MqttSourceEndpoint implements SourceEndpoint {
         this.request = request;
         int qos = uri.number("qos", 1, 0, 2);
         List<String> filters = uri.texts("topic");
-        subscriptions = Subscriptions.of(filters.isEmpty() ? List.of(uri.target("topic", request)) : filters, qos);
+        subscriptions = SubscribeRequests.of(filters.isEmpty() ? List.of(uri.target("topic", request)) : filters, qos);
         boolean clean = uri.flag("clean_session", false);
         // The filters are part of the name, so that changing them does not inherit the old subscriptions.
-        String stableId = Names.clientId(request.pipelineId()
+        String stableId = StableNames.clientId(request.pipelineId()
                 + ' '
-                + subscriptions.stream().map(Subscription::filter).collect(Collectors.joining("\0")));
+                + subscriptions.stream().map(SubscribeRequest::filter).collect(Collectors.joining("\0")));
         session = new SessionSettings(
-                uri.text("client_id", clean ? Names.freshClientId() : stableId),
+                uri.text("client_id", clean ? StableNames.freshClientId() : stableId),
                 clean,
                 uri.longNumber(
                         "session_expiry_interval", SessionSettings.NEVER_EXPIRES, 0, SessionSettings.NEVER_EXPIRES),
@@ -72,15 +72,15 @@ public final class MqttSourceEndpoint implements SourceEndpoint {
     /** Subscribes in a session of its own, except with a filter like {@code $share/...}, which would take messages. */
     @Override
     public void probe() {
-        try (Subscriber subscriber =
-                new Subscriber(remote, SessionSettings.clean(Names.freshClientId(), 0), queueCapacity, () -> {})) {
+        try (SubscribingClient subscriber = new SubscribingClient(
+                remote, SessionSettings.clean(StableNames.freshClientId(), 0), queueCapacity, () -> {})) {
             subscriptions.stream()
                     .filter(subscription -> !subscription.filter().startsWith("$"))
                     .forEach(subscription -> subscribe(subscriber, subscription));
         }
     }
 
-    private void subscribe(Subscriber subscriber, Subscription subscription) {
+    private void subscribe(SubscribingClient subscriber, SubscribeRequest subscription) {
         subscriber.subscribe(subscription, granted -> {
             if (granted > 0) {
                 grantedQos0.remove(subscription);
@@ -93,7 +93,7 @@ public final class MqttSourceEndpoint implements SourceEndpoint {
         });
     }
 
-    private void noteSession(Subscriber subscriber) {
+    private void noteSession(SubscribingClient subscriber) {
         if (asksToKeep && subscriber.endsSession() && !brokerEndsSession) {
             LOG.warn("{} keeps no session past a connection, so delivery is at most once", remote);
         } else if (asksToKeep && opened && !subscriber.sessionPresent() && !brokerEndsSession) {
@@ -108,7 +108,7 @@ public final class MqttSourceEndpoint implements SourceEndpoint {
 
     @Override
     public Source open() {
-        Subscriber subscriber = new Subscriber(remote, session, queueCapacity, () -> {});
+        SubscribingClient subscriber = new SubscribingClient(remote, session, queueCapacity, () -> {});
         try {
             // Even a session that was kept may have been cut off before it subscribed.
             subscriptions.forEach(subscription -> subscribe(subscriber, subscription));
@@ -117,9 +117,9 @@ public final class MqttSourceEndpoint implements SourceEndpoint {
             subscriber.close();
             throw e;
         }
-        return new MqttSource(
+        return new RemoteBrokerSource(
                 subscriber,
-                new Replays(remote.protocol(), subscriber.sessionPresent(), stored),
+                new RetainedReplays(remote.protocol(), subscriber.sessionPresent(), stored),
                 maxInflight,
                 request.node());
     }

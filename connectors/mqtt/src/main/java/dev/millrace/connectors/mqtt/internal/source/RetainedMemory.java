@@ -1,6 +1,6 @@
 package dev.millrace.connectors.mqtt.internal.source;
 
-import dev.millrace.connectors.mqtt.internal.client.Publication;
+import dev.millrace.connectors.mqtt.internal.client.PublishPacket;
 import dev.millrace.core.internal.Recent;
 import java.util.Map;
 import java.util.zip.CRC32C;
@@ -11,15 +11,15 @@ final class RetainedMemory {
 
     private final Map<String, Long> checksums = Recent.map(MAX_TOPICS);
 
-    synchronized void remember(Publication publication) {
+    synchronized void remember(PublishPacket publication) {
         checksums.put(publication.topic(), checksum(publication));
     }
 
-    synchronized boolean isLatest(Publication publication) {
+    synchronized boolean isLatest(PublishPacket publication) {
         return Long.valueOf(checksum(publication)).equals(checksums.get(publication.topic()));
     }
 
-    private static long checksum(Publication publication) {
+    private static long checksum(PublishPacket publication) {
         CRC32C checksum = new CRC32C();
         checksum.update(publication.payload());
         return (long) publication.payload().length << Integer.SIZE | checksum.getValue();

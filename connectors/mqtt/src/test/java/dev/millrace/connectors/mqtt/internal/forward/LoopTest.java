@@ -3,8 +3,8 @@ package dev.millrace.connectors.mqtt.internal.forward;
 import static dev.millrace.connectors.mqtt.internal.forward.Forwarder.message;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.connectors.mqtt.internal.Names;
-import dev.millrace.connectors.mqtt.internal.client.Publication;
+import dev.millrace.connectors.mqtt.internal.client.PublishPacket;
+import dev.millrace.connectors.mqtt.internal.client.StableNames;
 import dev.millrace.core.internal.connector.ConnectorUri;
 import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.Message;
@@ -60,7 +60,7 @@ class LoopTest {
     }
 
     private static Message asRead(Link link, Message m) {
-        Provenance source = new Provenance(Names.place(link.from, m.topic()), m.id(), Map.of());
+        Provenance source = new Provenance(StableNames.place(link.from, m.topic()), m.id(), Map.of());
         return link.from.equals(link.owner)
                 ? m
                 : new Message(
@@ -76,7 +76,7 @@ class LoopTest {
                         source);
     }
 
-    private static Message arrived(Publication publication) {
+    private static Message arrived(PublishPacket publication) {
         return message(publication.topic(), "hello", 0, false, publication.properties());
     }
 

@@ -1,0 +1,34 @@
+package dev.millrace.broker.internal.journal;
+
+import dev.millrace.broker.internal.codec.Content;
+import dev.millrace.broker.internal.codec.Topic;
+import dev.millrace.core.internal.message.Message;
+
+/**
+ * A message inside the broker.
+ *
+ * @param time of arrival, in milliseconds since the epoch
+ */
+public record ApplicationMessage(
+        long time, EncodedClient sender, Topic topic, int qos, boolean retain, Content content) {
+    /** Milliseconds since the epoch. An interval of 0 counts as a second, in which live subscribers are reached. */
+    public long expiresAt() {
+        return content.expirySeconds() == Content.NEVER
+                ? StateChange.NEVER
+                : time + Math.max(1, content.expirySeconds()) * 1000;
+    }
+
+    public Message toMessage(String id, String node) {
+        return new Message(
+                id,
+                time,
+                node,
+                sender.client(),
+                topic.name(),
+                content.payload(),
+                qos,
+                retain,
+                content.decodeProperties(),
+                null);
+    }
+}

@@ -1,0 +1,152 @@
+package dev.millrace.broker.internal.protocol;
+
+import dev.millrace.broker.internal.journal.BrokerJournal;
+import dev.millrace.broker.internal.state.Compactor;
+import dev.millrace.log.internal.Log;
+import io.netty.util.concurrent.EventExecutor;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Gathers the work of one turn of the event loop, so that it ends with one sync for all publishers and one write for
+ * each socket. It also keeps those who wait for the log, and wakes them when it has moved.
+ */
+final class FlushScheduler {
+    private static final int ALWAYS_ROOM_BYTES = 8 << 20;
+    private static final int MAX_UNSYNCED_BYTES = 24 << 20;
+    private final EventExecutor loop;
+    private final BrokerJournal journal;
+    private final Log log;
+    private final Compactor compactor;
+    private final Runnable endTurn = this::endTurn;
+    private final Queue<ClientConnection> awake = new ArrayDeque<>();
+    private final List<ClientConnection> awaitingLog = new ArrayList<>();
+    private final Queue<Promise> promises = new ArrayDeque<>();
+    private boolean scheduled;
+    private boolean syncWanted;
+    private boolean makingRoom;
+
+    private record Promise(long offset, CompletableFuture<?> future) {}
+
+    FlushScheduler(EventExecutor loop, BrokerJournal journal, Compactor compactor) {
+        this.loop = loop;
+        this.journal = journal;
+        this.log = journal.log();
+        this.compactor = compactor;
+    }
+
+    void execute(Runnable task) {
+        loop.execute(task);
+    }
+
+    long synced() {
+        return log.synced();
+    }
+
+    long appended() {
+        return log.end();
+    }
+
+    /** Whether those who append must pause. */
+    boolean congested() {
+        return journal.lagging() || compactor.behind() || (makingRoom && unsynced() > ALWAYS_ROOM_BYTES);
+    }
+
+    /**
+     * Whether packets of this size may be decoded now. Pausing those who have appended is not enough, because many
+     * clients may each have a large packet ready. After a no, all pause, so that a large one gets its turn.
+     */
+    boolean hasRoomFor(int bytes) {
+        long unsynced = unsynced();
+        // A full log refuses the message, which takes no room.
+        boolean room =
+                unsynced <= ALWAYS_ROOM_BYTES || unsynced + bytes <= MAX_UNSYNCED_BYTES || log.full() || failed();
+        makingRoom |= !room;
+        return room;
+    }
+
+    private long unsynced() {
+        return log.end() - log.synced();
+    }
+
+    boolean logFull() {
+        return log.full();
+    }
+
+    boolean failed() {
+        return log.failure() != null;
+    }
+
+    /** Asks for a sync when this turn ends, and returns the offset that it will cover. */
+    long requestSync() {
+        syncWanted = true;
+        schedule();
+        return log.end();
+    }
+
+    /** Completes the future once all that has been appended is on disk. */
+    void completeAfterSync(CompletableFuture<?> future) {
+        promises.add(new Promise(requestSync(), future));
+        keepPromises();
+    }
+
+    /** Has {@link ClientConnection#endTurn} called. The connection sees to it that it asks only once. */
+    void wake(ClientConnection connection) {
+        awake.add(connection);
+        schedule();
+    }
+
+    /** Has {@link ClientConnection#logMoved} called. The connection sees to it that it asks only once. */
+    void awaitLog(ClientConnection connection) {
+        awaitingLog.add(connection);
+    }
+
+    void logMoved() {
+        makingRoom &= unsynced() > ALWAYS_ROOM_BYTES;
+        journal.forgetSynced();
+        keepPromises();
+        awaitingLog.forEach(ClientConnection::logMoved);
+        awaitingLog.clear();
+    }
+
+    void breakPromises(RuntimeException cause) {
+        promises.forEach(promise -> promise.future().completeExceptionally(cause));
+        promises.clear();
+    }
+
+    private void keepPromises() {
+        while (!promises.isEmpty() && promises.element().offset() <= log.synced()) {
+            promises.remove().future().complete(null);
+        }
+    }
+
+    private void schedule() {
+        if (!scheduled) {
+            scheduled = true;
+            loop.execute(endTurn);
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a turn.
+    private void endTurn() {
+        if (syncWanted) {
+            syncWanted = false;
+            log.requestSync();
+        }
+        try {
+            for (int remaining = awake.size(); remaining > 0; remaining--) {
+                awake.remove().endTurn();
+            }
+        } finally {
+            scheduled = syncWanted || !awake.isEmpty();
+            if (scheduled) {
+                // Unlike a plain task, a scheduled one lets the loop look at its sockets first.
+                loop.schedule(endTurn, 0, TimeUnit.NANOSECONDS);
+            }
+        }
+    }
+}

@@ -1,4 +1,0 @@
-package dev.millrace.broker.internal.state;
-
-/** What a topic filter leads to: one session's subscription, or a group that shares one. */
-public sealed interface Subscriber permits Subscription, SharedGroup {}

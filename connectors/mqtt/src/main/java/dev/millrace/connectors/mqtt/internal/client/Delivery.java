@@ -1,9 +1,0 @@
-package dev.millrace.connectors.mqtt.internal.client;
-
-/** A message that the broker keeps until it is acknowledged. */
-public record Delivery(Publication publication, Runnable acknowledgement) {
-    /** At most once for each delivery. The broker hears of it only when all earlier ones are acknowledged too. */
-    public void acknowledge() {
-        acknowledgement.run();
-    }
-}
