@@ -2,6 +2,7 @@ package dev.millrace.devices.internal;
 
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.message.EntryPosition;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.Source;
@@ -131,7 +132,7 @@ public final class Discovery {
                 while (!decisions.isEmpty() && decisions.element().time() < message.time()) {
                     carryOut(decisions.remove());
                 }
-                offset = offsetOf(message);
+                offset = EntryPosition.offsetOf(message);
                 registry.read(message, offset);
             }
         }
@@ -237,11 +238,5 @@ public final class Discovery {
     /** The journal may no longer know the registry as it was before this offset. */
     long horizon() {
         return horizon;
-    }
-
-    /** The log's ids are an epoch and an offset, in hexadecimal, and offsets rise across epochs. */
-    static long offsetOf(Message message) {
-        String id = message.id();
-        return Long.parseLong(id, id.indexOf('-') + 1, id.length(), 16);
     }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.devices.internal;
 
+import dev.millrace.core.internal.message.EntryPosition;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.devices.internal.registry.DeviceReading;
 import dev.millrace.devices.internal.registry.FactChange;
@@ -34,7 +35,7 @@ public final class Readings {
 
     /** Cheap for messages in the log's order. Going back loads the registry afresh. */
     public synchronized List<DeviceReading> of(Message message) {
-        long wanted = Discovery.offsetOf(message);
+        long wanted = EntryPosition.offsetOf(message);
         discovery.awaitRead(wanted);
         // The changes that lead on from here may be pruned, once the log no longer reaches back this far.
         boolean overtaken = offset < discovery.horizon() && horizon != discovery.horizon();

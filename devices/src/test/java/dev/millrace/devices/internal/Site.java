@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.message.EntryPosition;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.pipeline.Batch;
@@ -67,9 +68,20 @@ final class Site implements Source {
     }
 
     Message append(String login, String topic, byte[] payload) {
-        String id = "1f-" + Long.toHexString((long) log.size() * RECORD_BYTES);
+        EntryPosition position = new EntryPosition(0x1f, (long) log.size() * RECORD_BYTES);
         Client client = new Client("client-of-" + login, login, null);
-        log.add(new Message(id, ++now, "node", client, topic, payload, 1, false, MessageProperties.NONE, null));
+        log.add(new Message(
+                position.id(),
+                ++now,
+                "node",
+                client,
+                topic,
+                payload,
+                1,
+                false,
+                MessageProperties.NONE,
+                null,
+                position));
         return log.get(log.size() - 1);
     }
 

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.internal.feed.Gap;
 import dev.millrace.broker.internal.feed.LogFeed;
-import dev.millrace.broker.internal.journal.EntryIds;
 import dev.millrace.broker.internal.simulation.FaithfulClient;
 import dev.millrace.broker.internal.simulation.SimulatedBroker;
 import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.message.EntryPosition;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.pipeline.Source;
 import dev.millrace.server.simulation.UnreliableDatabase.Row;
@@ -100,7 +100,7 @@ final class Ledger {
     }
 
     private boolean inGap(String id) {
-        long offset = EntryIds.offsetOf(id);
+        long offset = EntryPosition.ofId(id).offset();
         return gaps.stream().anyMatch(gap -> gap.from() <= offset && offset < gap.to());
     }
 }

@@ -38,7 +38,8 @@ final class Precedents {
                 model.qos(),
                 model.retain(),
                 model.properties(),
-                model.provenance()));
+                model.provenance(),
+                entry.position()));
     }
 
     synchronized void wasToBlame(Entry entry, Fault fault) {

@@ -3,9 +3,9 @@ package dev.millrace.broker.internal.feed;
 import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.broker.internal.journal.EntryDecoder;
-import dev.millrace.broker.internal.journal.EntryIds;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.message.EntryPosition;
 import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.core.internal.pipeline.Source;
 import dev.millrace.log.internal.Hold;
@@ -112,7 +112,7 @@ public final class LogFeed implements AutoCloseable {
 
     /** Whether the entry lies before the position, so that the feed will not pass it on. */
     public boolean hasPassed(Entry entry) {
-        return EntryIds.offsetOf(entry.id()) < position;
+        return EntryPosition.offsetOf(entry) < position;
     }
 
     public boolean finished() {

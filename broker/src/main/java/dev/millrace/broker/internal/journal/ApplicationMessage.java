@@ -2,7 +2,9 @@ package dev.millrace.broker.internal.journal;
 
 import dev.millrace.broker.internal.codec.Content;
 import dev.millrace.broker.internal.codec.Topic;
+import dev.millrace.core.internal.message.EntryPosition;
 import dev.millrace.core.internal.message.Message;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A message inside the broker.
@@ -18,7 +20,7 @@ public record ApplicationMessage(
                 : time + Math.max(1, content.expirySeconds()) * 1000;
     }
 
-    public Message toMessage(String id, String node) {
+    public Message toMessage(String id, @Nullable EntryPosition position, String node) {
         return new Message(
                 id,
                 time,
@@ -29,6 +31,7 @@ public record ApplicationMessage(
                 qos,
                 retain,
                 content.decodeProperties(),
-                null);
+                null,
+                position);
     }
 }

@@ -4,6 +4,7 @@ import dev.millrace.broker.internal.codec.Content;
 import dev.millrace.broker.internal.journal.StateChange.Occurred;
 import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.message.EntryPosition;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.log.internal.LogReader;
@@ -24,7 +25,7 @@ public final class EntryDecoder {
     private final RecurringValues<Client> clients =
             new RecurringValues<>(encoded -> new EncodedClient(encoded).client());
     private long epoch;
-    private String idPrefix = EntryIds.prefix(epoch);
+    private String idPrefix = EntryPosition.idPrefix(epoch);
 
     public EntryDecoder(Predicate<String> wantedTopics, Set<Event.Type> wantedEvents, String node) {
         this.wantedTopics = wantedTopics;
@@ -106,8 +107,9 @@ public final class EntryDecoder {
         boolean retain = in.flag();
         Content content =
                 new Content(in.bytes(), in.number() + Content.NEVER, readApart == null ? in.bytes() : readApart);
+        EntryPosition position = new EntryPosition(reader.epoch(), reader.offset());
         return new Message(
-                idOf(reader),
+                idOf(position),
                 head.time(),
                 node,
                 clients.of(head.sender()),
@@ -116,19 +118,21 @@ public final class EntryDecoder {
                 qos,
                 retain,
                 content.decodeProperties(),
-                null);
+                null,
+                position);
     }
 
     private @Nullable Event event(LogReader reader) {
         Occurred event = (Occurred) ChangeDecoder.decode(reader.body());
-        return wantedEvents.contains(event.type()) ? event.toEvent(idOf(reader), node) : null;
+        EntryPosition position = new EntryPosition(reader.epoch(), reader.offset());
+        return wantedEvents.contains(event.type()) ? event.toEvent(idOf(position), position, node) : null;
     }
 
-    private String idOf(LogReader reader) {
-        if (reader.epoch() != epoch) {
-            epoch = reader.epoch();
-            idPrefix = EntryIds.prefix(epoch);
+    private String idOf(EntryPosition position) {
+        if (position.epoch() != epoch) {
+            epoch = position.epoch();
+            idPrefix = EntryPosition.idPrefix(epoch);
         }
-        return idPrefix + Long.toHexString(reader.offset());
+        return position.id(idPrefix);
     }
 }

@@ -4,6 +4,7 @@ import dev.millrace.broker.internal.codec.Packet.Filter;
 import dev.millrace.broker.internal.codec.Packet.Request;
 import dev.millrace.broker.internal.codec.Packet.Will;
 import dev.millrace.core.internal.message.Client;
+import dev.millrace.core.internal.message.EntryPosition;
 import dev.millrace.core.internal.message.Event;
 import java.util.List;
 import java.util.UUID;
@@ -48,8 +49,8 @@ public sealed interface StateChange {
             @Nullable String address,
             String details)
             implements StateChange {
-        public Event toEvent(String id, String node) {
-            return new Event(id, time, node, client, type, sessionId, address, details);
+        public Event toEvent(String id, @Nullable EntryPosition position, String node) {
+            return new Event(id, time, node, client, type, sessionId, address, details, position);
         }
     }
 

@@ -1,7 +1,6 @@
 package dev.millrace.broker.internal.protocol;
 
 import dev.millrace.broker.internal.journal.ApplicationMessage;
-import dev.millrace.broker.internal.journal.EntryIds;
 import dev.millrace.broker.internal.journal.StateChange;
 import dev.millrace.broker.internal.journal.StateChange.Disconnected;
 import dev.millrace.broker.internal.journal.StateChange.Retained;
@@ -9,6 +8,7 @@ import dev.millrace.broker.internal.state.BrokerState;
 import dev.millrace.broker.internal.state.MqttSession;
 import dev.millrace.broker.internal.state.SessionSubscription;
 import dev.millrace.core.internal.message.Client;
+import dev.millrace.core.internal.message.EntryPosition;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.log.internal.Log;
@@ -77,7 +77,8 @@ public final class Inspector {
             ApplicationMessage message = next.expiresAt() < clock.millis() ? null : state.read(next.message());
             if (message != null) {
                 long offset = next.message().id();
-                messages.add(message.toMessage(EntryIds.of(log.epochAt(Math.max(offset, log.start())), offset), node));
+                EntryPosition position = new EntryPosition(log.epochAt(Math.max(offset, log.start())), offset);
+                messages.add(message.toMessage(position.id(), position, node));
                 bytes += next.message().size();
             }
         }

@@ -1,5 +1,7 @@
 package dev.millrace.core.internal.message;
 
+import org.jspecify.annotations.Nullable;
+
 /** One thing that a source hands to a sink. */
 public sealed interface Entry permits Message, Event {
     /** Unique, and the same on every retry and replay. */
@@ -12,4 +14,8 @@ public sealed interface Entry permits Message, Event {
     String node();
 
     Client client();
+
+    /** Null unless it comes from a Millrace log: this node's, or that of the node that forwarded it. */
+    @Nullable
+    EntryPosition position();
 }

@@ -15,8 +15,21 @@ public record Event(
         Type type,
         @Nullable String sessionId,
         @Nullable String ipAddress,
-        String details)
+        String details,
+        @Nullable EntryPosition position)
         implements Entry {
+    /** One that has not been in a log. */
+    public Event(
+            String id,
+            long time,
+            String node,
+            Client client,
+            Type type,
+            @Nullable String sessionId,
+            @Nullable String ipAddress,
+            String details) {
+        this(id, time, node, client, type, sessionId, ipAddress, details, null);
+    }
 
     /** The names are stored and shown to users, so they never change. */
     public enum Type {

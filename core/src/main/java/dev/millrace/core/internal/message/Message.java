@@ -18,5 +18,21 @@ public record Message(
         int qos,
         boolean retain,
         MessageProperties properties,
-        @Nullable Provenance provenance)
-        implements Entry {}
+        @Nullable Provenance provenance,
+        @Nullable EntryPosition position)
+        implements Entry {
+    /** One that has not been in a log. */
+    public Message(
+            String id,
+            long time,
+            String node,
+            Client client,
+            String topic,
+            byte[] payload,
+            int qos,
+            boolean retain,
+            MessageProperties properties,
+            @Nullable Provenance provenance) {
+        this(id, time, node, client, topic, payload, qos, retain, properties, provenance, null);
+    }
+}

@@ -116,6 +116,6 @@ final class LastValue {
             wholeSize = size;
             seen = count;
         }
-        return new Snapshot(copy.toMessage("example", node), wholeSize, seen);
+        return new Snapshot(copy.toMessage("example", null, node), wholeSize, seen);
     }
 }

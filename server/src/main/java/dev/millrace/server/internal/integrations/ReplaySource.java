@@ -3,9 +3,9 @@ package dev.millrace.server.internal.integrations;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.internal.feed.LogFeed;
-import dev.millrace.broker.internal.journal.EntryIds;
 import dev.millrace.core.internal.destination.Receipts;
 import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.message.EntryPosition;
 import dev.millrace.core.internal.pipeline.Allowance;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.Cursors;
@@ -98,9 +98,7 @@ final class ReplaySource implements JobSource {
     }
 
     private static long lastOffset(List<Entry> entries) {
-        return entries.isEmpty()
-                ? -1
-                : EntryIds.offsetOf(entries.get(entries.size() - 1).id());
+        return entries.isEmpty() ? -1 : EntryPosition.offsetOf(entries.get(entries.size() - 1));
     }
 
     private boolean liveFlowHasPassed(long offset) {

@@ -2,6 +2,7 @@ package dev.millrace.server.internal.integrations;
 
 import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.message.EntryPosition;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties;
@@ -102,7 +103,8 @@ final class StoredEntry {
                     type,
                     text(json, "session_id"),
                     text(json, "ip_address"),
-                    json.get("details").asString());
+                    json.get("details").asString(),
+                    EntryPosition.ofId(id));
         }
         return new Message(
                 id,
@@ -114,7 +116,8 @@ final class StoredEntry {
                 json.get("qos").asInt(),
                 json.get("retain").asBoolean(),
                 properties(json.get("properties")),
-                json.has("provenance") ? provenance(json.get("provenance")) : null);
+                json.has("provenance") ? provenance(json.get("provenance")) : null,
+                json.has("provenance") ? null : EntryPosition.ofId(id));
     }
 
     private static MessageProperties properties(JsonNode json) {

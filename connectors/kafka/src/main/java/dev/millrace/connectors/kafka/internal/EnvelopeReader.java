@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.message.EntryPosition;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties;
@@ -61,7 +62,7 @@ final class EnvelopeReader {
     @Nullable
     Origin origin(Entry entry) {
         String forwarder = text(Envelope.FORWARDER);
-        return forwarder == null ? null : Origin.of(forwarder, entry.id());
+        return forwarder == null ? null : Origin.of(forwarder, entry.position());
     }
 
     private Entry restore() {
@@ -80,7 +81,8 @@ final class EnvelopeReader {
                     Event.Type.valueOf(eventType),
                     text(Envelope.SESSION_ID),
                     text(Envelope.IP_ADDRESS),
-                    new String(value, UTF_8));
+                    new String(value, UTF_8),
+                    EntryPosition.ofId(id));
         }
         String source = text(Envelope.SOURCE);
         return new Message(
@@ -93,7 +95,8 @@ final class EnvelopeReader {
                 Integer.parseInt(required(Envelope.QOS)),
                 fields.containsKey(Envelope.RETAIN),
                 properties(),
-                source == null ? null : new Provenance(source, required(Envelope.SOURCE_ID), metadata));
+                source == null ? null : new Provenance(source, required(Envelope.SOURCE_ID), metadata),
+                EntryPosition.ofId(id));
     }
 
     private MessageProperties properties() {

@@ -1,5 +1,6 @@
 package dev.millrace.connectors.kafka.internal;
 
+import dev.millrace.core.internal.message.EntryPosition;
 import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
@@ -11,19 +12,11 @@ import org.jspecify.annotations.Nullable;
 record Origin(String forwarder, String epoch, long offset) {
     private static final int MAX_DIGITS = 32;
 
-    /** Null unless the id is a log's {@code <epoch>-<offset>} and all three parts are hexadecimal. */
-    static @Nullable Origin of(String forwarder, String entryId) {
-        int dash = entryId.indexOf('-');
-        String epoch = entryId.substring(0, Math.max(dash, 0));
-        if (!isHex(forwarder) || !isHex(epoch)) {
-            return null;
-        }
-        try {
-            long offset = Long.parseLong(entryId, dash + 1, entryId.length(), 16);
-            return offset < 0 ? null : new Origin(forwarder, epoch, offset);
-        } catch (NumberFormatException e) {
-            return null;
-        }
+    /** Null for an entry that has no position, or unless the forwarder's name is hexadecimal. */
+    static @Nullable Origin of(String forwarder, @Nullable EntryPosition position) {
+        return position == null || !isHex(forwarder)
+                ? null
+                : new Origin(forwarder, Long.toHexString(position.epoch()), position.offset());
     }
 
     private static boolean isHex(String text) {

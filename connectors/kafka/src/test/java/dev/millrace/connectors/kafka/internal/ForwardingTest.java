@@ -11,6 +11,7 @@ import dev.millrace.core.internal.connector.SinkEndpoint;
 import dev.millrace.core.internal.connector.SinkRequest;
 import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.message.EntryPosition;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties;
@@ -45,7 +46,18 @@ class ForwardingTest {
                 List.of(new UserProperty("b", "1"), new UserProperty("", ""), new UserProperty("b", "ü")));
         Provenance provenance = new Provenance("nats:orders", "7", Map.of("trace", "x"));
         List<Entry> entries = List.of(
-                new Message("e1-1", 11, "edge", CLIENT, "a/ü", new byte[] {-1, 0}, 2, true, properties, null),
+                new Message(
+                        "e1-1",
+                        11,
+                        "edge",
+                        CLIENT,
+                        "a/ü",
+                        new byte[] {-1, 0},
+                        2,
+                        true,
+                        properties,
+                        null,
+                        new EntryPosition(0xe1, 1)),
                 new Message(
                         "n:7",
                         12,
@@ -57,8 +69,26 @@ class ForwardingTest {
                         false,
                         MessageProperties.NONE,
                         provenance),
-                new Event("e1-2", 13, "edge", CLIENT, Event.Type.CLIENT_CONNECTED, "s", "::1", "{\"keepAlive\":5}"),
-                new Event("e1-3", 14, "edge", Client.UNKNOWN, Event.Type.CLIENT_CONNECTION_FAILED, null, null, "{}"));
+                new Event(
+                        "e1-2",
+                        13,
+                        "edge",
+                        CLIENT,
+                        Event.Type.CLIENT_CONNECTED,
+                        "s",
+                        "::1",
+                        "{\"keepAlive\":5}",
+                        new EntryPosition(0xe1, 2)),
+                new Event(
+                        "e1-3",
+                        14,
+                        "edge",
+                        Client.UNKNOWN,
+                        Event.Type.CLIENT_CONNECTION_FAILED,
+                        null,
+                        null,
+                        "{}",
+                        new EntryPosition(0xe1, 3)));
         Feed feed = TestCluster.newFeed(1);
         assertThat(forward(feed, "main", entries)).isEmpty();
 

@@ -3,6 +3,7 @@ package dev.millrace.connectors.kafka.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.core.internal.message.EntryPosition;
 import dev.millrace.core.internal.pipeline.PausedException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -36,6 +37,6 @@ class PositionTest {
     @ParameterizedTest
     @ValueSource(strings = {"", "e1", "e1-", "e1--1", "-1", "e 1-1", "nats:a-1", "e1-1-1"})
     void anIdFromElsewhereHasNoOrigin(String id) {
-        assertThat(Origin.of("f0", id)).isNull();
+        assertThat(Origin.of("f0", EntryPosition.ofId(id))).isNull();
     }
 }
