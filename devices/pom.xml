@@ -34,6 +34,12 @@
       <artifactId>protobuf-java</artifactId>
       <version>3.25.8</version>
     </dependency>
+    <!-- A text entity's pattern comes from the device, and java.util.regex can be made to run for ever. -->
+    <dependency>
+      <groupId>com.google.re2j</groupId>
+      <artifactId>re2j</artifactId>
+      <version>1.8</version>
+    </dependency>
     <dependency>
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-testkit</artifactId>

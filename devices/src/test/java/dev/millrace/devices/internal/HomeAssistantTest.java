@@ -133,6 +133,7 @@ class HomeAssistantTest {
                         "Shed | lamp brightness | 180.0",
                         "Shed | heater temperature | 19.5 °C",
                         "Shed | heater mode | heat",
+                        "Shed | blind | open",
                         "Shed | blind position | 40.0");
     }
 

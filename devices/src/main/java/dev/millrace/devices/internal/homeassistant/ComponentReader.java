@@ -7,9 +7,11 @@ import dev.millrace.devices.internal.format.Findings.Sample;
 import dev.millrace.devices.internal.format.Incoming;
 import dev.millrace.devices.internal.format.ReadingValue;
 import dev.millrace.devices.internal.jinja.JinjaTemplate;
+import dev.millrace.devices.internal.jinja.Python;
 import dev.millrace.devices.internal.jinja.Scope;
 import dev.millrace.devices.internal.jinja.TemplateException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -18,6 +20,8 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.NullNode;
+import tools.jackson.databind.node.StringNode;
 
 /** Reads one component's messages: the template, the component's own step after it, and its availability. */
 final class ComponentReader {
@@ -30,6 +34,10 @@ final class ComponentReader {
             @Nullable JinjaTemplate template,
             Interpreter interpreter) {}
 
+    /** The attributes that a template may compute with, by the label of their facet. */
+    private static final Map<String, String> ATTRIBUTES =
+            Map.of("position", "current_position", "tilt", "current_tilt_position");
+
     private final List<Part> parts;
     private final Availability availability;
     private final Map<String, JsonNode> variables;
@@ -38,14 +46,31 @@ final class ComponentReader {
     private final @Nullable Part main;
 
     private final boolean keepsState;
+    private final @Nullable String friendlyName;
 
-    ComponentReader(List<Part> parts, Availability availability, Map<String, JsonNode> variables) {
+    /** The attribute of each part whose last value a template reads, by the part's key. */
+    private final Map<String, String> keptAttributes;
+
+    ComponentReader(
+            List<Part> parts,
+            Availability availability,
+            Map<String, JsonNode> variables,
+            @Nullable String friendlyName) {
         this.parts = List.copyOf(parts);
         this.availability = availability;
         this.variables = variables;
         Part unlabelled = part("");
         main = unlabelled != null ? unlabelled : part("mode");
         keepsState = anyTemplate(JinjaTemplate::computesWithState);
+        this.friendlyName = friendlyName;
+        Map<String, String> kept = new HashMap<>();
+        ATTRIBUTES.forEach((label, attribute) -> {
+            Part part = part(label);
+            if (part != null && anyTemplate(template -> template.attributes().contains(attribute))) {
+                kept.put(part.key(), attribute);
+            }
+        });
+        keptAttributes = Map.copyOf(kept);
     }
 
     private @Nullable Part part(String label) {
@@ -90,10 +115,13 @@ final class ComponentReader {
         String last = keepsState && main != null ? report.recall(main.key()) : null;
         if (template != null) {
             // Checked first, or a template's default would turn "unavailable" into zero.
-            if (incoming.isAbsent()) {
+            if (template.readsPayload() && incoming.isAbsent()) {
                 return null;
             }
             scope = new Scope(incoming::text, incoming::json, incoming.time()).ofEntity(variables, last);
+            if (!template.attributes().isEmpty()) {
+                scope = scope.withAttributes(attributes(report));
+            }
         }
         Printed printed = template == null || scope == null ? Printed.of(incoming) : Printed.of(template.render(scope));
         boolean readState = scope != null && scope.hasReadState();
@@ -107,12 +135,26 @@ final class ComponentReader {
         if (value == null || (readState && keepsState && isSame(value, Objects.requireNonNullElse(last, "0")))) {
             return null;
         }
-        if (own && part.facet().kept() != null) {
+        if (own && keptAttributes.containsKey(part.key())) {
+            report.remember(part.key(), States.plain(Objects.requireNonNull(value.number())));
+        } else if (own && part.facet().kept() != null) {
             report.remember(part.key(), part.facet().kept().apply(value));
         } else if (own && keepsState && part.equals(main)) {
             report.remember(part.key(), value.text() != null ? value.text() : printed.text());
         }
         return value;
+    }
+
+    private Map<String, JsonNode> attributes(Findings report) {
+        Map<String, JsonNode> attributes = new HashMap<>();
+        if (friendlyName != null) {
+            attributes.put("friendly_name", StringNode.valueOf(friendlyName));
+        }
+        keptAttributes.forEach((key, attribute) -> {
+            JsonNode last = Python.parseJson(Objects.requireNonNullElse(report.recall(key), "null"));
+            attributes.put(attribute, last.isNumber() ? last : NullNode.getInstance());
+        });
+        return attributes;
     }
 
     /** A template that falls back on the entity's state has nothing new to say. No state at all comes out as zero. */

@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.LongNode;
 
@@ -73,7 +74,8 @@ final class Components {
         }
         Availability described = new Availability(options, compiler);
         Availability availability = availabilities.computeIfAbsent(described.id(), id -> described);
-        List<Route> own = new ComponentReader(parts, availability, variables(component, options)).routes(topics);
+        List<Route> own = new ComponentReader(parts, availability, variables(component, options), friendlyName(options))
+                .routes(topics);
         routes.addAll(parts.isEmpty() ? own : encoded(own, options.encoding()));
         if (!PICTURES.contains(component)) {
             options.reportingTopics().forEach((option, topic) -> {
@@ -118,6 +120,17 @@ final class Components {
         if (TopicFilter.isTopic(topic)) {
             routes.add(Route.unread(topic, what, reason));
         }
+    }
+
+    /** As Home Assistant shows it until someone renames it. Null where it would make one up. */
+    private static @Nullable String friendlyName(EntityOptions options) {
+        EntityOptions config = Objects.requireNonNullElse(options.parent(), options);
+        String device = new EntityOptions(config.get("device"), null).text("name");
+        if (options.get("name").isNull()) {
+            return device;
+        }
+        String name = options.text("name");
+        return name == null || device == null ? name : device + " " + name;
     }
 
     private static Map<String, JsonNode> variables(String component, EntityOptions options) {

@@ -56,7 +56,9 @@ record EntityOptions(JsonNode json, @Nullable EntityOptions parent) {
             state_jammed=stat_jam state_locked=stat_locked state_locking=stat_locking state_open=stat_open
             state_opening=stat_opening state_stopped=stat_stopped state_unlocked=stat_unlocked
             state_unlocking=stat_unlocking suggested_display_precision=sug_dsp_prc tilt_command_topic=tilt_cmd_t
-            encoding=e""".split("\\s+"))
+            encoding=e pattern=ptrn rgb_state_topic=rgb_stat_t rgb_value_template=rgb_val_tpl
+            rgbw_state_topic=rgbw_stat_t rgbw_value_template=rgbw_val_tpl rgbww_state_topic=rgbww_stat_t
+            rgbww_value_template=rgbww_val_tpl""".split("\\s+"))
             .map(pair -> pair.split("="))
             .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1]));
 

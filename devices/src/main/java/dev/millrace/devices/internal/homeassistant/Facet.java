@@ -63,7 +63,7 @@ record Facet(
                         own -> States.resettable(
                                 own, "payload_reset", States.between(own.number("min", 0), own.number("max", 100))));
             case "select" -> state(options, own -> States.oneOf(own.words("options")));
-            case "text" -> state(options, own -> States::text);
+            case "text" -> state(options, TextRules::of);
             case "lock" -> state(options, States::lock);
             case "alarm_control_panel" -> state(options, own -> States.oneOf(ALARM_STATES));
             case "device_tracker" -> state(options, States::tracker);
@@ -77,7 +77,12 @@ record Facet(
                         STATE_VALUE_TEMPLATE,
                         STATE_TEMPLATE,
                         VALUE_TEMPLATE));
-            case "cover" -> cover(options, of("", STATE, Levels::cover, VALUE_TEMPLATE));
+            case "cover" ->
+                cover(
+                        options,
+                        options.topic("state_topic") == null
+                                ? of("", "position", Levels::coverByPosition, "position_template")
+                                : of("", STATE, Levels::cover, VALUE_TEMPLATE));
             case "valve" ->
                 cover(
                         options,
@@ -145,7 +150,7 @@ record Facet(
                 of(
                                 "humidity",
                                 "current_humidity",
-                                own -> States.resettable(own, reset, States.between(0, 100)),
+                                own -> States.resettable(own, reset, Levels.humidity(0, 100)),
                                 "current_humidity_template")
                         .in("%"),
                 of(
@@ -154,7 +159,8 @@ record Facet(
                                 own -> States.resettable(
                                         own,
                                         reset,
-                                        States.between(own.number("min_humidity", 0), own.number("max_humidity", 100))),
+                                        Levels.humidity(
+                                                own.number("min_humidity", 0), own.number("max_humidity", 100))),
                                 "target_humidity_state_template")
                         .in("%"),
                 of(
@@ -199,12 +205,23 @@ record Facet(
                     of("brightness", STATE, own -> States.field("brightness", brightness.apply(own))));
         }
         if (!"template".equals(schema)) {
-            return List.of(ON_OFF, of("brightness", "brightness_state", brightness, "brightness_value_template"));
+            return options.topic("brightness_state_topic") == null
+                    ? List.of(ON_OFF, brightnessOf("rgb"), brightnessOf("rgbw"), brightnessOf("rgbww"))
+                    : List.of(ON_OFF, of("brightness", "brightness_state", brightness, "brightness_value_template"));
         }
         Facet state = of("", STATE, own -> States.onOff("on", "off"), STATE_TEMPLATE);
         return options.template("brightness_template") == null
                 ? List.of(state)
                 : List.of(state, of("brightness", STATE, own -> Levels.brightness(255), "brightness_template"));
+    }
+
+    /** @param channels a letter for each */
+    private static Facet brightnessOf(String channels) {
+        return of(
+                "brightness",
+                channels + "_state",
+                own -> Levels.brightestOf(channels.length()),
+                channels + "_value_template");
     }
 
     private static Facet of(

@@ -2,12 +2,19 @@ package dev.millrace.devices.internal.homeassistant;
 
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.devices.internal.format.ReadingValue;
+import java.util.Arrays;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.DoubleUnaryOperator;
+import java.util.regex.Pattern;
+import tools.jackson.databind.node.IntNode;
 
-/** The interpreters of positions, speeds and brightness, which Home Assistant scales from the range in the config. */
+/** The interpreters of positions, speeds, humidity and brightness, which Home Assistant scales or rounds. */
 final class Levels {
     private static final double FULL_BRIGHTNESS = 255;
+
+    /** What is kept of a cover that is closed once it stops: its state, or its position where a template reads that. */
+    private static final Set<String> CLOSED = Set.of("closed", "closing", "0");
 
     /** The device's own numbers for 0% and 100%. */
     record Span(double none, double full) {
@@ -94,6 +101,39 @@ final class Levels {
                 Objects.equals(printed.number(), ReadingValue.of(0.0)) ? null : level.read(printed, siblings);
     }
 
+    /** A light with no topic for its brightness is as bright as its colour's brightest channel. */
+    static Interpreter brightestOf(int channels) {
+        Pattern colour = Pattern.compile("\\d{1,3}(?: *, *\\d{1,3}){" + (channels - 1) + "}");
+        Interpreter brightness = brightness(FULL_BRIGHTNESS);
+        return (printed, siblings) -> {
+            if (!colour.matcher(printed.text()).matches()) {
+                return printed.isNot("a colour of " + channels + " channels");
+            }
+            int brightest = Arrays.stream(printed.text().split(",", -1))
+                    .mapToInt(channel -> Integer.parseInt(channel.strip()))
+                    .max()
+                    .orElseThrow();
+            return brightness.read(Printed.of(IntNode.valueOf(brightest)), siblings);
+        };
+    }
+
+    /** A humidifier's is in whole percent. */
+    static Interpreter humidity(double least, double most) {
+        return scaled("a humidity within its range", sent -> {
+            double whole = Math.rint(sent) + 0.0;
+            return whole >= least && whole <= most ? whole : Double.NaN;
+        });
+    }
+
+    /** For a cover that has no state topic. */
+    static Interpreter coverByPosition(EntityOptions options) {
+        Interpreter position = position(options);
+        return (printed, siblings) -> {
+            ReadingValue percent = position.read(printed, siblings);
+            return percent == null ? null : ReadingValue.ofText(closedOrOpen(percent));
+        };
+    }
+
     /** A cover that has stopped is open or closed, by its position if it reports one and else by the way it was going. */
     static Interpreter cover(EntityOptions options) {
         Interpreter coded = States.coded(options, state -> state, "stopped", "opening", "closing", "open", "closed");
@@ -104,7 +144,7 @@ final class Levels {
                 return state;
             }
             String last = siblings.latest(hasPosition ? "position" : "");
-            return ReadingValue.ofText("closed".equals(last) || "closing".equals(last) ? "closed" : "open");
+            return ReadingValue.ofText(last != null && CLOSED.contains(last) ? "closed" : "open");
         };
     }
 

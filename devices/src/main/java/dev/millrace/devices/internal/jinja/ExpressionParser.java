@@ -29,17 +29,18 @@ final class ExpressionParser {
     private final Tokens tokens;
     private final Set<String> variables;
     private final CallParser calls;
-    private boolean computesWithState;
+    private final OwnEntityParser ownEntity;
 
     /** @param variables the names in scope, to which the caller adds as it goes */
     ExpressionParser(Tokens tokens, Set<String> variables) {
         this.tokens = tokens;
         this.variables = variables;
         this.calls = new CallParser(tokens, this::expression);
+        this.ownEntity = new OwnEntityParser(tokens, this::expression);
     }
 
-    boolean computesWithState() {
-        return computesWithState;
+    OwnEntityParser ownEntity() {
+        return ownEntity;
     }
 
     Expression expression() {
@@ -210,7 +211,7 @@ final class ExpressionParser {
     }
 
     private Expression named(String name) {
-        Expression own = variables.contains(name) ? null : ownEntity(name);
+        Expression own = variables.contains(name) ? null : ownEntity.parse(name);
         if (own != null) {
             return own;
         }
@@ -228,33 +229,6 @@ final class ExpressionParser {
                 }
                 yield scope -> scope.variable(name);
             }
-        };
-    }
-
-    /** The ways to the entity's own state. Null if the name starts none of them. */
-    private @Nullable Expression ownEntity(String name) {
-        boolean opens = tokens.has(-2, "{{");
-        boolean afterElse = tokens.has(-2, "else");
-        boolean isDefault = tokens.has(-3, "default") && tokens.has(-2, "(");
-        boolean isState = name.equals("this")
-                ? tokens.accept(".", "state")
-                : name.equals("states")
-                        && (tokens.accept("(", "entity_id", ")") || tokens.accept("(", "this", ".", "entity_id", ")"));
-        if (isState) {
-            computesWithState |= !(((opens || afterElse) && tokens.has(0, "}}"))
-                    || (opens && tokens.has(0, "if"))
-                    || (isDefault && tokens.has(0, ")") && tokens.has(1, "}}")));
-            return Scope::state;
-        }
-        if (!name.equals("this")) {
-            return null;
-        }
-        if (!tokens.has(0, ".") && !tokens.has(0, "[")) {
-            return constant(BooleanNode.TRUE);
-        }
-        // It fails only where it is reached, which is usually for other entities' messages.
-        return scope -> {
-            throw new TemplateException("of this, only this.state is supported");
         };
     }
 

@@ -29,12 +29,16 @@ public final class JinjaTemplate {
 
     private final Statement body;
     private final boolean computesWithState;
+    private final Set<String> attributes;
     private final boolean mayFill;
+    private final boolean readsPayload;
 
-    private JinjaTemplate(Statement body, boolean computesWithState, boolean mayFill) {
+    private JinjaTemplate(Statement body, OwnEntityParser ownEntity, Tokens tokens) {
         this.body = body;
-        this.computesWithState = computesWithState;
-        this.mayFill = mayFill;
+        this.computesWithState = ownEntity.computesWithState();
+        this.attributes = ownEntity.attributes();
+        this.mayFill = tokens.hasAnyOf(CHOOSING);
+        this.readsPayload = tokens.hasAnyOf(Set.of(Scope.VALUE, Scope.VALUE_JSON));
     }
 
     /** Throws {@link TemplateException} if the source is wrong, too large or beyond the subset. */
@@ -49,12 +53,22 @@ public final class JinjaTemplate {
             tokens.expect("{%");
             throw tokens.unexpected();
         }
-        return new JinjaTemplate(body, parser.expressions.computesWithState(), tokens.hasAnyOf(CHOOSING));
+        return new JinjaTemplate(body, parser.expressions.ownEntity(), tokens);
     }
 
     /** Whether it does more with {@code this.state} than print it to leave the entity as it is. */
     public boolean computesWithState() {
         return computesWithState;
+    }
+
+    /** Those of its own entity that it asks {@code state_attr} for. */
+    public Set<String> attributes() {
+        return attributes;
+    }
+
+    /** False if all that matters to it is that a message came. */
+    public boolean readsPayload() {
+        return readsPayload;
     }
 
     /** False if it can only print what the message holds, and never something in its place. */

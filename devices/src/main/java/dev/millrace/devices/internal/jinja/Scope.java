@@ -1,5 +1,7 @@
 package dev.millrace.devices.internal.jinja;
 
+import static dev.millrace.core.internal.Printable.quote;
+
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
@@ -23,6 +25,7 @@ public final class Scope {
     private final Supplier<JsonNode> json;
     private final long arrival;
     private Map<String, JsonNode> variables = Map.of();
+    private Map<String, JsonNode> attributes = Map.of();
     private @Nullable String state;
     private JsonNode output = MissingNode.getInstance();
     private boolean readState;
@@ -44,6 +47,12 @@ public final class Scope {
     public Scope ofEntity(Map<String, JsonNode> configVariables, @Nullable String lastState) {
         variables = configVariables;
         state = lastState;
+        return this;
+    }
+
+    /** Gives it what {@code state_attr} finds for the entity itself. */
+    public Scope withAttributes(Map<String, JsonNode> known) {
+        attributes = known;
         return this;
     }
 
@@ -69,6 +78,15 @@ public final class Scope {
     JsonNode state() {
         readState = true;
         return state == null ? NO_STATE : Python.of(state);
+    }
+
+    JsonNode attribute(String name) {
+        JsonNode value = attributes.get(name);
+        // Home Assistant has more attributes, so taking an unknown one for None would be a guess.
+        if (value == null) {
+            throw new TemplateException("the attribute " + quote(name) + " is not supported");
+        }
+        return value;
     }
 
     @SuppressWarnings("ReferenceEquality")
