@@ -16,6 +16,7 @@
     <module>log</module>
     <module>broker</module>
     <module>sql</module>
+    <module>databases</module>
     <module>connectors</module>
     <module>devices</module>
     <module>server</module>

@@ -6,10 +6,10 @@ import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.template.Placeholders;
 import dev.millrace.core.internal.template.TextTemplate;
 import dev.millrace.core.internal.template.TopicSelector;
+import dev.millrace.databases.duckdb.internal.DuckDialect;
+import dev.millrace.databases.duckdb.internal.embedded.WriteGuard;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
-import dev.millrace.sql.internal.embedded.WriteGuard;
-import dev.millrace.sql.internal.schema.Dialect;
 import dev.millrace.sql.internal.syntax.Statement;
 import dev.millrace.sql.internal.syntax.Token;
 import dev.millrace.sql.internal.template.TemplateRows;
@@ -26,11 +26,12 @@ final class TemplateFuzz {
     static void accept(String text) {
         for (String uri : List.of("embedded", "postgres://me@localhost/db", "sqlite:///a.db")) {
             SqlSettings destination = SqlSettings.of(uri);
-            orRefused(() -> assertInOrder(Statement.scan(text, SqlWriter.validate(destination))));
+            orRefused(() -> assertInOrder(
+                    Statement.scan(text, SqlWriter.validate(destination).syntax())));
             orRefused(() -> TemplateRows.parse(destination, text, null, PLACEHOLDERS));
             orRefused(() -> TemplateRows.parse(destination, null, text, PLACEHOLDERS));
         }
-        orRefused(() -> WriteGuard.check(Statement.scan(text, Dialect.DUCKDB)));
+        orRefused(() -> WriteGuard.check(Statement.scan(text, DuckDialect.INSTANCE.syntax())));
         orRefused(() -> TextTemplate.parse(text, PLACEHOLDERS));
     }
 

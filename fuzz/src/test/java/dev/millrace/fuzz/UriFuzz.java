@@ -8,9 +8,9 @@ import dev.millrace.core.internal.connector.Connectors;
 import dev.millrace.core.internal.connector.SinkRequest;
 import dev.millrace.core.internal.connector.SourceRequest;
 import dev.millrace.core.internal.connector.Uris;
+import dev.millrace.databases.postgres.internal.PostgresAddress;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
-import dev.millrace.sql.internal.database.PostgresAddress;
 
 /** Any text is a URI or is refused as bad input, and what is taken for a password is never shown. Nothing connects. */
 final class UriFuzz {

@@ -8,11 +8,11 @@ import dev.millrace.broker.internal.simulation.SimulatedBroker;
 import dev.millrace.core.internal.pipeline.Pipeline;
 import dev.millrace.core.internal.pipeline.PipelineSettings;
 import dev.millrace.core.internal.pipeline.Step;
+import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
+import dev.millrace.databases.duckdb.internal.embedded.EmbeddedSettings;
 import dev.millrace.log.internal.simulation.Seeds;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
-import dev.millrace.sql.internal.embedded.EmbeddedDatabase;
-import dev.millrace.sql.internal.embedded.EmbeddedSettings;
 import dev.millrace.sql.internal.history.MessageRows;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -29,7 +29,7 @@ class HistoryPowerCutTest {
     void everyAcknowledgedMessageIsInMessagesOnce(@TempDir Path directory) {
         SqlSettings settings = SqlSettings.of(SqlSettings.EMBEDDED);
         try (EmbeddedDatabase embedded = EmbeddedDatabase.open(directory, EmbeddedSettings.DEFAULTS);
-                SqlWriter destination = SqlWriter.open("history", settings, embedded)) {
+                SqlWriter destination = SqlWriter.open("history", settings, () -> embedded)) {
             Seeds.check(20, seed -> new Run(seed, destination).run());
         }
     }

@@ -34,7 +34,7 @@ class LogCursorTest {
 
     @BeforeEach
     void start(@TempDir Path directory) {
-        sqlite = SqlWriter.open("test", SqlSettings.of("sqlite:///" + directory.resolve("t.db")), null);
+        sqlite = SqlWriter.open("test", SqlSettings.of("sqlite:///" + directory.resolve("t.db")), () -> null);
         database = new UnreliableDatabase(sqlite, broker.random);
         broker.logSettings = new LogSettings(256 << 10, Duration.ofDays(7), WhenFull.REFUSE);
         broker.start().settle();

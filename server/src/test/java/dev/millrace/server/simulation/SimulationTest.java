@@ -14,7 +14,7 @@ class SimulationTest {
     @Timeout(value = 1, unit = TimeUnit.DAYS) // -Dseeds can ask for any number, and each run bounds its own rounds.
     void everyAcknowledgedMessageIsARowOnceOrADeadLetterOrInAReportedGap(@TempDir Path directory) {
         SqlSettings file = SqlSettings.of("sqlite:///" + directory.resolve("destination.db"));
-        try (SqlWriter sqlite = SqlWriter.open("simulation", file, null)) {
+        try (SqlWriter sqlite = SqlWriter.open("simulation", file, () -> null)) {
             Seeds.check(250, seed -> new Simulation(seed, sqlite).run());
         }
     }

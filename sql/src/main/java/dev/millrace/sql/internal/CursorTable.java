@@ -8,7 +8,6 @@ import dev.millrace.core.internal.pipeline.Cursors.Stored;
 import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.sql.internal.database.Session;
-import dev.millrace.sql.internal.schema.Dialect;
 import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -24,9 +23,7 @@ import org.jspecify.annotations.Nullable;
 final class CursorTable {
     static final TableName NAME = TableName.of("millrace_cursors");
     static final long FORMAT = 1;
-    private static final String COLUMNS = " (pipeline text NOT NULL, source_partition text NOT NULL,"
-            + " source_position text NOT NULL, token bigint NOT NULL, format integer NOT NULL,"
-            + " PRIMARY KEY (pipeline, source_partition))";
+
     private static final String KEY = " WHERE pipeline = ? AND source_partition = ?";
 
     /** Stands for a partition that was claimed, but in which nothing is committed. */
@@ -48,22 +45,20 @@ final class CursorTable {
         if (lack.isEmpty()) {
             return lack;
         }
-        String remedy = session.query(
-                        "SELECT coalesce(current_schema(), 'public'), current_user",
-                        row -> remedy(session.sql(new TableName(row.getString(1), NAME.name())), row.getString(2)))
-                .get(0);
-        return Optional.of(lack.get() + ". For exactly-once delivery, have an administrator run: " + remedy);
+        return Optional.of(lack.get() + ". For exactly-once delivery, have an administrator run: "
+                + session.grant(NAME, definitions(session)));
     }
 
-    private static String remedy(String table, String role) {
-        return "CREATE TABLE IF NOT EXISTS " + table + COLUMNS + "; GRANT SELECT, INSERT, UPDATE, DELETE ON " + table
-                + " TO " + Dialect.identifier(role) + ";";
+    private static String definitions(Session session) {
+        String key = session.dialect().keyTypeName();
+        return " (pipeline " + key + " NOT NULL, source_partition " + key + " NOT NULL, source_position text NOT NULL,"
+                + " token bigint NOT NULL, format integer NOT NULL, PRIMARY KEY (pipeline, source_partition))";
     }
 
     static void create(Session session) throws SQLException {
         session.lock(NAME.name());
         if (!session.exists(NAME)) {
-            session.update("CREATE TABLE IF NOT EXISTS " + session.sql(NAME) + COLUMNS);
+            session.update("CREATE TABLE IF NOT EXISTS " + session.sql(NAME) + definitions(session));
         }
     }
 
@@ -101,7 +96,7 @@ final class CursorTable {
     private Stored take(Session session, String name) throws SQLException {
         String table = session.sql(NAME);
         session.update(
-                "INSERT INTO " + table + " VALUES (?, ?, ?, 0, ?) ON CONFLICT DO NOTHING",
+                session.dialect().unlessPresent("INSERT INTO " + table + " VALUES (?, ?, ?, 0, ?)"),
                 pipeline,
                 name,
                 NO_POSITION,

@@ -3,10 +3,9 @@ package dev.millrace.sql.internal;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.BadEntryException;
 import dev.millrace.core.internal.pipeline.SmallerBatchException;
-import dev.millrace.sql.internal.database.Database;
 import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Session;
-import dev.millrace.sql.internal.schema.Dialect;
+import dev.millrace.sql.internal.database.SqlDatabase;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -36,7 +35,7 @@ final class FaultSearch {
 
     private static final int SAMPLE_SIZE = 16;
 
-    private final Database database;
+    private final SqlDatabase database;
     private final Session session;
     private final Rows rows;
     private final Precedents precedents;
@@ -50,7 +49,7 @@ final class FaultSearch {
 
     private record Outcome(@Nullable Fault fault, boolean changedRows) {}
 
-    FaultSearch(Database database, Session session, Rows rows, Precedents precedents, List<Entry> entries) {
+    FaultSearch(SqlDatabase database, Session session, Rows rows, Precedents precedents, List<Entry> entries) {
         this.database = database;
         this.session = session;
         this.rows = rows;
@@ -157,17 +156,13 @@ final class FaultSearch {
     }
 
     private Outcome attempt(List<Entry> part, boolean keep) throws SQLException {
-        boolean savepoints = session.dialect() == Dialect.POSTGRESQL;
-        if (savepoints) {
-            session.update("SAVEPOINT millrace_part");
-        }
+        boolean undoable = session.beginPart();
         long changes = session.changes();
         Fault fault = write(part);
         boolean undo = fault != null || !keep;
-        if (savepoints) {
-            session.update((undo ? "ROLLBACK TO millrace_part; " : "") + "RELEASE millrace_part");
+        if (undoable) {
+            session.endPart(undo);
         } else if (undo) {
-            // DuckDB has no savepoints, and in SQLite a statement's OR ROLLBACK would take them along.
             session.rollback();
             session.begin();
             if (!written.isEmpty()) {

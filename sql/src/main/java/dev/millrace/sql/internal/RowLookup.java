@@ -1,8 +1,10 @@
 package dev.millrace.sql.internal;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.millrace.core.internal.message.Entry;
+import dev.millrace.sql.internal.database.Dialect;
 import dev.millrace.sql.internal.database.Session;
-import dev.millrace.sql.internal.schema.Dialect;
 import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -28,14 +30,14 @@ public final class RowLookup<T> {
     private static final long MAX_SPAN_MILLIS = Duration.ofHours(1).toMillis();
 
     private final List<T> items;
-    private final StringBuilder condition = new StringBuilder();
+    private final List<Function<Dialect, String>> conditions = new ArrayList<>();
     private final List<Object> arguments = new ArrayList<>();
 
     /** The items are in order of time. */
     private RowLookup(List<T> items, String timeColumn, ToLongFunction<T> millis) {
         this.items = items;
         Function<T, Instant> time = item -> Instant.ofEpochMilli(millis.applyAsLong(item));
-        condition.append(Dialect.identifier(timeColumn)).append(" BETWEEN ? AND ?");
+        conditions.add(dialect -> dialect.quote(timeColumn) + " BETWEEN ? AND ?");
         arguments.add(time.apply(items.get(0)));
         arguments.add(time.apply(items.get(items.size() - 1)));
         matching(timeColumn, time);
@@ -81,9 +83,12 @@ public final class RowLookup<T> {
             }
         }
         List<Object> distinct = values.stream().distinct().toList();
-        String name = Dialect.identifier(column);
-        String listed = distinct.isEmpty() ? "FALSE" : name + " IN (?" + ", ?".repeat(distinct.size() - 1) + ")";
-        condition.append(" AND (").append(listed).append(nulls ? " OR " + name + " IS NULL)" : ")");
+        boolean orNull = nulls;
+        conditions.add(dialect -> {
+            String name = dialect.quote(column);
+            String listed = distinct.isEmpty() ? "FALSE" : name + " IN (?" + ", ?".repeat(distinct.size() - 1) + ")";
+            return "(" + listed + (orNull ? " OR " + name + " IS NULL)" : ")");
+        });
         arguments.addAll(distinct);
         return this;
     }
@@ -91,8 +96,9 @@ public final class RowLookup<T> {
     /** Reads each distinct set of values in the columns, which the number of its rows follows. */
     public <R> List<R> count(Session session, TableName table, List<String> columns, Session.RowReader<R> reader)
             throws SQLException {
-        String names =
-                String.join(", ", columns.stream().map(Dialect::identifier).toList());
+        String names = columns.stream().map(session.dialect()::quote).collect(joining(", "));
+        String condition =
+                conditions.stream().map(part -> part.apply(session.dialect())).collect(joining(" AND "));
         return session.query(
                 "SELECT " + names + ", count(*) FROM " + session.sql(table) + " WHERE " + condition + " GROUP BY "
                         + names,

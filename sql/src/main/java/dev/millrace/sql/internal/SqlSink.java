@@ -6,8 +6,8 @@ import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.pipeline.Sink.Rejections;
 import dev.millrace.sql.internal.FaultSearch.Refusal;
-import dev.millrace.sql.internal.database.Database;
 import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.database.SqlDatabase;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -28,7 +28,7 @@ final class SqlSink implements Sink {
     /** A joined commit's COPY is one statement, which must end in time even if the database slows down. */
     private static final int JOINED_COMMITS_PER_TIMEOUT = 5;
 
-    private final Database database;
+    private final SqlDatabase database;
     private final Rows rows;
     private final Precedents precedents;
     private final @Nullable CursorTable cursors;
@@ -38,7 +38,7 @@ final class SqlSink implements Sink {
 
     /** Without cursors, it delivers at least once. */
     SqlSink(
-            Database database,
+            SqlDatabase database,
             Rows rows,
             Precedents precedents,
             @Nullable CursorTable cursors,

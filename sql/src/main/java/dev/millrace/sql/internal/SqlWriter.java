@@ -8,11 +8,13 @@ import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.core.internal.pipeline.Cursors;
 import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.core.internal.pipeline.Sink;
-import dev.millrace.sql.internal.database.Database;
+import dev.millrace.sql.internal.database.DatabaseAddress;
+import dev.millrace.sql.internal.database.Dialect;
 import dev.millrace.sql.internal.database.Fault;
+import dev.millrace.sql.internal.database.NodeDatabase;
 import dev.millrace.sql.internal.database.Session;
-import dev.millrace.sql.internal.embedded.EmbeddedDatabase;
-import dev.millrace.sql.internal.schema.Dialect;
+import dev.millrace.sql.internal.database.SqlDatabase;
+import dev.millrace.sql.internal.database.Timeouts;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -21,6 +23,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One integration's database. Its pipeline, replays and retries share it, each with a sink of its own. */
@@ -28,7 +31,7 @@ public final class SqlWriter implements AutoCloseable {
     private static final Duration CHECK_LIMIT = Duration.ofSeconds(28);
 
     private final String name;
-    private final Database database;
+    private final SqlDatabase database;
     private final Precedents precedents = new Precedents();
     private final String identity;
     private final String access;
@@ -41,7 +44,7 @@ public final class SqlWriter implements AutoCloseable {
         T run(Session session) throws SQLException;
     }
 
-    private SqlWriter(String name, Database database, String identity, SqlSettings settings) {
+    private SqlWriter(String name, SqlDatabase database, String identity, SqlSettings settings) {
         this.name = name;
         this.database = database;
         this.identity = identity;
@@ -53,19 +56,22 @@ public final class SqlWriter implements AutoCloseable {
 
     /** Whether the URI names a SQL database, as opposed to a broker. */
     public static boolean handles(String uri) {
-        return Addresses.dialectOf(uri).isPresent();
+        return Dialects.find(uri).isPresent();
     }
 
     /** Returns the destination's dialect, or throws {@code InvalidInputException}. It opens nothing. */
     public static Dialect validate(SqlSettings settings) {
-        Addresses.identity(settings);
-        return Addresses.requireDialect(settings.uri());
+        Dialects.address(settings);
+        return Dialects.of(settings.uri());
     }
 
     /** Does not connect, so it succeeds while the database is down. */
-    public static SqlWriter open(String name, SqlSettings settings, @Nullable EmbeddedDatabase embedded) {
-        String identity = Addresses.identity(settings);
-        return new SqlWriter(name, Addresses.database(settings, embedded), identity, settings);
+    public static SqlWriter open(String name, SqlSettings settings, Supplier<@Nullable NodeDatabase> node) {
+        DatabaseAddress address = Dialects.address(settings);
+        Timeouts timeouts = new Timeouts(
+                settings.poolTimeout(), settings.connectTimeout(), settings.socketTimeout(), settings.queryTimeout());
+        return new SqlWriter(
+                name, address.opener().open(settings.poolSize(), timeouts, node), address.identity(), settings);
     }
 
     /** The URI without secrets or options. */

@@ -74,8 +74,8 @@ public final class StoredReceipts implements Receipts {
         for (List<Map.Entry<String, String>> some : parts(texts.entrySet())) {
             List<String> arguments = new ArrayList<>();
             some.forEach(text -> arguments.addAll(List.of(owner, text.getKey(), text.getValue())));
-            String sql = "INSERT INTO " + table + " VALUES " + row + (", " + row).repeat(some.size() - 1)
-                    + " ON CONFLICT (pipeline, source_partition) DO UPDATE SET source_position = excluded.source_position";
+            String insert = "INSERT INTO " + table + " VALUES " + row + (", " + row).repeat(some.size() - 1);
+            String sql = session.dialect().orUpdate(insert, List.of("pipeline", "source_partition"), "source_position");
             run(same -> same.update(sql, arguments.toArray()));
         }
     }

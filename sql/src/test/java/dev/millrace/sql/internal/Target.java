@@ -6,10 +6,9 @@ import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.template.Placeholders;
 import dev.millrace.core.internal.template.TopicSelector;
-import dev.millrace.sql.internal.schema.Dialect;
+import dev.millrace.sql.internal.database.Dialect;
 import dev.millrace.sql.internal.template.TemplateRows;
 import dev.millrace.testkit.Database;
-import dev.millrace.testkit.Postgres;
 import dev.millrace.testkit.Scratch;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -28,7 +27,7 @@ public final class Target implements AutoCloseable {
 
     public Target(SqlSettings settings, Runnable cleanUp) {
         this.settings = settings;
-        this.destination = SqlWriter.open("test", settings, null);
+        this.destination = SqlWriter.open("test", settings, () -> null);
         this.cleanUp = cleanUp;
     }
 
@@ -37,14 +36,23 @@ public final class Target implements AutoCloseable {
         return new Target(SqlSettings.of(uri), () -> {});
     }
 
-    public static Target of(Dialect dialect) {
-        if (dialect == Dialect.POSTGRESQL) {
-            Database database = Postgres.shared().createDatabase();
-            return new Target(SqlSettings.of(database.uri()), database::close);
-        }
+    /** In a new file. */
+    public static Target inFile(String scheme) {
         Scratch scratch = Scratch.create("target");
-        String uri = dialect + ":///" + scratch.path().resolve("mine.db");
-        return new Target(SqlSettings.of(uri), scratch::close);
+        return new Target(SqlSettings.of(scheme + ":///" + scratch.path().resolve("mine.db")), scratch::close);
+    }
+
+    /** It drops the database when it is closed. */
+    public static Target owning(Database database) {
+        return new Target(SqlSettings.of(database.uri()), database::close);
+    }
+
+    public SqlSettings settings() {
+        return settings;
+    }
+
+    public Dialect dialect() {
+        return Dialects.of(settings.uri());
     }
 
     public SqlWriter destination() {

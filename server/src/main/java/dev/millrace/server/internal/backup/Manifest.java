@@ -1,10 +1,10 @@
 package dev.millrace.server.internal.backup;
 
 import dev.millrace.core.internal.Printable;
+import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
 import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.store.ControlStore;
 import dev.millrace.server.internal.store.HeldDirectory;
-import dev.millrace.sql.internal.embedded.EmbeddedDatabase;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.Instant;

@@ -1,6 +1,7 @@
 package dev.millrace.server.internal.backup;
 
 import dev.millrace.core.internal.FileTrees;
+import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
 import dev.millrace.log.internal.Hold;
 import dev.millrace.log.internal.Log;
 import dev.millrace.log.internal.LogBackup;
@@ -8,7 +9,6 @@ import dev.millrace.log.internal.LogBackup.Part;
 import dev.millrace.server.internal.query.Embedded;
 import dev.millrace.server.internal.store.ControlStore;
 import dev.millrace.server.internal.store.HeldDirectory;
-import dev.millrace.sql.internal.embedded.EmbeddedDatabase;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,9 +1,9 @@
 package dev.millrace.server.internal.cli;
 
+import dev.millrace.databases.duckdb.internal.embedded.EmbeddedSettings;
 import dev.millrace.server.internal.settings.MqttSettings;
 import dev.millrace.server.internal.settings.Settings;
 import dev.millrace.server.internal.store.DataDirectory;
-import dev.millrace.sql.internal.embedded.EmbeddedSettings;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -1,10 +1,10 @@
 package dev.millrace.server.internal.cli;
 
+import dev.millrace.databases.duckdb.internal.embedded.ResultColumn;
+import dev.millrace.databases.duckdb.internal.embedded.ResultHandler;
 import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.query.Cells;
 import dev.millrace.server.internal.query.CsvResult;
-import dev.millrace.sql.internal.embedded.ResultColumn;
-import dev.millrace.sql.internal.embedded.ResultHandler;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.LinkedHashMap;

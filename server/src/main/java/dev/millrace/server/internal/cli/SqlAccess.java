@@ -3,14 +3,14 @@ package dev.millrace.server.internal.cli;
 import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 
 import dev.millrace.core.internal.settings.Units;
+import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
+import dev.millrace.databases.duckdb.internal.embedded.EmbeddedSettings;
+import dev.millrace.databases.duckdb.internal.embedded.QueryLimits;
+import dev.millrace.databases.duckdb.internal.embedded.ResultHandler;
 import dev.millrace.server.internal.query.JsonResult;
 import dev.millrace.server.internal.query.SqlRoutes;
 import dev.millrace.server.internal.store.HeldDirectory;
 import dev.millrace.server.internal.store.RunningNode;
-import dev.millrace.sql.internal.embedded.EmbeddedDatabase;
-import dev.millrace.sql.internal.embedded.EmbeddedSettings;
-import dev.millrace.sql.internal.embedded.QueryLimits;
-import dev.millrace.sql.internal.embedded.ResultHandler;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

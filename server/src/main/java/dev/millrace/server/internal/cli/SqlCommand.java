@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
+import dev.millrace.databases.duckdb.internal.embedded.QueryLimits;
 import dev.millrace.server.internal.Failures;
 import dev.millrace.server.internal.query.SqlRoutes;
-import dev.millrace.sql.internal.embedded.QueryLimits;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.core.internal.payload.PayloadJson;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.schema.BuiltInTables;
-import dev.millrace.sql.internal.schema.Dialect;
 import dev.millrace.sql.internal.schema.Table;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -15,7 +14,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JsonPointer;
 
-/** What the console asks of the built-in tables, in DuckDB or in PostgreSQL. The database does the downsampling. */
+/** What the console asks of the built-in tables. The database does the downsampling. */
 final class HistoryQueries {
     private static final int MAX_PAYLOAD_CHARACTERS = 2000;
 
@@ -42,7 +41,7 @@ final class HistoryQueries {
         return session.query(
                 "SELECT " + millis() + ", left(payload, " + MAX_PAYLOAD_CHARACTERS + "), is_base64, length(payload) > "
                         + MAX_PAYLOAD_CHARACTERS + ", qos, retain, client_id FROM " + table(BuiltInTables.MESSAGES)
-                        + " WHERE topic = ? AND \"time\" < ? ORDER BY \"time\" DESC LIMIT " + limit,
+                        + " WHERE topic = ? AND time < ? ORDER BY time DESC LIMIT " + limit,
                 row -> new Past(
                         Instant.ofEpochMilli(row.getLong(1)),
                         row.getString(2),
@@ -58,7 +57,7 @@ final class HistoryQueries {
     Series readings(String deviceId, String entity, Span span) throws SQLException {
         return downsample(
                 span,
-                "\"value\"",
+                session.dialect().quote("value"),
                 table(BuiltInTables.READINGS) + " WHERE device_id = ? AND entity = ?",
                 deviceId,
                 entity);
@@ -68,13 +67,12 @@ final class HistoryQueries {
     Series topic(String topic, JsonPointer pointer, Span span) throws SQLException {
         String rows = table(BuiltInTables.MESSAGES) + " WHERE topic = ?";
         if (pointer.matches()) {
-            return downsample(span, "\"value\"", rows, topic);
+            return downsample(span, session.dialect().quote("value"), rows, topic);
         }
-        if (session.dialect() == Dialect.POSTGRESQL) {
-            return sample(span, pointer, rows, topic);
-        }
-        String value = "CASE WHEN json_valid(payload) THEN TRY_CAST(json_extract_string(payload, ?) AS DOUBLE) END";
-        return downsample(span, value, rows, pointer.toString(), topic);
+        Optional<String> value = session.dialect().numberInJson("payload");
+        return value.isEmpty()
+                ? sample(span, pointer, rows, topic)
+                : downsample(span, value.get(), rows, pointer.toString(), topic);
     }
 
     /** The range leaves out NaN and the infinities, and keeps a bucket's sum finite. */
@@ -84,18 +82,21 @@ final class HistoryQueries {
                 session.query(
                         "SELECT bucket, min(v), avg(v), max(v), count(*) FROM (SELECT " + bucket(span) + " AS bucket, "
                                 + value
-                                + " AS v FROM " + rows + " AND \"time\" >= ? AND \"time\" < ?) AS raw"
+                                + " AS v FROM " + rows + " AND time >= ? AND time < ?) AS raw"
                                 + " WHERE v BETWEEN -1e150 AND 1e150 GROUP BY bucket ORDER BY bucket",
                         row -> new Series.Point(
                                 row.getLong(1), row.getDouble(2), row.getDouble(3), row.getDouble(4), row.getLong(5)),
                         within(span, arguments)));
     }
 
-    /** Before version 16, one payload that is not JSON would fail PostgreSQL's query. So it picks one for each bucket. */
+    /** Where the database cannot read the payloads itself, it picks the last of each bucket. */
     private Series sample(Span span, JsonPointer pointer, String rows, String topic) throws SQLException {
         List<Optional<Series.Point>> points = session.query(
-                "SELECT DISTINCT ON (1) " + bucket(span) + ", payload FROM " + rows + " AND octet_length(payload) <= "
-                        + LastValue.MAX_PAYLOAD_BYTES + " AND \"time\" >= ? AND \"time\" < ? ORDER BY 1, \"time\" DESC",
+                "SELECT bucket, payload FROM (SELECT " + bucket(span)
+                        + " AS bucket, payload, row_number() OVER (PARTITION BY " + bucket(span)
+                        + " ORDER BY time DESC) AS place FROM " + rows + " AND octet_length(payload) <= "
+                        + LastValue.MAX_PAYLOAD_BYTES
+                        + " AND time >= ? AND time < ?) AS raw WHERE place = 1 ORDER BY bucket",
                 row -> {
                     long time = row.getLong(1);
                     return Optional.ofNullable(
@@ -123,9 +124,7 @@ final class HistoryQueries {
     }
 
     private String millis() {
-        return session.dialect() == Dialect.POSTGRESQL
-                ? "(date_part('epoch', \"time\") * 1000)::bigint"
-                : "epoch_ms(\"time\")";
+        return session.dialect().epochMillis(session.dialect().quote("time"));
     }
 
     private String table(Table table) {

@@ -15,7 +15,7 @@ import dev.millrace.server.internal.http.Requests;
 import dev.millrace.server.internal.http.Routes;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
-import dev.millrace.sql.internal.schema.Dialect;
+import dev.millrace.sql.internal.database.Dialect;
 import dev.millrace.sql.internal.syntax.Statement;
 import dev.millrace.sql.internal.syntax.Token;
 import dev.millrace.sql.internal.template.TemplateRows;
@@ -89,9 +89,12 @@ final class PreviewRoutes implements Routes {
         try {
             TemplateRows.parse(to, sql, eventsSql, placeholders);
             bindings = sql == null
-                    ? bind(Statement.scan(Objects.requireNonNull(eventsSql), dialect), placeholders::forEvents, event)
+                    ? bind(
+                            Statement.scan(Objects.requireNonNull(eventsSql), dialect.syntax()),
+                            placeholders::forEvents,
+                            event)
                     : bind(
-                            Statement.scan(sql, dialect),
+                            Statement.scan(sql, dialect.syntax()),
                             placeholders::forMessages,
                             message == null ? null : message.message());
         } catch (InvalidInputException e) {

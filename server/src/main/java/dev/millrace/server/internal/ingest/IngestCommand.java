@@ -14,13 +14,14 @@ import dev.millrace.core.internal.destination.CheckResult;
 import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.core.internal.template.TopicSelector;
 import dev.millrace.server.internal.cli.Progress;
+import dev.millrace.sql.internal.Dialects;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.automatic.AutomaticRows;
 import dev.millrace.sql.internal.automatic.Origin;
 import dev.millrace.sql.internal.automatic.TableNames;
-import dev.millrace.sql.internal.schema.Dialect;
+import dev.millrace.sql.internal.database.DatabaseAddress;
 import dev.millrace.sql.internal.schema.TableName;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -110,7 +111,8 @@ public final class IngestCommand implements Runnable {
                 table, Origin.DRAIN, source.run().format(), TopicSelector.parse(List.of(), List.of()));
         discover(source);
         // Only a source that can seek has use for a cursor, or for the right to create its table.
-        try (SqlWriter destination = SqlWriter.open(NODE, seeks(source) ? to : to.with(Delivery.AT_LEAST_ONCE), null)) {
+        try (SqlWriter destination =
+                SqlWriter.open(NODE, seeks(source) ? to : to.with(Delivery.AT_LEAST_ONCE), () -> null)) {
             if (dryRun) {
                 probe(source, destination, rows, table);
             } else {
@@ -179,16 +181,11 @@ public final class IngestCommand implements Runnable {
 
     /** With a file's whole path, since the same relative one in another directory is another database. */
     private static String identity(SqlSettings settings) {
-        boolean file = SqlWriter.validate(settings) != Dialect.POSTGRESQL;
-        try (SqlWriter destination = SqlWriter.open(NODE, settings, null)) {
-            String identity = destination.identity();
-            return file
-                    ? Path.of(identity.split(":///", 2)[1])
-                            .toAbsolutePath()
-                            .normalize()
-                            .toString()
-                    : identity;
-        }
+        DatabaseAddress address = Dialects.address(settings);
+        Path file = address.file();
+        return file == null
+                ? address.identity()
+                : file.toAbsolutePath().normalize().toString();
     }
 
     /** The same in every run into one table, so that a broker keeps messages for the next, and for no other table's. */

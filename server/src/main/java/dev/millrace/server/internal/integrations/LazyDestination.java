@@ -4,7 +4,6 @@ import dev.millrace.core.internal.MillraceException;
 import dev.millrace.server.internal.query.Embedded;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
-import dev.millrace.sql.internal.schema.Dialect;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -28,9 +27,7 @@ final class LazyDestination implements AutoCloseable {
         }
         SqlWriter destination = opened;
         if (destination == null) {
-            // A file is compared with the embedded database's own, so only a server can do without it.
-            boolean server = SqlWriter.validate(settings) == Dialect.POSTGRESQL;
-            destination = SqlWriter.open(name, settings, server ? null : embedded.get());
+            destination = SqlWriter.open(name, settings, embedded::get);
             opened = destination;
         }
         return destination;

@@ -1,7 +1,7 @@
 package dev.millrace.server.internal.query;
 
-import dev.millrace.sql.internal.embedded.ResultColumn;
-import dev.millrace.sql.internal.embedded.ResultHandler;
+import dev.millrace.databases.duckdb.internal.embedded.ResultColumn;
+import dev.millrace.databases.duckdb.internal.embedded.ResultHandler;
 import java.io.IOException;
 import java.io.Writer;
 import java.util.ArrayList;

@@ -1,8 +1,8 @@
 package dev.millrace.server.internal.query;
 
 import dev.millrace.core.internal.MillraceException;
-import dev.millrace.sql.internal.embedded.EmbeddedDatabase;
-import dev.millrace.sql.internal.embedded.EmbeddedSettings;
+import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
+import dev.millrace.databases.duckdb.internal.embedded.EmbeddedSettings;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 

@@ -1,8 +1,8 @@
 package dev.millrace.server.internal.query;
 
+import dev.millrace.databases.duckdb.internal.embedded.ResultColumn;
+import dev.millrace.databases.duckdb.internal.embedded.ResultHandler;
 import dev.millrace.server.internal.Json;
-import dev.millrace.sql.internal.embedded.ResultColumn;
-import dev.millrace.sql.internal.embedded.ResultHandler;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -3,6 +3,7 @@ package dev.millrace.server.internal.settings;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.settings.Units;
 import dev.millrace.core.internal.template.TopicSelector;
+import dev.millrace.sql.internal.Dialects;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
 import java.time.Duration;
@@ -29,9 +30,10 @@ public record HistorySettings(
                 fields.parsed("to", text -> text).orElse(SqlSettings.EMBEDDED),
                 fields.durationOr("keep", "forever", Duration.ofSeconds(1), Units.CENTURY));
         fields.rejectUnknown();
-        if (!settings.to.matches("embedded|postgres(ql)?://.*")) {
-            throw fields.invalid("to", "must be embedded or a postgres:// URI");
-        }
+        fields.blaming("to", () -> {
+            Dialects.requireHistory(settings.to);
+            return settings.to;
+        });
         fields.blaming("to", () -> SqlWriter.validate(SqlSettings.of(settings.to)));
         return settings;
     }

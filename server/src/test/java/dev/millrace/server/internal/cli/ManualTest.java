@@ -7,14 +7,14 @@ import dev.millrace.core.internal.connector.Connector;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.template.Placeholders;
 import dev.millrace.core.internal.template.TopicSelector;
+import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
+import dev.millrace.databases.duckdb.internal.embedded.EmbeddedSettings;
 import dev.millrace.server.internal.integrations.History;
 import dev.millrace.server.internal.integrations.Planner;
 import dev.millrace.server.internal.settings.Settings;
 import dev.millrace.server.internal.store.DataDirectory;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
-import dev.millrace.sql.internal.embedded.EmbeddedDatabase;
-import dev.millrace.sql.internal.embedded.EmbeddedSettings;
 import dev.millrace.sql.internal.schema.BuiltInTables;
 import dev.millrace.testkit.Repository;
 import java.io.IOException;
@@ -69,7 +69,7 @@ class ManualTest {
     void everySqlCommandRunsOnTheBuiltInTables() throws IOException {
         new DataDirectory(directory).create();
         try (EmbeddedDatabase database = EmbeddedDatabase.open(directory, EmbeddedSettings.DEFAULTS);
-                SqlWriter embedded = SqlWriter.open("manual", SqlSettings.of(SqlSettings.EMBEDDED), database)) {
+                SqlWriter embedded = SqlWriter.open("manual", SqlSettings.of(SqlSettings.EMBEDDED), () -> database)) {
             BuiltInTables.ALL.forEach(table -> embedded.transaction(session -> session.create(table)));
         }
 

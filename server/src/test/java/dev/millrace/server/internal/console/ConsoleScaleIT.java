@@ -3,10 +3,10 @@ package dev.millrace.server.internal.console;
 import static dev.millrace.server.internal.console.Browser.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
+import dev.millrace.databases.duckdb.internal.embedded.EmbeddedSettings;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
-import dev.millrace.sql.internal.embedded.EmbeddedDatabase;
-import dev.millrace.sql.internal.embedded.EmbeddedSettings;
 import dev.millrace.testkit.MillraceProcess;
 import dev.millrace.testkit.MosquittoClients;
 import dev.millrace.testkit.load.Load;
@@ -33,7 +33,7 @@ class ConsoleScaleIT {
         node = MillraceProcess.create().setting("history.exclude", "load/#");
         try (EmbeddedDatabase embedded = EmbeddedDatabase.open(
                         Files.createDirectories(node.dataDirectory()), EmbeddedSettings.DEFAULTS);
-                SqlWriter history = SqlWriter.open("history", SqlSettings.of("embedded"), embedded)) {
+                SqlWriter history = SqlWriter.open("history", SqlSettings.of("embedded"), () -> embedded)) {
             for (int first = 0; first < READINGS; first += READINGS / 10) {
                 // One every three seconds, for most of a year, with a single spike.
                 String fill =

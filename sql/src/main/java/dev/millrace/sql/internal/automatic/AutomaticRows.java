@@ -10,7 +10,7 @@ import dev.millrace.sql.internal.RowLookup;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Session;
-import dev.millrace.sql.internal.schema.Dialect;
+import dev.millrace.sql.internal.database.TableAccess;
 import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -116,10 +116,7 @@ public final class AutomaticRows implements Rows {
         if (messages.isEmpty()) {
             return;
         }
-        if (session.dialect() == Dialect.DUCKDB) {
-            // Nothing else there keeps a writer apart from a change to its table, or from another with the same keys.
-            table.lock(session);
-        }
+        TableAccess.of(session, name).lockForWriting();
         if (replayed != null) {
             messages = RowLookup.missing(session, name, Stamp.TIME.column(), Stamp.ID.column(), messages);
             messages.forEach(message -> replayed.accept(

@@ -15,9 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class ColumnMap {
     private static final String NAME = "millrace_columns";
     private static final long FORMAT = 1;
-    private static final String DEFINITION = " (table_name text NOT NULL, column_name text NOT NULL, source_key text,"
-            + " value_type text NOT NULL, sibling boolean NOT NULL, format integer NOT NULL,"
-            + " PRIMARY KEY (table_name, column_name))";
+
     private static final List<Column> COLUMNS = List.of(
             new Column("table_name", SqlType.TEXT),
             new Column("column_name", SqlType.TEXT),
@@ -44,7 +42,11 @@ final class ColumnMap {
     void create(Session session) throws SQLException {
         if (!session.exists(map)) {
             session.lock(NAME);
-            session.update("CREATE TABLE IF NOT EXISTS " + session.sql(map) + DEFINITION);
+            String key = session.dialect().keyTypeName();
+            session.update("CREATE TABLE IF NOT EXISTS " + session.sql(map) + " (table_name " + key
+                    + " NOT NULL, column_name " + key
+                    + " NOT NULL, source_key text, value_type text NOT NULL, sibling boolean NOT NULL,"
+                    + " format integer NOT NULL, PRIMARY KEY (table_name, column_name))");
         }
     }
 
@@ -87,6 +89,6 @@ final class ColumnMap {
     }
 
     private String tableName(Session session) {
-        return Layout.fold(table.name(), session.dialect());
+        return session.dialect().fold(table.name());
     }
 }

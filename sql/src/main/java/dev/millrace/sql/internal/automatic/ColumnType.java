@@ -1,9 +1,8 @@
 package dev.millrace.sql.internal.automatic;
 
-import dev.millrace.sql.internal.schema.Dialect;
+import dev.millrace.sql.internal.database.Dialect;
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -20,7 +19,7 @@ record ColumnType(Kind kind, BigDecimal max, int scale) {
 
     /** The type of a column that we create. */
     static ColumnType of(Kind kind, Dialect dialect) {
-        return kind == Kind.DECIMAL && dialect == Dialect.DUCKDB ? declared(kind.typeName(dialect), dialect) : of(kind);
+        return kind == Kind.DECIMAL && dialect.enforcesTypes() ? declared(kind.typeName(dialect), dialect) : of(kind);
     }
 
     private static ColumnType of(Kind kind) {
@@ -29,10 +28,9 @@ record ColumnType(Kind kind, BigDecimal max, int scale) {
 
     /** The type of a column that exists, by the database's name for it. */
     static ColumnType declared(String typeName, Dialect dialect) {
-        String name = typeName.toLowerCase(Locale.ROOT);
-        boolean sqlite = dialect == Dialect.SQLITE;
+        String name = dialect.standardTypeName(typeName);
         Matcher decimal = DECIMAL.matcher(name);
-        if (decimal.matches() && !sqlite) {
+        if (decimal.matches() && dialect.enforcesTypes()) {
             int scale = Integer.parseInt(decimal.group(2));
             BigInteger nines =
                     BigInteger.TEN.pow(Integer.parseInt(decimal.group(1))).subtract(BigInteger.ONE);
@@ -41,13 +39,13 @@ record ColumnType(Kind kind, BigDecimal max, int scale) {
         return switch (name.replaceFirst("\\(\\d+\\)$", "")) {
             case "boolean" -> of(Kind.BOOL);
             case "bigint" -> of(Kind.BIGINT);
-            case "int", "integer" -> sqlite ? of(Kind.BIGINT) : whole(Integer.MAX_VALUE);
+            case "int", "integer" -> whole(Integer.MAX_VALUE);
             case "smallint" -> whole(Short.MAX_VALUE);
             case "double", "double precision" -> of(Kind.DOUBLE);
-            case "real", "float" -> of(sqlite ? Kind.DOUBLE : Kind.OTHER);
-            case "numeric" -> of(sqlite ? Kind.DOUBLE : Kind.DECIMAL);
+
+            case "numeric" -> of(Kind.DECIMAL);
             case "timestamp with time zone" -> of(Kind.TIMESTAMP);
-            case "datetime", "timestamp" -> of(sqlite ? Kind.TIMESTAMP : Kind.OTHER);
+
             case "text", "varchar", "character varying" -> of(Kind.TEXT);
             case "json", "jsonb" -> of(Kind.JSON);
             default -> of(Kind.OTHER);

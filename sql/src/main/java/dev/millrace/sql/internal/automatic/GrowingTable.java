@@ -4,9 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.sql.internal.automatic.ColumnMap.Mapping;
+import dev.millrace.sql.internal.database.Dialect;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.TableAccess;
-import dev.millrace.sql.internal.schema.Dialect;
+import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -56,11 +57,7 @@ final class GrowingTable {
     /** Throws if this role could not create or fill the table. */
     void check(Session session) throws SQLException {
         if (lacksSchema(session)) {
-            if (session.dialect() == Dialect.POSTGRESQL
-                    && !session.query(
-                                    "SELECT has_database_privilege(current_database(), 'CREATE')",
-                                    row -> row.getBoolean(1))
-                            .get(0)) {
+            if (!session.mayCreateSchemas()) {
                 throw new MillraceException("this role may not create the schema " + name.schema());
             }
             return;
@@ -79,7 +76,7 @@ final class GrowingTable {
         if (lacksSchema(session)) {
             session.lock("schemas");
             String schema = requireNonNull(name.schema());
-            session.update("CREATE SCHEMA IF NOT EXISTS " + Dialect.identifier(schema));
+            session.update("CREATE SCHEMA IF NOT EXISTS " + session.dialect().quote(schema));
         }
         map.create(session);
         unwidenable.clear();
@@ -88,17 +85,11 @@ final class GrowingTable {
     }
 
     private boolean lacksSchema(Session session) throws SQLException {
-        if (name.schema() == null) {
-            return false;
-        }
-        String sql = session.dialect() == Dialect.POSTGRESQL
-                ? "SELECT 1 FROM pg_namespace WHERE nspname = ?"
-                : "SELECT 1 FROM duckdb_schemas() WHERE database_name = current_database() AND lower(schema_name) = lower(?)";
-        return session.query(sql, row -> true, name.schema()).isEmpty();
+        return name.schema() != null && !session.hasSchema(name.schema());
     }
 
     /** By the name alone, since one writer may spell out the schema that another leaves to its connection. */
-    void lock(Session session) throws SQLException {
+    private void lock(Session session) throws SQLException {
         session.lock(name.name());
     }
 
@@ -140,7 +131,7 @@ final class GrowingTable {
         map.read(session).forEach(mapping -> mappings.put(mapping.column(), mapping));
         List<Slot> mapped = new ArrayList<>();
         List<Slot> others = new ArrayList<>();
-        for (Session.Existing column : columns(session)) {
+        for (Session.Existing column : TableAccess.of(session, name).columns()) {
             int position = mapped.size() + others.size();
             ColumnType type = ColumnType.declared(column.typeName(), dialect);
             Mapping mapping = mappings.remove(column.name());
@@ -148,11 +139,11 @@ final class GrowingTable {
                 others.add(new Slot(column.name(), null, type, false, position));
                 continue;
             }
-            // SQLite's declared types say too little, and no database's says that text is Base64.
+            // A type that is not enforced says too little, and none says that text is Base64.
             ColumnType intended = ColumnType.of(mapping.kind(), dialect);
             boolean byMap = mapping.key() == null
                     || mapping.kind() == Kind.BASE64
-                    || (dialect == Dialect.SQLITE && type.kind() != Kind.DECIMAL);
+                    || (!dialect.enforcesTypes() && type.kind() != Kind.DECIMAL);
             // A sibling that a user gave another type is no longer safe for the values that it was made for.
             if (byMap || !mapping.sibling() || type.equals(intended)) {
                 mapped.add(
@@ -170,23 +161,10 @@ final class GrowingTable {
         return new Layout(dialect, origin, mapped, others);
     }
 
-    private List<Session.Existing> columns(Session session) throws SQLException {
-        Session.RowReader<Session.Existing> reader = row -> new Session.Existing(row.getString(1), row.getString(2));
-        return switch (session.dialect()) {
-            case POSTGRESQL ->
-                session.query(
-                        "SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid ="
-                                + " to_regclass(?) AND attnum > 0 AND NOT attisdropped ORDER BY attnum",
-                        reader,
-                        session.sql(name));
-            case SQLITE -> session.query("SELECT name, type FROM pragma_table_xinfo(?)", reader, name.name());
-            case DUCKDB -> session.exists(name) ? session.columns(name) : List.of();
-        };
-    }
-
     private void apply(Session session, Layout.Growth growth) throws SQLException {
         List<String> definitions = growth.created().stream()
-                .map(slot -> Dialect.identifier(slot.name()) + " " + slot.kind().typeName(session.dialect()))
+                .map(slot ->
+                        session.dialect().quote(slot.name()) + " " + slot.kind().typeName(session.dialect()))
                 .toList();
         boolean isNew = definitions.size() == layout().width();
         if (isNew) {
@@ -208,11 +186,10 @@ final class GrowingTable {
 
     private void widen(Session session, String column) throws SQLException {
         String table = session.sql(name);
-        if (session.dialect() == Dialect.POSTGRESQL) {
-            // Or a writer could commit an unsafe integer after we have looked for one.
-            session.update("LOCK TABLE " + table);
-        }
-        String quoted = Dialect.identifier(column);
+        TableAccess access = TableAccess.of(session, name);
+        // Or a writer could commit an unsafe integer after we have looked for one.
+        access.lockAgainstWriters();
+        String quoted = session.dialect().quote(column);
         try {
             String unsafe = String.format(
                     Locale.ROOT,
@@ -223,11 +200,7 @@ final class GrowingTable {
             if (!session.query(unsafe, row -> true).isEmpty()) {
                 throw new SQLException("it holds one that a double would round");
             }
-            // SQLite cannot change a column's type, and need not: any column takes a fraction.
-            if (session.dialect() != Dialect.SQLITE) {
-                session.update("ALTER TABLE " + table + " ALTER COLUMN " + quoted + " TYPE "
-                        + Kind.DOUBLE.typeName(session.dialect()));
-            }
+            access.changeType(column, SqlType.DOUBLE);
         } catch (SQLException e) {
             // A view or an index may be in the way, or rewriting the table may take too long. None of that will pass.
             unwidenable.add(column);

@@ -1,6 +1,6 @@
 package dev.millrace.sql.internal.automatic;
 
-import dev.millrace.sql.internal.schema.Dialect;
+import dev.millrace.sql.internal.database.Dialect;
 import dev.millrace.sql.internal.schema.SqlType;
 import java.util.Locale;
 
@@ -37,15 +37,6 @@ enum Kind {
     }
 
     String typeName(Dialect dialect) {
-        if (this != DECIMAL) {
-            return dialect.typeName(sentAs);
-        }
-        return switch (dialect) {
-            case POSTGRESQL -> "numeric";
-            // Twenty digits before the point hold any unsigned 64-bit counter.
-            case DUCKDB -> "DECIMAL(38,18)";
-            // Any numeric affinity would round to a double.
-            case SQLITE -> "TEXT";
-        };
+        return this == DECIMAL ? dialect.decimalTypeName() : dialect.typeName(sentAs);
     }
 }

@@ -4,15 +4,13 @@ import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.sql.internal.automatic.Row.Cell;
-import dev.millrace.sql.internal.schema.Dialect;
-import dev.millrace.sql.internal.schema.SqlType;
+import dev.millrace.sql.internal.database.Dialect;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -22,12 +20,6 @@ import org.jspecify.annotations.Nullable;
 /** One table's columns as they were last read, and the rules by which values find one or call for another. */
 final class Layout {
     static final int MAX_COLUMNS = 1000;
-
-    /** What is left of a PostgreSQL page after the row's header and our own columns. */
-    private static final int POSTGRESQL_ROW_BYTES = 7400;
-
-    /** PostgreSQL moves anything longer out of the row. */
-    private static final int POSTGRESQL_INLINE_BYTES = 24;
 
     private final Dialect dialect;
     private final List<Stamp> stamps;
@@ -56,24 +48,14 @@ final class Layout {
         this.dialect = dialect;
         this.stamps = origin.stamps();
         stamps.forEach(stamp -> reserved.add(stamp.column()));
-        reserved.addAll(
-                switch (dialect) {
-                    case POSTGRESQL -> List.of("tableoid", "xmin", "xmax", "cmin", "cmax", "ctid");
-                    case SQLITE -> List.of("rowid", "oid");
-                    case DUCKDB -> List.of("rowid");
-                });
+        reserved.addAll(dialect.systemColumns());
         mapped.forEach(this::register);
-        others.forEach(slot -> unclaimed.put(fold(slot.name(), dialect), slot));
+        others.forEach(slot -> unclaimed.put(dialect.fold(slot.name()), slot));
         width = mapped.size() + others.size();
     }
 
-    /** The name as the database compares it. */
-    static String fold(String name, Dialect dialect) {
-        return dialect == Dialect.POSTGRESQL ? name : name.toLowerCase(Locale.ROOT);
-    }
-
     private void register(Slot slot) {
-        byName.put(fold(slot.name(), dialect), slot);
+        byName.put(dialect.fold(slot.name()), slot);
         if (slot.key() != null && slot.sibling()) {
             siblingsByKey
                     .computeIfAbsent(slot.key(), key -> new EnumMap<>(Kind.class))
@@ -203,11 +185,10 @@ final class Layout {
     private void finish(Row row, Set<Stamp> wanted) {
         int bytes = 0;
         for (Cell cell : row.cells()) {
-            if (cell.slot != null && dialect == Dialect.POSTGRESQL) {
-                SqlType type = cell.slot.kind().sentAs();
-                bytes += type == SqlType.TEXT || type == SqlType.JSON ? POSTGRESQL_INLINE_BYTES : Long.BYTES;
+            if (cell.slot != null) {
+                bytes += dialect.bytesInRow(cell.slot.kind().sentAs());
             }
-            if (cell.slot == null || bytes > POSTGRESQL_ROW_BYTES) {
+            if (cell.slot == null || bytes > dialect.maxRowBytes()) {
                 cell.slot = null;
                 wanted.add(Stamp.OVERFLOW);
             }

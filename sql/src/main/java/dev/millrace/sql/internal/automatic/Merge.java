@@ -56,7 +56,7 @@ final class Merge {
                 return all;
             }
         }
-        table.lock(session);
+        access.lockForMerging();
         Set<List<String>> usedIds = access.present(
                 MergeKey.ID_COLUMNS,
                 fresh.keySet().stream().map(MergeKey::idValues).toList());

@@ -7,22 +7,17 @@ import static java.util.stream.Collectors.joining;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
-import dev.millrace.sql.internal.schema.BuiltInTables;
-import dev.millrace.sql.internal.schema.Dialect;
 import dev.millrace.sql.internal.schema.TableName;
 import java.util.Locale;
-import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Reads {@code table} or {@code schema.table}, as a user writes it. */
 public final class TableNames {
     private static final int MAX_CHARACTERS = 300;
     private static final String PART = "(\"(?:[^\"\\p{Cntrl}]|\"\")+\"|[^.\"\\p{Cntrl}]+)";
     private static final Pattern NAME = Pattern.compile("(?:" + PART + "\\.)?" + PART);
-    private static final Set<String> DEFAULT_SCHEMAS = Set.of("main", "public");
 
     private TableNames() {}
 
@@ -32,26 +27,12 @@ public final class TableNames {
         if (text.length() > MAX_CHARACTERS || !parts.matches()) {
             throw new InvalidInputException("a table is written as name or schema.name, not " + quote(text));
         }
-        TableName table = in(
-                SqlWriter.validate(destination),
-                parts.group(1) == null ? null : identifier(parts.group(1)),
-                identifier(parts.group(2)));
-        if (table.name().toLowerCase(Locale.ROOT).startsWith("millrace_")
-                || (destination.isEmbedded() && BuiltInTables.isReserved(table.name()))) {
+        TableName table = SqlWriter.validate(destination)
+                .table(parts.group(1) == null ? null : identifier(parts.group(1)), identifier(parts.group(2)));
+        if (table.name().toLowerCase(Locale.ROOT).startsWith("millrace_")) {
             throw new InvalidInputException("the name " + quote(table.name()) + " is kept for Millrace's own tables");
         }
         return table;
-    }
-
-    private static TableName in(Dialect dialect, @Nullable String schema, String name) {
-        if (schema != null && dialect == Dialect.SQLITE) {
-            // SQLite has no schemas, and a.orders must not become the same table as b.orders.
-            return TableName.of(DEFAULT_SCHEMAS.contains(schema) ? name : schema + "_" + name);
-        }
-        if ((dialect == Dialect.DUCKDB ? "temp" : "pg_temp").equalsIgnoreCase(schema)) {
-            throw new InvalidInputException("tables in the schema " + schema + " vanish with their connection");
-        }
-        return new TableName(schema, name);
     }
 
     private static String identifier(String part) {

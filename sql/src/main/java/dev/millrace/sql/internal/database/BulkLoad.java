@@ -5,7 +5,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Rows on their way into one table by a database's bulk path. Until it is finished, its connection does nothing else. */
-interface BulkLoad {
+public interface BulkLoad {
     void add(List<@Nullable Object[]> rows) throws SQLException;
 
     /** Throws for any row that was refused, and frees the connection in either case. */

@@ -4,7 +4,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 
 /** Opens connections under one login. Those of sources that are equal can stand in for each other. */
-interface ConnectionSource {
+public interface ConnectionSource {
     /**
      * A new connection, and how many may be open at once by what its server said.
      *

@@ -9,7 +9,7 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** Lends one destination its connections, out of those that it shares with the others on its server. */
-final class Pool implements AutoCloseable {
+public final class Pool implements AutoCloseable {
     /** One that has lain for longer may have been dropped by the server, or by a firewall. */
     private static final long TRUSTED_NANOS = Duration.ofMillis(500).toNanos();
 
@@ -24,7 +24,7 @@ final class Pool implements AutoCloseable {
     private final Borrower borrower;
     private final Timeouts timeouts;
 
-    Pool(SharedConnections shared, ConnectionSource source, int size, Timeouts timeouts) {
+    public Pool(SharedConnections shared, ConnectionSource source, int size, Timeouts timeouts) {
         this.shared = shared;
         this.source = source;
         this.timeouts = timeouts;
@@ -32,12 +32,12 @@ final class Pool implements AutoCloseable {
                 new Borrower(source, size, Math.min(SLOW_NANOS, timeouts.query().toNanos()));
     }
 
-    Lease borrow() throws SQLException {
+    public Lease borrow() throws SQLException {
         return borrow(false);
     }
 
     /** Logs in anew, which shows that the password and the certificates still work. */
-    Lease borrowNew() throws SQLException {
+    public Lease borrowNew() throws SQLException {
         return borrow(true);
     }
 

@@ -3,7 +3,6 @@ package dev.millrace.sql.internal.database;
 import static java.util.stream.Collectors.joining;
 
 import dev.millrace.sql.internal.schema.Column;
-import dev.millrace.sql.internal.schema.Dialect;
 import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.schema.Table;
 import dev.millrace.sql.internal.schema.TableName;
@@ -21,9 +20,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * One connection, borrowed by one thread for a transaction or a few. Every statement belongs inside a transaction:
  * behind a pooler, nothing else is sure to reach the same server process twice.
+ *
+ * <p>Some databases commit at every CREATE or ALTER. So only {@link #create} is ever called in a transaction that holds
+ * rows or moves a cursor, and whoever changes a table takes a {@link #lock} and then looks at what is there.
  */
-public abstract sealed class Session implements AutoCloseable permits PostgresSession, SqliteSession, DuckSession {
-    final Connection connection;
+public abstract class Session implements AutoCloseable {
+    protected final Connection connection;
+
+    private final Dialect dialect;
     private final Lease.Release release;
     private boolean reusable = true;
     private boolean inTransaction;
@@ -33,11 +37,8 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
 
     private record OpenLoad(Table table, BulkLoad rows) {}
 
-    Session(Connection connection) {
-        this(Lease.unpooled(connection));
-    }
-
-    Session(Lease lease) {
+    protected Session(Dialect dialect, Lease lease) {
+        this.dialect = dialect;
         this.connection = lease.connection();
         this.release = lease.release();
     }
@@ -50,28 +51,54 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
         T read(ResultSet row) throws SQLException;
     }
 
-    public abstract Dialect dialect();
+    public final Dialect dialect() {
+        return dialect;
+    }
+
+    protected abstract TableAccess access(TableName table);
 
     /** The name as a statement must spell it. */
     public String sql(TableName table) {
-        String schema = table.schema() == null ? "" : Dialect.identifier(table.schema()) + ".";
-        return schema + Dialect.identifier(table.name());
+        String schema = table.schema() == null ? "" : dialect.quote(table.schema()) + ".";
+        return schema + dialect.quote(table.name());
+    }
+
+    /** Whether {@link #sql} names the table that these parts name in a user's statement. */
+    public boolean spellsAsWritten(TableName table) throws SQLException {
+        return true;
     }
 
     public abstract boolean exists(TableName table) throws SQLException;
+
+    public abstract boolean hasSchema(String schema) throws SQLException;
+
+    public boolean mayCreateSchemas() throws SQLException {
+        return true;
+    }
 
     /** Why this connection's role could not create the table or, if it exists, read and write it. */
     public Optional<String> lacksRights(TableName table) throws SQLException {
         return Optional.empty();
     }
 
-    /**
-     * Makes other writers that ask for the same name wait until this transaction ends. Call it before reading
-     * what it guards: DuckDB shows a transaction the database as of its first read.
-     */
-    public void lock(String name) throws SQLException {
-        // SQLite has one writer at a time.
+    /** The SQL by which an administrator gives this role a table for which it {@link #lacksRights}. */
+    public String grant(TableName table, String definitions) throws SQLException {
+        return "CREATE TABLE IF NOT EXISTS " + sql(table) + definitions + ";";
     }
+
+    /**
+     * Makes other writers that ask for the same name wait until this transaction ends. Call it before reading what it
+     * guards: a database may show a transaction everything as of its first read.
+     */
+    public abstract void lock(String name) throws SQLException;
+
+    /** Marks the place that {@link #endPart} can go back to. It returns false if only a whole transaction can be undone. */
+    public boolean beginPart() throws SQLException {
+        return false;
+    }
+
+    /** Only after {@link #beginPart} has returned true. */
+    public void endPart(boolean undo) throws SQLException {}
 
     /** Raises now what would otherwise be raised at commit. */
     public void checkDeferredConstraints() throws SQLException {}
@@ -84,15 +111,15 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
     /** Respells, in place, JSON text that the statement would refuse for the way it is written. */
     public void respellJson(String sql, List<SqlType> types, List<@Nullable Object[]> rows) throws SQLException {}
 
-    abstract void start() throws SQLException;
+    protected abstract void start() throws SQLException;
 
-    abstract void finish(boolean commit) throws SQLException;
+    protected abstract void finish(boolean commit) throws SQLException;
 
-    abstract void bind(PreparedStatement statement, int index, SqlType type, @Nullable Object value)
+    protected abstract void bind(PreparedStatement statement, int index, SqlType type, @Nullable Object value)
             throws SQLException;
 
     /** Ends the statement if it outlasts its time. */
-    abstract Watchdog watch(PreparedStatement statement);
+    protected abstract Watchdog watch(PreparedStatement statement);
 
     public final void begin() throws SQLException {
         inTransaction = true;
@@ -159,12 +186,12 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
         return false;
     }
 
-    final boolean isLoading(Table table) {
+    protected final boolean isLoading(Table table) {
         return load != null && load.table().equals(table);
     }
 
     /** Adds the rows to the table's load, and returns false if none is open. */
-    final boolean continueLoad(Table table, List<@Nullable Object[]> rows) throws SQLException {
+    protected final boolean continueLoad(Table table, List<@Nullable Object[]> rows) throws SQLException {
         if (load == null || !isLoading(table)) {
             return false;
         }
@@ -172,7 +199,7 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
         return true;
     }
 
-    final void load(Table table, BulkLoad started, List<@Nullable Object[]> rows) throws SQLException {
+    protected final void load(Table table, BulkLoad started, List<@Nullable Object[]> rows) throws SQLException {
         load = new OpenLoad(table, started);
         endedInStatement = false;
         started.add(rows);
@@ -189,7 +216,12 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
         }
     }
 
-    final PreparedStatement statement(String sql) throws SQLException {
+    public final Connection connection() {
+        return connection;
+    }
+
+    /** Ends any bulk load first. */
+    public final PreparedStatement statement(String sql) throws SQLException {
         finishLoad();
         endedInStatement = true;
         return connection.prepareStatement(sql);
@@ -235,7 +267,8 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
         }
     }
 
-    final void bindRow(PreparedStatement statement, List<SqlType> types, @Nullable Object[] row) throws SQLException {
+    public final void bindRow(PreparedStatement statement, List<SqlType> types, @Nullable Object[] row)
+            throws SQLException {
         for (int i = 0; i < row.length; i++) {
             bind(statement, i + 1, types.get(i), row[i]);
         }
@@ -267,13 +300,13 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
     }
 
     /** The table and its columns, as INSERT and COPY name them. */
-    final String target(Table table) {
+    protected final String target(Table table) {
         return sql(table.name())
-                + table.columnNames().stream().map(Dialect::identifier).collect(joining(", ", " (", ")"));
+                + table.columnNames().stream().map(dialect::quote).collect(joining(", ", " (", ")"));
     }
 
-    /** Creates the table unless it exists, and says whether it did. */
-    public final boolean create(Table table) throws SQLException {
+    /** Creates the table unless it exists, and says whether it did. It commits nothing else that the transaction holds. */
+    public boolean create(Table table) throws SQLException {
         lock(table.name().name());
         // Asking spares a role that was given the table the right to create one.
         if (exists(table.name())) {
@@ -283,12 +316,12 @@ public abstract sealed class Session implements AutoCloseable permits PostgresSe
         return true;
     }
 
-    final String definitions(Table table) {
+    protected final String definitions(Table table) {
         return table.columns().stream().map(column -> definition(table, column)).collect(joining(", ", " (", ")"));
     }
 
-    String definition(Table table, Column column) {
-        return Dialect.identifier(column.name()) + " " + dialect().typeName(column.type());
+    protected String definition(Table table, Column column) {
+        return dialect.quote(column.name()) + " " + dialect().typeName(column.type());
     }
 
     /** A column that a table has, with its type as the driver names it. */

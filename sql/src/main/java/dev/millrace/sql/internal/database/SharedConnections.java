@@ -21,7 +21,7 @@ import org.slf4j.LoggerFactory;
  * The connections to one server, under any logins, and whose turn it is. The borrower that was served longest ago goes
  * first. None gets more than half of them, and neither do all the slow ones together. No I/O happens under the lock.
  */
-final class SharedConnections {
+public final class SharedConnections {
     private static final Logger LOG = LoggerFactory.getLogger(SharedConnections.class);
     private static final ScheduledExecutorService TIMER =
             new ScheduledThreadPoolExecutor(1, DaemonThreads.named("sql-idle-connections"));
@@ -108,7 +108,7 @@ final class SharedConnections {
      * @param limit holds until the server has named its own
      * @param idleTime after which an unused connection is closed; null for never
      */
-    SharedConnections(int limit, @Nullable Duration idleTime) {
+    public SharedConnections(int limit, @Nullable Duration idleTime) {
         this.usualLimit = limit;
         this.idleTime = idleTime;
     }

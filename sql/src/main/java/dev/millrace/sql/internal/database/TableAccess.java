@@ -2,7 +2,7 @@ package dev.millrace.sql.internal.database;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.millrace.sql.internal.schema.Dialect;
+import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -15,10 +15,10 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Indexes a table, finds rows in it by their keys, and prunes it, each in the way that its database needs. */
-public abstract sealed class TableAccess permits PostgresTableAccess, SqliteTableAccess, DuckTableAccess {
-    final Session session;
-    final TableName table;
+/** Describes, alters and indexes a table, finds rows in it by their keys, and prunes it, in the way that its database needs. */
+public abstract class TableAccess {
+    protected final Session session;
+    protected final TableName table;
 
     /**
      * An index on plain columns and of all rows.
@@ -29,17 +29,42 @@ public abstract sealed class TableAccess permits PostgresTableAccess, SqliteTabl
      */
     public record Index(String name, List<String> columns, boolean unique, boolean backsConstraint) {}
 
-    TableAccess(Session session, TableName table) {
+    protected TableAccess(Session session, TableName table) {
         this.session = session;
         this.table = table;
     }
 
     public static TableAccess of(Session session, TableName table) {
-        return switch (session.dialect()) {
-            case POSTGRESQL -> new PostgresTableAccess(session, table);
-            case SQLITE -> new SqliteTableAccess(session, table);
-            case DUCKDB -> new DuckTableAccess(session, table);
-        };
+        return session.access(table);
+    }
+
+    /** In order, with their types as declared. A table that does not exist has none. */
+    public abstract List<Session.Existing> columns() throws SQLException;
+
+    /** Called before rows are added. It keeps them apart from a change to the table, where inserting does not. */
+    public void lockForWriting() throws SQLException {}
+
+    /** Called before looking for rows in order to add those that are missing. Others that do so must wait. */
+    public void lockForMerging() throws SQLException {
+        session.lock(table.name());
+    }
+
+    /** Called under the table's {@link Session#lock}. It keeps others from adding rows until the transaction ends. */
+    public void lockAgainstWriters() throws SQLException {}
+
+    public void changeType(String column, SqlType type) throws SQLException {
+        session.update("ALTER TABLE " + session.sql(table) + " ALTER COLUMN " + quote(column) + " TYPE "
+                + session.dialect().typeName(type));
+    }
+
+    /** The index of a built-in table. */
+    public void createTimeIndex(String column) throws SQLException {
+        session.update(
+                "CREATE INDEX IF NOT EXISTS " + quote(table.name() + "_by_" + column) + onColumns(List.of(column)));
+    }
+
+    protected final String quote(String name) {
+        return session.dialect().quote(name);
     }
 
     public abstract List<Index> indexes() throws SQLException;
@@ -71,7 +96,7 @@ public abstract sealed class TableAccess permits PostgresTableAccess, SqliteTabl
     }
 
     /** Makes rows of the one parameter, a JSON array of arrays of text. Their columns are k0, k1 and so on. */
-    abstract String keyRows(int width);
+    protected abstract String keyRows(int width);
 
     /** Those of the keys that some row has in these columns. */
     public final Set<List<String>> present(List<String> columns, Collection<List<String>> keys) throws SQLException {
@@ -85,7 +110,7 @@ public abstract sealed class TableAccess permits PostgresTableAccess, SqliteTabl
     }
 
     /** It looks no further than the first row of each key. */
-    String selectPresent(List<String> columns) {
+    protected String selectPresent(List<String> columns) {
         return "SELECT *" + fromKeys(columns) + " WHERE EXISTS (SELECT 1 FROM " + matching(columns) + ")";
     }
 
@@ -97,45 +122,45 @@ public abstract sealed class TableAccess permits PostgresTableAccess, SqliteTabl
             List<String> wanted,
             Session.RowReader<T> reader)
             throws SQLException {
-        String rows = matching(columns) + " AND t." + Dialect.identifier(empty) + " IS NULL";
+        String rows = matching(columns) + " AND t." + quote(empty) + " IS NULL";
         return lookUp("SELECT " + ofTable(wanted) + fromKeys(columns) + joinedTo(rows), keys, reader);
     }
 
-    <T> List<T> lookUp(String sql, Collection<List<String>> keys, Session.RowReader<T> reader) throws SQLException {
+    protected <T> List<T> lookUp(String sql, Collection<List<String>> keys, Session.RowReader<T> reader)
+            throws SQLException {
         // A key that is listed twice would meet each of its rows twice.
         return session.query(sql, reader, JsonMapper.shared().writeValueAsString(new LinkedHashSet<>(keys)));
     }
 
     /** CROSS has SQLite start from the keys. */
-    String joinedTo(String rows) {
+    protected String joinedTo(String rows) {
         return " CROSS JOIN " + rows;
     }
 
-    final String fromKeys(List<String> columns) {
+    protected final String fromKeys(List<String> columns) {
         return " FROM (" + keyRows(columns.size()) + ") AS k";
     }
 
-    final String matching(List<String> columns) {
+    protected final String matching(List<String> columns) {
         return session.sql(table) + " AS t WHERE "
-                + each(columns.size(), " AND ", i -> "t." + Dialect.identifier(columns.get(i)) + " = k.k" + i);
+                + each(columns.size(), " AND ", i -> "t." + quote(columns.get(i)) + " = k.k" + i);
     }
 
-    static String ofTable(List<String> columns) {
-        return each(columns.size(), ", ", i -> "t." + Dialect.identifier(columns.get(i)));
+    protected final String ofTable(List<String> columns) {
+        return each(columns.size(), ", ", i -> "t." + quote(columns.get(i)));
     }
 
-    static String each(int count, String separator, IntFunction<String> part) {
+    protected static String each(int count, String separator, IntFunction<String> part) {
         return IntStream.range(0, count).mapToObj(part).collect(joining(separator));
     }
 
-    final String onColumns(List<String> columns) {
-        return " ON " + session.sql(table)
-                + columns.stream().map(Dialect::identifier).collect(joining(", ", " (", ")"));
+    protected final String onColumns(List<String> columns) {
+        return " ON " + session.sql(table) + columns.stream().map(this::quote).collect(joining(", ", " (", ")"));
     }
 
     /** Deletes about that many of the rows from before the time, and fewer only if there are no more. */
     public long deleteSome(String timeColumn, Instant before, int rows) throws SQLException {
-        String old = session.sql(table) + " WHERE " + Dialect.identifier(timeColumn) + " < ?";
+        String old = session.sql(table) + " WHERE " + quote(timeColumn) + " < ?";
         return session.update(
                 "DELETE FROM " + old + " AND rowid IN (SELECT rowid FROM " + old + " LIMIT " + rows + ")",
                 before,

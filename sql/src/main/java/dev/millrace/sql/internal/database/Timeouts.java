@@ -12,7 +12,7 @@ import java.time.Duration;
  */
 public record Timeouts(Duration pool, Duration connect, Duration socket, Duration query) {
     /** Rounded up, since to a driver zero means for ever. */
-    static int seconds(Duration timeout) {
+    public static int seconds(Duration timeout) {
         return (int) timeout.plusMillis(999).toSeconds();
     }
 }

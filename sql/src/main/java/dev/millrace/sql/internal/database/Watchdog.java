@@ -46,7 +46,7 @@ public final class Watchdog implements AutoCloseable {
                 TimeUnit.MILLISECONDS);
     }
 
-    boolean fired() {
+    public boolean fired() {
         return fired;
     }
 

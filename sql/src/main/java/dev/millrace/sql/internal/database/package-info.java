@@ -1,4 +1,4 @@
-/** Connections to PostgreSQL, SQLite and DuckDB, and what differs between them. */
+/** What a database's module implements, and the pool that it may use. */
 @NullMarked
 package dev.millrace.sql.internal.database;
 

@@ -5,8 +5,8 @@ import dev.millrace.core.internal.message.Entry;
 import dev.millrace.sql.internal.RowLookup;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.database.TableAccess;
 import dev.millrace.sql.internal.schema.BuiltInTables;
-import dev.millrace.sql.internal.schema.Dialect;
 import dev.millrace.sql.internal.schema.Table;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -33,11 +33,8 @@ public class HistoryRows implements Rows {
 
     @Override
     public void open(Session session) throws SQLException {
-        // DuckDB keeps the range of times in each block, and needs no index to find them.
-        if (session.create(table) && session.dialect() != Dialect.DUCKDB) {
-            session.update("CREATE INDEX IF NOT EXISTS "
-                    + Dialect.identifier(table.name().name() + "_by_time") + " ON " + session.sql(table.name())
-                    + " (\"time\")");
+        if (session.create(table)) {
+            TableAccess.of(session, table.name()).createTimeIndex("time");
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.millrace.sql.internal.schema;
 
+import dev.millrace.core.internal.InvalidInputException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,5 +11,13 @@ import org.jspecify.annotations.Nullable;
 public record TableName(@Nullable String schema, String name) {
     public static TableName of(String name) {
         return new TableName(null, name);
+    }
+
+    /** Throws {@link InvalidInputException} if it lies in the schema that has this name, and holds temporary tables. */
+    public TableName outside(String temporarySchema) {
+        if (temporarySchema.equalsIgnoreCase(schema)) {
+            throw new InvalidInputException("tables in the schema " + schema + " vanish with their connection");
+        }
+        return this;
     }
 }

@@ -2,25 +2,25 @@ package dev.millrace.sql.internal.syntax;
 
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.template.Placeholders;
-import dev.millrace.sql.internal.schema.Dialect;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
-/** Splits SQL where its database would: quotes and comments are the part on which the three disagree. */
+/** Splits SQL where its database would: quotes and comments are the part on which they disagree. */
 final class SqlScanner {
     private static final Pattern DOLLAR_QUOTE =
             Pattern.compile("\\$(?:[A-Za-z_\\P{ASCII}][A-Za-z0-9_\\P{ASCII}]*+)?\\$");
 
     private final String sql;
-    private final boolean sqlite;
+    private final Syntax syntax;
     private final List<Token> tokens = new ArrayList<>();
     private int at;
 
-    SqlScanner(String sql, Dialect dialect) {
+    SqlScanner(String sql, Syntax syntax) {
         this.sql = sql;
-        this.sqlite = dialect == Dialect.SQLITE;
+        this.syntax = syntax;
     }
 
     List<Token> tokens() {
@@ -30,18 +30,15 @@ final class SqlScanner {
         }
         while (at < sql.length()) {
             char c = sql.charAt(at);
+            Syntax.Quote quote = quoteHere();
             if (isSpace(c)) {
                 at++;
-            } else if (sql.startsWith("--", at)) {
+            } else if (syntax.lineComments().stream().anyMatch(open -> sql.startsWith(open, at))) {
                 lineComment();
             } else if (sql.startsWith("/*", at)) {
                 blockComment();
-            } else if (c == '\'') {
-                quoted(Token.Kind.STRING, at + 1, '\'', false);
-            } else if (!sqlite && sql.regionMatches(true, at, "e'", 0, 2)) {
-                quoted(Token.Kind.STRING, at + 2, '\'', true);
-            } else if (c == '"' || (sqlite && (c == '`' || c == '['))) {
-                quoted(Token.Kind.QUOTED_NAME, at + 1, c == '[' ? ']' : c, false);
+            } else if (quote != null) {
+                quoted(quote.kind(), at + quote.open().length(), quote.close(), quote.backslashEscapes());
             } else if (sql.startsWith("${", at)) {
                 placeholder();
             } else if (isWordCharacter(c)) {
@@ -63,8 +60,17 @@ final class SqlScanner {
         return c == '_' || Character.isLetterOrDigit(c) || (c > 127 && !isSpace(c));
     }
 
+    private Syntax.@Nullable Quote quoteHere() {
+        for (Syntax.Quote quote : syntax.quotes()) {
+            if (sql.regionMatches(true, at, quote.open(), 0, quote.open().length())) {
+                return quote;
+            }
+        }
+        return null;
+    }
+
     private void lineComment() {
-        while (at < sql.length() && sql.charAt(at) != '\n' && (sqlite || sql.charAt(at) != '\r')) {
+        while (at < sql.length() && syntax.lineEnds().indexOf(sql.charAt(at)) < 0) {
             at++;
         }
     }
@@ -78,7 +84,7 @@ final class SqlScanner {
             } else if (sql.startsWith("*/", i)) {
                 depth--;
                 i += 2;
-            } else if (!sqlite && sql.startsWith("/*", i)) {
+            } else if (syntax.has(Syntax.Extra.NESTED_COMMENTS) && sql.startsWith("/*", i)) {
                 depth++;
                 i += 2;
             } else {
@@ -127,7 +133,7 @@ final class SqlScanner {
 
     private boolean dollarQuoted() {
         Matcher opening = DOLLAR_QUOTE.matcher(sql).region(at, sql.length());
-        if (sqlite || !opening.lookingAt()) {
+        if (!syntax.has(Syntax.Extra.DOLLAR_QUOTES) || !opening.lookingAt()) {
             return false;
         }
         int close = sql.indexOf(opening.group(), opening.end());

@@ -1,15 +1,14 @@
 package dev.millrace.sql.internal.syntax;
 
 import dev.millrace.core.internal.InvalidInputException;
-import dev.millrace.sql.internal.schema.Dialect;
 import java.util.Arrays;
 import java.util.List;
 
 /** SQL that a user wrote, and its tokens. Comments and white space are not tokens. */
 public record Statement(String text, List<Token> tokens) {
     /** Throws {@link InvalidInputException} if a quote, comment or placeholder is never closed. */
-    public static Statement scan(String text, Dialect dialect) {
-        return new Statement(text, new SqlScanner(text, dialect).tokens());
+    public static Statement scan(String text, Syntax syntax) {
+        return new Statement(text, new SqlScanner(text, syntax).tokens());
     }
 
     /** Whether there is a token at this index, and it is one of these keywords or symbols. */

@@ -1,8 +1,8 @@
 package dev.millrace.sql.internal.template;
 
+import dev.millrace.sql.internal.database.Dialect;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.schema.Column;
-import dev.millrace.sql.internal.schema.Dialect;
 import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.schema.Table;
 import dev.millrace.sql.internal.schema.TableName;
@@ -12,7 +12,6 @@ import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -32,7 +31,6 @@ record SingleInsert(TableName name, List<String> columns, String head, String ro
     private static final Pattern SHAPE = Pattern.compile("nn(n\\.)?(n)(\\(n(?:,n)*+\\))?V(\\(.*\\))");
 
     private static final Pattern PLAIN_ROW = Pattern.compile("\\(\\?(?:,\\?)*+\\)");
-    private static final Pattern UPPER_CASE = Pattern.compile("[A-Z]+");
 
     /** Every way to start a subquery, and the functions whose value depends on the rows before. */
     private static final Pattern SEES_OTHER_ROWS =
@@ -45,8 +43,7 @@ record SingleInsert(TableName name, List<String> columns, String head, String ro
     static Optional<SingleInsert> recognise(Statement statement, Dialect dialect) {
         List<Token> tokens = statement.tokens();
         Matcher shape = SHAPE.matcher(tokens.stream().map(SingleInsert::letter).collect(Collectors.joining()));
-        // SQLite has no faster way than the statement itself.
-        if (dialect == Dialect.SQLITE || !statement.has(0, "INSERT") || !statement.has(1, "INTO") || !shape.matches()) {
+        if (!dialect.loadsInBulk() || !statement.has(0, "INSERT") || !statement.has(1, "INTO") || !shape.matches()) {
             return Optional.empty();
         }
         List<Token> values = tokens.subList(shape.start(4), shape.end(4));
@@ -91,11 +88,8 @@ record SingleInsert(TableName name, List<String> columns, String head, String ro
         };
     }
 
-    /** PostgreSQL folds a bare name's ASCII letters; DuckDB ignores case, quoted or not. */
     private static String name(Token token, Dialect dialect) {
-        return dialect == Dialect.POSTGRESQL && token.kind() == Token.Kind.WORD
-                ? UPPER_CASE.matcher(token.text()).replaceAll(run -> run.group().toLowerCase(Locale.ROOT))
-                : token.text();
+        return token.kind() == Token.Kind.WORD ? dialect.bareName(token.text()) : token.text();
     }
 
     /** Writes the rows by a faster way than a statement each, and returns false if there is none. */
@@ -123,8 +117,7 @@ record SingleInsert(TableName name, List<String> columns, String head, String ro
 
     /** Where values of these types go; empty if it takes the statement itself to say. */
     private Optional<Table> table(Session session, List<SqlType> types) throws SQLException {
-        // In DuckDB, the first of two names may be the file's rather than a schema's.
-        if (session.dialect() == Dialect.DUCKDB && name.schema() != null && !session.exists(name)) {
+        if (!session.spellsAsWritten(name)) {
             return Optional.empty();
         }
         List<String> names = columns.isEmpty() ? session.columnNames(name) : columns;

@@ -7,8 +7,8 @@ import dev.millrace.core.internal.payload.JsonText;
 import dev.millrace.core.internal.payload.RowHeap;
 import dev.millrace.core.internal.template.Envelope;
 import dev.millrace.core.internal.template.Placeholder;
+import dev.millrace.sql.internal.database.Dialect;
 import dev.millrace.sql.internal.database.Session;
-import dev.millrace.sql.internal.schema.Dialect;
 import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.syntax.Statement;
 import dev.millrace.sql.internal.syntax.Token;
@@ -56,7 +56,7 @@ final class Template {
         }
         this.sql = text.toString();
         this.types = placeholders.stream().map(Template::typeOf).toList();
-        this.insert = SingleInsert.recognise(Statement.scan(sql, dialect), dialect);
+        this.insert = SingleInsert.recognise(Statement.scan(sql, dialect.syntax()), dialect);
     }
 
     private static SqlType typeOf(Placeholder placeholder) {

@@ -8,10 +8,8 @@ import dev.millrace.core.internal.template.Placeholders;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
+import dev.millrace.sql.internal.database.Dialect;
 import dev.millrace.sql.internal.database.Session;
-import dev.millrace.sql.internal.embedded.WriteGuard;
-import dev.millrace.sql.internal.schema.Dialect;
-import dev.millrace.sql.internal.syntax.Statement;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.Function;
@@ -43,11 +41,7 @@ public final class TemplateRows implements Rows {
             SqlSettings destination, String field, String text, Function<String, Placeholder> names) {
         Dialect dialect = SqlWriter.validate(destination);
         try {
-            Statement statement = TemplateRules.check(text, dialect);
-            if (destination.isEmbedded()) {
-                WriteGuard.check(statement);
-            }
-            return new Template(statement, dialect, names);
+            return new Template(TemplateRules.check(text, dialect), dialect, names);
         } catch (InvalidInputException e) {
             throw new InvalidInputException(field + ", " + e.getMessage(), e);
         }

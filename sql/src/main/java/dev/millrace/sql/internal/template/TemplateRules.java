@@ -1,8 +1,9 @@
 package dev.millrace.sql.internal.template;
 
 import dev.millrace.core.internal.InvalidInputException;
-import dev.millrace.sql.internal.schema.Dialect;
+import dev.millrace.sql.internal.database.Dialect;
 import dev.millrace.sql.internal.syntax.Statement;
+import dev.millrace.sql.internal.syntax.Syntax;
 import dev.millrace.sql.internal.syntax.Token;
 
 /** What a template must be, as far as can be told without its database. */
@@ -17,27 +18,27 @@ final class TemplateRules {
             throw new InvalidInputException(
                     "position " + (MAX_CHARACTERS + 1) + ": a template has at most 10,000 characters, not " + length);
         }
-        Statement statement = Statement.scan(text, dialect);
+        Statement statement = Statement.scan(text, dialect.syntax());
         if (!statement.has(0, "INSERT", "UPDATE", "WITH")) {
             int start =
                     statement.tokens().isEmpty() ? 0 : statement.tokens().get(0).start();
             throw statement.problemAt(start, "a template starts with INSERT, UPDATE or WITH");
         }
-        statement.tokens().forEach(token -> check(statement, token, dialect));
+        statement.tokens().forEach(token -> check(statement, token, dialect.syntax()));
+        dialect.checkTemplate(statement);
         return statement;
     }
 
-    private static void check(Statement statement, Token token, Dialect dialect) {
+    private static void check(Statement statement, Token token, Syntax syntax) {
         if (token.is(";")) {
             throw statement.problemAt(token.start(), "a template is one statement, with no ; even at its end");
         }
-        if (token.is("?") && dialect == Dialect.POSTGRESQL) {
+        if (token.is("?") && syntax.has(Syntax.Extra.QUESTION_OPERATORS)) {
             throw statement.problemAt(
                     token.start(), "a bare ? is not allowed; write the JSON operators as ??, ??| and ??&");
         }
-        // SQLite reads :name and @name as parameters, which would take the values meant for placeholders.
-        boolean named = dialect == Dialect.SQLITE && (token.is(":") || token.is("@") || token.is("#"));
-        if (named || token.is("?") || token.is("$") || (token.is("??") && dialect != Dialect.POSTGRESQL)) {
+        // It would take the value meant for a placeholder.
+        if (syntax.parameterMarks().stream().anyMatch(token::is)) {
             throw statement.problemAt(
                     token.start(), "a bare " + token.text() + " is not allowed; write a placeholder, as in ${payload}");
         }

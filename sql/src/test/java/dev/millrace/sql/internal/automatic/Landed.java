@@ -10,8 +10,8 @@ import dev.millrace.core.internal.template.TopicSelector;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestedDatabase;
 import dev.millrace.sql.internal.database.Session;
-import dev.millrace.sql.internal.schema.Dialect;
 import dev.millrace.sql.internal.schema.TableName;
 import java.math.BigDecimal;
 import java.sql.ResultSet;
@@ -32,7 +32,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** An automatic table called {@code t}, and what a user would read from it. */
-final class Landed implements AutoCloseable {
+public final class Landed implements AutoCloseable {
     static final JsonMapper JSON = JsonMapper.builder()
             .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
             .build();
@@ -40,11 +40,11 @@ final class Landed implements AutoCloseable {
     final Target target;
     private final AtomicInteger sent = new AtomicInteger();
 
-    Landed(Dialect dialect) {
-        target = Target.of(dialect);
+    Landed(TestedDatabase tested) {
+        target = tested.open();
     }
 
-    static Rows rows(Origin origin, String... topics) {
+    public static Rows rows(Origin origin, String... topics) {
         return new AutomaticRows(
                 TableName.of("t"), origin, Format.JSON, TopicSelector.parse(List.of(topics), List.of()));
     }
@@ -67,7 +67,7 @@ final class Landed implements AutoCloseable {
     }
 
     /** Returns the reasons for what was refused. */
-    static List<String> commit(Sink writer, List<Entry> entries) {
+    public static List<String> commit(Sink writer, List<Entry> entries) {
         List<String> reasons = new ArrayList<>();
         writer.commit(new Batch(entries, Map.of()), (entry, reason, code) -> reasons.add(reason));
         return reasons;

@@ -1,0 +1,78 @@
+package dev.millrace.databases.duckdb.internal;
+
+import dev.millrace.sql.internal.database.DatabaseAddress;
+import dev.millrace.sql.internal.database.Dialect;
+import dev.millrace.sql.internal.schema.SqlType;
+import dev.millrace.sql.internal.schema.TableName;
+import dev.millrace.sql.internal.syntax.Syntax;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** DuckDB, in a file of the user's own. */
+public class DuckDialect implements Dialect {
+    public static final Dialect INSTANCE = new DuckDialect();
+
+    private static final String SCHEME = "duckdb";
+    private static final Syntax SYNTAX = new Syntax(
+            List.of(Syntax.Quote.STRING, Syntax.Quote.ESCAPE_STRING, Syntax.Quote.NAME),
+            List.of("--"),
+            "\n\r",
+            List.of("?", "??", "$"),
+            Set.of(Syntax.Extra.DOLLAR_QUOTES, Syntax.Extra.NESTED_COMMENTS));
+
+    @Override
+    public List<String> schemes() {
+        return List.of(SCHEME);
+    }
+
+    @Override
+    public DatabaseAddress address(String uri, @Nullable String username, @Nullable String password) {
+        return DatabaseAddress.ofFile(
+                SCHEME, uri, (file, poolSize, timeouts) -> new DuckDatabase(file, timeouts.query()));
+    }
+
+    @Override
+    public Syntax syntax() {
+        return SYNTAX;
+    }
+
+    @Override
+    public TableName table(@Nullable String schema, String name) {
+        return new TableName(schema, name).outside(DuckSession.TEMPORARY);
+    }
+
+    @Override
+    public List<String> systemColumns() {
+        return List.of("rowid");
+    }
+
+    /** As the driver reports them, by which a table is known to need no conversion. */
+    @Override
+    public String typeName(SqlType type) {
+        return switch (type) {
+            case TEXT, VARYING -> "VARCHAR";
+            case JSON, BOOLEAN, INTEGER, BIGINT, DOUBLE -> type.name();
+            case TIME -> "TIMESTAMP WITH TIME ZONE";
+            case BYTES -> "BLOB";
+        };
+    }
+
+    /** Twenty digits before the point hold any unsigned 64-bit counter. */
+    @Override
+    public String decimalTypeName() {
+        return "DECIMAL(38,18)";
+    }
+
+    @Override
+    public String epochMillis(String time) {
+        return "epoch_ms(" + time + ")";
+    }
+
+    @Override
+    public Optional<String> numberInJson(String text) {
+        return Optional.of(
+                "CASE WHEN json_valid(" + text + ") THEN TRY_CAST(json_extract_string(" + text + ", ?) AS DOUBLE) END");
+    }
+}

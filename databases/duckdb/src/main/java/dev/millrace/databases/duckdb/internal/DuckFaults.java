@@ -1,0 +1,50 @@
+package dev.millrace.databases.duckdb.internal;
+
+import dev.millrace.sql.internal.database.Fault;
+import java.sql.SQLException;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Tells a bad row from an outage. DuckDB has no SQLStates: the kind of an error is the start of its message. */
+public final class DuckFaults {
+    private static final String OUT_OF_MEMORY = "Out of Memory";
+
+    private static final Pattern ERROR = Pattern.compile("(?s)(\\b[A-Z][A-Za-z]*(?: of)?(?: [A-Za-z]+)?) Error: .*");
+    private static final Pattern WRAPPER =
+            Pattern.compile("(?s)^Invalid Input Error: Attempting to execute an unsuccessful.*?\nError: ");
+    private static final Pattern APPENDER = Pattern.compile("(?s)^Appender error.*?message: (.*)");
+    private static final Pattern VIOLATION = Pattern.compile("(?i)constraint (?:failed|violat)|violates .* constraint");
+    private static final Pattern NO_MEMORY =
+            Pattern.compile("(?i)(?:could not|failed to) (?:allocate|pin) (?:block|data) of size");
+    private static final Set<String> ROW_ERRORS =
+            Set.of("Constraint", "Conversion", "Out of Range", "Invalid Input", "Divide by Zero", "Decimal");
+
+    private DuckFaults() {}
+
+    public static boolean isOutOfMemory(SQLException failure) {
+        return OUT_OF_MEMORY.equals(of(failure).code());
+    }
+
+    public static Fault of(SQLException failure) {
+        String message = WRAPPER.matcher(String.valueOf(failure.getMessage())).replaceFirst("");
+        Matcher appender = APPENDER.matcher(message);
+        if (appender.matches()) {
+            message = (VIOLATION.matcher(message).find() ? "Constraint Error: " : "") + appender.group(1);
+        }
+        // What follows is a picture of the statement, which may be our rewriting of the user's.
+        message = message.split("\n\nLINE ", 2)[0].strip();
+        Matcher error = ERROR.matcher(message);
+        String code = error.matches() ? error.group(1) : null;
+        if (code != null && ROW_ERRORS.contains(code)) {
+            return new Fault(Fault.Kind.ROW, message, code);
+        }
+        // The Appender and COMMIT report it under other names.
+        if (NO_MEMORY.matcher(message).find()) {
+            code = OUT_OF_MEMORY;
+        }
+        // A smaller batch needs less memory, as it needs less time.
+        boolean tooMuch = "INTERRUPT".equals(code) || OUT_OF_MEMORY.equals(code);
+        return new Fault(tooMuch ? Fault.Kind.TIMEOUT : Fault.Kind.OUTAGE, message, code);
+    }
+}

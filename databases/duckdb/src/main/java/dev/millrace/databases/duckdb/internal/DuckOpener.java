@@ -1,0 +1,171 @@
+package dev.millrace.databases.duckdb.internal;
+
+import com.sun.management.OperatingSystemMXBean;
+import dev.millrace.sql.internal.database.Session;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import org.duckdb.DuckDBConnection;
+import org.duckdb.DuckDBDriver;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * How a DuckDB file is opened, and first repaired if its memory limit is too small for what it holds.
+ *
+ * @param setUp statements to run whenever the file is opened
+ * @param admission throws if the file must be left as it is
+ * @param ours whether rows may be moved merely to make queries of them fit in memory
+ */
+public record DuckOpener(
+        Path file, long memoryLimit, Map<String, String> options, List<String> setUp, Task admission, boolean ours) {
+    private static final Logger LOG = LoggerFactory.getLogger(DuckOpener.class);
+    private static final Duration PATIENCE = Duration.ofDays(1);
+
+    /** Generous for one key in an index that is being rebuilt. */
+    private static final int BYTES_FOR_A_KEY = 512;
+
+    public interface Task {
+        void run(Session session) throws SQLException;
+    }
+
+    private interface Attempt {
+        void run(long memory) throws SQLException;
+    }
+
+    /** For a file that is only ever read, or that others read with a DuckDB of their own. */
+    public static DuckOpener plain(Path file, long memoryLimit, Map<String, String> options) {
+        return new DuckOpener(file, memoryLimit, options, List.of(), session -> {}, false);
+    }
+
+    DuckDBConnection open() throws SQLException {
+        DuckDBConnection opened = null;
+        try {
+            opened = open(memoryLimit, memoryLimit / BYTES_FOR_A_KEY);
+            if (opened.isReadOnly() || isFit(opened)) {
+                return opened;
+            }
+            opened.close();
+            repair();
+        } catch (SQLException e) {
+            if (opened != null) {
+                opened.close();
+            }
+            // With any other failure, such as a full disk, the file may still be good for queries.
+            if (DuckFaults.isOutOfMemory(e) && !"READ_ONLY".equals(options.get("access_mode"))) {
+                repair();
+            }
+        }
+        return open(memoryLimit, memoryLimit / BYTES_FOR_A_KEY);
+    }
+
+    private boolean isFit(DuckDBConnection opened) throws SQLException {
+        try (Session session = session(opened)) {
+            session.update("CHECKPOINT");
+        }
+        return !ours || !isTooHeavy(opened);
+    }
+
+    boolean isTooHeavy(DuckDBConnection opened) {
+        try (Session session = session(opened)) {
+            return new DuckRowGroups(session, memoryLimit).anyIsHeavy();
+        } catch (SQLException e) {
+            LOG.debug("Could not weigh the row groups of {}", file, e);
+            return false;
+        }
+    }
+
+    /** The file must not be open. */
+    void repair() {
+        try {
+            withEnoughMemory(memory -> {
+                try (DuckDBConnection opened = open(memory, Long.MAX_VALUE);
+                        Session session = session(opened)) {
+                    session.update("CHECKPOINT");
+                    new DuckRowGroups(session, memoryLimit).split();
+                }
+            });
+        } catch (SQLException e) {
+            LOG.error(
+                    "Could not fit {} to its memory limit: {}",
+                    file,
+                    DuckFaults.of(e).message());
+        }
+    }
+
+    /** Opens the file for this task alone, beyond the memory limit if that is what it takes. */
+    public void use(Task task) throws SQLException {
+        withEnoughMemory(memory -> {
+            try (DuckDBConnection opened = open(memory, 0);
+                    Session session = session(opened)) {
+                task.run(session);
+            }
+        });
+    }
+
+    private void withEnoughMemory(Attempt attempt) throws SQLException {
+        long most =
+                ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize() / 4 * 3;
+        for (long memory = memoryLimit; ; memory = Math.min(most, memory * 2)) {
+            try {
+                attempt.run(memory);
+                return;
+            } catch (SQLException e) {
+                if (memory >= most || !DuckFaults.isOutOfMemory(e)) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    private Session session(DuckDBConnection opened) throws SQLException {
+        // First, since it throws on an invalidated database, which a connection left open would keep alive.
+        String catalog = opened.getCatalog();
+        return new DuckSession(
+                opened.duplicate(), catalog, PATIENCE, new DuckCheckpoints(file, memoryLimit), new DuckLocks());
+    }
+
+    private DuckDBConnection open(long memory, long indexedRows) throws SQLException {
+        DuckDBConnection opened = connect(file.toAbsolutePath().toString(), memory, indexedRows);
+        try (Statement statement = opened.createStatement();
+                Session session = session(opened)) {
+            for (String sql : setUp) {
+                statement.execute(sql);
+            }
+            admission.run(session);
+            return opened;
+        } catch (SQLException e) {
+            opened.close();
+            throw e;
+        }
+    }
+
+    /** An empty database with this file's settings. */
+    DuckDBConnection openInMemory() throws SQLException {
+        return connect("", memoryLimit, 0);
+    }
+
+    private DuckDBConnection connect(String path, long memory, long indexedRows) throws SQLException {
+        Properties all = new Properties();
+        all.putAll(options);
+        all.put("autoinstall_known_extensions", "false");
+        all.put("autoload_known_extensions", "false");
+        all.put("memory_limit", memory + "B");
+        // DuckCheckpoints decides when.
+        all.put("checkpoint_threshold", "1000TB");
+        // A vacuum joins row groups by their number of rows, whatever they weigh. Empty ones go without it.
+        all.put("max_vacuum_tasks", "0");
+        // A table with an index starts a new row group after a checkpoint only while it has no more rows than this.
+        all.put("vacuum_rebuild_indexes", Long.toString(indexedRows));
+        try {
+            return (DuckDBConnection) new DuckDBDriver().connect("jdbc:duckdb:" + path, all);
+        } finally {
+            DuckLibrary.removeUnpackedCopy();
+        }
+    }
+}

@@ -1,0 +1,324 @@
+package dev.millrace.databases.duckdb.internal;
+
+import dev.millrace.core.internal.template.Placeholder;
+import dev.millrace.sql.internal.database.Fault;
+import dev.millrace.sql.internal.database.Lease;
+import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.database.TableAccess;
+import dev.millrace.sql.internal.database.Watchdog;
+import dev.millrace.sql.internal.schema.BuiltInTables;
+import dev.millrace.sql.internal.schema.Column;
+import dev.millrace.sql.internal.schema.SqlType;
+import dev.millrace.sql.internal.schema.Table;
+import dev.millrace.sql.internal.schema.TableName;
+import java.math.BigDecimal;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Lock;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.duckdb.DuckDBAppender;
+import org.duckdb.DuckDBConnection;
+import org.jspecify.annotations.Nullable;
+
+/** DuckDB: the Appender where it means the same as INSERT, and a statement for each row elsewhere. */
+final class DuckSession extends Session {
+    static final String TEMPORARY = "temp";
+    private static final TableName STAGING = new TableName(TEMPORARY, "millrace_staging");
+    private static final int MAX_DECIMAL_DIGITS = 38;
+
+    /** Below this, asking about a user's table and staging the rows costs more than it saves. */
+    private static final int MIN_APPENDED_ROWS = 16;
+
+    private static final Set<String> TEXT_TYPES = Set.of("VARCHAR", "JSON");
+    private static final Pattern NUMBER_TYPES =
+            Pattern.compile("FLOAT|DOUBLE|DECIMAL\\(.*\\)|U?(?:TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)");
+
+    /**
+     * DuckDB fills one column at a time, so two that draw on a sequence would get other numbers than row by row. And it
+     * checks a reference before it stores any of the statement's rows, one of which may be what is referred to.
+     */
+    private static final String ROWS_DEPEND_ON_EACH_OTHER = """
+            SELECT EXISTS (FROM duckdb_tables()
+                    WHERE lower(table_name) = lower($1) AND len(regexp_extract_all(sql, 'nextval|currval')) > 1)
+              OR EXISTS (FROM duckdb_constraints()
+                    WHERE lower(table_name) = lower($1) AND lower(referenced_table) = lower($1))
+            """;
+
+    private final DuckDBConnection duck;
+    private final String catalog;
+    private final Duration queryTimeout;
+    private final DuckCheckpoints checkpoints;
+    private final DuckLocks locks;
+    private final List<Lock> held = new ArrayList<>();
+    private long largeBytes;
+
+    DuckSession(
+            DuckDBConnection connection,
+            String catalog,
+            Duration queryTimeout,
+            DuckCheckpoints checkpoints,
+            DuckLocks locks) {
+        super(DuckDialect.INSTANCE, Lease.unpooled(connection));
+        this.locks = locks;
+        this.duck = connection;
+        this.catalog = catalog;
+        this.queryTimeout = queryTimeout;
+        this.checkpoints = checkpoints;
+    }
+
+    @Override
+    protected TableAccess access(TableName table) {
+        return new DuckTableAccess(this, table);
+    }
+
+    /** The first of two names may be the file's rather than a schema's. */
+    @Override
+    public boolean spellsAsWritten(TableName table) throws SQLException {
+        return table.schema() == null || exists(table);
+    }
+
+    @Override
+    public boolean hasSchema(String schema) throws SQLException {
+        String sql = "SELECT 1 FROM duckdb_schemas() WHERE database_name = ? AND lower(schema_name) = lower(?)";
+        return !query(sql, row -> true, catalog, schema).isEmpty();
+    }
+
+    /** In full, since a schema may share its name with the file, and two parts would then be ambiguous. */
+    @Override
+    public String sql(TableName table) {
+        return dialect().quote(catalogOf(table)) + "." + super.sql(new TableName(schemaOf(table), table.name()));
+    }
+
+    private String catalogOf(TableName table) {
+        return TEMPORARY.equals(table.schema()) ? TEMPORARY : catalog;
+    }
+
+    private static String schemaOf(TableName table) {
+        return TEMPORARY.equals(table.schema()) ? "main" : Objects.requireNonNullElse(table.schema(), "main");
+    }
+
+    @Override
+    public boolean exists(TableName table) throws SQLException {
+        String sql = "SELECT 1 FROM duckdb_tables() WHERE database_name = ?"
+                + " AND lower(schema_name) = lower(?) AND lower(table_name) = lower(?)";
+        return !query(sql, row -> true, catalogOf(table), schemaOf(table), table.name())
+                .isEmpty();
+    }
+
+    /** It would choose FSST for ids anyway, but only after building a dictionary of each row group's to compare. */
+    @Override
+    protected String definition(Table table, Column column) {
+        boolean ids = BuiltInTables.ALL.contains(table) && column.equals(BuiltInTables.ID);
+        return super.definition(table, column) + (ids ? " USING COMPRESSION fsst" : "");
+    }
+
+    /**
+     * The first lock of a transaction stands for all that it may ask for later, by when it has read, and could no longer see
+     * what their last holder made.
+     */
+    @Override
+    public void lock(String name) throws SQLException {
+        lockTable(name);
+        take(locks.catalog(), name);
+    }
+
+    /** Keeps out the table's other writers, and whoever would alter it. */
+    void lockTable(String name) throws SQLException {
+        if (!held.contains(locks.catalog())) {
+            take(locks.of(name), name);
+        }
+    }
+
+    private void take(Lock lock, String name) throws SQLException {
+        if (held.contains(lock)) {
+            return;
+        }
+        try {
+            if (!lock.tryLock(queryTimeout.toMillis(), TimeUnit.MILLISECONDS)) {
+                throw new SQLException("another writer kept " + name + " locked for longer than query_timeout");
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new SQLException("interrupted while waiting for " + name, e);
+        }
+        held.add(lock);
+    }
+
+    /** The Appender joins only a transaction that SQL began; the driver's own leaves its rows outside. */
+    @Override
+    protected void start() throws SQLException {
+        largeBytes = 0;
+        update("BEGIN");
+    }
+
+    @Override
+    protected void finish(boolean commit) throws SQLException {
+        try {
+            if (commit) {
+                checkpoints.commit(connection, largeBytes);
+            } else {
+                try (PreparedStatement statement = connection.prepareStatement("ROLLBACK")) {
+                    statement.execute();
+                }
+            }
+        } catch (SQLException e) {
+            // A failed commit has rolled back already.
+            if (commit || !String.valueOf(e.getMessage()).contains("no transaction is active")) {
+                throw e;
+            }
+        } finally {
+            held.forEach(Lock::unlock);
+            held.clear();
+        }
+    }
+
+    @Override
+    protected Watchdog watch(PreparedStatement statement) {
+        return new Watchdog(queryTimeout, statement::cancel);
+    }
+
+    @Override
+    protected void bind(PreparedStatement statement, int index, SqlType type, @Nullable Object value)
+            throws SQLException {
+        if (value instanceof Instant time) {
+            statement.setObject(index, time.atOffset(ZoneOffset.UTC));
+        } else if (value instanceof Long number && type == SqlType.INTEGER) {
+            statement.setInt(index, number.intValue());
+        } else if (value instanceof BigDecimal number) {
+            // Left to turn a decimal into text itself, DuckDB writes .5 for 0.5, which is not even JSON.
+            boolean asText = !fitsDecimal(number)
+                    || TEXT_TYPES.contains(statement.getParameterMetaData().getParameterTypeName(index));
+            statement.setObject(
+                    index, asText ? Placeholder.textOf(number) : number.setScale(Math.max(0, number.scale())));
+        } else {
+            weigh(value instanceof String text ? text.length() : value instanceof byte[] bytes ? bytes.length : 0);
+            statement.setObject(index, value);
+        }
+    }
+
+    @Override
+    public boolean isFull() {
+        return checkpoints.isDueWith(largeBytes);
+    }
+
+    private void weigh(int length) {
+        if (checkpoints.isLarge(length)) {
+            largeBytes += length;
+        }
+    }
+
+    private static boolean fitsDecimal(BigDecimal number) {
+        long beforePoint = Math.max(0, (long) number.precision() - number.scale());
+        return beforePoint + Math.max(0, number.scale()) <= MAX_DECIMAL_DIGITS;
+    }
+
+    /** DuckDB binds a statement anew for each row's types, so a value can cause what looks like a wrong statement. */
+    @Override
+    public void executeEach(String sql, List<SqlType> types, List<@Nullable Object[]> rows) throws SQLException {
+        try {
+            super.executeEach(sql, types, rows);
+        } catch (SQLException e) {
+            Fault fault = DuckFaults.of(e);
+            boolean wrongType = "Binder".equals(fault.code()) && types.contains(SqlType.VARYING);
+            // Its word for a value that a function does not know, such as the name of a time zone.
+            if (!wrongType && !"Not implemented".equals(fault.code())) {
+                throw e;
+            }
+            // The failure may have spoiled the transaction, which the caller rolls back in any case.
+            rollback();
+            begin();
+            plan(sql, types);
+            throw new SQLException("Conversion Error: " + fault.message().replaceFirst("^.*? Error: ", ""), e);
+        }
+    }
+
+    @Override
+    public void insert(Table table, List<@Nullable Object[]> rows) throws SQLException {
+        if (continueLoad(table, rows)) {
+            return;
+        }
+        if (!BuiltInTables.isReserved(table.name().name())
+                && (rows.size() < MIN_APPENDED_ROWS || rowsDependOnEachOther(table.name()))) {
+            super.insert(table, rows);
+            return;
+        }
+        List<Existing> existing = columns(table.name());
+        if (fillsExactly(table, existing)) {
+            append(table, rows);
+            return;
+        }
+        // The Appender neither converts, validates JSON nor applies defaults, so one INSERT does that for all its rows.
+        List<Column> numbered = IntStream.range(0, table.columns().size())
+                .mapToObj(i -> new Column("c" + i, table.columns().get(i).type()))
+                .toList();
+        Table staging = new Table(STAGING, numbered);
+        update("CREATE OR REPLACE TEMPORARY TABLE " + STAGING.name() + definitions(staging));
+        append(staging, asTheyWouldCast(table, existing, rows));
+        update("INSERT INTO " + target(table) + " SELECT * FROM " + sql(STAGING));
+    }
+
+    /** A user's macro may hide a subquery, which would not see the rows before it in the same statement. */
+    @Override
+    public boolean takesListsOfValues(TableName table) throws SQLException {
+        return !rowsDependOnEachOther(table)
+                && query("SELECT 1 FROM duckdb_functions() WHERE NOT internal", row -> true)
+                        .isEmpty();
+    }
+
+    private boolean rowsDependOnEachOther(TableName table) throws SQLException {
+        return query(ROWS_DEPEND_ON_EACH_OTHER, row -> row.getBoolean(1), table.name())
+                .get(0);
+    }
+
+    private boolean fillsExactly(Table table, List<Existing> existing) {
+        return existing.equals(table.columns().stream()
+                .map(column -> new Existing(column.name(), dialect().typeName(column.type())))
+                .toList());
+    }
+
+    /** Varying values are staged as text, which unlike a bound value does not cast between numbers and booleans. */
+    private static List<@Nullable Object[]> asTheyWouldCast(
+            Table table, List<Existing> existing, List<@Nullable Object[]> rows) {
+        Map<String, String> types = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        existing.forEach(column -> types.put(column.name(), column.typeName()));
+        List<@Nullable Object[]> cast = new ArrayList<>(rows);
+        for (int i = 0; i < table.columns().size(); i++) {
+            Column column = table.columns().get(i);
+            String type = column.type() == SqlType.VARYING ? types.getOrDefault(column.name(), "") : "";
+            boolean toNumber = NUMBER_TYPES.matcher(type).matches();
+            if (!toNumber && !type.equals("BOOLEAN")) {
+                continue;
+            }
+            for (int r = 0; r < cast.size(); r++) {
+                Object value = cast.get(r)[i];
+                if (toNumber
+                        ? value instanceof Boolean
+                        : value instanceof Long || (value instanceof BigDecimal number && fitsDecimal(number))) {
+                    @Nullable Object[] row = cast.get(r).clone();
+                    boolean set =
+                            value instanceof Number number ? number.doubleValue() != 0 : Boolean.TRUE.equals(value);
+                    row[i] = set ? "1" : "0";
+                    cast.set(r, row);
+                }
+            }
+        }
+        return cast;
+    }
+
+    private void append(Table table, List<@Nullable Object[]> rows) throws SQLException {
+        TableName name = table.name();
+        DuckDBAppender appender = duck.createAppender(catalogOf(name), schemaOf(name), name.name());
+        load(table, new DuckAppender(appender, table.types(), this::weigh), rows);
+    }
+}

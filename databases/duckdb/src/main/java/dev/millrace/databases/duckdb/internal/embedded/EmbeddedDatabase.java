@@ -1,0 +1,274 @@
+package dev.millrace.databases.duckdb.internal.embedded;
+
+import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.MillraceException;
+import dev.millrace.databases.duckdb.internal.DuckDialect;
+import dev.millrace.databases.duckdb.internal.DuckFaults;
+import dev.millrace.databases.duckdb.internal.DuckFile;
+import dev.millrace.databases.duckdb.internal.DuckOpener;
+import dev.millrace.sql.internal.database.NodeDatabase;
+import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.database.SqlDatabase;
+import dev.millrace.sql.internal.database.Watchdog;
+import dev.millrace.sql.internal.schema.BuiltInTables;
+import dev.millrace.sql.internal.schema.Column;
+import dev.millrace.sql.internal.schema.SqlType;
+import dev.millrace.sql.internal.schema.Table;
+import dev.millrace.sql.internal.schema.TableName;
+import dev.millrace.sql.internal.syntax.Statement;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The node's own DuckDB database. Only one process can have it open, so others ask that one over HTTP. */
+public final class EmbeddedDatabase implements NodeDatabase, AutoCloseable {
+    public static final String FILE = "millrace.duckdb";
+
+    private static final Logger LOG = LoggerFactory.getLogger(EmbeddedDatabase.class);
+    private static final String SCRATCH = FILE + ".tmp";
+    private static final long FORMAT = 1;
+    private static final Table FORMAT_TABLE =
+            new Table(TableName.of("millrace_format"), List.of(new Column("version", SqlType.BIGINT)));
+    private static final int MAX_STATEMENT_CHARACTERS = 1 << 20;
+    private static final long MAX_SPILL_BYTES = 16L << 30;
+    private static final Duration WRITE_LIMIT = Duration.ofMinutes(5);
+
+    /** What a backup's copy must leave free for the log. */
+    private static final long BACKUP_RESERVE = 32L << 20;
+
+    private final Path directory;
+    private final EmbeddedSettings settings;
+    private final ScratchDirectory scratch;
+    private final DuckFile file;
+    private final RunningQueries queries = new RunningQueries();
+    private final QueryProcesses processes;
+
+    private EmbeddedDatabase(Path directory, EmbeddedSettings settings, ScratchDirectory scratch, boolean readOnly) {
+        this.directory = directory;
+        this.settings = settings;
+        this.scratch = scratch;
+        Map<String, String> options = Map.of(
+                "access_mode",
+                readOnly ? "READ_ONLY" : "READ_WRITE",
+                "jdbc_stream_results",
+                "true",
+                "threads",
+                Integer.toString(settings.threads()),
+                "temp_directory",
+                scratch.directory().toString(),
+                "max_temp_directory_size",
+                Math.min(
+                                MAX_SPILL_BYTES,
+                                Objects.requireNonNull(scratch.directory().getParent())
+                                                .toFile()
+                                                .getUsableSpace()
+                                        / 2)
+                        + "B");
+        // In this order: each takes away the right to do the one before.
+        List<String> confinement = List.of(
+                "SET GLOBAL TimeZone = 'UTC'",
+                "SET allowed_directories = [" + literal(scratch.directory().toString()) + "]",
+                "SET enable_external_access = false",
+                "SET allowed_configs = ['preserve_insertion_order']",
+                "SET lock_configuration = true");
+        this.file = new DuckFile(new DuckOpener(
+                directory.resolve(FILE),
+                settings.memoryLimit(),
+                options,
+                confinement,
+                EmbeddedDatabase::requireKnownFormat,
+                true));
+        this.processes = new QueryProcesses(file, directory, scratch, settings);
+    }
+
+    public static boolean exists(Path dataDirectory) {
+        return Files.exists(dataDirectory.resolve(FILE));
+    }
+
+    /** Creates the database and its built-in tables where they are missing. The caller holds the data directory. */
+    public static EmbeddedDatabase open(Path dataDirectory, EmbeddedSettings settings) {
+        return open(dataDirectory.toAbsolutePath().normalize(), settings, false);
+    }
+
+    /** Opens a stopped node's database, and writes nothing to its directory. */
+    public static EmbeddedDatabase openReadOnly(Path dataDirectory, EmbeddedSettings settings) {
+        if (!exists(dataDirectory)) {
+            throw new MillraceException(
+                    "there is no database in " + dataDirectory + "; run millrace serve first, or name its --data");
+        }
+        return open(dataDirectory.toAbsolutePath().normalize(), settings, true);
+    }
+
+    /** In a query's process. It makes no directory until it must, since the disk may be full. */
+    static EmbeddedDatabase openForWorker(Path directory, Path scratch, EmbeddedSettings settings) {
+        return new EmbeddedDatabase(directory, settings, new ScratchDirectory(scratch), true);
+    }
+
+    private static EmbeddedDatabase open(Path directory, EmbeddedSettings settings, boolean readOnly) {
+        Path path = directory.resolve(FILE);
+        EmbeddedDatabase database;
+        try {
+            Path scratch = readOnly ? Files.createTempDirectory("millrace-sql") : directory.resolve(SCRATCH);
+            database = new EmbeddedDatabase(directory, settings, ScratchDirectory.at(scratch), readOnly);
+        } catch (IOException e) {
+            throw new MillraceException("cannot make a working directory for " + path + ": " + e, e);
+        }
+        try (Session session = database.file.session(WRITE_LIMIT)) {
+            if (!readOnly) {
+                session.transaction(() -> createTables(session));
+            }
+            return database;
+        } catch (SQLException e) {
+            database.close();
+            throw new MillraceException(
+                    "cannot open " + path + ": " + DuckFaults.of(e).message(), e);
+        }
+    }
+
+    private static void requireKnownFormat(Session session) throws SQLException {
+        if (session.exists(FORMAT_TABLE.name())
+                && !session.query(
+                                "SELECT 1 FROM " + session.sql(FORMAT_TABLE.name()) + " WHERE version > ?",
+                                row -> true,
+                                FORMAT)
+                        .isEmpty()) {
+            throw new SQLException("a newer Millrace wrote it; upgrade this one");
+        }
+    }
+
+    private static void createTables(Session session) throws SQLException {
+        if (session.create(FORMAT_TABLE)) {
+            session.update("INSERT INTO " + session.sql(FORMAT_TABLE.name()) + " VALUES (?)", FORMAT);
+        }
+        for (Table table : BuiltInTables.ALL) {
+            session.create(table);
+        }
+    }
+
+    public Query query(String sql, QueryLimits limits) {
+        return new Query(this, queries, processes, bounded(sql), limits);
+    }
+
+    /** Runs one statement on the operator's own tables, and returns how many rows it changed. */
+    public long write(String sql) {
+        WriteGuard.check(Statement.scan(bounded(sql), DuckDialect.INSTANCE.syntax()));
+        AtomicBoolean tooLarge = new AtomicBoolean();
+        long deadline = System.nanoTime() + WRITE_LIMIT.toNanos();
+        try (Connection connection = connect();
+                java.sql.Statement statement = connection.createStatement()) {
+            BooleanSupplier alarm = memoryAlarm(connection);
+            statement.execute("BEGIN");
+            long changed;
+            try (Watchdog ignored = new Watchdog(Duration.ZERO, () -> {
+                tooLarge.compareAndSet(false, alarm.getAsBoolean());
+                if (tooLarge.get() || isInvalidated() || System.nanoTime() - deadline > 0) {
+                    statement.cancel();
+                }
+            })) {
+                changed = statement.execute(sql) ? 0 : Math.max(0, statement.getLargeUpdateCount());
+            }
+            file.commit(connection);
+            return changed;
+        } catch (SQLException e) {
+            throw tooLarge.get() ? new InvalidInputException(Query.TOO_LARGE, e) : refusal(e);
+        }
+    }
+
+    private static String bounded(String sql) {
+        if (sql.length() > MAX_STATEMENT_CHARACTERS) {
+            throw new InvalidInputException("a statement has at most " + MAX_STATEMENT_CHARACTERS + " characters");
+        }
+        if (sql.indexOf('\0') >= 0) {
+            throw new InvalidInputException("a statement cannot hold a NUL character");
+        }
+        return sql;
+    }
+
+    /**
+     * Copies the database as of one moment, and checks the copy.
+     *
+     * @param moment runs the quick step that it is given, which fixes that moment, along with whatever must share it
+     */
+    public synchronized void backupTo(Path copy, Consumer<Runnable> moment) {
+        Path original = directory.resolve(FILE);
+        // The log counts twice, since it is folded into the copy.
+        long needed = original.toFile().length()
+                + 2 * DuckFile.logOf(original).toFile().length()
+                + BACKUP_RESERVE;
+        try {
+            long free = Files.getFileStore(copy.resolveSibling(".")).getUsableSpace();
+            if (free < needed) {
+                throw new IOException("it needs " + needed + " bytes, and there is room for " + free);
+            }
+            DatabaseCopy.make(file, copy, moment);
+        } catch (SQLException | IOException e) {
+            throw new MillraceException("cannot copy the database to " + copy + ": " + e.getMessage(), e);
+        }
+    }
+
+    @Override
+    public SqlDatabase asDestination(Duration queryTimeout) {
+        return new EmbeddedDestination(file, queries, directory, settings, queryTimeout);
+    }
+
+    @Override
+    public boolean isNodesOwn(Path other) {
+        return Stream.of(FILE, "control.db").map(directory::resolve).anyMatch(own -> {
+            try {
+                return Files.isSameFile(own, other);
+            } catch (IOException e) {
+                // One of the two does not exist.
+                return false;
+            }
+        });
+    }
+
+    BooleanSupplier memoryAlarm(Connection connection) throws SQLException {
+        return ResidentMemory.alarm(connection, settings.memoryLimit());
+    }
+
+    boolean isInvalidated() {
+        return file.isInvalidated();
+    }
+
+    Connection connect() throws SQLException {
+        return file.connect();
+    }
+
+    static String literal(String text) {
+        return "'" + text.replace("'", "''") + "'";
+    }
+
+    static InvalidInputException refusal(SQLException failure) {
+        String message = DuckFaults.of(failure).message();
+        // DuckDB goes on to suggest settings that a query cannot change.
+        return new InvalidInputException(
+                DuckFaults.isOutOfMemory(failure)
+                        ? Query.TOO_LARGE + " (" + message.lines().findFirst().orElse("") + ")"
+                        : message,
+                failure);
+    }
+
+    @Override
+    public void close() {
+        processes.close();
+        file.close();
+        try {
+            scratch.delete();
+        } catch (IOException e) {
+            LOG.warn("Could not remove {}: {}", scratch.directory(), e.toString());
+        }
+    }
+}

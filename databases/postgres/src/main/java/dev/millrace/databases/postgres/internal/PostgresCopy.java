@@ -1,0 +1,153 @@
+package dev.millrace.databases.postgres.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.core.internal.template.Placeholder;
+import dev.millrace.sql.internal.database.BulkLoad;
+import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.schema.Column;
+import dev.millrace.sql.internal.schema.SqlType;
+import dev.millrace.sql.internal.schema.Table;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyIn;
+
+/** Loads rows with COPY, and knows the tables for which that differs from inserting them one by one. */
+final class PostgresCopy implements BulkLoad {
+    private static final int CHUNK_CHARACTERS = 64 << 10;
+    private static final Set<String> TAKE_WHOLE_NUMBERS =
+            Set.of("int2", "int4", "int8", "numeric", "float4", "float8", "text", "varchar");
+
+    /**
+     * The columns that COPY may fill, and none if anything about the table or its partitions could tell it from single
+     * INSERTs. COPY skips rules and row-level security; it fires statement triggers once, and row triggers and checks of
+     * references only at its end; and a user's function in a default or a check may read the rows so far.
+     */
+    private static final String COLUMNS = """
+            WITH family AS (SELECT to_regclass(?)::oid AS id UNION SELECT relid FROM pg_partition_tree(to_regclass(?)))
+            SELECT attname, typname FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
+            WHERE attrelid = to_regclass(?) AND attnum > 0 AND attidentity <> 'a' AND attgenerated = ''
+              AND NOT EXISTS (SELECT FROM pg_class JOIN family ON oid = id
+                WHERE relkind NOT IN ('r', 'p') OR relhasrules OR relrowsecurity)
+              AND NOT EXISTS (SELECT FROM pg_trigger JOIN family ON tgrelid = id
+                WHERE NOT tgisinternal OR tgconstrrelid IN (SELECT id FROM family))
+              AND NOT EXISTS (SELECT FROM pg_depend
+                WHERE refclassid = 'pg_proc'::regclass AND classid IN ('pg_attrdef'::regclass, 'pg_constraint'::regclass)
+                  AND objid IN (SELECT oid FROM pg_attrdef JOIN family ON adrelid = id
+                    UNION ALL SELECT oid FROM pg_constraint JOIN family ON conrelid = id))
+            """;
+
+    private final PostgresSession session;
+    private final CopyIn copy;
+    private final StringBuilder chunk = new StringBuilder();
+
+    // Under load many rows share a millisecond, and spelling out a time costs more than the rest of a row.
+    private Instant lastTime = Instant.EPOCH;
+    private String lastTimeText = lastTime.toString();
+
+    PostgresCopy(PostgresSession session, String target) throws SQLException {
+        this.session = session;
+        this.copy =
+                session.connection().unwrap(PGConnection.class).getCopyAPI().copyIn("COPY " + target + " FROM STDIN");
+    }
+
+    /** Asked in each transaction, so that a trigger or policy added while we run takes effect. */
+    static boolean meansTheSameAsInsert(Session session, Table table) throws SQLException {
+        String name = session.sql(table.name());
+        Map<String, String> types = new HashMap<>();
+        session.query(COLUMNS, row -> Map.entry(row.getString(1), row.getString(2)), name, name, name)
+                .forEach(column -> types.put(column.getKey(), column.getValue()));
+        for (Column column : table.columns()) {
+            String type = types.get(column.name());
+            if (type == null || !readsAsItCasts(column.type(), type)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** COPY reads text as the column's type, where INSERT would cast a typed parameter to it. */
+    private static boolean readsAsItCasts(SqlType value, String column) {
+        return switch (value) {
+            case TEXT, JSON, VARYING -> !column.equals("interval");
+            case INTEGER, BIGINT -> TAKE_WHOLE_NUMBERS.contains(column);
+            case BOOLEAN -> column.equals("bool");
+            case DOUBLE -> column.equals("float8");
+            case TIME -> column.equals("timestamptz");
+            case BYTES -> column.equals("bytea");
+        };
+    }
+
+    @Override
+    public void add(List<@Nullable Object[]> rows) throws SQLException {
+        session.inTime(() -> {
+            for (@Nullable Object[] row : rows) {
+                addRow(row);
+            }
+        });
+    }
+
+    private void addRow(@Nullable Object[] row) throws SQLException {
+        for (int i = 0; i < row.length; i++) {
+            if (row[i] instanceof Instant time) {
+                if (!time.equals(lastTime)) {
+                    lastTime = time;
+                    lastTimeText = time.toString();
+                }
+                chunk.append(lastTimeText);
+            } else {
+                write(chunk, row[i]);
+            }
+            chunk.append(i == row.length - 1 ? '\n' : '\t');
+        }
+        if (chunk.length() >= CHUNK_CHARACTERS) {
+            send();
+        }
+    }
+
+    @Override
+    public void finish() throws SQLException {
+        try {
+            session.inTime(() -> {
+                send();
+                session.changed(copy.endCopy());
+            });
+        } finally {
+            // While the driver believes a COPY to be under way, even a rollback waits for ever.
+            if (copy.isActive()) {
+                session.connection().abort(Runnable::run);
+            }
+        }
+    }
+
+    private void send() throws SQLException {
+        byte[] bytes = chunk.toString().getBytes(UTF_8);
+        chunk.setLength(0);
+        copy.writeToCopy(bytes, 0, bytes.length);
+    }
+
+    private static void write(StringBuilder to, @Nullable Object value) {
+        if (value == null) {
+            to.append("\\N");
+        } else if (value instanceof Long number) {
+            to.append(number.longValue());
+        } else if (value instanceof Boolean flag) {
+            to.append(flag.booleanValue());
+        } else if (value instanceof byte[] bytes) {
+            HexFormat.of().formatHex(to.append("\\\\x"), bytes);
+        } else {
+            to.append(Placeholder.textOf(value)
+                    .replace("\\", "\\\\")
+                    .replace("\n", "\\n")
+                    .replace("\r", "\\r")
+                    .replace("\t", "\\t"));
+        }
+    }
+}

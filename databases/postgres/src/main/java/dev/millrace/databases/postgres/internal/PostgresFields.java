@@ -1,0 +1,110 @@
+package dev.millrace.databases.postgres.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.core.internal.payload.PayloadJson;
+import dev.millrace.core.internal.template.Placeholder;
+import dev.millrace.sql.internal.schema.SqlType;
+import java.math.BigDecimal;
+import java.sql.ParameterMetaData;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.sql.Types;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * Respells the payload fields that PostgreSQL would refuse as untyped text, though their column can hold them: 21.0 for
+ * an integer, and a JSON array for an array. Any other column gets them as they were written.
+ */
+final class PostgresFields {
+    private static final Set<Integer> INTEGERS = Set.of(Types.SMALLINT, Types.INTEGER, Types.BIGINT);
+    private static final Set<String> INTEGER_ARRAYS = Set.of("_int2", "_int4", "_int8");
+    private static final Set<String> JSON_ARRAYS = Set.of("_json", "_jsonb");
+
+    private PostgresFields() {}
+
+    static List<@Nullable Object[]> fitted(
+            PostgresSession session, String sql, List<SqlType> types, List<@Nullable Object[]> rows)
+            throws SQLException {
+        int[] doubtful = IntStream.range(0, types.size())
+                .filter(i -> types.get(i) == SqlType.VARYING
+                        && rows.stream().anyMatch(row -> isPadded(row[i]) || looksLikeArray(row[i])))
+                .toArray();
+        if (doubtful.length == 0) {
+            return rows;
+        }
+        List<@Nullable Object[]> fitted = new ArrayList<>(rows);
+        try (PreparedStatement statement = session.statement(sql)) {
+            session.bindRow(statement, types, new Object[types.size()]);
+            ParameterMetaData wanted = statement.getParameterMetaData();
+            for (int column : doubtful) {
+                int type = wanted.getParameterType(column + 1);
+                if (INTEGERS.contains(type)) {
+                    respell(fitted, column, PostgresFields::trimmed);
+                } else if (type == Types.ARRAY) {
+                    String name = wanted.getParameterTypeName(column + 1);
+                    respell(fitted, column, value -> asArray(value, name));
+                }
+            }
+        }
+        return fitted;
+    }
+
+    private static void respell(List<@Nullable Object[]> rows, int column, UnaryOperator<Object> spelling) {
+        rows.replaceAll(row -> {
+            @Nullable Object[] copy = row.clone();
+            Object value = row[column];
+            copy[column] = value == null ? null : spelling.apply(value);
+            return copy;
+        });
+    }
+
+    private static boolean isPadded(@Nullable Object value) {
+        return value instanceof BigDecimal number
+                && number.scale() > 0
+                && number.stripTrailingZeros().scale() <= 0;
+    }
+
+    private static Object trimmed(Object value) {
+        return value instanceof BigDecimal number ? number.stripTrailingZeros() : value;
+    }
+
+    private static boolean looksLikeArray(@Nullable Object value) {
+        return value instanceof String text && text.startsWith("[");
+    }
+
+    private static Object asArray(Object value, String type) {
+        JsonNode array =
+                looksLikeArray(value) ? PayloadJson.parse(value.toString().getBytes(UTF_8)) : null;
+        return array == null ? value : literal(array, type);
+    }
+
+    private static String literal(JsonNode array, String type) {
+        StringJoiner items = new StringJoiner(",", "{", "}");
+        for (JsonNode item : array) {
+            if (item.isNull()) {
+                items.add("NULL");
+            } else if (item.isArray() && !JSON_ARRAYS.contains(type)) {
+                items.add(literal(item, type));
+            } else {
+                items.add('"' + text(item, type).replace("\\", "\\\\").replace("\"", "\\\"") + '"');
+            }
+        }
+        return items.toString();
+    }
+
+    private static String text(JsonNode item, String type) {
+        if (item.isNumber()) {
+            return Placeholder.textOf(
+                    INTEGER_ARRAYS.contains(type) ? trimmed(item.decimalValue()) : item.decimalValue());
+        }
+        return item.isString() && !JSON_ARRAYS.contains(type) ? item.asString() : item.toString();
+    }
+}

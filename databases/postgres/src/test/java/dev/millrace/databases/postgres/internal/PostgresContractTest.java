@@ -1,0 +1,96 @@
+package dev.millrace.databases.postgres.internal;
+
+import static dev.millrace.sql.internal.template.FastPathContract.PLAIN;
+import static dev.millrace.sql.internal.template.FastPathContract.UNKEYED;
+
+import dev.millrace.sql.internal.DatabaseContract;
+import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestedDatabase;
+import dev.millrace.sql.internal.template.FastPathContract;
+import dev.millrace.testkit.Database;
+import dev.millrace.testkit.Postgres;
+import java.util.EnumSet;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class PostgresContractTest extends DatabaseContract {
+    private static final String COUNT_SO_FAR =
+            "CREATE FUNCTION so_far() RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN (SELECT count(*) FROM t); END'";
+
+    private static final TestedDatabase POSTGRES =
+            new TestedDatabase(PostgresContractTest::inNewSchema, "jsonb", EnumSet.allOf(TestedDatabase.Trait.class));
+
+    /** Databases are slow to create, so each test has a schema in this one. */
+    @AutoClose
+    private static final Database DATABASE = Postgres.shared().createDatabase();
+
+    private static int schemas;
+
+    PostgresContractTest() {
+        super(POSTGRES);
+    }
+
+    private static Target inNewSchema() {
+        String schema = "case_" + schemas++;
+        Target target = Target.at(DATABASE.uri() + "?currentSchema=" + schema);
+        target.execute("CREATE SCHEMA " + schema);
+        return target;
+    }
+
+    static List<FastPathContract.Case> cases() {
+        String bump = "CREATE FUNCTION bump() RETURNS trigger LANGUAGE plpgsql"
+                + " AS 'BEGIN UPDATE t SET v = v + 1; RETURN NEW; END'";
+        return List.of(
+                FastPathContract.of(
+                        "defaults",
+                        PLAIN,
+                        "CREATE TABLE t (n serial, k integer, v integer, d text DEFAULT 'd',"
+                                + " g integer GENERATED ALWAYS AS (k + v) STORED)"),
+                FastPathContract.of(
+                        "default that reads the table",
+                        PLAIN,
+                        COUNT_SO_FAR,
+                        "CREATE TABLE t (k integer, v integer, n bigint DEFAULT so_far())"),
+                FastPathContract.of(
+                        "row trigger",
+                        PLAIN,
+                        UNKEYED,
+                        bump,
+                        "CREATE TRIGGER a AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION bump()"),
+                FastPathContract.of(
+                        "statement trigger",
+                        PLAIN,
+                        UNKEYED,
+                        bump,
+                        "CREATE TRIGGER a AFTER INSERT ON t EXECUTE FUNCTION bump()"),
+                FastPathContract.of(
+                        "trigger on a partition",
+                        PLAIN,
+                        UNKEYED + " PARTITION BY HASH (k)",
+                        bump,
+                        "CREATE TABLE part PARTITION OF t FOR VALUES WITH (MODULUS 1, REMAINDER 0)",
+                        "CREATE TRIGGER a AFTER INSERT ON part FOR EACH ROW EXECUTE FUNCTION bump()"),
+                FastPathContract.of(
+                        "rule",
+                        PLAIN,
+                        UNKEYED,
+                        "CREATE RULE a AS ON INSERT TO t WHERE new.v % 2 = 0 DO INSTEAD NOTHING"),
+                FastPathContract.of(
+                        "view",
+                        PLAIN,
+                        "CREATE TABLE base (k integer, v integer)",
+                        "CREATE VIEW t AS SELECT * FROM base WHERE v < 90 WITH CHECK OPTION"),
+                FastPathContract.of(
+                        "reference to a later row",
+                        "INSERT INTO t VALUES (${id}, ${payload.v})",
+                        "CREATE TABLE t (k integer PRIMARY KEY, v integer REFERENCES t)"));
+    }
+
+    @ParameterizedTest
+    @MethodSource("cases")
+    void aBatchLeavesWhatOneByOneWould(FastPathContract.Case test) {
+        FastPathContract.assertBatchedAsOneByOne(POSTGRES, test);
+    }
+}

@@ -1,0 +1,33 @@
+package dev.millrace.databases.sqlite.internal;
+
+import static dev.millrace.sql.internal.template.FastPathContract.PLAIN;
+import static dev.millrace.sql.internal.template.FastPathContract.UNKEYED;
+
+import dev.millrace.sql.internal.DatabaseContract;
+import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestedDatabase;
+import dev.millrace.sql.internal.template.FastPathContract;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
+class SqliteContractTest extends DatabaseContract {
+    private static final TestedDatabase SQLITE = new TestedDatabase(
+            () -> Target.inFile("sqlite"),
+            "json",
+            Set.of(TestedDatabase.Trait.DEFERRED_CONSTRAINTS, TestedDatabase.Trait.INDEXES));
+
+    SqliteContractTest() {
+        super(SQLITE);
+    }
+
+    @Test
+    void aBatchMeetsATriggerAsOneByOneWould() {
+        FastPathContract.assertBatchedAsOneByOne(
+                SQLITE,
+                FastPathContract.of(
+                        "trigger",
+                        PLAIN,
+                        UNKEYED,
+                        "CREATE TRIGGER a AFTER INSERT ON t BEGIN UPDATE t SET v = v + 1 WHERE k = new.k; END"));
+    }
+}

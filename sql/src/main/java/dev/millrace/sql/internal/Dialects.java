@@ -1,0 +1,56 @@
+package dev.millrace.sql.internal;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.sql.internal.database.DatabaseAddress;
+import dev.millrace.sql.internal.database.Dialect;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.ServiceLoader;
+import java.util.function.Predicate;
+
+/** The databases whose modules are on the class path. */
+public final class Dialects {
+    private static final List<Dialect> ALL = ServiceLoader.load(Dialect.class).stream()
+            .map(ServiceLoader.Provider::get)
+            .sorted(Comparator.comparing(dialect -> dialect.schemes().get(0)))
+            .toList();
+
+    private Dialects() {}
+
+    static Optional<Dialect> find(String uri) {
+        String scheme = uri.equals(SqlSettings.EMBEDDED)
+                ? uri
+                : uri.substring(0, Math.max(0, uri.indexOf("://"))).toLowerCase(Locale.ROOT);
+        return ALL.stream()
+                .filter(dialect -> dialect.schemes().contains(scheme))
+                .findFirst();
+    }
+
+    public static Dialect of(String uri) {
+        return find(uri).orElseThrow(() -> new InvalidInputException("a SQL destination is " + choices(any -> true)));
+    }
+
+    /** Opens nothing, and throws {@link InvalidInputException} if the URI is malformed. */
+    public static DatabaseAddress address(SqlSettings settings) {
+        return of(settings.uri()).address(settings.uri(), settings.username(), settings.password());
+    }
+
+    /** Throws {@link InvalidInputException} unless the built-in tables can be kept there. */
+    public static void requireHistory(String uri) {
+        if (find(uri).filter(Dialect::keepsHistory).isEmpty()) {
+            throw new InvalidInputException("must be " + choices(Dialect::keepsHistory));
+        }
+    }
+
+    private static String choices(Predicate<Dialect> wanted) {
+        return ALL.stream()
+                .filter(wanted)
+                .map(dialect -> dialect.schemes().get(0))
+                .filter(scheme -> !scheme.equals(SqlSettings.EMBEDDED))
+                .collect(joining(":// or ", SqlSettings.EMBEDDED + " or a ", ":// URI"));
+    }
+}

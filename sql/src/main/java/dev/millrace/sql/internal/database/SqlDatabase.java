@@ -1,0 +1,22 @@
+package dev.millrace.sql.internal.database;
+
+import java.sql.SQLException;
+
+/** Hands out sessions to any number of threads. It connects only when asked for one. */
+public interface SqlDatabase extends AutoCloseable {
+    Session session() throws SQLException;
+
+    /** A session for looking only: it leaves no file where there was none. */
+    default Session sessionForCheck() throws SQLException {
+        return session();
+    }
+
+    /** Throws {@link dev.millrace.core.internal.pipeline.PausedException} if more rows would fill a disk that we share. */
+    default void requireRoom() {}
+
+    /** Sorts a failure of this database into an outage or one row's fault. */
+    Fault fault(SQLException failure);
+
+    @Override
+    void close();
+}

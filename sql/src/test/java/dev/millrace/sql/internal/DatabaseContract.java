@@ -1,0 +1,74 @@
+package dev.millrace.sql.internal;
+
+import dev.millrace.sql.internal.automatic.AutomaticTableContract;
+import dev.millrace.sql.internal.automatic.LeavesContract;
+import dev.millrace.sql.internal.automatic.MergeContract;
+import dev.millrace.sql.internal.history.HistoryContract;
+import dev.millrace.sql.internal.template.BindingContract;
+import dev.millrace.sql.internal.template.FastPathContract;
+import org.junit.jupiter.api.Nested;
+
+/** What must hold in every database. Each database's module has one test that extends this. */
+public abstract class DatabaseContract {
+    private final TestedDatabase database;
+
+    protected DatabaseContract(TestedDatabase database) {
+        this.database = database;
+    }
+
+    @Nested
+    class Sinks extends SinkContract {
+        Sinks() {
+            super(database);
+        }
+    }
+
+    @Nested
+    class JoinedCommits extends JoinedCommitContract {
+        JoinedCommits() {
+            super(database);
+        }
+    }
+
+    @Nested
+    class Bindings extends BindingContract {
+        Bindings() {
+            super(database);
+        }
+    }
+
+    @Nested
+    class FastPaths extends FastPathContract {
+        FastPaths() {
+            super(database);
+        }
+    }
+
+    @Nested
+    class AutomaticTables extends AutomaticTableContract {
+        AutomaticTables() {
+            super(database);
+        }
+    }
+
+    @Nested
+    class Merges extends MergeContract {
+        Merges() {
+            super(database);
+        }
+    }
+
+    @Nested
+    class PayloadLeaves extends LeavesContract {
+        PayloadLeaves() {
+            super(database);
+        }
+    }
+
+    @Nested
+    class BuiltInHistory extends HistoryContract {
+        BuiltInHistory() {
+            super(database);
+        }
+    }
+}

@@ -1,0 +1,29 @@
+package dev.millrace.sql.internal;
+
+import java.util.Set;
+import java.util.function.Supplier;
+
+/**
+ * What the contract's tests must know of a database.
+ *
+ * @param empty makes a database with no tables
+ * @param jsonType a column type that refuses what is not JSON, if it has one
+ */
+public record TestedDatabase(Supplier<Target> empty, String jsonType, Set<Trait> traits) {
+    public enum Trait {
+        /** One writer can commit while another's transaction has locked other rows. */
+        CONCURRENT_WRITERS,
+        DEFERRED_CONSTRAINTS,
+        INDEXES,
+        SCHEMAS,
+        TIME_ZONES
+    }
+
+    public Target open() {
+        return empty.get();
+    }
+
+    public boolean has(Trait trait) {
+        return traits.contains(trait);
+    }
+}

@@ -1,0 +1,322 @@
+package dev.millrace.sql.internal.automatic;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.pipeline.Sink;
+import dev.millrace.core.internal.pipeline.SmallerBatchException;
+import dev.millrace.sql.internal.Entries;
+import dev.millrace.sql.internal.Rows;
+import dev.millrace.sql.internal.TestedDatabase;
+import dev.millrace.sql.internal.schema.TableName;
+import dev.millrace.testkit.Samples;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+public abstract class AutomaticTableContract {
+    private final TestedDatabase tested;
+
+    @AutoClose
+    private Landed table;
+
+    protected AutomaticTableContract(TestedDatabase tested) {
+        this.tested = tested;
+    }
+
+    @BeforeEach
+    void open() {
+        table = new Landed(tested);
+    }
+
+    private List<String> types() {
+        return table.target.rows("SELECT column_name, value_type FROM millrace_columns WHERE source_key IS NOT NULL");
+    }
+
+    private static BigDecimal number(String digits) {
+        return new BigDecimal(digits).stripTrailingZeros();
+    }
+
+    @Test
+    void leavesATableWhoseMapHasANewerFormatUntouched() {
+        table.send("{\"a\": 1}");
+        table.target.destination().transaction(session -> session.update("UPDATE millrace_columns SET format = 2"));
+
+        assertThatThrownBy(() -> table.send("{\"b\": 2}")).hasMessageContaining("newer Millrace");
+        assertThat(table.columns()).containsExactly("a");
+    }
+
+    @Test
+    void typesEachValueAndLeavesStringsAsTheyAre() {
+        table.send("""
+                {"orderId": 7, "a": {"b": 1.5, "on": true, "none": null}, "zip": "00420", "big": 18446744073709551615,
+                 "at": "2026-03-02T10:15:03.25+01:00", "local": "2026-03-02T10:15:03", "tags": [1, {"x": 0.10}],
+                 "fine": "2026-03-02T10:15:03.123456789Z", "never": "2026-02-30T10:15:03Z", "vast": 1e999999}""");
+        assertThat(types())
+                .containsExactlyInAnyOrder(
+                        "order_id|bigint",
+                        "a__b|double",
+                        "a__on|bool",
+                        "zip|text",
+                        "big|decimal",
+                        "at|timestamp",
+                        "local|text",
+                        "tags|json",
+                        "fine|text",
+                        "never|text",
+                        "vast|text");
+        assertThat(table.leaves().get(0))
+                .containsEntry("/zip", "00420")
+                .containsEntry("/big", number("18446744073709551615"))
+                .containsEntry("/vast", "1e999999")
+                .containsEntry("/at", Instant.parse("2026-03-02T09:15:03.25Z"));
+        assertThat(table.select("_id, _topic")).containsExactly("0|tele/plug/SENSOR");
+    }
+
+    @Test
+    void widensIntegersAndPutsWhatWouldNotSurviveInASibling() {
+        Sink writer = table.writer(Landed.rows(Origin.BROKER));
+        for (String level : List.of("21", "21.37", "\"high\"", "9007199254740993", "22", "0.100000000000000001")) {
+            table.send(writer, "{\"level\":" + level + "}");
+        }
+        assertThat(table.columns()).containsExactly("level", "level__v_text", "level__v_bigint", "level__v_decimal");
+        assertThat(types()).contains("level|double");
+        assertThat(table.leaves())
+                .extracting(row -> row.get("/level"))
+                .containsExactly(
+                        number("21"),
+                        number("21.37"),
+                        "high",
+                        number("9007199254740993"),
+                        number("22"),
+                        number("0.100000000000000001"));
+    }
+
+    @Test
+    void oneBatchGetsTheColumnsThatItsMessagesWouldGetOneByOne() {
+        table.send(
+                "{\"a\":21,\"b\":21}", "{\"a\":21.37,\"b\":9007199254740993}", "{\"a\":9007199254740993,\"b\":21.37}");
+        assertThat(table.columns()).containsExactlyInAnyOrder("a", "a__v_bigint", "b", "b__v_double");
+        assertThat(types()).contains("a|double", "b|bigint");
+    }
+
+    @Test
+    void halfASurrogatePairInAKeyCostsOnlyThatCharacter() {
+        table.send("""
+                {"a\\ud800":1,"b\\uDC00":[{"\\ud83d":"\\ud83d\\ude00"}],"c":"\\\\ud800"}""");
+        assertThat(table.leaves())
+                .containsExactly(
+                        Map.of("/a\uFFFD", number("1"), "/b\uFFFD", List.of(Map.of("\uFFFD", "😀")), "/c", "\\ud800"));
+    }
+
+    @Test
+    void doesNotWidenAColumnThatHoldsWhatADoubleWouldRound() {
+        table.send("{\"n\":9007199254740993}");
+        table.send("{\"n\":0.5}");
+        assertThat(table.select("n, n__v_double")).containsExactly("9007199254740993|null", "null|0.5");
+    }
+
+    @Test
+    void aViewOrAnIndexOnAColumnDoesNotStopFractions() {
+        table.send("{\"n\":1}");
+        table.target.execute("CREATE VIEW v AS SELECT n FROM t", "CREATE INDEX by_n ON t (n)");
+        assertThat(table.send("{\"n\":0.5}")).isEmpty();
+        assertThat(table.leaves()).extracting(row -> row.get("/n")).containsExactly(number("1"), number("0.5"));
+    }
+
+    @Test
+    void aWriterThatMissedAWideningDoesNotRoundItsInteger() {
+        Rows rows = Landed.rows(Origin.BROKER);
+        Sink stale = table.writer(rows);
+        table.send(stale, "{\"n\":1}");
+        table.send("{\"n\":0.5}");
+        assertThatThrownBy(() -> table.send(stale, "{\"n\":9007199254740993}"))
+                .isInstanceOf(SmallerBatchException.class);
+        table.send(table.writer(rows), "{\"n\":9007199254740993}");
+        assertThat(table.select("n__v_bigint")).containsExactly("null", "null", "9007199254740993");
+    }
+
+    @Test
+    void keysThatCollideKeepTheirColumnsAfterARestart() {
+        String longKey = "k".repeat(70);
+        List<String> keys = new ArrayList<>(List.of(
+                "userId",
+                "user_id",
+                "USER-ID",
+                "_id",
+                "_time",
+                "xmin",
+                "rowid",
+                "温度",
+                "湿度",
+                "",
+                "select",
+                "a\\\"; --",
+                longKey + 1 + longKey,
+                longKey + 2 + longKey));
+        Function<List<String>, String> payload = order ->
+                order.stream().map(key -> "\"%s\":\"%1$s\"".formatted(key)).collect(joining(",", "{", "}"));
+        table.send(payload.apply(keys));
+        List<String> columns = table.columns();
+        assertThat(columns).hasSameSizeAs(keys).startsWith("user_id", "user_id__2", "user_id__3", "_id__2", "_time__2");
+
+        Collections.reverse(keys);
+        table.send(payload.apply(keys));
+        assertThat(table.columns()).isEqualTo(columns);
+        List<String> rows =
+                table.select(columns.stream().map(table.target.dialect()::quote).collect(joining(",")));
+        assertThat(rows.get(1)).isEqualTo(rows.get(0)).doesNotContain("null");
+    }
+
+    @Test
+    void keepsBothValuesOfARepeatedKey() {
+        table.send("{\"a\":1,\"a\":2,\"a\":{\"b\":3}}");
+        assertThat(table.select("a, a_2, a_3__b")).containsExactly("1|2|3");
+    }
+
+    @Test
+    void namedTopicLevelsBecomeColumnsOfText() {
+        table.send(table.writer(Landed.rows(Origin.BROKER, "tele/{deviceId}/+")), "{\"deviceId\":5}");
+        assertThat(table.select("device_id, device_id__2")).containsExactly("plug|5");
+    }
+
+    @Test
+    void keysPastTheLimitGoToOneJsonColumn() {
+        String wide = IntStream.range(0, 1100)
+                .mapToObj(i -> "\"k%d\":\"%023d\"".formatted(i, i))
+                .collect(joining(",", "{\"in\":{", "}}"));
+        assertThat(table.send(wide, "{\"late\":{\"n\":1.50},\"in\":{\"k0\":true}}"))
+                .isEmpty();
+        assertThat(table.columns()).hasSize(Layout.MAX_COLUMNS - 2).endsWith("_overflow");
+        assertThat(table.leaves().get(0)).hasSize(1100).containsEntry("/in/k1099", "00000000000000000001099");
+        assertThat(table.leaves().get(1)).isEqualTo(Map.of("/late/n", number("1.5"), "/in/k0", true));
+    }
+
+    @Test
+    void notFiniteNumbersAreNullAndWhatNoDatabaseStoresIsReplaced() {
+        table.send("""
+                {"a":nan,"b":-Infinity,"c":+INF,"d":[NaN,1],"e":"nan","f\\u0000":"x\\u0000\\ud800","g":[{"\\u0000":"\\u0000"}]}""");
+        assertThat(table.leaves())
+                .containsExactly(Map.of(
+                        "/d",
+                        List.of(Optional.empty(), number("1")),
+                        "/e",
+                        "nan",
+                        "/f\uFFFD",
+                        "x\uFFFD\uFFFD",
+                        "/g",
+                        List.of(Map.of("\uFFFD", "\uFFFD"))));
+    }
+
+    @Test
+    void whatIsNotAnObjectGoesToValue() {
+        table.send("on", "", "\"quoted\"", "007", "{\"cut\":", "1 2", "\uFEFF21.5", "[{\"a\":1},2]", "nan", "a\0b");
+        assertThat(table.leaves())
+                .extracting(row -> row.get("/value"))
+                .containsExactly(
+                        "on",
+                        "quoted",
+                        "007",
+                        "{\"cut\":",
+                        "1 2",
+                        number("21.5"),
+                        List.of(Map.of("a", number("1")), number("2")),
+                        null,
+                        "YQBi");
+        assertThat(table.columns()).containsExactly("value", "value__v_double", "value__v_json", "value__v_base64");
+    }
+
+    @Test
+    void theNulThatEndsAStringInCIsNotPartOfItsJson() {
+        table.send("{\"a\":5}\0\0", "1\0", "}\0");
+        assertThat(table.select("a, value__v_base64")).containsExactly("5|null", "null|MQA=", "null|fQA=");
+    }
+
+    @Test
+    void anArrayOfObjectsGivesARowEach() {
+        table.send("[{\"a\":5},{\"a\":6}]");
+        assertThat(table.target.rows("SELECT _id, _index, a FROM t ORDER BY a")).containsExactly("0|0|5", "0|1|6");
+    }
+
+    @Test
+    void refusesOnlyWhatIsPastALimit() {
+        IntFunction<String> nested = depth -> "{\"a\":".repeat(depth) + 1 + "}".repeat(depth);
+        assertThat(table.send(nested.apply(100), nested.apply(101), "[".repeat(5000), "{\"b\":2}"))
+                .hasSize(2)
+                .allMatch(reason -> reason.contains("nested more than 100"));
+        assertThat(table.send("[" + "{},".repeat(PayloadReader.MAX_MEMBERS) + "{}]"))
+                .containsExactly("the payload has more than 250000 rows and keys");
+        assertThat(table.leaves()).containsExactly(Map.of("/a".repeat(100), number("1")), Map.of("/b", number("2")));
+    }
+
+    @Test
+    void aReplayAddsOnlyWhatIsMissing() {
+        Rows rows = Landed.rows(Origin.BROKER);
+        Landed.commit(table.writer(rows), Entries.numbered(1, 3));
+        Map<Entry, Integer> added = new LinkedHashMap<>();
+        Landed.commit(table.writer(rows.forReplay(added::put)), Entries.numbered(0, 4));
+        assertThat(added.values()).containsExactly(1, 0, 0, 1);
+        assertThat(table.select("value")).containsExactly("0", "1", "2", "3");
+    }
+
+    @Test
+    void usesAUsersColumnsOnlyForWhatTheyHoldExactly() {
+        table.target.execute("CREATE TABLE t (n smallint, day date, note text DEFAULT 'none')");
+        table.send("{\"n\":7,\"day\":\"soon\"}", "{\"n\":70000}");
+        assertThat(table.select("n, n__v_bigint, day__v_text, note"))
+                .containsExactly("7|null|soon|none", "null|70000|null|none");
+    }
+
+    @Test
+    void makesAgainWhatAUserHasDropped() {
+        table.send("{\"a\":1,\"b\":1}");
+        table.target.execute("ALTER TABLE t DROP COLUMN a");
+        table.send("{\"a\":\"word\"}");
+        assertThat(table.select("a")).containsExactly("null", "word");
+        table.target.execute("DROP TABLE t");
+        table.send("{\"b\":\"word\"}");
+        assertThat(table.select("b")).containsExactly("word");
+    }
+
+    @Test
+    void checkingCreatesNothing() {
+        assertThat(table.target.destination().check(Landed.rows(Origin.BROKER)).ok())
+                .isTrue();
+        boolean created = table.target.destination().transaction(session -> session.exists(TableName.of("t")));
+        assertThat(created).isFalse();
+    }
+
+    @Test
+    void everySampleLandsInOneTable() {
+        List<Samples.Sample> samples = Samples.all();
+        Sink writer = table.writer(Landed.rows(Origin.BROKER));
+        for (int i = 0; i < samples.size(); i++) {
+            assertThat(Landed.commit(
+                            writer, List.of(Entries.message(i, samples.get(i).payload()))))
+                    .isEmpty();
+        }
+        long withPayload =
+                samples.stream().filter(sample -> sample.payload().length > 0).count();
+        assertThat(table.target.rows("SELECT count(DISTINCT _id), count(*) - 1, count(value__v_base64) FROM t"))
+                .containsExactly(withPayload + "|" + withPayload + "|3");
+        assertThat(table.columns())
+                .contains("energy__power__v_json", "params__switch_0__aenergy__total")
+                .doesNotContain("_overflow");
+        assertThat(table.leaves())
+                .anySatisfy(row -> assertThat(row).containsEntry("/BH1750/Illuminance", number("212")))
+                .anyMatch(row -> "20240117\uFFFD".equals(row.get("/date_code")));
+    }
+}
