@@ -5,9 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.core.internal.connector.ConnectorUri;
 import dev.millrace.core.internal.connector.Connectors;
-import dev.millrace.core.internal.connector.SinkRequest;
+import dev.millrace.core.internal.connector.RunOptions;
 import dev.millrace.core.internal.connector.SourceRequest;
-import dev.millrace.core.internal.connector.Uris;
+import dev.millrace.core.internal.destination.DestinationSettings;
+import dev.millrace.core.internal.destination.Destinations;
+import dev.millrace.core.internal.destination.HostNode;
+import dev.millrace.core.internal.destination.TargetRequest;
 import dev.millrace.databases.postgres.internal.PostgresAddress;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
@@ -20,7 +23,7 @@ final class UriFuzz {
     private UriFuzz() {}
 
     static void accept(String text) {
-        String shown = Uris.redact(text);
+        String shown = Destinations.redact(text);
         orRefused(() -> {
             if (CONNECTORS.handles(text)) {
                 assertHidden(text, ConnectorUri.parse(text).password(), shown);
@@ -33,8 +36,13 @@ final class UriFuzz {
             }
         });
         orRefused(() -> CONNECTORS.source(text, new SourceRequest("table", "id", "node", true)));
-        orRefused(() -> CONNECTORS.sink(
-                text, new SinkRequest("id", true, "node", "broker", TemplateFuzz.PLACEHOLDERS, null, null, null)));
+        orRefused(() -> Destinations.require(text)
+                .target(TargetRequest.forMessages(
+                        "fuzz",
+                        DestinationSettings.of(text),
+                        TargetRequest.Intake.LOG,
+                        RunOptions.Format.JSON,
+                        new HostNode("node", "broker"))));
     }
 
     private static void assertHidden(String text, String password, String shown) {

@@ -1,6 +1,8 @@
 package dev.millrace.sql.internal;
 
 import dev.millrace.core.internal.destination.Delivery;
+import dev.millrace.core.internal.destination.DestinationSettings;
+import dev.millrace.core.internal.destination.Setting;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -17,10 +19,39 @@ public record SqlSettings(
         Duration queryTimeout) {
     public static final String EMBEDDED = "embedded";
 
+    static final Setting<Integer> POOL_SIZE = Setting.integer(
+                    "pool_size", 5, 1, 50, "Most connections", "The most connections that it uses at once.")
+            .harmlessElsewhere();
+    static final Setting<Duration> POOL_TIMEOUT =
+            timeout("pool_timeout", 10, "Pool timeout", "How long to wait while no connection comes free.");
+    static final Setting<Duration> CONNECT_TIMEOUT =
+            timeout("connect_timeout", 10, "Connect timeout", "How long to wait for a new connection.");
+    static final Setting<Duration> SOCKET_TIMEOUT =
+            timeout("socket_timeout", 15, "Socket timeout", "How long to wait for the server's answer.");
+    static final Setting<Duration> QUERY_TIMEOUT =
+            timeout("query_timeout", 10, "Query timeout", "How long to wait for a statement.");
+
+    private static Setting<Duration> timeout(String name, int seconds, String label, String help) {
+        return Setting.duration(name, Duration.ofSeconds(seconds), Duration.ofSeconds(25), label, help)
+                .harmlessElsewhere();
+    }
+
     /** The defaults. */
     public static SqlSettings of(String uri) {
-        Duration ten = Duration.ofSeconds(10);
-        return new SqlSettings(uri, null, null, Delivery.AUTO, 5, ten, ten, Duration.ofSeconds(15), ten);
+        return from(DestinationSettings.of(uri));
+    }
+
+    static SqlSettings from(DestinationSettings settings) {
+        return new SqlSettings(
+                settings.uri(),
+                settings.text(Setting.USERNAME),
+                settings.text(Setting.PASSWORD),
+                settings.delivery(),
+                settings.get(POOL_SIZE),
+                settings.get(POOL_TIMEOUT),
+                settings.get(CONNECT_TIMEOUT),
+                settings.get(SOCKET_TIMEOUT),
+                settings.get(QUERY_TIMEOUT));
     }
 
     public SqlSettings with(Delivery other) {

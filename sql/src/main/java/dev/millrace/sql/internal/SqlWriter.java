@@ -54,11 +54,6 @@ public final class SqlWriter implements AutoCloseable {
         this.delivery = wanted;
     }
 
-    /** Whether the URI names a SQL database, as opposed to a broker. */
-    public static boolean handles(String uri) {
-        return Dialects.find(uri).isPresent();
-    }
-
     /** Returns the destination's dialect, or throws {@code InvalidInputException}. It opens nothing. */
     public static Dialect validate(SqlSettings settings) {
         Dialects.address(settings);

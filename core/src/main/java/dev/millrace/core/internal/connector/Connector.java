@@ -6,7 +6,7 @@ import java.util.ServiceLoader;
 import java.util.Set;
 
 /**
- * One outside system, found through {@link ServiceLoader}. Its methods only validate: they connect to nothing, and
+ * One outside system that can be read, found through {@link ServiceLoader}. Its methods only validate: they connect to nothing, and
  * throw {@link InvalidInputException} for what can never work.
  */
 public interface Connector {
@@ -19,12 +19,4 @@ public interface Connector {
     Parameters sourceParameters();
 
     SourceEndpoint source(ConnectorUri uri, SourceRequest request);
-
-    default Parameters sinkParameters() {
-        return sourceParameters();
-    }
-
-    default SinkEndpoint sink(ConnectorUri uri, SinkRequest request) {
-        throw new InvalidInputException(uri.scheme() + " can be a source but not a destination");
-    }
 }

@@ -213,7 +213,8 @@ public final class ConnectorUri {
         return parameters.getOrDefault(name, List.of()).size() > 1;
     }
 
-    ConnectorUri with(String name, @Nullable String value) {
+    /** With another value of a parameter, if one is given. */
+    public ConnectorUri with(String name, @Nullable String value) {
         if (value == null || value.isEmpty()) {
             return this;
         }

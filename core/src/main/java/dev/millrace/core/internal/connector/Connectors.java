@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.TreeMap;
 
-/** Turns URIs into sources and sinks, without connecting. */
+/** Turns URIs into sources, without connecting. */
 public final class Connectors {
     private final Map<String, Connector> byScheme = new TreeMap<>();
 
@@ -25,7 +25,7 @@ public final class Connectors {
 
     /** Whether the URI's scheme belongs to a connector, whatever the rest of it says. */
     public boolean handles(String uri) {
-        return byScheme.containsKey(ConnectorUri.schemeOf(OwnBroker.asUri(uri)));
+        return byScheme.containsKey(ConnectorUri.schemeOf(uri));
     }
 
     public SourcePlan source(String text, SourceRequest request) {
@@ -35,14 +35,6 @@ public final class Connectors {
                 .check(uri);
         SourceEndpoint endpoint = connector.source(uri, request);
         return new SourcePlan(endpoint, RunOptions.of(uri, request.continuous(), endpoint), warnings, uri.toString());
-    }
-
-    public SinkPlan sink(String text, SinkRequest request) {
-        ConnectorUri uri = ConnectorUri.parse(OwnBroker.asUri(text));
-        Connector connector = connectorOf(uri);
-        List<String> warnings = connector.sinkParameters().check(uri);
-        ConnectorUri withLogin = uri.with("username", request.username()).with("password", request.password());
-        return new SinkPlan(connector.sink(withLogin, request), warnings);
     }
 
     private Connector connectorOf(ConnectorUri uri) {

@@ -45,7 +45,7 @@ public record Parameters(Set<String> used, Set<String> ignored, Set<String> repe
     }
 
     /** Refuses an unknown or repeated parameter, and returns a warning for each ignored one. */
-    List<String> check(ConnectorUri uri) {
+    public List<String> check(ConnectorUri uri) {
         List<String> warnings = new ArrayList<>();
         String previous = "";
         for (String name : uri.parameterNames()) {

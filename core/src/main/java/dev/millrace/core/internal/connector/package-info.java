@@ -1,4 +1,4 @@
-/** How outside systems plug in as sources and sinks, and the URIs that name them. */
+/** How outside systems plug in as sources, and the URIs that name them. */
 @NullMarked
 package dev.millrace.core.internal.connector;
 

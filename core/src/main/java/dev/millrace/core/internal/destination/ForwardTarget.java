@@ -1,7 +1,8 @@
 package dev.millrace.core.internal.destination;
 
-import dev.millrace.core.internal.Once;
-import dev.millrace.core.internal.connector.SinkEndpoint;
+import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.connector.ConnectorUri;
+import dev.millrace.core.internal.connector.Parameters;
 import dev.millrace.core.internal.pipeline.Sink;
 import java.util.List;
 import java.util.UUID;
@@ -10,35 +11,68 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Another broker, or our own. It keeps no cursors, so delivery is at least once. */
+/** The target of a destination that keeps no cursors, so that delivery is at least once. */
 public final class ForwardTarget implements Target {
-    private final BiFunction<String, Pass, SinkEndpoint> endpoints;
+    private final TargetRequest request;
+    private final Function<SinkRequest, SinkEndpoint> endpoints;
+    private final List<String> warnings;
+    private final SinkEndpoint probed;
 
-    /** The function makes the endpoint for a pipeline, given its cursor's id. */
-    public ForwardTarget(BiFunction<String, Pass, SinkEndpoint> endpoints) {
+    /** The function makes each pipeline's endpoint. It is tried here, and throws if the request is invalid. */
+    public ForwardTarget(TargetRequest request, List<String> warnings, Function<SinkRequest, SinkEndpoint> endpoints) {
+        this.request = request;
         this.endpoints = endpoints;
+        this.warnings = warnings;
+        // Under an id of its own, so that it takes over no running integration's session.
+        this.probed = endpoint(UUID.randomUUID().toString(), Pass.MAIN);
+    }
+
+    /** For a URI in the form that sources have. The integration's login takes the place of the URI's. */
+    public static ForwardTarget of(
+            TargetRequest request, Parameters known, BiFunction<ConnectorUri, SinkRequest, SinkEndpoint> endpoints) {
+        DestinationSettings settings = request.settings();
+        ConnectorUri written = ConnectorUri.parse(settings.uri().replaceFirst("^\\w+(?=\\?|$)", "$0://"));
+        List<String> warnings = known.check(written);
+        ConnectorUri uri = written.with("username", settings.text(Setting.USERNAME))
+                .with("password", settings.text(Setting.PASSWORD));
+        return new ForwardTarget(request, warnings, sink -> endpoints.apply(uri, sink));
+    }
+
+    private SinkEndpoint endpoint(String cursorId, Pass pass) {
+        boolean inLogOrder = request.intake() == TargetRequest.Intake.LOG && pass != Pass.RETRY;
+        return endpoints.apply(new SinkRequest(cursorId, inLogOrder, request));
     }
 
     @Override
     public Supplier<Sink> sinks(String cursorId) {
-        return sinks(cursorId, Pass.MAIN);
+        return endpoint(cursorId, Pass.MAIN)::open;
     }
 
     @Override
     public Function<JobRules, Sink> jobSinks(String integration, String cursorId, Pass pass) {
-        Supplier<Sink> sinks = sinks(cursorId, pass);
-        return rules -> sinks.get();
+        SinkEndpoint endpoint = endpoint(cursorId, pass);
+        return rules -> endpoint.open();
     }
 
-    private Supplier<Sink> sinks(String cursorId, Pass pass) {
-        Supplier<SinkEndpoint> endpoint = new Once<>(() -> endpoints.apply(cursorId, pass));
-        return () -> endpoint.get().open();
+    @Override
+    public List<String> warnings() {
+        return warnings;
+    }
+
+    @Override
+    public DrainDetails drainDetails() {
+        String uri = request.settings().shownUri();
+        return new DrainDetails(uri, uri + ' ' + request.settings().get(Setting.TABLE), null, () -> 0);
     }
 
     @Override
     public CheckResult check() {
-        endpoints.apply(UUID.randomUUID().toString(), Pass.MAIN).probe();
-        return new CheckResult(true, delivery(), List.of());
+        try {
+            probed.probe();
+            return new CheckResult(true, delivery(), List.of());
+        } catch (MillraceException e) {
+            return new CheckResult(false, Delivery.AUTO, List.of(String.valueOf(e.getMessage())));
+        }
     }
 
     @Override

@@ -1,11 +1,12 @@
 package dev.millrace.core.internal.destination;
 
 import dev.millrace.core.internal.pipeline.Sink;
+import java.util.List;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Where one integration's entries go. Making one never fails and opens nothing. */
+/** Where one integration's entries go. Its live flow, its replays and its retries share it, each with a sink of its own. */
 public interface Target extends AutoCloseable {
     /** Which of an integration's pipelines a sink serves. */
     enum Pass {
@@ -17,7 +18,7 @@ public interface Target extends AutoCloseable {
     /** Opens a sink for the live flow each time that it is called. */
     Supplier<Sink> sinks(String cursorId);
 
-    /** Likewise for a job of that integration. Only a database asks the rules. */
+    /** Likewise for a job of that integration. Only a target that keeps receipts asks the rules. */
     Function<JobRules, Sink> jobSinks(String integration, String cursorId, Pass pass);
 
     /** Known once a sink has been opened. */
@@ -29,6 +30,13 @@ public interface Target extends AutoCloseable {
     default <T> T receipts(Function<Receipts, T> work) {
         return work.apply(Receipts.NONE);
     }
+
+    /** Of parts of the request that have no effect. */
+    default List<String> warnings() {
+        return List.of();
+    }
+
+    DrainDetails drainDetails();
 
     /** Connects, and changes nothing. */
     CheckResult check();

@@ -22,6 +22,10 @@ public record PipelineSettings(
         RETRY
     }
 
+    public PipelineSettings withBatches(int batchSize, Duration commitInterval) {
+        return new PipelineSettings(onError, retries, retryPause, batchSize, commitInterval);
+    }
+
     public PipelineSettings withErrors(OnError onError, int retries, Duration retryPause) {
         return new PipelineSettings(onError, retries, retryPause, batchSize, commitInterval);
     }

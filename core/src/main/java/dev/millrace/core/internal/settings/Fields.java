@@ -198,10 +198,15 @@ public final class Fields {
         try {
             return check.get();
         } catch (InvalidInputException e) {
-            String problem = String.valueOf(e.getMessage());
-            boolean readsOn = problem.matches("(?s)(must|names|needs|is) .*");
-            throw invalid(key, readsOn ? problem : "is wrong: " + problem);
+            throw blame(key, e);
         }
+    }
+
+    /** The complaint with the field's name and place added. */
+    public InvalidFieldException blame(String key, InvalidInputException complaint) {
+        String problem = String.valueOf(complaint.getMessage());
+        boolean readsOn = problem.matches("(?s)(must|names|needs|is) .*");
+        return invalid(key, readsOn ? problem : "is wrong: " + problem);
     }
 
     /** An error about one field. The problem reads on from its name, as in "must be a number". */

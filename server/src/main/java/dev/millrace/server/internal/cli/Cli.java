@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.Printable;
-import dev.millrace.core.internal.connector.Uris;
+import dev.millrace.core.internal.destination.Destinations;
 import dev.millrace.server.internal.Version;
 import dev.millrace.server.internal.backup.BackupCommand;
 import dev.millrace.server.internal.backup.RestoreCommand;
@@ -96,7 +96,7 @@ public final class Cli {
         String message = String.valueOf(problem.getMessage());
         for (String argument : arguments) {
             String value = argument.replaceFirst("^--[\\w-]+=", "");
-            message = message.replace(value, Uris.redact(value));
+            message = message.replace(value, Destinations.redact(value));
         }
         return message;
     }

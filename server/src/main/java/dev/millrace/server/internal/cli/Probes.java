@@ -2,6 +2,7 @@ package dev.millrace.server.internal.cli;
 
 import dev.millrace.core.internal.FileTrees;
 import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.destination.HostNode;
 import dev.millrace.core.internal.settings.Units;
 import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
 import dev.millrace.server.internal.Failures;
@@ -20,6 +21,7 @@ import dev.millrace.server.internal.store.ControlStore;
 import dev.millrace.server.internal.store.DataDirectory;
 import dev.millrace.server.internal.store.HeldDirectory;
 import dev.millrace.server.internal.store.RunningNode;
+import dev.millrace.sql.internal.database.NodeDatabase;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -45,7 +47,7 @@ final class Probes {
     /** Throws if an integration in the file is invalid. */
     Probes(Settings settings) {
         this.settings = settings;
-        declared.addAll(Planner.fromFile(settings));
+        declared.addAll(Planner.fromFile(settings.node(), settings.integrations()));
         // In the embedded database, the node makes these tables itself.
         if (!settings.history().isEmbedded()) {
             List<BuiltIn> others = settings.broker().discovery() ? List.of(Devices.readingsToProbe()) : List.of();
@@ -122,7 +124,7 @@ final class Probes {
     }
 
     private Planner planner(Embedded embedded) {
-        return new Planner(settings.node(), null, embedded);
+        return new Planner(new HostNode(settings.node(), Planner.TRIAL).with(NodeDatabase.class, embedded::get));
     }
 
     private static Map<String, Check> all(Map<String, Supplier<Check>> probes) {

@@ -14,6 +14,7 @@ import dev.millrace.server.internal.metrics.Samples;
 import dev.millrace.server.internal.settings.Settings;
 import dev.millrace.server.internal.store.ControlStore;
 import dev.millrace.sql.internal.Rows;
+import dev.millrace.sql.internal.SqlTarget;
 import dev.millrace.sql.internal.history.HistoryRows;
 import dev.millrace.sql.internal.schema.BuiltInTables;
 import java.time.InstantSource;
@@ -52,13 +53,13 @@ public final class Devices implements AutoCloseable {
     }
 
     public BuiltIn readings() {
-        return new BuiltIn("readings", Devices::mayBeRead, Set.of(), new ReadingRows(discovery));
+        return new BuiltIn("readings", Devices::mayBeRead, Set.of(), SqlTarget.writing(new ReadingRows(discovery)));
     }
 
     /** The same table with no discovery behind it, for a check, which writes no row. */
     public static BuiltIn readingsToProbe() {
         Rows none = new HistoryRows(BuiltInTables.READINGS, (entry, rows) -> {});
-        return new BuiltIn("readings", Devices::mayBeRead, Set.of(), none);
+        return new BuiltIn("readings", Devices::mayBeRead, Set.of(), SqlTarget.writing(none));
     }
 
     Discovery discovery() {

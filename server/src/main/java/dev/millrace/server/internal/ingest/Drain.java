@@ -2,7 +2,10 @@ package dev.millrace.server.internal.ingest;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.core.internal.Printable;
 import dev.millrace.core.internal.connector.RunOptions;
+import dev.millrace.core.internal.destination.DrainDetails;
+import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.PausedException;
@@ -18,7 +21,6 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.OptionalLong;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.IntSupplier;
 import java.util.function.LongFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +34,7 @@ final class Drain {
     private static final Duration RETRY_FOR = Duration.ofSeconds(3);
 
     private final Pipeline pipeline;
-    private final IntSupplier mergedInLastBatch;
+    private final DrainDetails target;
     private final int batchSize;
     private final int backlogBatchSize;
     private final Duration idleTimeout;
@@ -53,15 +55,15 @@ final class Drain {
     Drain(
             LongFunction<Source> sources,
             Supplier<Sink> sinks,
-            IntSupplier mergedInLastBatch,
+            DrainDetails target,
             RunOptions options,
             boolean seeks,
             InstantSource clock) {
-        this.mergedInLastBatch = mergedInLastBatch;
+        this.target = target;
         this.batchSize = options.batchSize();
         // Any other source holds a batch in flight, under its broker's limits and timeouts.
         this.backlogBatchSize = seeks ? options.backlogBatchSize() : batchSize;
-        // The sink keeps what it refuses in the rejects table, so there are no dead letters.
+        // There are no dead letters: the sink keeps what it refuses, or else the drain stops.
         PipelineSettings settings =
                 new PipelineSettings(OnError.SKIP, 0, Duration.ZERO, backlogBatchSize, Duration.ZERO);
         this.pipeline = new Pipeline(
@@ -150,11 +152,16 @@ final class Drain {
 
         @Override
         public void commit(Batch batch, Rejections rejections) {
-            sink.commit(batch, rejections);
-            merged += batch.entries().isEmpty() ? 0 : mergedInLastBatch.getAsInt();
+            sink.commit(batch, target.rejects() == null ? this::stopAt : rejections);
+            merged += batch.entries().isEmpty() ? 0 : target.mergedInLastBatch().getAsInt();
             empty += batch.entries().stream()
                     .filter(entry -> entry instanceof Message message && message.payload().length == 0)
                     .count();
+        }
+
+        private void stopAt(Entry entry, String reason, @Nullable String code) {
+            throw new PausedException(target.shown() + " refused the message " + Printable.quote(entry.id())
+                    + ", so the drain stops without acknowledging its batch: " + reason);
         }
 
         @Override

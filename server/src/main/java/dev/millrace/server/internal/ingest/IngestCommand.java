@@ -7,26 +7,24 @@ import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.Printable;
 import dev.millrace.core.internal.connector.Connectors;
 import dev.millrace.core.internal.connector.Guarantee;
+import dev.millrace.core.internal.connector.RunOptions;
 import dev.millrace.core.internal.connector.SourcePlan;
 import dev.millrace.core.internal.connector.SourceRequest;
-import dev.millrace.core.internal.connector.Uris;
 import dev.millrace.core.internal.destination.CheckResult;
 import dev.millrace.core.internal.destination.Delivery;
-import dev.millrace.core.internal.template.TopicSelector;
+import dev.millrace.core.internal.destination.Destination;
+import dev.millrace.core.internal.destination.DestinationSettings;
+import dev.millrace.core.internal.destination.Destinations;
+import dev.millrace.core.internal.destination.DrainDetails;
+import dev.millrace.core.internal.destination.HostNode;
+import dev.millrace.core.internal.destination.InvalidSettingException;
+import dev.millrace.core.internal.destination.Setting;
+import dev.millrace.core.internal.destination.Target;
+import dev.millrace.core.internal.destination.TargetRequest;
 import dev.millrace.server.internal.cli.Progress;
-import dev.millrace.sql.internal.Dialects;
-import dev.millrace.sql.internal.Rows;
-import dev.millrace.sql.internal.SqlSettings;
-import dev.millrace.sql.internal.SqlWriter;
-import dev.millrace.sql.internal.automatic.AutomaticRows;
-import dev.millrace.sql.internal.automatic.Origin;
-import dev.millrace.sql.internal.automatic.TableNames;
-import dev.millrace.sql.internal.database.DatabaseAddress;
-import dev.millrace.sql.internal.schema.TableName;
 import java.io.PrintWriter;
-import java.nio.file.Path;
 import java.time.InstantSource;
-import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Supplier;
@@ -66,7 +64,8 @@ public final class IngestCommand implements Runnable {
     @Option(
             names = "--dest-uri",
             paramLabel = "URI",
-            description = "postgres://, duckdb:/// or sqlite:///. Default: $DESTINATION_URI.")
+            description =
+                    "A database, such as duckdb:///my.duckdb, or any other destination. Default: $DESTINATION_URI.")
     private @Nullable String destinationUri;
 
     @Option(
@@ -92,32 +91,50 @@ public final class IngestCommand implements Runnable {
             throw new InvalidInputException("--yield-limit must be at least 1, not " + yieldLimit);
         }
         String from = required("--source-uri", given(sourceUri, "SOURCE_URI"));
-        SqlSettings to = SqlSettings.of(required("--dest-uri", given(destinationUri, "DESTINATION_URI")));
-        if (to.isEmbedded() || !SqlWriter.handles(to.uri())) {
-            throw new InvalidInputException("--dest-uri must start with postgres://, duckdb:/// or sqlite:///");
-        }
+        String to = required("--dest-uri", given(destinationUri, "DESTINATION_URI"));
+        Destination destination = Destinations.find(to)
+                .filter(found -> !found.spec().builtIn())
+                .orElseThrow(() -> new InvalidInputException("--dest-uri must start with " + Destinations.prefixes()));
         String topic = given(sourceTable, "SOURCE_TABLE");
-        String tableText = required(
-                "--dest-table",
-                Optional.ofNullable(given(destinationTable, "DESTINATION_TABLE"))
-                        .orElse(topic));
-        String database = blaming("--dest-uri", () -> identity(to));
-        TableName table = blaming("--dest-table", () -> TableNames.parse(Uris.redact(tableText), to));
-        SourceRequest request = new SourceRequest(topic, pipelineId(database, table), NODE, false);
+        DestinationSettings settings = settings(destination, to, topic);
+        SourceRequest request = new SourceRequest(topic, pipelineId(destination, settings), NODE, false);
         SourcePlan source = blaming("--source-uri", () -> Connectors.load().source(from, request));
         source.warnings().forEach(warning -> warn(err, warning));
-
-        AutomaticRows rows = new AutomaticRows(
-                table, Origin.DRAIN, source.run().format(), TopicSelector.parse(List.of(), List.of()));
         discover(source);
         // Only a source that can seek has use for a cursor, or for the right to create its table.
-        try (SqlWriter destination =
-                SqlWriter.open(NODE, seeks(source) ? to : to.with(Delivery.AT_LEAST_ONCE), () -> null)) {
+        DestinationSettings asked = seeks(source) ? settings : settings.with(Delivery.AT_LEAST_ONCE);
+        try (Target target = target(destination, asked, source.run().format())) {
+            target.warnings().forEach(warning -> warn(err, warning));
             if (dryRun) {
-                probe(source, destination, rows, table);
+                probe(source, target);
             } else {
-                drain(source, destination, rows, table);
+                drain(source, target);
             }
+        }
+    }
+
+    private DestinationSettings settings(Destination destination, String uri, @Nullable String topic) {
+        String table = given(destinationTable, "DESTINATION_TABLE");
+        if (destination.spec().settings().contains(Setting.TABLE)) {
+            // A URI that was put here by mistake is quoted in the error.
+            String name = Destinations.redact(required("--dest-table", table == null ? topic : table));
+            return blaming("--dest-uri", () -> DestinationSettings.of(uri, Map.of(Setting.TABLE.name(), name)));
+        }
+        if (table != null) {
+            throw new InvalidInputException("--dest-table is only for " + Destinations.taking(Setting.TABLE));
+        }
+        return blaming("--dest-uri", () -> DestinationSettings.of(uri));
+    }
+
+    private static Target target(Destination destination, DestinationSettings settings, RunOptions.Format format) {
+        try {
+            return destination.target(TargetRequest.forMessages(
+                    NODE, settings, TargetRequest.Intake.DRAIN, format, new HostNode(NODE, NODE)));
+        } catch (InvalidInputException e) {
+            boolean table = e instanceof InvalidSettingException setting
+                    && setting.setting().equals(Setting.TABLE.name());
+            String problem = String.valueOf(e.getMessage()).replaceFirst("^is wrong: ", "");
+            throw new InvalidInputException((table ? "--dest-table: " : "--dest-uri: ") + problem, e);
         }
     }
 
@@ -134,24 +151,28 @@ public final class IngestCommand implements Runnable {
         return source.endpoint().guarantee() == Guarantee.SEEKS;
     }
 
-    private void probe(SourcePlan source, SqlWriter destination, Rows rows, TableName table) {
-        CheckResult check = destination.check(rows);
+    private void probe(SourcePlan source, Target target) {
+        CheckResult check = target.check();
         if (!check.ok()) {
             throw new MillraceException(String.join("\n", check.problems()));
         }
         check.problems().forEach(problem -> warn(spec.commandLine().getErr(), problem));
         source.endpoint().probe();
-        spec.commandLine().getOut().println("Would load " + source.shown() + " into " + Summary.name(table) + ".");
+        spec.commandLine()
+                .getOut()
+                .println("Would load " + source.shown() + " into "
+                        + target.drainDetails().shown() + ".");
     }
 
-    private void drain(SourcePlan source, SqlWriter destination, AutomaticRows rows, TableName table) {
+    private void drain(SourcePlan source, Target target) {
+        DrainDetails details = target.drainDetails();
         PrintWriter out = spec.commandLine().getOut();
         PrintWriter err = spec.commandLine().getErr();
         long maxMessages = source.run().maxMessages();
         Drain drain = new Drain(
                 source.endpoint()::openFor,
-                () -> destination.sink(source.endpoint().cursorId(), rows),
-                rows::merged,
+                target.sinks(source.endpoint().cursorId()),
+                details,
                 source.run(),
                 seeks(source),
                 InstantSource.system());
@@ -163,14 +184,14 @@ public final class IngestCommand implements Runnable {
                         (done, expected) -> progress.show(done, expected.orElse(Progress.UNKNOWN)));
             } catch (MillraceException e) {
                 if (drain.summary().messages() > 0) {
-                    out.println(drain.summary().line(table));
+                    out.println(drain.summary().line(details));
                     out.flush();
                 }
                 // Whatever the cause, the command line was sound.
                 throw new MillraceException(String.valueOf(e.getMessage()), e);
             }
-            Optional.ofNullable(destination.notice()).ifPresent(notice -> warn(err, notice));
-            out.println(drain.summary().line(table));
+            Optional.ofNullable(target.notice()).ifPresent(notice -> warn(err, notice));
+            out.println(drain.summary().line(details));
             out.flush();
             if (drain.summary().messages() == maxMessages && maxMessages < yieldLimit) {
                 err.println(
@@ -179,19 +200,12 @@ public final class IngestCommand implements Runnable {
         }
     }
 
-    /** With a file's whole path, since the same relative one in another directory is another database. */
-    private static String identity(SqlSettings settings) {
-        DatabaseAddress address = Dialects.address(settings);
-        Path file = address.file();
-        return file == null
-                ? address.identity()
-                : file.toAbsolutePath().normalize().toString();
-    }
-
     /** The same in every run into one table, so that a broker keeps messages for the next, and for no other table's. */
-    private static String pipelineId(String database, TableName table) {
-        return UUID.nameUUIDFromBytes((database + ' ' + Summary.name(table)).getBytes(UTF_8))
-                .toString();
+    private static String pipelineId(Destination destination, DestinationSettings settings) {
+        try (Target target = target(destination, settings, RunOptions.Format.JSON)) {
+            return UUID.nameUUIDFromBytes(target.drainDetails().identity().getBytes(UTF_8))
+                    .toString();
+        }
     }
 
     /** The environment keeps a password out of the list of processes. */

@@ -1,7 +1,6 @@
 package dev.millrace.server.internal.ingest;
 
-import dev.millrace.sql.internal.automatic.Rejects;
-import dev.millrace.sql.internal.schema.TableName;
+import dev.millrace.core.internal.destination.DrainDetails;
 import java.time.Duration;
 import java.util.Locale;
 
@@ -13,22 +12,18 @@ import java.util.Locale;
  */
 record Summary(long messages, long empty, long merged, long rejected, Duration took) {
 
-    String line(TableName table) {
+    String line(DrainDetails target) {
         long loaded = messages - empty - merged - rejected;
         return String.format(
                         Locale.ROOT,
                         "Loaded %d message%s into %s in %.1f s",
                         loaded,
                         loaded == 1 ? "" : "s",
-                        name(table),
+                        target.shown(),
                         took.toMillis() / 1000.0)
                 + (merged == 0 ? "" : "; " + merged + " merged, being there already")
                 + (empty == 0 ? "" : "; " + empty + " empty made no row")
-                + (rejected == 0 ? "" : "; " + rejected + " rejected, see " + name(Rejects.beside(table)))
+                + (rejected == 0 ? "" : "; " + rejected + " rejected, see " + target.rejects())
                 + ".";
-    }
-
-    static String name(TableName table) {
-        return (table.schema() == null ? "" : table.schema() + ".") + table.name();
     }
 }

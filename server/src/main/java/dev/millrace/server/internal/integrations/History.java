@@ -1,11 +1,15 @@
 package dev.millrace.server.internal.integrations;
 
+import dev.millrace.core.internal.destination.DestinationSettings;
+import dev.millrace.core.internal.destination.HostNode;
+import dev.millrace.core.internal.destination.Setting;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.pipeline.PipelineSettings;
 import dev.millrace.core.internal.template.TopicSelector;
-import dev.millrace.server.internal.query.Embedded;
 import dev.millrace.server.internal.settings.HistorySettings;
+import dev.millrace.sql.internal.LazyWriter;
 import dev.millrace.sql.internal.SqlSettings;
+import dev.millrace.sql.internal.SqlTarget;
 import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.history.EventRows;
 import dev.millrace.sql.internal.history.MessageRows;
@@ -27,12 +31,12 @@ public final class History implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(History.class);
     private static final Duration LONGEST_INTERVAL = Duration.ofMinutes(1);
 
-    private final LazyDestination destination;
+    private final LazyWriter destination;
     private final @Nullable Periodic pruning;
 
     /** Starts to delete the rows that are too old, if any can be. */
-    public History(HistorySettings settings, Embedded embedded, InstantSource clock) {
-        destination = new LazyDestination("history", SqlSettings.of(settings.to()), embedded);
+    public History(HistorySettings settings, HostNode node, InstantSource clock) {
+        destination = new LazyWriter("history", SqlSettings.of(settings.to()), node);
         Duration keep = settings.keep();
         pruning = keep == null || !settings.enabled()
                 ? null
@@ -47,8 +51,12 @@ public final class History implements AutoCloseable {
     public static List<Definition> definitions(HistorySettings settings, List<BuiltIn> others) {
         List<BuiltIn> all = new ArrayList<>();
         all.add(new BuiltIn(
-                "messages", TopicSelector.parse(settings.topics(), settings.exclude()), Set.of(), new MessageRows()));
-        all.add(new BuiltIn("client_events", topic -> false, EnumSet.allOf(Event.Type.class), new EventRows()));
+                "messages",
+                TopicSelector.parse(settings.topics(), settings.exclude()),
+                Set.of(),
+                SqlTarget.writing(new MessageRows())));
+        all.add(new BuiltIn(
+                "client_events", topic -> false, EnumSet.allOf(Event.Type.class), SqlTarget.writing(new EventRows())));
         all.addAll(others);
         return all.stream()
                 .map(builtIn -> new Definition(describe(builtIn, settings), Definition.Home.BUILT_IN, builtIn))
@@ -64,10 +72,7 @@ public final class History implements AutoCloseable {
                 messages ? history.topics() : List.of(),
                 messages ? history.exclude() : List.of(),
                 builtIn.events(),
-                SqlSettings.of(history.to()),
-                null,
-                null,
-                builtIn.name(),
+                DestinationSettings.of(history.to(), Map.of(Setting.TABLE.name(), builtIn.name())),
                 Map.of(),
                 IntegrationSettings.Start.NOW,
                 PipelineSettings.DEFAULTS);

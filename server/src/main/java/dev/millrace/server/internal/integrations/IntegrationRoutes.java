@@ -108,13 +108,11 @@ public final class IntegrationRoutes implements Routes {
 
     private static ObjectNode view(Integration integration) {
         Definition definition = integration.definition();
-        return definition
-                .settings()
-                .toJsonWithoutSecrets()
-                .put("enabled", definition.isEnabled())
+        ObjectNode view = definition.settings().toJsonWithoutSecrets().put("has_password", false);
+        definition.settings().destination().secrets().forEach(secret -> view.put("has_" + secret, true));
+        return view.put("enabled", definition.isEnabled())
                 .put("id", integration.id())
                 .put("defined_in", Units.show(definition.home()))
-                .put("has_password", definition.settings().destination().password() != null)
                 .putPOJO("status", integration.status());
     }
 

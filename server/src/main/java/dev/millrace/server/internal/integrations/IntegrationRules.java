@@ -4,11 +4,11 @@ import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.connector.Guarantee;
 import dev.millrace.core.internal.connector.SourcePlan;
 import dev.millrace.core.internal.destination.Delivery;
+import dev.millrace.core.internal.destination.Destination;
+import dev.millrace.core.internal.destination.Destinations;
+import dev.millrace.core.internal.destination.InvalidSettingException;
 import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.settings.Fields;
-import dev.millrace.sql.internal.SqlWriter;
-import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,11 +38,7 @@ final class IntegrationRules {
         if (settings.destination().uri().isEmpty()) {
             throw fields.invalid("to", "is required");
         }
-        if (SqlWriter.handles(settings.destination().uri())) {
-            checkSql(settings, fields);
-        } else {
-            checkForwarding(settings, fields);
-        }
+        checkDestination(settings, fields);
     }
 
     private void checkSource(IntegrationSettings settings, Fields fields) {
@@ -53,54 +49,31 @@ final class IntegrationRules {
             return;
         }
         SourcePlan source = fields.blaming("from", () -> planner.source(settings, Planner.TRIAL));
-        source.warnings().forEach(warning -> LOG.warn("Integration {}: {}", settings.name(), warning));
+        source.warnings().forEach(warning -> warn(settings, warning));
         if (insistsOnExactlyOnce(settings) && source.endpoint().guarantee() != Guarantee.SEEKS) {
             throw fields.invalid(
                     "delivery", "cannot be exactly_once from a source that cannot be read again by position");
         }
     }
 
-    private void checkSql(IntegrationSettings settings, Fields fields) {
-        fields.blaming("to", () -> SqlWriter.validate(settings.destination()));
-        if (settings.sql() != null && settings.table() != null) {
-            throw fields.invalid("table", "takes the place of sql, so set only one of them");
-        }
-        if (settings.wantsMessages() && settings.sql() == null && settings.table() == null) {
-            throw fields.invalid("sql", "is required, or else table, to store messages in a database");
-        }
-        if (!settings.events().isEmpty() && settings.eventsSql() == null) {
-            throw fields.invalid("events_sql", "is required to store events in a database");
-        }
-        try {
-            planner.rows(settings);
+    private void checkDestination(IntegrationSettings settings, Fields fields) {
+        Destination destination = fields.blaming(
+                "to", () -> Destinations.require(settings.destination().uri()));
+        try (Target target = destination.target(planner.request(settings))) {
+            settings.destination().warnings().forEach(warning -> warn(settings, warning));
+            target.warnings().forEach(warning -> warn(settings, warning));
+        } catch (InvalidSettingException e) {
+            throw fields.invalid(e.setting(), String.valueOf(e.getMessage()));
         } catch (InvalidInputException e) {
-            // A template's error starts with its field, and goes on with the position in it.
-            String[] parts = String.valueOf(e.getMessage()).split(", ", 2);
-            throw parts[0].matches("sql|events_sql")
-                    ? fields.invalid(parts[0], "is wrong at " + parts[1].replaceFirst("^at ", ""))
-                    : fields.invalid("table", "is wrong: " + e.getMessage());
+            throw fields.blame("to", e);
+        }
+        if (insistsOnExactlyOnce(settings) && destination.spec().guarantee() != Delivery.EXACTLY_ONCE) {
+            throw fields.invalid("delivery", "cannot be exactly_once: forwarding is at least once");
         }
     }
 
-    private void checkForwarding(IntegrationSettings settings, Fields fields) {
-        String to = settings.destination().uri();
-        if (!planner.canForwardTo(to)) {
-            throw fields.invalid(
-                    "to",
-                    "must be embedded, broker, or a URI that starts with postgres://, sqlite:///, "
-                            + "duckdb:///, mqtt://, mqtts:// or kafka://");
-        }
-        fields.blaming("to", () -> planner.forwarding(settings, Planner.TRIAL, Target.Pass.MAIN))
-                .warnings()
-                .forEach(warning -> LOG.warn("Integration {}: {}", settings.name(), warning));
-        for (String key : List.of("sql", "events_sql", "table")) {
-            if (!Objects.requireNonNullElse(fields.verbatim(key), "").isBlank()) {
-                throw fields.invalid(key, "is only for a destination that is a database");
-            }
-        }
-        if (insistsOnExactlyOnce(settings)) {
-            throw fields.invalid("delivery", "cannot be exactly_once: forwarding is at least once");
-        }
+    private static void warn(IntegrationSettings settings, String warning) {
+        LOG.warn("Integration {}: {}", settings.name(), warning);
     }
 
     private static boolean insistsOnExactlyOnce(IntegrationSettings settings) {

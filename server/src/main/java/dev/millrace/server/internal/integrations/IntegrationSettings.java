@@ -4,25 +4,26 @@ import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.core.internal.Nearest;
 import dev.millrace.core.internal.connector.Uris;
+import dev.millrace.core.internal.destination.Batching;
 import dev.millrace.core.internal.destination.Delivery;
+import dev.millrace.core.internal.destination.DestinationSettings;
+import dev.millrace.core.internal.destination.Destinations;
+import dev.millrace.core.internal.destination.Setting;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.pipeline.PipelineSettings;
 import dev.millrace.core.internal.pipeline.PipelineSettings.OnError;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.settings.Units;
 import dev.millrace.core.internal.template.TopicSelector;
-import dev.millrace.server.internal.Json;
-import dev.millrace.sql.internal.SqlSettings;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.JsonNodeFactory;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
@@ -30,7 +31,7 @@ import tools.jackson.databind.node.ObjectNode;
  * checks that they make sense together.
  *
  * @param destination {@code to}, with the fields that go with it
- * @param errors {@code on_error}, {@code retries} and {@code retry_pause}
+ * @param pipeline {@code on_error}, {@code retries} and {@code retry_pause}, with the batching of the destination
  */
 public record IntegrationSettings(
         String name,
@@ -39,18 +40,14 @@ public record IntegrationSettings(
         List<String> topics,
         List<String> exclude,
         Set<Event.Type> events,
-        SqlSettings destination,
-        @Nullable String sql,
-        @Nullable String eventsSql,
-        @Nullable String table,
+        DestinationSettings destination,
         Map<String, String> metadata,
         Start start,
-        PipelineSettings errors) {
+        PipelineSettings pipeline) {
     static final String BROKER = "broker";
 
     private static final int MAX_FILTERS = 1000;
     private static final int MAX_URI_LENGTH = 8192;
-    private static final Duration MAX_TIMEOUT = Duration.ofSeconds(25);
 
     /** Where in the log a new integration begins. */
     public enum Start {
@@ -59,7 +56,11 @@ public record IntegrationSettings(
     }
 
     static IntegrationSettings read(Fields fields) {
-        PipelineSettings defaults = PipelineSettings.DEFAULTS;
+        DestinationSettings destination = DestinationSettings.read(fields);
+        Batching batching = Destinations.find(destination.uri())
+                .map(found -> found.batching(destination))
+                .orElse(Batching.DEFAULT);
+        PipelineSettings defaults = PipelineSettings.DEFAULTS.withBatches(batching.maxEntries(), batching.interval());
         IntegrationSettings settings = new IntegrationSettings(
                 fields.text("name", "").strip(),
                 fields.bool("enabled", true),
@@ -67,10 +68,7 @@ public record IntegrationSettings(
                 filters(fields, "topics"),
                 filters(fields, "exclude"),
                 events(fields),
-                destination(fields),
-                unlessBlank(fields.verbatim("sql")),
-                unlessBlank(fields.verbatim("events_sql")),
-                fields.parsed("table", text -> text).orElse(null),
+                destination,
                 fields.textMap("metadata"),
                 fields.choice("start", Start.NOW),
                 defaults.withErrors(
@@ -115,29 +113,6 @@ public record IntegrationSettings(
         return events;
     }
 
-    private static SqlSettings destination(Fields fields) {
-        SqlSettings defaults = SqlSettings.of("");
-        String password = fields.text("password", "");
-        return new SqlSettings(
-                uri(fields, "to", ""),
-                fields.parsed("username", text -> text).orElse(null),
-                password.isEmpty() ? null : password,
-                fields.choice("delivery", Delivery.AUTO),
-                fields.integer("pool_size", defaults.poolSize(), 1, 50),
-                timeout(fields, "pool_timeout", defaults.poolTimeout()),
-                timeout(fields, "connect_timeout", defaults.connectTimeout()),
-                timeout(fields, "socket_timeout", defaults.socketTimeout()),
-                timeout(fields, "query_timeout", defaults.queryTimeout()));
-    }
-
-    private static Duration timeout(Fields fields, String key, Duration fallback) {
-        return fields.duration(key, fallback, Duration.ofMillis(1), MAX_TIMEOUT);
-    }
-
-    private static @Nullable String unlessBlank(@Nullable String text) {
-        return text == null || text.isBlank() ? null : text;
-    }
-
     boolean readsTheLog() {
         return from.equals(BROKER);
     }
@@ -156,47 +131,38 @@ public record IntegrationSettings(
 
     /** Whether both write to the same place, as the same user, and ask for the same guarantee. */
     boolean writesLike(IntegrationSettings other) {
-        return Uris.redact(destination.uri()).equals(Uris.redact(other.destination.uri()))
-                && Objects.equals(destination.username(), other.destination.username())
+        return destination.shownUri().equals(other.destination.shownUri())
+                && destination.get(Setting.USERNAME).equals(other.destination.get(Setting.USERNAME))
                 && destination.delivery() == other.destination.delivery();
     }
 
     IntegrationSettings withDelivery(Delivery delivery) {
-        SqlSettings to = destination.with(delivery);
+
         return new IntegrationSettings(
-                name, enabled, from, topics, exclude, events, to, sql, eventsSql, table, metadata, start, errors);
+                name, enabled, from, topics, exclude, events, destination.with(delivery), metadata, start, pipeline);
     }
 
     /** Every field, secrets too, as {@link #read} takes them. */
     public ObjectNode toJson() {
-        ObjectNode json = Json.MAPPER.createObjectNode();
-        json.put("name", name).put("enabled", enabled).put("from", from);
-        json.set("topics", Json.MAPPER.valueToTree(topics));
-        json.set("exclude", Json.MAPPER.valueToTree(exclude));
-        json.set("events", Json.MAPPER.valueToTree(events));
-        json.put("to", destination.uri())
-                .put("username", destination.username())
-                .put("password", destination.password())
-                .put("sql", sql)
-                .put("events_sql", eventsSql)
-                .put("table", table)
-                .set("metadata", Json.MAPPER.valueToTree(metadata));
-        return json.put("start", Units.show(start))
-                .put("on_error", Units.show(errors.onError()))
-                .put("retries", errors.retries())
-                .put("retry_pause", Units.show(errors.retryPause()))
-                .put("delivery", Units.show(destination.delivery()))
-                .put("pool_size", destination.poolSize())
-                .put("pool_timeout", Units.show(destination.poolTimeout()))
-                .put("connect_timeout", Units.show(destination.connectTimeout()))
-                .put("socket_timeout", Units.show(destination.socketTimeout()))
-                .put("query_timeout", Units.show(destination.queryTimeout()));
+        return toJson(from, destination.toJson());
     }
 
-    ObjectNode toJsonWithoutSecrets() {
-        return toJson().put("from", Uris.redact(from))
-                .put("to", Uris.redact(destination.uri()))
-                .without("password");
+    public ObjectNode toJsonWithoutSecrets() {
+        return toJson(Uris.redact(from), destination.toJsonWithoutSecrets());
+    }
+
+    private ObjectNode toJson(String source, ObjectNode destinationFields) {
+        ObjectNode json = JsonNodeFactory.instance.objectNode();
+        json.put("name", name).put("enabled", enabled).put("from", source);
+        topics.forEach(json.putArray("topics")::add);
+        exclude.forEach(json.putArray("exclude")::add);
+        events.stream().map(Enum::name).forEach(json.putArray("events")::add);
+        json.setAll(destinationFields);
+        metadata.forEach(json.putObject("metadata")::put);
+        return json.put("start", Units.show(start))
+                .put("on_error", Units.show(pipeline.onError()))
+                .put("retries", pipeline.retries())
+                .put("retry_pause", Units.show(pipeline.retryPause()));
     }
 
     @Override

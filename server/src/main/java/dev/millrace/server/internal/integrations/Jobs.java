@@ -2,7 +2,6 @@ package dev.millrace.server.internal.integrations;
 
 import dev.millrace.broker.internal.feed.LogFeed;
 import dev.millrace.core.internal.MillraceException;
-import dev.millrace.core.internal.connector.Uris;
 import dev.millrace.core.internal.destination.JobRules;
 import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.destination.Target.Pass;
@@ -71,7 +70,7 @@ final class Jobs implements AutoCloseable {
         this.diary = diary;
         this.services = services;
         JobStore jobs = services.store().jobs(id);
-        String destination = Uris.redact(definition.settings().destination().uri());
+        String destination = definition.settings().destination().shownUri();
         Landings landings = new Landings(id, destination, jobs, letters, target, services.clock());
         this.context = new JobContext(id, jobs, letters, landings, target, liveFeed, reconnectLiveFlow);
         jobs.open().forEach(this::enqueue);
@@ -158,7 +157,7 @@ final class Jobs implements AutoCloseable {
                 // Whatever on_error says, a letter that fails again stays a letter.
                 job.pass() == Pass.RETRY
                         ? PipelineSettings.DEFAULTS
-                        : definition.settings().errors(),
+                        : definition.settings().pipeline(),
                 source::keepRefused,
                 event -> report(job, event),
                 services.clock());

@@ -68,7 +68,7 @@ final class Run implements AutoCloseable {
         this.pipeline = new Pipeline(
                 this::openSource,
                 () -> openSink(sinks.get()),
-                settings.errors(),
+                settings.pipeline(),
                 letters,
                 diary::add,
                 services.clock());
@@ -82,7 +82,7 @@ final class Run implements AutoCloseable {
     private Source openSource() {
         if (cursor != null) {
             return new MainSource(
-                    cursor.open(), null, letters, starts, settings.errors().batchSize());
+                    cursor.open(), null, letters, starts, settings.pipeline().batchSize());
         }
         SourcePlan plan = outside.get();
         guarantee = plan.endpoint()::guarantee;

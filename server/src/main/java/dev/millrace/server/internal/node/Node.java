@@ -3,6 +3,8 @@ package dev.millrace.server.internal.node;
 import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.broker.internal.listener.ServerTlsFiles;
 import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.destination.HostNode;
+import dev.millrace.core.internal.destination.OwnBroker;
 import dev.millrace.core.internal.settings.Units;
 import dev.millrace.log.internal.FileDisk;
 import dev.millrace.log.internal.Log;
@@ -33,6 +35,7 @@ import dev.millrace.server.internal.store.DataDirectory;
 import dev.millrace.server.internal.store.HeldDirectory;
 import dev.millrace.server.internal.store.RunningNode;
 import dev.millrace.server.internal.store.SpareRoom;
+import dev.millrace.sql.internal.database.NodeDatabase;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.security.SecureRandom;
@@ -70,7 +73,7 @@ public final class Node implements AutoCloseable {
         this.parts = parts;
         InstantSource clock = InstantSource.system();
         // First, so that a mistake in the file leaves nothing behind.
-        List<Definition> declared = new ArrayList<>(Planner.fromFile(settings));
+        List<Definition> declared = new ArrayList<>(Planner.fromFile(settings.node(), settings.integrations()));
 
         HeldDirectory directory =
                 parts.add(new DataDirectory(settings.dataDirectory()).create().hold());
@@ -86,12 +89,15 @@ public final class Node implements AutoCloseable {
         logins.start(broker::reauthorize);
 
         Embedded embedded = parts.add(new Embedded(directory.path(), settings.embedded()));
-        History history = parts.add(new History(settings.history(), embedded, clock));
+        HostNode host = new HostNode(settings.node(), broker.id())
+                .with(NodeDatabase.class, embedded::get)
+                .with(OwnBroker.class, () -> broker::publish);
+        History history = parts.add(new History(settings.history(), host, clock));
         Devices devices =
                 settings.broker().discovery() ? parts.add(new Devices(settings, store, log, broker, clock)) : null;
         List<BuiltIn> builtIns = devices == null ? List.of() : List.of(devices.readings());
         declared.addAll(History.definitions(settings.history(), builtIns));
-        Planner planner = new Planner(settings.node(), broker, embedded);
+        Planner planner = new Planner(host);
         Integrations integrations = parts.add(new Integrations(declared, store, broker, planner, clock));
 
         Metrics metrics = new Metrics();

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 
 import dev.millrace.core.internal.connector.Connector;
+import dev.millrace.core.internal.destination.Destinations;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.template.Placeholders;
 import dev.millrace.core.internal.template.TopicSelector;
@@ -23,10 +24,12 @@ import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.ServiceLoader;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -51,7 +54,8 @@ class ManualTest {
                 assertThat(YAMLMapper.shared().readTree(yaml).isObject()).isTrue();
             } else {
                 Path file = Files.writeString(directory.resolve("millrace.yaml"), yaml);
-                assertThatCode(() -> Planner.fromFile(Settings.load(file, SECRETS)))
+                assertThatCode(() -> Planner.fromFile(
+                                "node", Settings.load(file, SECRETS).integrations()))
                         .doesNotThrowAnyException();
             }
         });
@@ -147,13 +151,15 @@ class ManualTest {
         Stream<String> documented =
                 Page.named("docs/integrations.md").section("Fields").rowNames();
 
-        assertThat(documented)
-                .containsExactlyInAnyOrderElementsOf(
-                        History.definitions(Settings.load(null, Map.of()).history(), List.of())
-                                .get(0)
-                                .settings()
-                                .toJson()
-                                .propertyNames());
+        Set<String> fields =
+                new HashSet<>(History.definitions(Settings.load(null, Map.of()).history(), List.of())
+                        .get(0)
+                        .settings()
+                        .toJson()
+                        .propertyNames());
+        Destinations.settings().forEach(setting -> fields.add(setting.name()));
+
+        assertThat(documented).containsExactlyInAnyOrderElementsOf(fields);
     }
 
     @Test
@@ -172,9 +178,11 @@ class ManualTest {
         List<String> documented = Stream.of("docs/sources.md", "docs/forwarding.md")
                 .flatMap(page -> Page.named(page).codeSpans())
                 .toList();
-        Stream<String> parameters = ServiceLoader.load(Connector.class).stream()
-                .map(ServiceLoader.Provider::get)
-                .flatMap(connector -> Stream.of(connector.sourceParameters(), connector.sinkParameters()))
+        Stream<String> parameters = Stream.concat(
+                        ServiceLoader.load(Connector.class).stream()
+                                .map(found -> found.get().sourceParameters()),
+                        Destinations.all().stream()
+                                .map(destination -> destination.spec().parameters()))
                 .flatMap(accepted -> accepted.used().stream());
 
         assertThat(parameters)

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.connector.RunOptions;
 import dev.millrace.core.internal.connector.SourceRequest;
+import dev.millrace.core.internal.destination.DrainDetails;
 import dev.millrace.core.internal.message.Provenance;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.Cursors;
@@ -37,8 +38,13 @@ class DrainTest {
     private long assignedAt;
     private int acknowledged;
 
-    private final Drain drain =
-            new Drain(limit -> new Arrivals(), Table::new, () -> 0, OPTIONS, true, () -> Instant.ofEpochMilli(millis));
+    private final Drain drain = new Drain(
+            limit -> new Arrivals(),
+            Table::new,
+            new DrainDetails("t", "t", "t_rejects", () -> 0),
+            OPTIONS,
+            true,
+            () -> Instant.ofEpochMilli(millis));
 
     private long run() {
         drain.run(Long.MAX_VALUE, (messages, expected) -> {});

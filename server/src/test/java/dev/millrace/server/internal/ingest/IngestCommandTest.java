@@ -50,8 +50,8 @@ class IngestCommandTest {
             --source-table a --dest-uri FILE -> --source-uri is required
             --source-uri memory://a --dest-uri FILE -> --dest-table is required
             --source-uri memory://a --dest-uri FILE --dest-table a.b.c -> --dest-table: a table is written as
-            --source-uri memory://a --dest-uri mysql://NOWHERE/db --dest-table t -> --dest-uri must start with postgres://
-            --source-uri memory://a --dest-uri embedded --dest-table t -> --dest-uri must start with postgres://
+            --source-uri memory://a --dest-uri oracle://NOWHERE/db --dest-table t -> --dest-uri must start with duckdb://
+            --source-uri memory://a --dest-uri embedded --dest-table t -> --dest-uri must start with duckdb://
             --source-uri memory://a --dest-url=postgres://NOWHERE/db -> --dest-url
             --source-uri memory://a postgres://NOWHERE/db -> Unmatched argument
             """)

@@ -28,7 +28,8 @@ class EditsTest {
 
     @Test
     void aTableTakesThePlaceOfATemplate() {
-        assertThat(edit(Map.of("table", "t"), stored).sql()).isNull();
+        assertThat(edit(Map.of("table", "t"), stored).toJson().hasNonNull("sql"))
+                .isFalse();
     }
 
     @Test

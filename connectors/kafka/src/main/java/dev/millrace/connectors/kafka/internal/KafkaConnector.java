@@ -6,18 +6,15 @@ import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.connector.Connector;
 import dev.millrace.core.internal.connector.ConnectorUri;
 import dev.millrace.core.internal.connector.Parameters;
-import dev.millrace.core.internal.connector.SinkEndpoint;
-import dev.millrace.core.internal.connector.SinkRequest;
 import dev.millrace.core.internal.connector.SourceEndpoint;
 import dev.millrace.core.internal.connector.SourceRequest;
-import dev.millrace.core.internal.pipeline.Sink;
 import java.util.Set;
 import java.util.regex.Pattern;
 
 /** {@code kafka://b1:9092,b2:9092?topic=orders&group_id=loaders}. */
 public final class KafkaConnector implements Connector {
     private static final Pattern TOPIC = Pattern.compile("[\\w.-]{1,249}");
-    private static final Parameters COMMON = Parameters.of("topic", "username", "password", "sasl_mechanism")
+    static final Parameters COMMON = Parameters.of("topic", "username", "password", "sasl_mechanism")
             .withTls()
             .ignoring(
                     "consumer_options",
@@ -39,39 +36,12 @@ public final class KafkaConnector implements Connector {
     }
 
     @Override
-    public Parameters sinkParameters() {
-        return COMMON.ignoring("group_id");
-    }
-
-    @Override
     public SourceEndpoint source(ConnectorUri uri, SourceRequest request) {
         return new KafkaSubscription(
                 new Cluster(uri), checked(uri.target("topic", request)), uri.text("group_id"), request);
     }
 
-    @Override
-    public SinkEndpoint sink(ConnectorUri uri, SinkRequest request) {
-        Cluster cluster = new Cluster(uri);
-        String topic = checked(uri.required("topic"));
-        return new SinkEndpoint() {
-            @Override
-            public void probe() {
-                try (TopicWatch watch = new TopicWatch(cluster, topic)) {
-                    watch.find();
-                }
-            }
-
-            @Override
-            public Sink open() {
-                try (TopicWatch watch = new TopicWatch(cluster, topic)) {
-                    watch.createIfMissing();
-                }
-                return new KafkaSink(cluster, new EnvelopeWriter(topic, request.fromLog() ? request.cursorId() : null));
-            }
-        };
-    }
-
-    private static String checked(String topic) {
+    static String checked(String topic) {
         if (!TOPIC.matcher(topic).matches()) {
             throw new InvalidInputException("a Kafka topic has at most 249 letters, digits, dots, dashes and "
                     + "underscores, so it cannot be " + quote(topic));

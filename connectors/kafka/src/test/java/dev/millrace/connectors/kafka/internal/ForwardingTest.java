@@ -6,9 +6,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.connectors.contract.internal.Feed;
 import dev.millrace.connectors.contract.internal.Run;
 import dev.millrace.connectors.contract.internal.Table;
-import dev.millrace.core.internal.connector.Connectors;
-import dev.millrace.core.internal.connector.SinkEndpoint;
-import dev.millrace.core.internal.connector.SinkRequest;
+import dev.millrace.core.internal.connector.RunOptions;
+import dev.millrace.core.internal.destination.DestinationSettings;
+import dev.millrace.core.internal.destination.HostNode;
+import dev.millrace.core.internal.destination.Target;
+import dev.millrace.core.internal.destination.TargetRequest;
 import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.EntryPosition;
@@ -20,8 +22,6 @@ import dev.millrace.core.internal.message.Provenance;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.core.internal.pipeline.Sink;
-import dev.millrace.core.internal.template.Placeholders;
-import dev.millrace.core.internal.template.TopicSelector;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -32,8 +32,6 @@ import org.junit.jupiter.api.Test;
 
 class ForwardingTest {
     private static final Client CLIENT = new Client("sensor", "login", "cn");
-    private static final Placeholders PLACEHOLDERS =
-            new Placeholders("forward", TopicSelector.parse(List.of("#"), List.of()), Map.of(), "edge");
 
     @Test
     void anExecutorGetsEntriesAsTheyWereAtTheOrigin() {
@@ -167,7 +165,7 @@ class ForwardingTest {
     @Test
     void aMissingTopicIsCreatedByForwardingButNotByAProbe() {
         Feed feed = new Feed("kafka://" + TestCluster.SERVER.address() + "?group_id=late", "late", payloads -> {});
-        endpoint(feed, "main").probe();
+        assertThat(target(feed).check().ok()).isTrue();
         assertThatThrownBy(feed.endpoint()::probe).hasMessageContaining("no topic");
 
         forward(feed, "main", messages("e1", 0, 1));
@@ -176,16 +174,20 @@ class ForwardingTest {
                 .containsEntry("kafka_key", "device/0");
     }
 
-    private static SinkEndpoint endpoint(Feed feed, String cursorId) {
-        return Connectors.load()
-                .sink(
-                        "kafka://" + TestCluster.SERVER.address() + "?topic=" + feed.table(),
-                        new SinkRequest(cursorId, true, "edge", "broker", PLACEHOLDERS, null, null, null))
-                .endpoint();
+    private static Target target(Feed feed) {
+        DestinationSettings to =
+                DestinationSettings.of("kafka://" + TestCluster.SERVER.address() + "?topic=" + feed.table());
+        return new KafkaDestination()
+                .target(TargetRequest.forMessages(
+                        "uplink",
+                        to,
+                        TargetRequest.Intake.LOG,
+                        RunOptions.Format.JSON,
+                        new HostNode("edge", "broker")));
     }
 
     private static Sink sink(Feed feed, String cursorId) {
-        return endpoint(feed, cursorId).open();
+        return target(feed).sinks(cursorId).get();
     }
 
     /** Returns the ids of those rejected. */

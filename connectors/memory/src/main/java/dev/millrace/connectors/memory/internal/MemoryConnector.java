@@ -7,11 +7,8 @@ import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.connector.Connector;
 import dev.millrace.core.internal.connector.ConnectorUri;
 import dev.millrace.core.internal.connector.Parameters;
-import dev.millrace.core.internal.connector.SinkEndpoint;
-import dev.millrace.core.internal.connector.SinkRequest;
 import dev.millrace.core.internal.connector.SourceEndpoint;
 import dev.millrace.core.internal.connector.SourceRequest;
-import dev.millrace.core.internal.pipeline.Sink;
 import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -43,28 +40,11 @@ public final class MemoryConnector implements Connector {
                 request);
     }
 
-    @Override
-    public SinkEndpoint sink(ConnectorUri uri, SinkRequest request) {
-        Address address = address(named(uri));
-        if (address.kind() != Address.Kind.MEMORY) {
-            throw new InvalidInputException("a memory destination must be a name, not a socket or a pipe");
-        }
-        return new SinkEndpoint() {
-            @Override
-            public void probe() {}
-
-            @Override
-            public Sink open() {
-                return Channel.named(address.name());
-            }
-        };
-    }
-
-    private static String named(ConnectorUri uri) {
+    static String named(ConnectorUri uri) {
         return uri.text("url", uri.text("topic", uri.address()));
     }
 
-    private static Address address(String text) {
+    static Address address(String text) {
         Matcher parts = CHANNEL.matcher(text);
         if (!parts.matches() || parts.group(2).isEmpty() || text.indexOf('\0') >= 0) {
             throw new InvalidInputException("memory needs a channel's name or path, not " + quote(text));

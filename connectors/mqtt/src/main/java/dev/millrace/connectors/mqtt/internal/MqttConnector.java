@@ -2,13 +2,10 @@ package dev.millrace.connectors.mqtt.internal;
 
 import dev.millrace.connectors.mqtt.internal.client.Protocol;
 import dev.millrace.connectors.mqtt.internal.client.Remote;
-import dev.millrace.connectors.mqtt.internal.forward.RemoteEndpoint;
 import dev.millrace.connectors.mqtt.internal.source.MqttSourceEndpoint;
 import dev.millrace.core.internal.connector.Connector;
 import dev.millrace.core.internal.connector.ConnectorUri;
 import dev.millrace.core.internal.connector.Parameters;
-import dev.millrace.core.internal.connector.SinkEndpoint;
-import dev.millrace.core.internal.connector.SinkRequest;
 import dev.millrace.core.internal.connector.SourceEndpoint;
 import dev.millrace.core.internal.connector.SourceRequest;
 import dev.millrace.core.internal.connector.TlsOptions;
@@ -18,7 +15,7 @@ import java.util.Set;
 public final class MqttConnector implements Connector {
     private static final int PORT = 1883;
     private static final int TLS_PORT = 8883;
-    private static final Parameters SHARED = Parameters.of(
+    static final Parameters SHARED = Parameters.of(
                     "topic", "qos", "protocol", "client_id", "keep_alive_seconds", "username", "password")
             .withTls();
 
@@ -39,17 +36,7 @@ public final class MqttConnector implements Connector {
         return new MqttSourceEndpoint(remote(uri), uri, request);
     }
 
-    @Override
-    public Parameters sinkParameters() {
-        return SHARED.and("retain", "events_topic");
-    }
-
-    @Override
-    public SinkEndpoint sink(ConnectorUri uri, SinkRequest request) {
-        return new RemoteEndpoint(remote(uri), uri, request);
-    }
-
-    private static Remote remote(ConnectorUri uri) {
+    static Remote remote(ConnectorUri uri) {
         TlsOptions tls = uri.tls();
         return new Remote(
                 uri.host(tls == null ? PORT : TLS_PORT),

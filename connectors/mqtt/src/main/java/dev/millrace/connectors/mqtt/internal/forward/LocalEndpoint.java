@@ -2,9 +2,9 @@ package dev.millrace.connectors.mqtt.internal.forward;
 
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.connector.ConnectorUri;
-import dev.millrace.core.internal.connector.OwnBroker;
-import dev.millrace.core.internal.connector.SinkEndpoint;
-import dev.millrace.core.internal.connector.SinkRequest;
+import dev.millrace.core.internal.destination.OwnBroker;
+import dev.millrace.core.internal.destination.SinkEndpoint;
+import dev.millrace.core.internal.destination.SinkRequest;
 import dev.millrace.core.internal.pipeline.Sink;
 import java.time.InstantSource;
 import java.util.Set;
@@ -28,10 +28,10 @@ public final class LocalEndpoint implements SinkEndpoint {
 
     @Override
     public Sink open() {
-        OwnBroker broker = request.ownBroker();
+        OwnBroker broker = request.node().part(OwnBroker.class);
         if (broker == null) {
             throw new MillraceException("this node runs no broker to publish to; set broker.enabled to true");
         }
-        return new ForwardingSink(route, new LocalOutlet(broker, request.brokerId()), deliveredEarly);
+        return new ForwardingSink(route, new LocalOutlet(broker, request.node().brokerId()), deliveredEarly);
     }
 }

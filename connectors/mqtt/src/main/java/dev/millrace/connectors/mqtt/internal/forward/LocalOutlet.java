@@ -4,7 +4,7 @@ import dev.millrace.connectors.mqtt.internal.client.PublishPacket;
 import dev.millrace.connectors.mqtt.internal.forward.Route.Outgoing;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.connector.Failures;
-import dev.millrace.core.internal.connector.OwnBroker;
+import dev.millrace.core.internal.destination.OwnBroker;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Message;
 import java.util.List;

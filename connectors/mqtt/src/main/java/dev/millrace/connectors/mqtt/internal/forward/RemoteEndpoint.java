@@ -5,8 +5,8 @@ import dev.millrace.connectors.mqtt.internal.client.Remote;
 import dev.millrace.connectors.mqtt.internal.client.SessionSettings;
 import dev.millrace.connectors.mqtt.internal.client.StableNames;
 import dev.millrace.core.internal.connector.ConnectorUri;
-import dev.millrace.core.internal.connector.SinkEndpoint;
-import dev.millrace.core.internal.connector.SinkRequest;
+import dev.millrace.core.internal.destination.SinkEndpoint;
+import dev.millrace.core.internal.destination.SinkRequest;
 import dev.millrace.core.internal.pipeline.Sink;
 import java.time.InstantSource;
 import java.util.Set;
@@ -24,7 +24,9 @@ public final class RemoteEndpoint implements SinkEndpoint {
         this.remote = remote;
         route = new Route(uri, request, InstantSource.system());
         session = SessionSettings.clean(
-                uri.text("client_id", StableNames.clientId("forward " + request.brokerId() + ' ' + request.cursorId())),
+                uri.text(
+                        "client_id",
+                        StableNames.clientId("forward " + request.node().brokerId() + ' ' + request.cursorId())),
                 uri.number("keep_alive_seconds", 60, 0, SessionSettings.MAX_KEEP_ALIVE_SECONDS));
     }
 

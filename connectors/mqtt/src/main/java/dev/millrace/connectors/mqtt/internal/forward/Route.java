@@ -4,7 +4,7 @@ import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.connectors.mqtt.internal.client.PublishPacket;
 import dev.millrace.core.internal.connector.ConnectorUri;
-import dev.millrace.core.internal.connector.SinkRequest;
+import dev.millrace.core.internal.destination.SinkRequest;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.Message;
@@ -37,14 +37,17 @@ final class Route {
 
     Route(ConnectorUri uri, SinkRequest request, InstantSource clock) {
         String template = topicParameter(uri, "topic", "${topicName}");
-        topic = uri.text("topic") == null ? null : TextTemplate.parse(template, request.placeholders());
+        topic = uri.text("topic") == null
+                ? null
+                : TextTemplate.parse(template, request.target().placeholders());
         eventsTopic = topicParameter(uri, "events_topic", "millrace/events");
         if (eventsTopic.contains("${")) {
             throw uri.invalid("events_topic", "a topic without placeholders");
         }
         qos = ORIGINAL.equals(uri.text("qos")) ? null : uri.number("qos", 1, 0, 2);
         retain = ORIGINAL.equals(uri.text("retain", ORIGINAL)) ? null : uri.flag("retain", false);
-        trail = new Trail(request.cursorId(), request.brokerId(), request.node());
+        trail = new Trail(
+                request.cursorId(), request.node().brokerId(), request.node().name());
         this.clock = clock;
     }
 

@@ -2,42 +2,62 @@ package dev.millrace.connectors.mqtt.internal.forward;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.core.internal.connector.Connectors;
-import dev.millrace.core.internal.connector.OwnBroker;
-import dev.millrace.core.internal.connector.SinkEndpoint;
-import dev.millrace.core.internal.connector.SinkRequest;
+import dev.millrace.core.internal.connector.RunOptions;
+import dev.millrace.core.internal.destination.DestinationSettings;
+import dev.millrace.core.internal.destination.Destinations;
+import dev.millrace.core.internal.destination.HostNode;
+import dev.millrace.core.internal.destination.OwnBroker;
+import dev.millrace.core.internal.destination.SinkRequest;
+import dev.millrace.core.internal.destination.Target;
+import dev.millrace.core.internal.destination.TargetRequest;
 import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.Sink;
-import dev.millrace.core.internal.template.Placeholders;
 import dev.millrace.core.internal.template.TopicSelector;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.Supplier;
 
 /** One integration's destination, driven as a pipeline drives it. */
 final class Forwarder {
     static final String NODE = "raspberrypi";
 
     final List<Unfit> rejected = new ArrayList<>();
-    private final SinkEndpoint endpoint;
+    private final Supplier<Sink> sinks;
 
     Forwarder(String uri) {
         this(uri, null);
     }
 
     Forwarder(String uri, OwnBroker ownBroker) {
-        endpoint = Connectors.load().sink(uri, request("edge", ownBroker)).endpoint();
+        sinks = target(uri, ownBroker).sinks(UUID.randomUUID().toString());
     }
 
-    static SinkRequest request(String brokerId, OwnBroker ownBroker) {
-        TopicSelector topics = TopicSelector.parse(List.of("t/{device}"), List.of());
-        Placeholders placeholders = new Placeholders("uplink", topics, Map.of("site", "north"), NODE);
-        return new SinkRequest(UUID.randomUUID().toString(), true, NODE, brokerId, placeholders, null, null, ownBroker);
+    static Target target(String uri, OwnBroker ownBroker) {
+        HostNode node = new HostNode(NODE, "edge").with(OwnBroker.class, () -> ownBroker);
+        return Destinations.require(uri).target(request(uri, node));
+    }
+
+    static SinkRequest request(String brokerId) {
+        return new SinkRequest(UUID.randomUUID().toString(), true, request("broker", new HostNode(NODE, brokerId)));
+    }
+
+    private static TargetRequest request(String uri, HostNode node) {
+        return new TargetRequest(
+                "uplink",
+                DestinationSettings.of(uri),
+                TargetRequest.Intake.LOG,
+                true,
+                true,
+                TopicSelector.parse(List.of("t/{device}"), List.of()),
+                RunOptions.Format.JSON,
+                Map.of("site", "north"),
+                node);
     }
 
     static Message message(String topic, String text) {
@@ -54,7 +74,7 @@ final class Forwarder {
     }
 
     Sink open() {
-        return endpoint.open();
+        return sinks.get();
     }
 
     void commit(Sink sink, List<? extends Entry> entries) {

@@ -34,7 +34,7 @@ class LoopTest {
 
     private void link(String owner, String from, String to, String query) {
         ConnectorUri uri = ConnectorUri.parse("mqtt://unused?" + query);
-        links.add(new Link(owner, from, to, new Route(uri, Forwarder.request(owner, null), InstantSource.system())));
+        links.add(new Link(owner, from, to, new Route(uri, Forwarder.request(owner), InstantSource.system())));
     }
 
     private void forward(String from, String to) {

@@ -1,33 +1,32 @@
-package dev.millrace.server.internal.integrations;
+package dev.millrace.sql.internal;
 
 import dev.millrace.core.internal.MillraceException;
-import dev.millrace.server.internal.query.Embedded;
-import dev.millrace.sql.internal.SqlSettings;
-import dev.millrace.sql.internal.SqlWriter;
+import dev.millrace.core.internal.destination.HostNode;
+import dev.millrace.sql.internal.database.NodeDatabase;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A SQL destination that the first thread to need it opens, so that starting a node waits for no database. */
-final class LazyDestination implements AutoCloseable {
+/** A writer that the first thread to need it opens, so that starting a node waits for no database. */
+public final class LazyWriter implements AutoCloseable {
     private final String name;
     private final SqlSettings settings;
-    private final Embedded embedded;
+    private final HostNode node;
     private volatile @Nullable SqlWriter opened;
     private boolean closed;
 
-    LazyDestination(String name, SqlSettings settings, Embedded embedded) {
+    public LazyWriter(String name, SqlSettings settings, HostNode node) {
         this.name = name;
         this.settings = settings;
-        this.embedded = embedded;
+        this.node = node;
     }
 
-    synchronized SqlWriter get() {
+    public synchronized SqlWriter get() {
         if (closed) {
             throw new MillraceException("the integration is stopping");
         }
         SqlWriter destination = opened;
         if (destination == null) {
-            destination = SqlWriter.open(name, settings, embedded::get);
+            destination = SqlWriter.open(name, settings, () -> node.part(NodeDatabase.class));
             opened = destination;
         }
         return destination;

@@ -1,4 +1,4 @@
-package dev.millrace.core.internal.connector;
+package dev.millrace.core.internal.destination;
 
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.pipeline.Sink;

@@ -1,0 +1,28 @@
+package dev.millrace.core.internal.destination;
+
+import dev.millrace.core.internal.connector.Uris;
+import java.util.ServiceLoader;
+
+/**
+ * One kind of place where entries can land, found through {@link ServiceLoader}. All that the rest of Millrace knows of
+ * it is what it declares here. Every node makes one of each at its start, so that must load no client library.
+ */
+public interface Destination {
+    DestinationSpec spec();
+
+    /** How many entries a commit may hold, and how long they may gather. It must not throw. */
+    Batching batching(DestinationSettings settings);
+
+    /**
+     * Validates, and neither connects nor creates anything.
+     *
+     * @throws InvalidInputException if it can never work. The URI is to blame, unless that is an {@link
+     *     InvalidSettingException}
+     */
+    Target target(TargetRequest request);
+
+    /** The text, which need not be valid, with {@link Uris#HIDDEN} in place of each secret. The scheme stays. */
+    default String redact(String uri) {
+        return Uris.redact(uri);
+    }
+}

@@ -1,0 +1,13 @@
+package dev.millrace.core.internal.destination;
+
+/**
+ * Which of an integration's pipelines wants to forward.
+ *
+ * @param cursorId the integration's id, or that of its replay or retry
+ * @param fromLog whether entries come from this node's log in its order, so that their ids tell a resend
+ */
+public record SinkRequest(String cursorId, boolean fromLog, TargetRequest target) {
+    public HostNode node() {
+        return target.node();
+    }
+}

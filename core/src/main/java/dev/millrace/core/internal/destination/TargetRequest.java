@@ -1,0 +1,47 @@
+package dev.millrace.core.internal.destination;
+
+import dev.millrace.core.internal.connector.RunOptions;
+import dev.millrace.core.internal.template.Placeholders;
+import dev.millrace.core.internal.template.TopicSelector;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Who wants to write, and what.
+ *
+ * @param name the integration's
+ * @param messages whether any messages are selected
+ * @param events whether any events are
+ */
+public record TargetRequest(
+        String name,
+        DestinationSettings settings,
+        Intake intake,
+        boolean messages,
+        boolean events,
+        TopicSelector topics,
+        RunOptions.Format format,
+        Map<String, String> metadata,
+        HostNode node) {
+    /** Where the entries come from. */
+    public enum Intake {
+        /** This node's own. */
+        LOG,
+        /** Another system, for as long as the integration runs. */
+        SOURCE,
+        /** Another system, until it is idle. A drain keeps no dead letters. */
+        DRAIN
+    }
+
+    /** For all the messages of an intake. */
+    public static TargetRequest forMessages(
+            String name, DestinationSettings settings, Intake intake, RunOptions.Format format, HostNode node) {
+        TopicSelector unnamedLevels = TopicSelector.parse(List.of(), List.of());
+        return new TargetRequest(name, settings, intake, true, false, unnamedLevels, format, Map.of(), node);
+    }
+
+    /** Those that the destination's templates may use. */
+    public Placeholders placeholders() {
+        return new Placeholders(name, topics, metadata, node.name());
+    }
+}

@@ -1,0 +1,16 @@
+package dev.millrace.sql.internal;
+
+import dev.millrace.core.internal.destination.DestinationSpec;
+import dev.millrace.core.internal.destination.Setting;
+
+/** {@code to: postgres://}. */
+public final class PostgresDestination extends SqlDestination {
+    public PostgresDestination() {
+        super(DestinationSpec.named("PostgreSQL", "postgres", "postgresql")
+                .summary("Your own table, exactly once")
+                .uri(
+                        "postgres://localhost:5432/iot",
+                        "postgres://host:port/database. It also takes sslrootcert, sslcert, sslkey and currentSchema.")
+                .settings(Setting.USERNAME, Setting.PASSWORD));
+    }
+}

@@ -1,0 +1,131 @@
+package dev.millrace.sql.internal;
+
+import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.destination.Batching;
+import dev.millrace.core.internal.destination.Destination;
+import dev.millrace.core.internal.destination.DestinationSettings;
+import dev.millrace.core.internal.destination.DestinationSpec;
+import dev.millrace.core.internal.destination.DrainDetails;
+import dev.millrace.core.internal.destination.InvalidSettingException;
+import dev.millrace.core.internal.destination.Setting;
+import dev.millrace.core.internal.destination.Target;
+import dev.millrace.core.internal.destination.TargetRequest;
+import dev.millrace.sql.internal.automatic.AutomaticRows;
+import dev.millrace.sql.internal.automatic.Origin;
+import dev.millrace.sql.internal.automatic.Rejects;
+import dev.millrace.sql.internal.automatic.TableAndEvents;
+import dev.millrace.sql.internal.automatic.TableNames;
+import dev.millrace.sql.internal.database.DatabaseAddress;
+import dev.millrace.sql.internal.schema.TableName;
+import dev.millrace.sql.internal.template.TemplateRows;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/** What all databases share as destinations: templates, automatic tables, a pool, and delivery exactly once. */
+public abstract class SqlDestination implements Destination {
+    private static final Setting<String> SQL =
+            Setting.code("sql", "sql", "Message SQL", "The statement for a message.");
+    private static final Setting<String> EVENTS_SQL =
+            Setting.code("events_sql", "sql", "Event SQL", "The statement for an event.");
+
+    private final DestinationSpec spec;
+
+    /** The declaration needs only what is particular to the database. */
+    protected SqlDestination(DestinationSpec.Builder declaration) {
+        this.spec = declaration
+                .exactlyOnce()
+                .settings(SQL, EVENTS_SQL, Setting.TABLE)
+                .settings(
+                        SqlSettings.POOL_SIZE,
+                        SqlSettings.POOL_TIMEOUT,
+                        SqlSettings.CONNECT_TIMEOUT,
+                        SqlSettings.SOCKET_TIMEOUT,
+                        SqlSettings.QUERY_TIMEOUT)
+                .build();
+    }
+
+    @Override
+    public final DestinationSpec spec() {
+        return spec;
+    }
+
+    @Override
+    public Batching batching(DestinationSettings settings) {
+        return Batching.DEFAULT;
+    }
+
+    @Override
+    public final Target target(TargetRequest request) {
+        SqlSettings database = SqlSettings.from(request.settings());
+        SqlWriter.validate(database);
+        String sql = request.settings().text(SQL);
+        String eventsSql = request.settings().text(EVENTS_SQL);
+        String table = request.settings().text(Setting.TABLE);
+        if (sql != null && table != null) {
+            throw new InvalidSettingException(Setting.TABLE, "takes the place of sql, so set only one of them");
+        }
+        if (request.messages() && sql == null && table == null) {
+            throw new InvalidSettingException(SQL, "is required, or else table, to store messages in a database");
+        }
+        if (request.events() && eventsSql == null) {
+            throw new InvalidSettingException(EVENTS_SQL, "is required to store events in a database");
+        }
+        // A template whose trigger is not selected is neither checked nor run.
+        Rows templates =
+                templates(database, request.messages() ? sql : null, request.events() ? eventsSql : null, request);
+        if (table == null || !request.messages()) {
+            return SqlTarget.writing(templates).apply(request);
+        }
+        TableName name = tableName(table, database);
+        AutomaticRows rows = new AutomaticRows(name, origin(request), request.format(), request.topics());
+        return new SqlTarget(
+                request,
+                request.events() ? new TableAndEvents(rows, templates) : rows,
+                () -> new DrainDetails(
+                        shown(name),
+                        identity(database) + ' ' + shown(name),
+                        shown(Rejects.beside(name)),
+                        rows::merged));
+    }
+
+    private static Rows templates(
+            SqlSettings database, @Nullable String sql, @Nullable String eventsSql, TargetRequest request) {
+        try {
+            return TemplateRows.parse(database, sql, eventsSql, request.placeholders());
+        } catch (InvalidInputException e) {
+            // A template's error starts with its field, and goes on with the position in it.
+            String[] parts = String.valueOf(e.getMessage()).split(", ", 2);
+            throw new InvalidSettingException(
+                    parts[0].equals(SQL.name()) ? SQL : EVENTS_SQL, "is wrong at " + parts[1].replaceFirst("^at ", ""));
+        }
+    }
+
+    private static TableName tableName(String text, SqlSettings database) {
+        try {
+            return TableNames.parse(text, database);
+        } catch (InvalidInputException e) {
+            throw new InvalidSettingException(Setting.TABLE, "is wrong: " + e.getMessage());
+        }
+    }
+
+    private static Origin origin(TargetRequest request) {
+        return switch (request.intake()) {
+            case LOG -> Origin.BROKER;
+            case SOURCE -> Origin.SOURCE;
+            case DRAIN -> Origin.DRAIN;
+        };
+    }
+
+    private static String shown(TableName table) {
+        return (table.schema() == null ? "" : table.schema() + ".") + table.name();
+    }
+
+    /** With a file's whole path, since the same relative one in another directory is another database. */
+    private static String identity(SqlSettings database) {
+        DatabaseAddress address = Dialects.address(database);
+        Path file = address.file();
+        return file == null
+                ? address.identity()
+                : file.toAbsolutePath().normalize().toString();
+    }
+}
