@@ -1,5 +1,10 @@
 package dev.millrace.devices.internal;
 
+import dev.millrace.devices.internal.registry.DeviceView.UnreadView;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.eclipse.tahu.protobuf.SparkplugBProto.Payload;
+import org.eclipse.tahu.util.PayloadUtil;
+import org.eclipse.tahu.util.CompressionAlgorithm;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -79,6 +84,11 @@ class SparkplugTest {
                 Arguments.of(MetricDataType.Double, -0.125, "-0.125"),
                 Arguments.of(MetricDataType.Boolean, true, "1.0 on"),
                 Arguments.of(MetricDataType.String, "running", "running"),
+Arguments.of(MetricDataType.String, "000123", "000123"),
+Arguments.of(MetricDataType.String, "ON", "ON"),
+Arguments.of(MetricDataType.String, "None", "None"),
+Arguments.of(MetricDataType.Text, "1.10", "1.10"),
+Arguments.of(MetricDataType.UUID, "12E3", "12E3"),
                 Arguments.of(MetricDataType.DateTime, new Date(Site.START), "1.7724429E12 2026-03-02T09:15:00Z"),
                 Arguments.of(MetricDataType.Text, "Füllstand", "Füllstand"),
                 Arguments.of(
@@ -117,6 +127,57 @@ class SparkplugTest {
         assertThat(site.device(NODE + ":" + name).counters()).containsEntry("unknown_aliases", 1L);
         assertThat(send("spBv1.0/plant/DBIRTH/edge/" + name, 1, named("m", 1, 6)))
                 .containsExactly(name + " | m | 6.0");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void compressedBirthsDataAndDeathsAreRead(CompressionAlgorithm algorithm) throws Exception {
+        assertThat(site.publish("edge", BIRTH, compressed(algorithm, 0, session(4), named("m", 1, 5))))
+                .containsExactly("edge | m | 5.0");
+        assertThat(site.publish("edge", DATA, compressed(algorithm, 1, aliased(1, 6).createMetric())))
+                .containsExactly("edge | m | 6.0");
+        site.publish("edge", "spBv1.0/plant/NDEATH/edge", compressed(algorithm, 0, session(4)));
+        assertThat(site.device(NODE).online()).isFalse();
+        assertThat(site.device(NODE).counters().values()).containsOnly(0L);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void inflationIsBounded(CompressionAlgorithm algorithm) throws Exception {
+        send(BIRTH, 0, named("m", 1, 5));
+        Metric large = new MetricBuilder("m", MetricDataType.Bytes, new byte[1 << 20]).createMetric();
+        assertThat(site.publish("edge", DATA, compressed(algorithm, 1, large))).isEmpty();
+        assertThat(site.device(NODE).unread().get(0).reason()).isEqualTo("the payload inflates to more than 1024 KiB");
+    }
+
+    @Test
+    void anEnvelopeWithNoAlgorithmIsDeflatedAndOneCutShortIsCounted() throws Exception {
+        Payload.Builder envelope = Payload.parseFrom(compressed(CompressionAlgorithm.DEFLATE, 0, named("m", 1, 5)))
+                .toBuilder()
+                .clearMetrics();
+        assertThat(site.publish("edge", BIRTH, envelope.build().toByteArray())).containsExactly("edge | m | 5.0");
+        envelope.setBody(envelope.getBody().substring(0, 9));
+        assertThat(site.publish("edge", DATA, envelope.build().toByteArray())).isEmpty();
+        assertThat(site.device(NODE).counters()).containsEntry("unreadable_messages", 1L);
+    }
+
+    private static byte[] compressed(CompressionAlgorithm algorithm, long seq, Metric... metrics) throws Exception {
+        return new SparkplugBPayloadEncoder()
+                .getBytes(
+                        PayloadUtil.compress(
+                                new SparkplugBPayloadBuilder(seq).addMetrics(List.of(metrics)).createPayload(),
+                                algorithm,
+                                false),
+                        false);
+    }
+
+    @Test
+    void aMetricThatIsNotReadIsListedAndSparesItsNeighbours() throws Exception {
+        Metric note = new MetricBuilder("Note", MetricDataType.Text, "x".repeat(5000)).createMetric();
+        Metric image = new MetricBuilder("Image", MetricDataType.Bytes, new byte[] {1}).createMetric();
+        assertThat(send(BIRTH, 0, note, image, named("m", 1, 5))).containsExactly("edge | m | 5.0");
+        send(DATA, 1, aliased(9, 1).createMetric());
+        assertThat(site.device(NODE).unread()).extracting(UnreadView::what).containsExactly("Image", "Note", "alias 9");
     }
 
     @Test

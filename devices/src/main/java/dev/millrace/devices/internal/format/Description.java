@@ -39,16 +39,25 @@ public record Description(Identity identity, List<Entity> entities, List<Route> 
      * Of a device's routes with the same topic and key, only the first is used, so configs may repeat them.
      *
      * @param filter the topic parsed, where its {@code +} and {@code #} are wildcards
+     * @param supplements whether its messages add to the config, so that only the config's login may send them
      */
     public record Route(
             String topic,
             String key,
             ReadingDecoder decoder,
-            @Nullable TopicFilter filter) {
+            @Nullable TopicFilter filter, boolean supplements) {
         private static final String UNREAD = "unread";
 
         public Route(String topic, String key, ReadingDecoder decoder) {
             this(topic, key, decoder, null);
+        }
+
+        public Route(String topic, String key, ReadingDecoder decoder, @Nullable TopicFilter filter) {
+            this(topic, key, decoder, filter, false);
+        }
+
+        public static Route supplement(String topic, String key, ReadingDecoder decoder) {
+            return new Route(topic, key, decoder, null, true);
         }
 
         /** For a topic whose messages are only counted, unless another of the device's routes reads them. */

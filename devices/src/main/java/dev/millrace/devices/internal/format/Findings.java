@@ -26,6 +26,11 @@ public interface Findings {
      */
     default void unread(String what, String reason) {}
 
+    /** For a field that the format has no entity for. */
+    default void unreadField(String name) {
+        unread(name, "this field is not recorded");
+    }
+
     /**
      * Keeps a short text for later messages, under the key of one of the device's routes; null drops it. Each change is
      * stored with its place in the log, so that a replay recalls the same, and so it costs a write.

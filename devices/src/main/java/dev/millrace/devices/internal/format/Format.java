@@ -1,5 +1,6 @@
 package dev.millrace.devices.internal.format;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +25,19 @@ public interface Format {
     /** The device that a topic gives away, though it may never have announced itself. */
     default @Nullable Recognised recognise(String topic) {
         return null;
+    }
+
+    /** The id of the device under whose topics this one lies, though no format reads it. Its messages are counted. */
+    default @Nullable String ownerOf(String topic) {
+        return null;
+    }
+
+    /**
+     * The topic with some of its levels as {@code +}, the closest first. Where none of this format's routes names the
+     * topic itself, the first of these that one does name is used. Unlike a wildcard, that costs only a lookup.
+     */
+    default List<String> familiesOf(String topic) {
+        return List.of();
     }
 
     /**

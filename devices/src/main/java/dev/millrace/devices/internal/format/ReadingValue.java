@@ -50,6 +50,11 @@ public record ReadingValue(
         };
     }
 
+    /** For JSON whose sender quotes only what is text. */
+    public static @Nullable ReadingValue typed(JsonNode node) {
+        return node.isString() ? ofText(node.stringValue()) : of(node);
+    }
+
     /** What its format declares to be text stays as it was sent, even {@code 007} or {@code ON}. Empty is no reading. */
     public static @Nullable ReadingValue ofText(String sent) {
         return sent.isEmpty() ? null : new ReadingValue(null, Storable.text(bounded(sent)));

@@ -111,17 +111,19 @@ final class Catalog {
         set(change.key(), fact == null ? null : item(fact, fact instanceof Config config ? describe(config) : null));
     }
 
-    /** A config that an earlier release took may be one that this release refuses. */
+    /** A config that an earlier release took may be one that this release refuses, or takes for another device's. */
     private Description describe(Config config) {
+        Description description;
         try {
-            return formats.named(config.slot().format()).describe(config.slot().name(), config.text());
+            description = formats.named(config.slot().format()).describe(config.slot().name(), config.text());
         } catch (MillraceException e) {
-            LOG.warn(
-                    "The config on {} is no longer used: {}",
-                    quote(config.origin().topic()),
-                    e.getMessage());
+            LOG.warn("The config on {} is no longer used: {}", quote(config.origin().topic()), e.getMessage());
             return new Description(new Identity(config.deviceId(), null, null, null), List.of(), List.of());
         }
+        // Its routes would record the other device's messages a second time.
+        return description.identity().id().equals(config.deviceId())
+                ? description
+                : new Description(description.identity(), description.entities(), List.of());
     }
 
     /** @param description given for a config, and only then */
@@ -244,8 +246,9 @@ final class Catalog {
             }
         }
         // Another device's config that names the topic must not silence the one that the topic belongs to.
+        // Only where that is in doubt does a config of the same format settle it.
         Recognised recognised = meaning.recognised();
-        if (recognised != null) {
+        if (recognised != null && (recognised.reveals() || !TopicReader.anyOfFormat(readers, recognised.deviceId()))) {
             Known known = device(recognised.deviceId());
             Receiver report = known == null
                     ? recognised.reveals() ? reports.onUnknown(recognised) : null

@@ -54,4 +54,34 @@ public final class Formats {
         }
         return null;
     }
+
+    /** For a topic that no format recognises: if its device is known, its messages are counted there. */
+    @Nullable
+    Recognised owner(String topic) {
+        if (topic.length() > DeviceNames.MAX_CHARACTERS || announcingOn(topic) != null) {
+            return null;
+        }
+        for (Format format : all) {
+            String id = format.ownerOf(topic);
+            if (id != null) {
+                return new Recognised(
+                        id, id, (incoming, report) -> report.unread("", "this topic is not recorded"), false);
+            }
+        }
+        return null;
+    }
+
+    /** Any thread may ask. */
+    List<String> familiesOf(String topic) {
+        if (topic.length() > DeviceNames.MAX_CHARACTERS) {
+            return List.of();
+        }
+        for (Format format : all) {
+            List<String> families = format.familiesOf(topic);
+            if (!families.isEmpty()) {
+                return families;
+            }
+        }
+        return List.of();
+    }
 }

@@ -56,6 +56,11 @@ final class Known {
         this.identity = new Identity(id, null, null, null);
     }
 
+    /** Whether the other id is of the same format. */
+    boolean sharesFormatWith(String otherId) {
+        return id.regionMatches(0, otherId, 0, id.indexOf(':') + 1);
+    }
+
     Device device() {
         return Objects.requireNonNull(device);
     }
@@ -159,11 +164,11 @@ final class Known {
                 .map(Route::topic)
                 .collect(Collectors.toSet());
         for (Described described : ordered) {
-            Fact.Origin onlyFrom = described.isTransient() ? described.config().origin() : null;
             for (Route route : described.description().routes()) {
                 if ((route.reads() || !read.contains(route.topic()))
                         && routed.add(List.of(route.topic(), route.key()))) {
-                    Entity own = declared.get(route.key());
+                    Fact.Origin onlyFrom = described.isTransient() || route.supplements() ? described.config().origin() : null;
+Entity own = declared.get(route.key());
                     Latest latest = own == null ? null : status.of(own.key());
                     readers.add(new TopicReader(
                             this,

@@ -96,8 +96,14 @@ record Observation(
             if (device == null || value == null) {
                 return;
             }
-            if (device.learned.containsKey(name) || admit(new Learned(device.id, name, unit, Origin.of(message)))) {
-                show(device, device.status.of(name), value, unit, message.time());
+            Learned learned = device.learned.get(name);
+            if (learned != null || admit(new Learned(device.id, name, unit, Origin.of(message)))) {
+                Latest latest = device.status.of(name);
+                // Only at its first value since the start, so that a unit that comes and goes costs no writes.
+                if (learned != null && !latest.hasValue() && !Objects.equals(unit, learned.unit())) {
+                    admit(new Learned(device.id, name, unit, learned.origin()));
+                }
+                show(device, latest, value, unit, message.time());
             } else {
                 unread(name, "there is no room for another entity");
             }

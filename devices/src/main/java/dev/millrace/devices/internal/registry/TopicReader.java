@@ -1,5 +1,6 @@
 package dev.millrace.devices.internal.registry;
 
+import java.util.List;
 import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.devices.internal.format.Description.Entity;
 import dev.millrace.devices.internal.format.ReadingDecoder;
@@ -28,8 +29,17 @@ record TopicReader(
         this(device, 0, topic, null, decoder, null, null, null);
     }
 
-    @Nullable
-    Entity entity(String key) {
+    /** Whether one of them belongs to a device of the same format as that one. */
+    static boolean anyOfFormat(List<TopicReader> readers, String deviceId) {
+        for (TopicReader reader : readers) {
+            if (reader.device().sharesFormatWith(deviceId)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    @Nullable Entity entity(String key) {
         return ownEntity != null && ownEntity.key().equals(key)
                 ? ownEntity
                 : device.declared().get(key);

@@ -22,7 +22,7 @@ final class Topics {
     record Meaning(
             String topic,
             @Nullable Format announcing,
-            @Nullable Recognised recognised,
+            @Nullable Recognised recognised, List<String> families,
             List<TopicReader> readers) {}
 
     private final Formats formats;
@@ -39,17 +39,35 @@ final class Topics {
 
     /** Any thread may ask. */
     boolean isNamed(String topic) {
-        return named.containsKey(topic) || wildcards.matches(topic);
+        return named.containsKey(topic) || wildcards.matches(topic) || formats.familiesOf(topic).stream().anyMatch(named::containsKey);
     }
 
-    /** Those of the topic itself and those of the filters that match it, in the order of their devices' ids. */
+    /** Those of the topic itself, of its family and of the filters that match it, in the order of their devices' ids. */
     List<TopicReader> readersOf(Meaning meaning) {
-        List<TopicReader> matching = wildcards.readersOf(meaning.topic());
-        return matching.isEmpty()
-                ? meaning.readers()
-                : Stream.concat(meaning.readers().stream(), matching.stream())
-                        .sorted(IN_ORDER)
-                        .toList();
+        return joined(joined(meaning.readers(), ofFamily(meaning)), wildcards.readersOf(meaning.topic()));
+    }
+
+    private List<TopicReader> ofFamily(Meaning meaning) {
+        for (String family : meaning.families()) {
+            Meaning routed = named.get(family);
+            if (routed != null) {
+                List<TopicReader> found = List.of();
+                for (TopicReader reader : routed.readers()) {
+                    if (!TopicReader.anyOfFormat(meaning.readers(), reader.device().id)) {
+                        found = found.isEmpty() ? new ArrayList<>(1) : found;
+                        found.add(reader);
+                    }
+                }
+                return found;
+            }
+        }
+        return List.of();
+    }
+
+    private static List<TopicReader> joined(List<TopicReader> ordered, List<TopicReader> more) {
+        return more.isEmpty()
+                ? ordered
+                : Stream.concat(ordered.stream(), more.stream()).sorted(IN_ORDER).toList();
     }
 
     Meaning meaningOf(String topic) {
@@ -88,6 +106,7 @@ final class Topics {
     }
 
     private Meaning meaning(String topic, List<TopicReader> readers) {
-        return new Meaning(topic, formats.announcingOn(topic), formats.recognise(topic), readers);
+        Recognised recognised = formats.recognise(topic);
+return new Meaning(topic, formats.announcingOn(topic), recognised != null ? recognised : formats.owner(topic), formats.familiesOf(topic), readers);
     }
 }

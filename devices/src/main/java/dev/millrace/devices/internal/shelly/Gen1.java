@@ -1,5 +1,9 @@
 package dev.millrace.devices.internal.shelly;
 
+import static dev.millrace.core.internal.Printable.quote;
+import java.util.function.DoubleFunction;
+import java.util.function.Predicate;
+import java.util.Set;
 import dev.millrace.devices.internal.format.DeviceNames;
 import dev.millrace.devices.internal.format.Findings;
 import dev.millrace.devices.internal.format.Incoming;
@@ -15,7 +19,12 @@ final class Gen1 {
     private static final int MINUTES_PER_HOUR = 60;
     private static final double NO_PROBE = 999;
 
-    private Gen1() {}
+    private static final Set<String> SUMMARY = Set.of("motion", "vibration", "lux", "bat", "tmp", "target_t", "timestamp");
+
+/** Counters, timers, and what also has a topic of its own. */
+private static final Set<String> REPEATED = Set.of("event_cnt", "ison", "power", "source", "has_timer", "timer_started", "timer_duration", "timer_remaining");
+
+private Gen1() {}
 
     /** Null for commands, settings and anything else that measures nothing. */
     static @Nullable ReadingDecoder decoder(String leaf) {
@@ -32,7 +41,9 @@ final class Gen1 {
             case "emeter/N/current", "emeter_n/current", "emeter_n/ixsum" -> plain(name, "A");
             case "roller/N/pos" -> position(name);
             case "light/N/status", "white/N/status" -> field(name, "brightness", "%");
-            case "input_event/N" -> field(name, "event", null);
+            case "color/N/status" -> field(name, "gain", "%");
+case "longpush/N", "roller/N/stop_reason" -> plain(name, null);
+case "input_event/N" -> field(name, "event", null);
             case "temperature" -> plain(name, "°C");
             case "ext_temperature/N" -> probe(name, "°C");
             case "ext_humidity/N" -> probe(name, "%");
@@ -51,16 +62,24 @@ final class Gen1 {
         };
     }
 
-    /** A Shelly Motion has no topic for each value, only this summary. */
-    static void status(Incoming incoming, Findings report) {
+    /** A Shelly Motion has no topic for each value, only this summary. False if the message is no such summary. */
+    static boolean status(Incoming incoming, Findings report) {
         JsonNode status = incoming.json();
-        if (status.has("motion")) {
-            report.found("motion", null, ReadingValue.of(status.path("motion")));
-            report.found("vibration", null, ReadingValue.of(status.path("vibration")));
-            report.found("lux", "lx", ReadingValue.of(status.path("lux")));
-            report.found("battery", "%", ReadingValue.of(status.path("bat")));
-            degrees("temperature", status.path("tmp"), report);
+        if (!status.has("motion") && !status.has("target_t")) {
+            return false;
         }
+        report.found("motion", null, ReadingValue.of(status.path("motion")));
+        report.found("vibration", null, ReadingValue.of(status.path("vibration")));
+        report.found("lux", "lx", ReadingValue.of(status.path("lux")));
+        report.found("battery", "%", ReadingValue.of(status.path("bat")));
+        degrees("temperature", status.path("tmp"), report);
+        degrees("target", status.path("target_t"), report);
+        listOthers(status, SUMMARY::contains, report);
+        return true;
+    }
+
+    private static void listOthers(JsonNode message, Predicate<String> known, Findings report) {
+        message.propertyNames().stream().filter(known.negate()).forEach(report::unreadField);
     }
 
     /** Nor has a radiator valve. What other models put in {@code info} repeats their own topics. */
@@ -83,10 +102,7 @@ final class Gen1 {
     }
 
     private static ReadingDecoder probe(String name, String unit) {
-        return (incoming, report) -> {
-            Double measured = number(incoming.text());
-            report.found(name, unit, measured == null || measured >= NO_PROBE ? null : ReadingValue.of(measured));
-        };
+        return number(name, unit, measured -> measured >= NO_PROBE ? null : ReadingValue.of(measured));
     }
 
     private static ReadingDecoder plain(String name, @Nullable String unit) {
@@ -95,20 +111,22 @@ final class Gen1 {
 
     private static ReadingDecoder field(String name, String field, @Nullable String unit) {
         String entity = name.replace(" status", "") + " " + field;
-        return (incoming, report) ->
-                report.found(entity, unit, ReadingValue.of(incoming.json().path(field)));
+        return (incoming, report) -> {
+            JsonNode value = incoming.json().path(field);
+            if (!value.isMissingNode()) {
+                report.found(entity, unit, unit == null ? ReadingValue.typed(value) : ReadingValue.of(value));
+            }
+            listOthers(incoming.json(), other -> other.equals(field) || REPEATED.contains(other), report);
+        };
     }
 
     /** Recorded in watt-hours, as every later generation counts. */
     private static ReadingDecoder wattMinutes(String name) {
-        return (incoming, report) -> {
-            Double energy = number(incoming.text());
-            report.found(name, "Wh", energy == null ? null : ReadingValue.of(energy / MINUTES_PER_HOUR));
-        };
+        return number(name, "Wh", energy -> ReadingValue.of(energy / MINUTES_PER_HOUR));
     }
 
     private static ReadingDecoder position(String name) {
-        return (incoming, report) -> report.found(name, "%", calibrated(ReadingValue.parse(incoming.text())));
+        return number(name, "%", position -> calibrated(ReadingValue.of(position)));
     }
 
     /** A cover or valve that is not calibrated says -1. */
@@ -116,8 +134,14 @@ final class Gen1 {
         return position == null || position.number() == null || position.number() < 0 ? null : position;
     }
 
-    private static @Nullable Double number(String text) {
-        ReadingValue value = ReadingValue.parse(text);
-        return value == null ? null : value.number();
+    private static ReadingDecoder number(String name, String unit, DoubleFunction<@Nullable ReadingValue> meaning) {
+        return (incoming, report) -> {
+            ReadingValue value = ReadingValue.parse(incoming.text());
+            if (value != null && value.number() == null) {
+                report.unread(name, quote(incoming.text()) + " is not a number");
+            } else {
+                report.found(name, unit, value == null ? null : meaning.apply(value.number()));
+            }
+        };
     }
 }

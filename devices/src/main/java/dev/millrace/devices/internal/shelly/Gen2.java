@@ -1,84 +1,45 @@
 package dev.millrace.devices.internal.shelly;
 
+import dev.millrace.devices.internal.format.DeviceNames;
 import dev.millrace.devices.internal.format.Findings;
 import dev.millrace.devices.internal.format.Incoming;
 import dev.millrace.devices.internal.format.ReadingDecoder;
 import dev.millrace.devices.internal.format.ReadingValue;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
-import java.util.regex.Pattern;
+import dev.millrace.devices.internal.shelly.Gen2Components.ComponentType;
+import dev.millrace.devices.internal.shelly.Gen2Components.Field;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.JsonNode;
 
 /** The second generation and later, which report components such as {@code switch:0} as JSON. */
 final class Gen2 {
-    private static final Pattern COMPONENT = Pattern.compile("[a-z][a-z0-9]{1,20}:\\d{1,3}");
+    /** The firmware's own affairs. Every healthy device sends them, so listing them would bury what matters. */
+    private static final Set<String> HOUSEKEEPING =
+            Set.of("ts", "sys", "wifi", "eth", "ble", "bthome", "cloud", "mqtt", "ws", "knx", "matter", "modbus");
 
-    private record Field(
-            JsonPointer path, String label, @Nullable String unit) {}
+    /** They say which component it is, or when and why it changed, or repeat a value in Fahrenheit. */
+    private static final Set<String> LABELS = Set.of(
+            "id", "idx", "component", "event", "source", "ts", "last_update_ts", "last_updated_ts", "packet_id",
+            "timer_started_at", "timer_duration", "move_started_at", "move_timeout", "tF", "current_F", "target_F");
 
-    private static final List<Field> OUTPUT = List.of(
-            field("output", "output", null),
-            field("state", "state", null),
-            field("current_pos", "position", "%"),
-            field("slat_pos", "slat position", "%"),
-            field("brightness", "brightness", "%"),
-            field("apower", "power", "W"),
-            field("voltage", "voltage", "V"),
-            field("current", "current", "A"),
-            field("pf", "power factor", null),
-            field("freq", "frequency", "Hz"),
-            field("aenergy/total", "energy", "Wh"),
-            field("ret_aenergy/total", "returned energy", "Wh"),
-            field("temperature/tC", "temperature", "°C"));
-    private static final List<Field> INPUT = List.of(
-            field("state", "state", null),
-            field("percent", "level", "%"),
-            field("counts/total", "count", null),
-            field("freq", "frequency", "Hz"));
-    private static final List<Field> METER = withPhases(
-            List.of(
-                    field("act_power", "power", "W"),
-                    field("aprt_power", "apparent power", "VA"),
-                    field("voltage", "voltage", "V"),
-                    field("current", "current", "A"),
-                    field("pf", "power factor", null),
-                    field("freq", "frequency", "Hz")),
-            field("total_act_power", "power", "W"),
-            field("total_aprt_power", "apparent power", "VA"),
-            field("total_current", "current", "A"),
-            field("n_current", "neutral current", "A"));
-    private static final List<Field> METER_TOTALS = withPhases(
-            List.of(field("total_act_energy", "energy", "Wh"), field("total_act_ret_energy", "returned energy", "Wh")),
-            field("total_act", "energy", "Wh"),
-            field("total_act_ret", "returned energy", "Wh"));
-    private static final Map<String, List<Field>> SENSORS = Map.of(
-            "temperature", List.of(field("tC", "", "°C")),
-            "humidity", List.of(field("rh", "", "%")),
-            "illuminance", List.of(field("lux", "", "lx")),
-            "voltmeter", List.of(field("voltage", "", "V")),
-            "bthomesensor", List.of(field("value", "", null)),
-            "bthomedevice", List.of(field("battery", "battery", "%"), field("rssi", "signal", "dBm")),
-            "smoke", List.of(field("alarm", "alarm", null)),
-            "flood", List.of(field("alarm", "alarm", null)),
-            "devicepower",
-                    List.of(field("battery/percent", "battery", "%"), field("battery/V", "battery voltage", "V")));
+    /** A change of settings, and a meter's notice of the records that it has stored. */
+    private static final Set<String> NO_READING = Set.of("config_changed", "data");
 
     private Gen2() {}
 
     /** Null if the name is not that of a component that measures something. */
     static @Nullable ReadingDecoder status(String component) {
-        List<Field> fields = fields(component);
-        return fields.isEmpty() ? null : (incoming, report) -> read(component, fields, incoming.json(), report);
+        ComponentType type = Gen2Components.typeOf(component);
+        return type == null ? null : (incoming, report) -> read(component, type, incoming.json(), report);
     }
 
     /** NotifyStatus has only the fields that changed, and NotifyFullStatus all of them. */
     static void notification(Incoming incoming, Findings report) {
-        String method = incoming.json().path("method").asString("");
-        if (method.equals("NotifyStatus") || method.equals("NotifyFullStatus")) {
-            readAll(incoming.json().path("params"), report);
+        JsonNode params = incoming.json().path("params");
+        switch (incoming.json().path("method").asString("")) {
+            case "NotifyStatus", "NotifyFullStatus" -> readAll(params, report);
+            case "NotifyEvent" -> params.path("events").forEach(event -> event(event, report));
+            default -> {}
         }
     }
 
@@ -87,47 +48,60 @@ final class Gen2 {
         readAll(incoming.json(), report);
     }
 
+    private static void event(JsonNode event, Findings report) {
+        String component = event.path("component").asString("");
+        String kind = event.path("event").asString("");
+        if (!Gen2Components.isNumbered(component) || NO_READING.contains(kind)) {
+            report.unread((component + " " + kind).strip(), "this event is not recorded");
+            return;
+        }
+        // A Bluetooth remote is one component with several buttons.
+        String name = component + (event.path("idx").isInt() ? " button " + event.path("idx").intValue() : "") + " event";
+        report.found(name, null, ReadingValue.ofText(kind));
+        listOthers(name, event, Set.of(), report);
+    }
+
     private static void readAll(JsonNode components, Findings report) {
-        components.forEachEntry((component, status) -> read(component, fields(component), status, report));
+        components.forEachEntry((component, status) -> {
+            ComponentType type = Gen2Components.typeOf(component);
+            if (type != null) {
+                read(component, type, status, report);
+            } else if (!HOUSEKEEPING.contains(component) && says(status)) {
+                report.unread(component, "this component is not recorded");
+            }
+        });
     }
 
-    private static void read(String component, List<Field> fields, JsonNode status, Findings report) {
-        for (Field field : fields) {
-            ReadingValue value = ReadingValue.of(status.at(field.path()));
-            if (value != null) {
-                report.found((component + " " + field.label()).strip(), field.unit(), value);
+    private static void read(String component, ComponentType type, JsonNode status, Findings report) {
+        for (Field field : type.fields()) {
+            JsonNode value = status.at(field.path());
+            if (!value.isMissingNode()) {
+                found((component + " " + field.label()).strip(), field.unit(), value, report);
             }
         }
+        listOthers(component, status, type.keys(), report);
     }
 
-    private static List<Field> fields(String component) {
-        if (!COMPONENT.matcher(component).matches()) {
-            return List.of();
+    /** A virtual component's value may be an object, whose members are named by their paths. */
+    private static void found(String name, @Nullable String unit, JsonNode value, Findings report) {
+        if (value.isObject()) {
+            value.forEachEntry((key, member) -> found(DeviceNames.checked(name + " " + key), null, member, report));
+        } else if (value.isArray()) {
+            report.unreadField(name);
+        } else {
+            report.found(name, unit, unit == null ? ReadingValue.typed(value) : ReadingValue.of(value));
         }
-        String type = component.substring(0, component.indexOf(':'));
-        return switch (type) {
-            case "switch", "cover", "light", "rgb", "rgbw", "cct", "pm1" -> OUTPUT;
-            case "input" -> INPUT;
-            case "em", "em1" -> METER;
-            case "emdata", "em1data" -> METER_TOTALS;
-            default -> SENSORS.getOrDefault(type, List.of());
-        };
     }
 
-    /** A single-phase meter has the fields as they are, and a three-phase one under a prefix for each phase. */
-    private static List<Field> withPhases(List<Field> perPhase, Field... totals) {
-        List<Field> all = new ArrayList<>(perPhase);
-        for (String phase : List.of("a", "b", "c")) {
-            for (Field field : perPhase) {
-                all.add(field(
-                        phase + "_" + field.path().getMatchingProperty(), phase + " " + field.label(), field.unit()));
+    private static void listOthers(String owner, JsonNode fields, Set<String> read, Findings report) {
+        fields.forEachEntry((key, value) -> {
+            if (!read.contains(key) && !LABELS.contains(key) && says(value)) {
+                report.unreadField(owner + " " + key);
             }
-        }
-        all.addAll(List.of(totals));
-        return List.copyOf(all);
+        });
     }
 
-    private static Field field(String path, String label, @Nullable String unit) {
-        return new Field(JsonPointer.compile("/" + path), label, unit);
+    private static boolean says(JsonNode value) {
+        return value.isContainer() ? !value.isEmpty() : !value.isNull();
     }
 }

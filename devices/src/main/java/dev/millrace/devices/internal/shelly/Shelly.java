@@ -1,5 +1,6 @@
 package dev.millrace.devices.internal.shelly;
 
+import java.util.regex.Pattern;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.pipeline.BadEntryException;
 import dev.millrace.devices.internal.format.Description;
@@ -25,6 +26,7 @@ public final class Shelly implements Format {
     private static final String FULL_STATUS = "/status";
     private static final String EVENTS = "/events/rpc";
     private static final String ONLINE = "/online";
+    private static final Pattern TO_DEVICE = Pattern.compile("/(?:command|set|rpc)(?:/|$)");
 
     private static final ReadingDecoder AVAILABILITY =
             (incoming, report) -> report.online(ONLINE, incoming.text().equals("true"));
@@ -107,6 +109,18 @@ public final class Shelly implements Format {
         return new Recognised(DeviceNames.deviceId(name(), id), id, AVAILABILITY, id.startsWith("shelly"));
     }
 
+    @Override
+    public @Nullable String ownerOf(String topic) {
+        int status = topic.lastIndexOf(STATUS);
+        if (status > 0) {
+            return DeviceNames.deviceId(name(), id(topic.substring(0, status)));
+        }
+        int slash = topic.startsWith(GEN1) ? topic.indexOf('/', GEN1.length()) : -1;
+        return slash < 0 || TO_DEVICE.matcher(topic).find()
+                ? null
+                : DeviceNames.deviceId(name(), topic.substring(GEN1.length(), slash));
+    }
+
     /** An id that its owner chose may have several levels, so each split is tried, the shortest id first. */
     private @Nullable Recognised underShellies(String topic) {
         for (int slash = topic.indexOf('/', GEN1.length() + 1); slash > 0; slash = topic.indexOf('/', slash + 1)) {
@@ -116,8 +130,9 @@ public final class Shelly implements Format {
                 case "online" -> AVAILABILITY;
                 case "status" ->
                     (incoming, report) -> {
-                        Gen1.status(incoming, report);
-                        Gen2.fullStatus(incoming, report);
+                        if (!Gen1.status(incoming, report)) {
+                            Gen2.fullStatus(incoming, report);
+                        }
                     };
                 default -> Gen1.decoder(leaf);
             };

@@ -1,5 +1,8 @@
 package dev.millrace.devices.internal.sparkplug;
 
+import dev.millrace.devices.internal.format.Findings.Counter;
+import dev.millrace.core.internal.pipeline.BadEntryException;
+import org.jspecify.annotations.Nullable;
 import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.core.internal.InvalidInputException;
@@ -72,12 +75,14 @@ final class Birth {
                 throw new InvalidInputException(quote(rival.name()) + " and " + quote(name) + " have the same alias");
             }
             if (!isControl(name) && declared.type() != DataType.Template) {
-                String problem = MetricValues.SCALARS.contains(declared.type())
-                        ? null
-                        : "values of the type " + declared.type() + " are not recorded";
+                String problem = problem(declared.type());
                 entities.put(name, new Entity(name, name, DeviceNames.of(metric.path("unit")), dataTopic, problem));
             }
         }
+    }
+
+    private static @Nullable String problem(DataType type) {
+        return MetricValues.SCALARS.contains(type) ? null : "values of the type " + type + " are not recorded";
     }
 
     private static boolean isControl(String name) {
@@ -106,13 +111,34 @@ final class Birth {
                     outer.current() && !metric.getIsHistorical(),
                     outer.recorded() && !metric.getIsTransient());
             if (declared == null) {
-                unknown += metric.getTemplateValue().getIsDefinition() ? 0 : 1;
+                if (!metric.getTemplateValue().getIsDefinition()) {
+unknown++;
+report.count(Counter.UNKNOWN_ALIASES);
+String name = metric.getName().isEmpty() ? "alias " + Long.toUnsignedString(metric.getAlias()) : folder + metric.getName();
+report.unread(name, "no birth declares this metric");
+}
             } else if (metric.hasTemplateValue()) {
                 unknown += read(metric.getTemplateValue().getMetricsList(), declared.name() + "/", sample, report);
             } else {
-                report.declared(declared.name(), MetricValues.value(metric, declared.type()), sample);
+                read(metric, declared, sample, report);
             }
         }
         return unknown;
+    }
+
+    /** A value that cannot be recorded does not take the message's others with it. */
+    private static void read(Metric metric, Declared declared, Sample sample, Findings report) {
+        String problem = problem(declared.type());
+        if (problem != null) {
+            report.unread(declared.name(), problem);
+        } else if (MetricValues.isDisowned(metric)) {
+            report.unread(declared.name(), "its quality is bad or stale");
+        } else {
+            try {
+                report.declared(declared.name(), MetricValues.value(metric, declared.type()), sample);
+            } catch (BadEntryException tooLong) {
+                report.failed(declared.name(), String.valueOf(tooLong.getMessage()));
+            }
+        }
     }
 }

@@ -20,25 +20,14 @@ import org.jspecify.annotations.Nullable;
 final class MetricValues {
     static final Set<DataType> SCALARS = EnumSet.range(DataType.Int8, DataType.UUID);
 
-    private static final long EARLIEST = Instant.parse("2000-01-01T00:00:00Z").toEpochMilli();
+    private static final Set<DataType> TEXTS = EnumSet.of(DataType.String, DataType.Text, DataType.UUID);
+private static final long EARLIEST = Instant.parse("2000-01-01T00:00:00Z").toEpochMilli();
     private static final long LATEST = Instant.parse("2200-01-01T00:00:00Z").toEpochMilli();
 
     private static final int BAD_QUALITY = 0;
     private static final int STALE_QUALITY = 500;
 
     private MetricValues() {}
-
-    static Payload parse(Incoming incoming) {
-        try {
-            Payload payload = Payload.parseFrom(incoming.payload());
-            if (payload.getUuid().equals("SPBV1.0_COMPRESSED")) {
-                throw new BadEntryException("compressed Sparkplug payloads are not supported");
-            }
-            return payload;
-        } catch (InvalidProtocolBufferException e) {
-            throw new BadEntryException("the payload is not Sparkplug B: " + e.getMessage());
-        }
-    }
 
     /** A clock that was never set says 1970, and is passed over. */
     static long time(long timestamp, long fallback) {
@@ -51,7 +40,7 @@ final class MetricValues {
     }
 
     /** A node that has lost its sensor goes on sending a value, often zero, and says so only here. */
-    private static boolean isDisowned(Metric metric) {
+    static boolean isDisowned(Metric metric) {
         PropertyValue quality = property(metric, "Quality");
         return quality.hasIntValue()
                 && (quality.getIntValue() == BAD_QUALITY || quality.getIntValue() == STALE_QUALITY);
@@ -65,9 +54,9 @@ final class MetricValues {
                 : properties.getValues(index);
     }
 
-    /** @param type from the birth, since data need not repeat it */
+    /** @param type a scalar one, from the birth, since data need not repeat it */
     static @Nullable ReadingValue value(Metric metric, DataType type) {
-        if (metric.getIsNull() || isDisowned(metric) || !SCALARS.contains(type)) {
+        if (metric.getIsNull()) {
             return null;
         }
         return switch (metric.getValueCase()) {
@@ -77,7 +66,7 @@ final class MetricValues {
             case FLOAT_VALUE -> ReadingValue.of(Double.parseDouble(Float.toString(metric.getFloatValue())));
             case DOUBLE_VALUE -> ReadingValue.of(metric.getDoubleValue());
             case BOOLEAN_VALUE -> ReadingValue.of(metric.getBooleanValue());
-            case STRING_VALUE -> ReadingValue.parse(metric.getStringValue());
+            case STRING_VALUE -> TEXTS.contains(type) ? ReadingValue.ofText(metric.getStringValue()) : ReadingValue.parse(metric.getStringValue());
             default -> null;
         };
     }

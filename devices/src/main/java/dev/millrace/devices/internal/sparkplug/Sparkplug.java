@@ -47,7 +47,7 @@ public final class Sparkplug implements Format {
         // An empty message clears a retained one, and is no birth.
         return incoming.payload().length == 0
                 ? null
-                : new Announcement(incoming.topic(), Birth.config(MetricValues.parse(incoming)));
+                : new Announcement(incoming.topic(), Birth.config(SparkplugPayloads.parse(incoming)));
     }
 
     @Override
@@ -58,13 +58,13 @@ public final class Sparkplug implements Format {
         routes.add(new Route(birthTopic, BIRTH, (incoming, report) -> born(address, birth, incoming, report)));
         routes.add(new Route(address.topic(DATA), DATA, data(address, birth)));
         routes.add(new Route(address.edgeNode().topic(DEATH), DEATH, (incoming, report) -> {
-            if (node(address).diesBy(MetricValues.parse(incoming))) {
+            if (node(address).diesBy(SparkplugPayloads.parseNodeDeath(incoming))) {
                 report.online(DEATH, false);
             }
         }));
         if (address.device() != null) {
             routes.add(new Route(address.topic(DEATH), DEATH, (incoming, report) -> {
-                read(address, UNBORN, MetricValues.parse(incoming), incoming, report);
+                read(address, UNBORN, SparkplugPayloads.parse(incoming), incoming, report);
                 report.online(DEATH, false);
             }));
         }
@@ -85,7 +85,7 @@ public final class Sparkplug implements Format {
         if (incoming.payload().length == 0) {
             return;
         }
-        Payload payload = MetricValues.parse(incoming);
+        Payload payload = SparkplugPayloads.parse(incoming);
         if (address.device() == null) {
             node(address).born(payload);
         }
@@ -94,7 +94,7 @@ public final class Sparkplug implements Format {
     }
 
     private ReadingDecoder data(SparkplugAddress address, Birth birth) {
-        return (incoming, report) -> read(address, birth, MetricValues.parse(incoming), incoming, report);
+        return (incoming, report) -> read(address, birth, SparkplugPayloads.parse(incoming), incoming, report);
     }
 
     private void read(SparkplugAddress address, Birth birth, Payload payload, Incoming incoming, Findings report) {
@@ -104,8 +104,8 @@ public final class Sparkplug implements Format {
             report.count(Counter.SEQUENCE_GAPS);
         }
         int unknown = birth.read(payload, incoming.time(), report);
-        for (int i = 0; i < unknown; i++) {
-            report.count(Counter.UNKNOWN_ALIASES);
+        if (!payload.getBody().isEmpty()) {
+            report.unreadField("body");
         }
         if (gap || unknown > 0) {
             node.askForRebirth(incoming.time(), report);

@@ -26,10 +26,19 @@ import tools.jackson.databind.JsonNode;
  */
 public final class Tasmota implements Format {
     private static final TopicFilter CONFIG = TopicFilter.parse("tasmota/discovery/+/config");
-    private static final Pattern PREFIX_FIRST = Pattern.compile("(?:tele|stat)/([^/]+)/([A-Z]+\\d*)");
-    private static final Pattern PREFIX_SECOND = Pattern.compile("([^/]+)/(?:tele|stat)/([A-Z]+\\d*)");
-    private static final int MAX_RELAYS = 32;
-    private static final int ID_DIGITS = 6;
+
+    /** The two usual full topics, which give a device away without its config. */
+    private static final Pattern USUAL =
+            Pattern.compile("/?(?:(?:tele|stat)/(?<second>[^/]+)|(?<first>[^/]+)/(?:tele|stat))/(?<rest>.+)");
+
+    /** With SetOption89, a bridge's topic gains a level for the device whose values it passes on. */
+    private static final Pattern USUAL_BRIDGED = Pattern.compile(
+            "/?(?:tele/(?<second>[^/]+)/[^/]+|(?<first>[^/]+)/(?:tele/[^/]+|[^/]+/tele))/(?<rest>[^/]+)");
+
+    private static final Pattern SHORT_ADDRESS = Pattern.compile("/[0-9A-F]{4}(?:_\\d{1,3})?/");
+    private static final Pattern LEAF = Pattern.compile("[A-Z][A-Z0-9]*");
+    
+    private static final int DIGITS_IN_DEVICE_ID = 6;
 
     @Override
     public String name() {
@@ -53,29 +62,38 @@ public final class Tasmota implements Format {
         if (topic == null) {
             throw new InvalidInputException("the config needs the device's topic, \"t\"");
         }
-        String fullTopic = text(json.path("ft"), "%prefix%/%topic%/")
-                .replace("%topic%", topic)
-                .replace("%hostname%", text(json.path("hn"), ""))
-                .replace("%id%", mac.substring(Math.max(0, mac.length() - ID_DIGITS)));
-        if (!TopicFilter.isTopic(fullTopic)) {
-            throw new InvalidInputException("the full topic " + quote(fullTopic) + " is not a topic");
+        String pattern =
+                text(json.path("ft"), "%prefix%/%topic%/").replace("%hostname%", text(json.path("hn"), ""));
+        String fullTopic = pattern.replace("%id%", mac);
+        if (!TopicFilter.isTopic(fullTopic.replace("%topic%", topic))) {
+            throw new InvalidInputException(
+                    "the full topic " + quote(fullTopic.replace("%topic%", topic)) + " is not a topic");
         }
-        Messages messages = new Messages(
+        TasmotaMessages messages = new TasmotaMessages(
                 text(json.path("state").path(1), "ON"),
                 text(json.path("state").path(0), "OFF"),
                 text(json.path("onln"), "Online"));
-        String stat = under(fullTopic, text(json.path("tp").path(1), "stat"));
-        String tele = under(fullTopic, text(json.path("tp").path(2), "tele"));
+        String telePrefix = text(json.path("tp").path(2), "tele");
+        String tele = base(fullTopic, telePrefix, topic);
+        String stat = base(fullTopic, text(json.path("tp").path(1), "stat"), topic);
+
         List<Route> routes = new ArrayList<>();
-        List.of("SENSOR", "STATE", "LWT").forEach(leaf -> route(routes, tele, leaf, messages));
-        List.of("RESULT", "POWER", "STATUS8", "STATUS10", "STATUS11")
-                .forEach(leaf -> route(routes, stat, leaf, messages));
-        for (int relay = 0; relay < MAX_RELAYS; relay++) {
-            if (json.path("rl").path(relay).asInt(0) != 0) {
-                route(routes, stat, "POWER" + (relay + 1), messages);
-            }
+        List.of("SENSOR", "STATE", "LWT").forEach(leaf -> routes.add(route(tele, leaf, messages)));
+        List.of("RESULT", "POWER").forEach(leaf -> routes.add(route(stat, leaf, messages)));
+        ReadingDecoder byLeaf =
+                (incoming, report) -> messages.decoder(leaf(incoming.topic())).decode(incoming, report);
+        routes.add(new Route(tele + "+", "other", byLeaf));
+        routes.add(new Route(stat + "+", "other", byLeaf));
+        // The config does not tell whether SetOption89 is on. Firmware has had the extra level in two places.
+        ReadingDecoder bridged =
+                (incoming, report) -> messages.bridged(leaf(incoming.topic())).decode(incoming, report);
+        routes.add(new Route(tele + "+/+", "bridged", bridged));
+        if (fullTopic.contains("%topic%")) {
+            routes.add(new Route(base(fullTopic, telePrefix, topic + "/+") + "+", "bridged", bridged));
         }
-        String place = under(fullTopic, "");
+        routes.add(Route.supplement("tasmota/discovery/" + mac + "/sensors", SensorUnits.KEY, SensorUnits::remember));
+
+        String place = place(pattern, topic, mac, tele);
         Identity identity = new Identity(
                 DeviceNames.deviceId(name(), place),
                 text(json.path("dn"), text(json.path("fn").path(0), place)),
@@ -84,31 +102,90 @@ public final class Tasmota implements Format {
         return new Description(identity, List.of(), routes);
     }
 
-    private static String under(String fullTopic, String prefix) {
-        return TopicFilter.levelsOf(fullTopic.replace("%prefix%", prefix)).stream()
+    /** What the firmware puts before a topic's last level. */
+    private static String base(String fullTopic, String prefix, String topic) {
+        String base =
+                fullTopic.replace("%prefix%", prefix).replace("%topic%", topic).replace("//", "/");
+        return base.endsWith("/") ? base : base + "/";
+    }
+
+    /** Stored ids have six digits for {@code %id%}, except where the topic gives the device away with all twelve. */
+    private String place(String pattern, String topic, String mac, String tele) {
+        Recognised unannounced = recognise(tele + "LWT");
+        String id = unannounced != null ? mac : mac.substring(Math.max(0, mac.length() - DIGITS_IN_DEVICE_ID));
+        return TopicFilter.levelsOf(base(pattern.replace("%id%", id), "", topic)).stream()
                 .filter(level -> !level.isEmpty())
                 .collect(Collectors.joining("/"));
     }
 
-    private static void route(List<Route> routes, String base, String leaf, Messages messages) {
-        routes.add(new Route(base + "/" + leaf, leaf, Objects.requireNonNull(messages.decoder(leaf))));
+    private static Route route(String base, String leaf, TasmotaMessages messages) {
+        return new Route(base + leaf, leaf, messages.decoder(leaf));
     }
 
     private static String text(JsonNode field, String fallback) {
         return Objects.requireNonNullElse(DeviceNames.of(field), fallback);
     }
 
+    private static String leaf(String topic) {
+        return topic.substring(topic.lastIndexOf('/') + 1);
+    }
+
+    @Override
+    public List<String> familiesOf(String topic) {
+        int last = topic.lastIndexOf('/') + 1;
+        if (last == 0 || last == topic.length() || !Character.isUpperCase(topic.charAt(last))) {
+            return List.of();
+        }
+        String siblings = topic.substring(0, last) + "+";
+        List<String> families = new ArrayList<>(List.of(siblings));
+        if (TasmotaMessages.BRIDGED.contains(leaf(topic))) {
+            for (int from = topic.indexOf('/') + 1; from < last; from = topic.indexOf('/', from) + 1) {
+                families.add(siblings.substring(0, from) + "+" + siblings.substring(topic.indexOf('/', from)));
+            }
+        }
+        return families;
+    }
+
     @Override
     public @Nullable Recognised recognise(String topic) {
-        if (!topic.contains("tele/") && !topic.contains("stat/")) {
+        if (!hasPrefix(topic)) {
             return null;
         }
-        Matcher matcher = PREFIX_FIRST.matcher(topic);
-        if (!matcher.matches() && !matcher.usePattern(PREFIX_SECOND).matches()) {
+        String leaf = leaf(topic);
+        boolean mayBeBridged = TasmotaMessages.BRIDGED.contains(leaf);
+        Matcher matcher = USUAL.matcher(topic);
+        if (matcher.matches()
+                && matcher.group("rest").equals(leaf)
+                && (mayBeBridged || LEAF.matcher(leaf).matches())) {
+            return recognised(matcher, TasmotaMessages.DEFAULTS.decoder(leaf), true);
+        }
+        // A level that is no Zigbee address may as well be part of another device's own full topic.
+        return mayBeBridged && matcher.usePattern(USUAL_BRIDGED).matches()
+                ? recognised(
+                        matcher,
+                        TasmotaMessages.DEFAULTS.bridged(leaf),
+                        SHORT_ADDRESS.matcher(topic).find())
+                : null;
+    }
+
+    @Override
+    public @Nullable String ownerOf(String topic) {
+        if (!hasPrefix(topic)) {
             return null;
         }
-        String place = matcher.group(1);
-        ReadingDecoder decoder = Messages.DEFAULTS.decoder(matcher.group(2));
-        return decoder == null ? null : new Recognised(DeviceNames.deviceId(name(), place), place, decoder);
+        Matcher matcher = USUAL.matcher(topic);
+        return matcher.matches() ? DeviceNames.deviceId(name(), place(matcher)) : null;
+    }
+
+    private static boolean hasPrefix(String topic) {
+        return topic.contains("tele/") || topic.contains("stat/");
+    }
+
+    private Recognised recognised(Matcher topic, ReadingDecoder decoder, boolean reveals) {
+        return new Recognised(DeviceNames.deviceId(name(), place(topic)), place(topic), decoder, reveals);
+    }
+
+    private static String place(Matcher topic) {
+        return Objects.requireNonNullElse(topic.group("second"), topic.group("first"));
     }
 }

@@ -69,9 +69,9 @@ class DevicesIT {
                 .forEach(sample -> senderOf(sample, senders).publish(sample.topic(), sample.payload()));
         senders.values().forEach(Sender::close);
 
-        List<String> found = readings("device NOT LIKE 'tank%'", 51);
+        List<String> found = readings("device NOT LIKE 'tank%'", 52);
         assertThat(found)
-                .hasSize(51)
+                .hasSize(52)
                 .contains(
                         "shelly1pm-7A11C0DE42F0 | relay 0 | 1.0 | on",
                         "shelly1pm-7A11C0DE42F0 | relay 0 energy | " + 48211 / 60.0 + " | Wh",

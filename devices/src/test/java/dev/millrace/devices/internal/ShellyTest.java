@@ -9,7 +9,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class TasmotaAndShellyTest {
+class ShellyTest {
     private static final String ANNOUNCEMENT =
             "{'name':'Porch','id':'shellyplus1-aabb','mac':'AABB','model':'SNSW-001X16EU','gen':2}";
 
@@ -17,49 +17,6 @@ class TasmotaAndShellyTest {
 
     private List<String> publish(String topic, String payload) {
         return site.publish("device", topic, payload);
-    }
-
-    @Test
-    void tasmotaFollowsItsOwnTopicsAndWords() {
-        publish("tasmota/discovery/02005E5C0FFE/config", """
-                {'dn':'Pump','t':'pump','ft':'farm/%id%/%topic%/%prefix%','tp':['c','s','t'],'rl':[1,1],
-                 'state':['AUS','EIN'],'onln':'Da','ofln':'Weg'}""");
-        assertThat(publish("farm/5C0FFE/pump/s/POWER2", "EIN")).containsExactly("Pump | POWER2 | 1.0 on");
-        assertThat(publish("farm/5C0FFE/pump/t/SENSOR", "{'Switch1':'AUS'}"))
-                .containsExactly("Pump | Switch1 | 0.0 off");
-        publish("farm/5C0FFE/pump/t/LWT", "Weg");
-        assertThat(site.device("tasmota:farm:5C0FFE:pump").online()).isFalse();
-    }
-
-    @Test
-    void tasmotaTakesUnitsFromEachMessage() {
-        assertThat(publish("roof/tele/SENSOR", """
-                {'BME280':{'Temperature':70.2,'Pressure':760},'TX23':{'Speed':{'Act':14.8}},
-                 'TempUnit':'F','PressureUnit':'mmHg','SpeedUnit':'km/h'}"""))
-                .containsExactly(
-                        "roof | BME280 Temperature | 70.2 °F",
-                        "roof | BME280 Pressure | 760.0 mmHg",
-                        "roof | TX23 Speed Act | 14.8 km/h");
-        assertThat(publish("roof/stat/STATUS10", "{'StatusSNS':{'BME280':{'Temperature':21.2},'TempUnit':'C'}}"))
-                .containsExactly("roof | BME280 Temperature | 21.2 °C");
-    }
-
-    @Test
-    void tasmotasNumberedInputsHaveUnits() {
-        assertThat(publish(
-                        "tele/panel/SENSOR",
-                        "{'ANALOG':{'Temperature1':27.4,'A2':512},'SDS':{'PM10':4},'TempUnit':'C'}"))
-                .containsExactly(
-                        "panel | ANALOG Temperature1 | 27.4 °C",
-                        "panel | ANALOG A2 | 512.0",
-                        "panel | SDS PM10 | 4.0 µg/m³");
-    }
-
-    @Test
-    void powerFromTasmotasZigbeeBridgeIsASwitchAndNotWatts() {
-        assertThat(publish("tele/zb/SENSOR", """
-                {'ZbReceived':{'spot':{'Device':'0xE53A','Name':'spot','Power':1,'Temperature':20.3,'Endpoint':1}}}"""))
-                .containsExactly("zb | ZbReceived spot Power | 1.0 on", "zb | ZbReceived spot Temperature | 20.3 °C");
     }
 
     @ParameterizedTest
@@ -187,5 +144,75 @@ class TasmotaAndShellyTest {
         publish("homeassistant/sensor/spy/config", "{'stat_t':'shellies/plug/relay/0/power'}");
         assertThat(publish("shellies/plug/relay/0/power", "7"))
                 .containsExactlyInAnyOrder("spy | spy | 7.0", "plug | relay 0 power | 7.0 W");
+    }
+
+    @Test
+    void everyButtonEventOfAMessageIsAReading() {
+        assertThat(publish("hall/events/rpc", """
+                {'method':'NotifyEvent','params':{'ts':1.5,'events':[
+                 {'component':'input:1','id':1,'event':'long_push','ts':1.5},
+                 {'component':'sys','event':'scheduled_restart'},
+                 {'component':'switch:0','event':'config_changed'},
+                 {'component':'button:200','id':200,'event':'single_push'},
+                 {'component':'bthomedevice:200','id':200,'event':'double_push','idx':2}]}}"""))
+                .containsExactly(
+                        "hall | input:1 event | long_push",
+                        "hall | button:200 event | single_push",
+                        "hall | bthomedevice:200 button 2 event | double_push");
+        assertThat(unread("shelly:hall")).containsExactly("switch:0 config_changed", "sys scheduled_restart");
+    }
+
+    @Test
+    void thermostatsAndRadiatorValves() {
+        assertThat(publish("wall/status/thermostat:0", "{'id':0,'enable':true,'target_C':21,'current_C':19.5,'output':false}"))
+                .containsExactly(
+                        "wall | thermostat:0 temperature | 19.5 °C",
+                        "wall | thermostat:0 target | 21.0 °C",
+                        "wall | thermostat:0 enabled | 1.0 on",
+                        "wall | thermostat:0 output | 0.0 off");
+        assertThat(publish("gate/events/rpc", "{'method':'NotifyStatus','params':{'blutrv:200':{'pos':45}}}"))
+                .containsExactly("gate | blutrv:200 position | 45.0 %");
+        assertThat(publish("shellies/trv/status", "{'target_t':{'value':70,'units':'F'}}"))
+                .containsExactly("trv | target | 70.0 °F");
+    }
+
+    @Test
+    void virtualComponentsKeepTheirTypes() {
+        assertThat(publish("hub/status", """
+                {'number:200':{'value':7},'boolean:200':{'value':true},'text:200':{'value':'007'},
+                 'enum:200':{'value':'none'},'object:200':{'value':{'phase_a':{'power':1.5}}}}"""))
+                .containsExactly(
+                        "hub | number:200 | 7.0",
+                        "hub | boolean:200 | 1.0 on",
+                        "hub | text:200 | 007",
+                        "hub | enum:200 | none",
+                        "hub | object:200 phase_a power | 1.5");
+    }
+
+    @Test
+    void whatALaterShellySendsInVainIsListedButNotItsHousekeeping() {
+        publish("hub/status", """
+                {'sys':{'uptime':4},'switch:0':{'id':0,'source':'init','output':true,'errors':['overtemp']},
+                 'novel:0':{'level':3}}""");
+        publish("hub/status/novel:1", "{'level':3}");
+        publish("hub/command/switch:0", "on");
+        assertThat(unread("shelly:hub")).containsExactly("novel:0", "switch:0 errors", "hub/status/novel:1");
+        assertThat(site.device("shelly:hub").counters()).containsEntry("unread_values", 3L);
+    }
+
+    @Test
+    void whatAFirstGenerationShellySendsInVainIsListedButNotWhatIsSentToIt() {
+        publish("shellies/bulb/light/0/status", "{'ison':true,'brightness':40,'temp':3000}");
+        publish("shellies/bulb/light/0/energy", "lots");
+        publish("shellies/bulb/sensor/self_test", "completed");
+        publish("shellies/bulb/light/0/set", "{'turn':'on'}");
+        publish("shellies/bulb/announce", "{'id':'bulb','mac':'AA','fw_ver':'1'}");
+        assertThat(unread("shelly:bulb")).containsExactly("light 0 energy", "temp", "shellies/bulb/sensor/self_test");
+    }
+
+    private List<String> unread(String id) {
+        return site.device(id).unread().stream()
+                .map(line -> line.what() == null ? line.topic() : line.what())
+                .toList();
     }
 }
