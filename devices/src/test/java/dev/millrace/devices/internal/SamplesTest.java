@@ -40,7 +40,7 @@ class SamplesTest {
                         "shellyplus1pm-0a1b2c3d4e5f | switch:0 temperature | 38.2 °C",
                         "shellyplus1pm-0a1b2c3d4e5f | switch:0 output | 1.0 on",
                         "shellyplus1pm-0a1b2c3d4e5f | switch:0 energy | 813.808 Wh",
-"shellyplus1pm-0a1b2c3d4e5f | input:0 event | single_push",
+                        "shellyplus1pm-0a1b2c3d4e5f | input:0 event | single_push",
                         "shellyplusht-0a1b2c99aa01 | devicepower:0 battery | 81.0 %",
                         "shellyplusht-0a1b2c99aa01 | devicepower:0 battery voltage | 5.61 V",
                         "shellyplusht-0a1b2c99aa01 | humidity:0 | 48.3 %",

@@ -164,7 +164,9 @@ class ShellyTest {
 
     @Test
     void thermostatsAndRadiatorValves() {
-        assertThat(publish("wall/status/thermostat:0", "{'id':0,'enable':true,'target_C':21,'current_C':19.5,'output':false}"))
+        assertThat(publish(
+                        "wall/status/thermostat:0",
+                        "{'id':0,'enable':true,'target_C':21,'current_C':19.5,'output':false}"))
                 .containsExactly(
                         "wall | thermostat:0 temperature | 19.5 °C",
                         "wall | thermostat:0 target | 21.0 °C",

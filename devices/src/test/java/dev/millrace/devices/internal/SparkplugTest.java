@@ -1,16 +1,12 @@
 package dev.millrace.devices.internal;
 
-import dev.millrace.devices.internal.registry.DeviceView.UnreadView;
-import org.junit.jupiter.params.provider.EnumSource;
-import org.eclipse.tahu.protobuf.SparkplugBProto.Payload;
-import org.eclipse.tahu.util.PayloadUtil;
-import org.eclipse.tahu.util.CompressionAlgorithm;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.millrace.devices.internal.registry.DeviceReading;
 import dev.millrace.devices.internal.registry.DeviceState;
 import dev.millrace.devices.internal.registry.DeviceView.EntityView;
+import dev.millrace.devices.internal.registry.DeviceView.UnreadView;
 import java.math.BigInteger;
 import java.util.Date;
 import java.util.List;
@@ -24,10 +20,14 @@ import org.eclipse.tahu.message.model.PropertySet.PropertySetBuilder;
 import org.eclipse.tahu.message.model.PropertyValue;
 import org.eclipse.tahu.message.model.SparkplugBPayload.SparkplugBPayloadBuilder;
 import org.eclipse.tahu.message.model.Template.TemplateBuilder;
+import org.eclipse.tahu.protobuf.SparkplugBProto.Payload;
+import org.eclipse.tahu.util.CompressionAlgorithm;
+import org.eclipse.tahu.util.PayloadUtil;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -84,11 +84,11 @@ class SparkplugTest {
                 Arguments.of(MetricDataType.Double, -0.125, "-0.125"),
                 Arguments.of(MetricDataType.Boolean, true, "1.0 on"),
                 Arguments.of(MetricDataType.String, "running", "running"),
-Arguments.of(MetricDataType.String, "000123", "000123"),
-Arguments.of(MetricDataType.String, "ON", "ON"),
-Arguments.of(MetricDataType.String, "None", "None"),
-Arguments.of(MetricDataType.Text, "1.10", "1.10"),
-Arguments.of(MetricDataType.UUID, "12E3", "12E3"),
+                Arguments.of(MetricDataType.String, "000123", "000123"),
+                Arguments.of(MetricDataType.String, "ON", "ON"),
+                Arguments.of(MetricDataType.String, "None", "None"),
+                Arguments.of(MetricDataType.Text, "1.10", "1.10"),
+                Arguments.of(MetricDataType.UUID, "12E3", "12E3"),
                 Arguments.of(MetricDataType.DateTime, new Date(Site.START), "1.7724429E12 2026-03-02T09:15:00Z"),
                 Arguments.of(MetricDataType.Text, "Füllstand", "Füllstand"),
                 Arguments.of(
@@ -134,7 +134,8 @@ Arguments.of(MetricDataType.UUID, "12E3", "12E3"),
     void compressedBirthsDataAndDeathsAreRead(CompressionAlgorithm algorithm) throws Exception {
         assertThat(site.publish("edge", BIRTH, compressed(algorithm, 0, session(4), named("m", 1, 5))))
                 .containsExactly("edge | m | 5.0");
-        assertThat(site.publish("edge", DATA, compressed(algorithm, 1, aliased(1, 6).createMetric())))
+        assertThat(site.publish(
+                        "edge", DATA, compressed(algorithm, 1, aliased(1, 6).createMetric())))
                 .containsExactly("edge | m | 6.0");
         site.publish("edge", "spBv1.0/plant/NDEATH/edge", compressed(algorithm, 0, session(4)));
         assertThat(site.device(NODE).online()).isFalse();
@@ -152,9 +153,9 @@ Arguments.of(MetricDataType.UUID, "12E3", "12E3"),
 
     @Test
     void anEnvelopeWithNoAlgorithmIsDeflatedAndOneCutShortIsCounted() throws Exception {
-        Payload.Builder envelope = Payload.parseFrom(compressed(CompressionAlgorithm.DEFLATE, 0, named("m", 1, 5)))
-                .toBuilder()
-                .clearMetrics();
+        Payload.Builder envelope =
+                Payload.parseFrom(compressed(CompressionAlgorithm.DEFLATE, 0, named("m", 1, 5))).toBuilder()
+                        .clearMetrics();
         assertThat(site.publish("edge", BIRTH, envelope.build().toByteArray())).containsExactly("edge | m | 5.0");
         envelope.setBody(envelope.getBody().substring(0, 9));
         assertThat(site.publish("edge", DATA, envelope.build().toByteArray())).isEmpty();
@@ -165,7 +166,9 @@ Arguments.of(MetricDataType.UUID, "12E3", "12E3"),
         return new SparkplugBPayloadEncoder()
                 .getBytes(
                         PayloadUtil.compress(
-                                new SparkplugBPayloadBuilder(seq).addMetrics(List.of(metrics)).createPayload(),
+                                new SparkplugBPayloadBuilder(seq)
+                                        .addMetrics(List.of(metrics))
+                                        .createPayload(),
                                 algorithm,
                                 false),
                         false);

@@ -20,7 +20,9 @@ class TasmotaTest {
     }
 
     private void announce(String fullTopic) {
-        publish("tasmota/discovery/02005E5C0FFE/config", "{'dn':'Hub','t':'hub','hn':'host','swn':['Door'],'ft':'" + fullTopic + "'}");
+        publish(
+                "tasmota/discovery/02005E5C0FFE/config",
+                "{'dn':'Hub','t':'hub','hn':'host','swn':['Door'],'ft':'" + fullTopic + "'}");
     }
 
     @Test
@@ -96,7 +98,8 @@ class TasmotaTest {
     void aBridgesDeviceHasOneSeriesWhateverTheShapeOfItsMessages(String fullTopic, String topic) {
         announce(fullTopic);
         String reading = "Hub | ZbReceived 0x1A2B Temperature | 19.25 °C";
-        assertThat(publish(topic, "{'ZbReceived':{'0x1A2B':" + ATTRIBUTES + "}}")).containsExactly(reading);
+        assertThat(publish(topic, "{'ZbReceived':{'0x1A2B':" + ATTRIBUTES + "}}"))
+                .containsExactly(reading);
         assertThat(publish(topic, "{'ZbReceived':" + ATTRIBUTES + "}")).containsExactly(reading);
         assertThat(publish(topic.replace("SENSOR", "ZbReceived"), ATTRIBUTES)).containsExactly(reading);
     }
@@ -157,7 +160,8 @@ class TasmotaTest {
     @Test
     void announcedUnitsHoldWhereAMessageHasNoneAndOnlyFromTheDevicesLogin() {
         announce("%prefix%/%topic%/");
-        assertThat(publish(SENSORS, "{'sn':{'DS18B20':{'Temperature':1},'TempUnit':'F'},'ver':1}")).isEmpty();
+        assertThat(publish(SENSORS, "{'sn':{'DS18B20':{'Temperature':1},'TempUnit':'F'},'ver':1}"))
+                .isEmpty();
         site.publish("other", SENSORS, "{'sn':{'TempUnit':'K'}}");
         site.restart();
         assertThat(publish("tele/hub/SENSOR", "{'DS18B20':{'Temperature':70}}"))

@@ -45,7 +45,8 @@ public record Description(Identity identity, List<Entity> entities, List<Route> 
             String topic,
             String key,
             ReadingDecoder decoder,
-            @Nullable TopicFilter filter, boolean supplements) {
+            @Nullable TopicFilter filter,
+            boolean supplements) {
         private static final String UNREAD = "unread";
 
         public Route(String topic, String key, ReadingDecoder decoder) {

@@ -197,7 +197,10 @@ final class Announcements {
                 items.add(catalog.item(new Device(id, device.name(), device.state(), origin), null));
             }
         }
-        if (old == null || !old.deviceId().equals(id) || !old.text().equals(text) || !old.origin().sameClient(origin)) {
+        if (old == null
+                || !old.deviceId().equals(id)
+                || !old.text().equals(text)
+                || !old.origin().sameClient(origin)) {
             long next = known == null
                     ? 1
                     : 1

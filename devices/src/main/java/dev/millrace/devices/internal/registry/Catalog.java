@@ -115,9 +115,13 @@ final class Catalog {
     private Description describe(Config config) {
         Description description;
         try {
-            description = formats.named(config.slot().format()).describe(config.slot().name(), config.text());
+            description =
+                    formats.named(config.slot().format()).describe(config.slot().name(), config.text());
         } catch (MillraceException e) {
-            LOG.warn("The config on {} is no longer used: {}", quote(config.origin().topic()), e.getMessage());
+            LOG.warn(
+                    "The config on {} is no longer used: {}",
+                    quote(config.origin().topic()),
+                    e.getMessage());
             return new Description(new Identity(config.deviceId(), null, null, null), List.of(), List.of());
         }
         // Its routes would record the other device's messages a second time.

@@ -167,8 +167,10 @@ final class Known {
             for (Route route : described.description().routes()) {
                 if ((route.reads() || !read.contains(route.topic()))
                         && routed.add(List.of(route.topic(), route.key()))) {
-                    Fact.Origin onlyFrom = described.isTransient() || route.supplements() ? described.config().origin() : null;
-Entity own = declared.get(route.key());
+                    Fact.Origin onlyFrom = described.isTransient() || route.supplements()
+                            ? described.config().origin()
+                            : null;
+                    Entity own = declared.get(route.key());
                     Latest latest = own == null ? null : status.of(own.key());
                     readers.add(new TopicReader(
                             this,

@@ -1,10 +1,10 @@
 package dev.millrace.devices.internal.registry;
 
-import java.util.List;
 import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.devices.internal.format.Description.Entity;
 import dev.millrace.devices.internal.format.ReadingDecoder;
 import dev.millrace.devices.internal.registry.DeviceStatus.Latest;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,7 +39,8 @@ record TopicReader(
         return false;
     }
 
-    @Nullable Entity entity(String key) {
+    @Nullable
+    Entity entity(String key) {
         return ownEntity != null && ownEntity.key().equals(key)
                 ? ownEntity
                 : device.declared().get(key);

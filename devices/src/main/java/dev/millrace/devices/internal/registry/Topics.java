@@ -22,7 +22,8 @@ final class Topics {
     record Meaning(
             String topic,
             @Nullable Format announcing,
-            @Nullable Recognised recognised, List<String> families,
+            @Nullable Recognised recognised,
+            List<String> families,
             List<TopicReader> readers) {}
 
     private final Formats formats;
@@ -39,7 +40,9 @@ final class Topics {
 
     /** Any thread may ask. */
     boolean isNamed(String topic) {
-        return named.containsKey(topic) || wildcards.matches(topic) || formats.familiesOf(topic).stream().anyMatch(named::containsKey);
+        return named.containsKey(topic)
+                || wildcards.matches(topic)
+                || formats.familiesOf(topic).stream().anyMatch(named::containsKey);
     }
 
     /** Those of the topic itself, of its family and of the filters that match it, in the order of their devices' ids. */
@@ -67,7 +70,9 @@ final class Topics {
     private static List<TopicReader> joined(List<TopicReader> ordered, List<TopicReader> more) {
         return more.isEmpty()
                 ? ordered
-                : Stream.concat(ordered.stream(), more.stream()).sorted(IN_ORDER).toList();
+                : Stream.concat(ordered.stream(), more.stream())
+                        .sorted(IN_ORDER)
+                        .toList();
     }
 
     Meaning meaningOf(String topic) {
@@ -107,6 +112,11 @@ final class Topics {
 
     private Meaning meaning(String topic, List<TopicReader> readers) {
         Recognised recognised = formats.recognise(topic);
-return new Meaning(topic, formats.announcingOn(topic), recognised != null ? recognised : formats.owner(topic), formats.familiesOf(topic), readers);
+        return new Meaning(
+                topic,
+                formats.announcingOn(topic),
+                recognised != null ? recognised : formats.owner(topic),
+                formats.familiesOf(topic),
+                readers);
     }
 }

@@ -1,14 +1,15 @@
 package dev.millrace.devices.internal.shelly;
 
 import static dev.millrace.core.internal.Printable.quote;
-import java.util.function.DoubleFunction;
-import java.util.function.Predicate;
-import java.util.Set;
+
 import dev.millrace.devices.internal.format.DeviceNames;
 import dev.millrace.devices.internal.format.Findings;
 import dev.millrace.devices.internal.format.Incoming;
 import dev.millrace.devices.internal.format.ReadingDecoder;
 import dev.millrace.devices.internal.format.ReadingValue;
+import java.util.Set;
+import java.util.function.DoubleFunction;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -19,12 +20,14 @@ final class Gen1 {
     private static final int MINUTES_PER_HOUR = 60;
     private static final double NO_PROBE = 999;
 
-    private static final Set<String> SUMMARY = Set.of("motion", "vibration", "lux", "bat", "tmp", "target_t", "timestamp");
+    private static final Set<String> SUMMARY =
+            Set.of("motion", "vibration", "lux", "bat", "tmp", "target_t", "timestamp");
 
-/** Counters, timers, and what also has a topic of its own. */
-private static final Set<String> REPEATED = Set.of("event_cnt", "ison", "power", "source", "has_timer", "timer_started", "timer_duration", "timer_remaining");
+    /** Counters, timers, and what also has a topic of its own. */
+    private static final Set<String> REPEATED = Set.of(
+            "event_cnt", "ison", "power", "source", "has_timer", "timer_started", "timer_duration", "timer_remaining");
 
-private Gen1() {}
+    private Gen1() {}
 
     /** Null for commands, settings and anything else that measures nothing. */
     static @Nullable ReadingDecoder decoder(String leaf) {
@@ -42,8 +45,8 @@ private Gen1() {}
             case "roller/N/pos" -> position(name);
             case "light/N/status", "white/N/status" -> field(name, "brightness", "%");
             case "color/N/status" -> field(name, "gain", "%");
-case "longpush/N", "roller/N/stop_reason" -> plain(name, null);
-case "input_event/N" -> field(name, "event", null);
+            case "longpush/N", "roller/N/stop_reason" -> plain(name, null);
+            case "input_event/N" -> field(name, "event", null);
             case "temperature" -> plain(name, "°C");
             case "ext_temperature/N" -> probe(name, "°C");
             case "ext_humidity/N" -> probe(name, "%");
@@ -137,10 +140,11 @@ case "input_event/N" -> field(name, "event", null);
     private static ReadingDecoder number(String name, String unit, DoubleFunction<@Nullable ReadingValue> meaning) {
         return (incoming, report) -> {
             ReadingValue value = ReadingValue.parse(incoming.text());
-            if (value != null && value.number() == null) {
+            Double number = value == null ? null : value.number();
+if (value != null && number == null) {
                 report.unread(name, quote(incoming.text()) + " is not a number");
             } else {
-                report.found(name, unit, value == null ? null : meaning.apply(value.number()));
+                report.found(name, unit, number == null ? null : meaning.apply(number));
             }
         };
     }

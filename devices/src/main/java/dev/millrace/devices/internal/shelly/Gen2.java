@@ -19,8 +19,22 @@ final class Gen2 {
 
     /** They say which component it is, or when and why it changed, or repeat a value in Fahrenheit. */
     private static final Set<String> LABELS = Set.of(
-            "id", "idx", "component", "event", "source", "ts", "last_update_ts", "last_updated_ts", "packet_id",
-            "timer_started_at", "timer_duration", "move_started_at", "move_timeout", "tF", "current_F", "target_F");
+            "id",
+            "idx",
+            "component",
+            "event",
+            "source",
+            "ts",
+            "last_update_ts",
+            "last_updated_ts",
+            "packet_id",
+            "timer_started_at",
+            "timer_duration",
+            "move_started_at",
+            "move_timeout",
+            "tF",
+            "current_F",
+            "target_F");
 
     /** A change of settings, and a meter's notice of the records that it has stored. */
     private static final Set<String> NO_READING = Set.of("config_changed", "data");
@@ -56,7 +70,8 @@ final class Gen2 {
             return;
         }
         // A Bluetooth remote is one component with several buttons.
-        String name = component + (event.path("idx").isInt() ? " button " + event.path("idx").intValue() : "") + " event";
+        String name = component
+                + (event.path("idx").isInt() ? " button " + event.path("idx").intValue() : "") + " event";
         report.found(name, null, ReadingValue.ofText(kind));
         listOthers(name, event, Set.of(), report);
     }

@@ -25,8 +25,8 @@ final class Gen2Components {
             field("current_pos", "position", "%"),
             field("slat_pos", "slat position", "%"),
             field("brightness", "brightness", "%"),
-field("ct", "colour temperature", "K"),
-field("white", "white", null),
+            field("ct", "colour temperature", "K"),
+            field("white", "white", null),
             field("apower", "power", "W"),
             field("voltage", "voltage", "V"),
             field("current", "current", "A"),
@@ -38,9 +38,9 @@ field("white", "white", null),
     private static final List<Field> INPUT = List.of(
             field("state", "state", null),
             field("percent", "level", "%"),
-field("xpercent", "scaled level", null),
-field("counts/xtotal", "scaled count", null),
-field("xfreq", "scaled frequency", null),
+            field("xpercent", "scaled level", null),
+            field("counts/xtotal", "scaled count", null),
+            field("xfreq", "scaled frequency", null),
             field("counts/total", "count", null),
             field("freq", "frequency", "Hz"));
     private static final List<Field> METER = withPhases(
@@ -84,8 +84,14 @@ field("xfreq", "scaled frequency", null),
         define(List.of(field("voltage", "", "V"), field("xvoltage", "scaled", null)), "voltmeter");
         define(List.of(field("battery", "battery", "%"), field("rssi", "signal", "dBm")), "bthomedevice");
         define(List.of(field("alarm", "alarm", null), field("mute", "mute", null)), "smoke", "flood");
-        define(List.of(field("battery/percent", "battery", "%"), field("battery/V", "battery voltage", "V")), "devicepower");
-        define(List.of(field("value", "", null), field("state", "state", null), field("num_objects", "objects", null)), "occupancy", "presence", "presencezone");
+        define(
+                List.of(field("battery/percent", "battery", "%"), field("battery/V", "battery voltage", "V")),
+                "devicepower");
+        define(
+                List.of(field("value", "", null), field("state", "state", null), field("num_objects", "objects", null)),
+                "occupancy",
+                "presence",
+                "presencezone");
     }
 
     private Gen2Components() {}
@@ -104,7 +110,8 @@ field("xfreq", "scaled frequency", null),
     }
 
     private static void define(List<Field> fields, String... types) {
-        Set<String> keys = fields.stream().map(field -> field.path().getMatchingProperty()).collect(Collectors.toSet());
+        Set<String> keys =
+                fields.stream().map(field -> field.path().getMatchingProperty()).collect(Collectors.toSet());
         for (String type : types) {
             TYPES.put(type, new ComponentType(fields, keys));
         }

@@ -1,6 +1,5 @@
 package dev.millrace.devices.internal.shelly;
 
-import java.util.regex.Pattern;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.pipeline.BadEntryException;
 import dev.millrace.devices.internal.format.Description;
@@ -11,6 +10,7 @@ import dev.millrace.devices.internal.format.Incoming;
 import dev.millrace.devices.internal.format.ReadingDecoder;
 import java.util.List;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 

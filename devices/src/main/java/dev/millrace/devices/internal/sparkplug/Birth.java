@@ -1,14 +1,13 @@
 package dev.millrace.devices.internal.sparkplug;
 
-import dev.millrace.devices.internal.format.Findings.Counter;
-import dev.millrace.core.internal.pipeline.BadEntryException;
-import org.jspecify.annotations.Nullable;
 import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.pipeline.BadEntryException;
 import dev.millrace.devices.internal.format.Description.Entity;
 import dev.millrace.devices.internal.format.DeviceNames;
 import dev.millrace.devices.internal.format.Findings;
+import dev.millrace.devices.internal.format.Findings.Counter;
 import dev.millrace.devices.internal.format.Findings.Sample;
 import dev.millrace.devices.internal.format.Incoming;
 import java.util.HashMap;
@@ -19,6 +18,7 @@ import java.util.Objects;
 import org.eclipse.tahu.protobuf.SparkplugBProto.DataType;
 import org.eclipse.tahu.protobuf.SparkplugBProto.Payload;
 import org.eclipse.tahu.protobuf.SparkplugBProto.Payload.Metric;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.JsonNodeFactory;
@@ -112,11 +112,13 @@ final class Birth {
                     outer.recorded() && !metric.getIsTransient());
             if (declared == null) {
                 if (!metric.getTemplateValue().getIsDefinition()) {
-unknown++;
-report.count(Counter.UNKNOWN_ALIASES);
-String name = metric.getName().isEmpty() ? "alias " + Long.toUnsignedString(metric.getAlias()) : folder + metric.getName();
-report.unread(name, "no birth declares this metric");
-}
+                    unknown++;
+                    report.count(Counter.UNKNOWN_ALIASES);
+                    String name = metric.getName().isEmpty()
+                            ? "alias " + Long.toUnsignedString(metric.getAlias())
+                            : folder + metric.getName();
+                    report.unread(name, "no birth declares this metric");
+                }
             } else if (metric.hasTemplateValue()) {
                 unknown += read(metric.getTemplateValue().getMetricsList(), declared.name() + "/", sample, report);
             } else {

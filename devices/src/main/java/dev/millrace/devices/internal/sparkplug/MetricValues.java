@@ -1,16 +1,12 @@
 package dev.millrace.devices.internal.sparkplug;
 
-import com.google.protobuf.InvalidProtocolBufferException;
-import dev.millrace.core.internal.pipeline.BadEntryException;
 import dev.millrace.devices.internal.format.DeviceNames;
-import dev.millrace.devices.internal.format.Incoming;
 import dev.millrace.devices.internal.format.ReadingValue;
 import java.math.BigInteger;
 import java.time.Instant;
 import java.util.EnumSet;
 import java.util.Set;
 import org.eclipse.tahu.protobuf.SparkplugBProto.DataType;
-import org.eclipse.tahu.protobuf.SparkplugBProto.Payload;
 import org.eclipse.tahu.protobuf.SparkplugBProto.Payload.Metric;
 import org.eclipse.tahu.protobuf.SparkplugBProto.Payload.PropertySet;
 import org.eclipse.tahu.protobuf.SparkplugBProto.Payload.PropertyValue;
@@ -21,7 +17,7 @@ final class MetricValues {
     static final Set<DataType> SCALARS = EnumSet.range(DataType.Int8, DataType.UUID);
 
     private static final Set<DataType> TEXTS = EnumSet.of(DataType.String, DataType.Text, DataType.UUID);
-private static final long EARLIEST = Instant.parse("2000-01-01T00:00:00Z").toEpochMilli();
+    private static final long EARLIEST = Instant.parse("2000-01-01T00:00:00Z").toEpochMilli();
     private static final long LATEST = Instant.parse("2200-01-01T00:00:00Z").toEpochMilli();
 
     private static final int BAD_QUALITY = 0;
@@ -66,7 +62,10 @@ private static final long EARLIEST = Instant.parse("2000-01-01T00:00:00Z").toEpo
             case FLOAT_VALUE -> ReadingValue.of(Double.parseDouble(Float.toString(metric.getFloatValue())));
             case DOUBLE_VALUE -> ReadingValue.of(metric.getDoubleValue());
             case BOOLEAN_VALUE -> ReadingValue.of(metric.getBooleanValue());
-            case STRING_VALUE -> TEXTS.contains(type) ? ReadingValue.ofText(metric.getStringValue()) : ReadingValue.parse(metric.getStringValue());
+            case STRING_VALUE ->
+                TEXTS.contains(type)
+                        ? ReadingValue.ofText(metric.getStringValue())
+                        : ReadingValue.parse(metric.getStringValue());
             default -> null;
         };
     }

@@ -60,14 +60,12 @@ final class SparkplugPayloads {
                 .orElse("DEFLATE")
                 .toUpperCase(Locale.ROOT);
         InputStream body = envelope.getBody().newInput();
-        try (InputStream inflating =
-                switch (algorithm) {
-                    case "DEFLATE" -> new InflaterInputStream(body);
-                    case "GZIP" -> new GZIPInputStream(body);
-                    default ->
-                        throw new BadEntryException(
-                                "the compression " + quote(algorithm) + " is neither DEFLATE nor GZIP");
-                }) {
+        try (InputStream inflating = switch (algorithm) {
+            case "DEFLATE" -> new InflaterInputStream(body);
+            case "GZIP" -> new GZIPInputStream(body);
+            default ->
+                throw new BadEntryException("the compression " + quote(algorithm) + " is neither DEFLATE nor GZIP");
+        }) {
             byte[] inflated = inflating.readNBytes(maxBytes + 1);
             if (inflated.length > maxBytes) {
                 throw new BadEntryException("the payload inflates to more than " + (maxBytes >> 10) + " KiB");

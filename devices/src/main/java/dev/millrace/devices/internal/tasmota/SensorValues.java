@@ -76,7 +76,8 @@ record SensorValues(TasmotaMessages words, JsonNode message, boolean ownTopic, F
         if (parsed == null || unit != null) {
             return parsed;
         }
-        boolean numeral = parsed.text() == null || Character.isDigit(text.strip().charAt(0));
+        boolean numeral =
+                parsed.text() == null || Character.isDigit(text.strip().charAt(0));
         boolean isCode = IDENTIFIER.matcher(path).find()
                 || (numeral && !AMOUNT.matcher(text).matches());
         return isCode ? ReadingValue.ofText(text) : parsed;

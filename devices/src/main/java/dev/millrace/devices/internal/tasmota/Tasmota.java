@@ -37,7 +37,7 @@ public final class Tasmota implements Format {
 
     private static final Pattern SHORT_ADDRESS = Pattern.compile("/[0-9A-F]{4}(?:_\\d{1,3})?/");
     private static final Pattern LEAF = Pattern.compile("[A-Z][A-Z0-9]*");
-    
+
     private static final int DIGITS_IN_DEVICE_ID = 6;
 
     @Override
@@ -62,8 +62,7 @@ public final class Tasmota implements Format {
         if (topic == null) {
             throw new InvalidInputException("the config needs the device's topic, \"t\"");
         }
-        String pattern =
-                text(json.path("ft"), "%prefix%/%topic%/").replace("%hostname%", text(json.path("hn"), ""));
+        String pattern = text(json.path("ft"), "%prefix%/%topic%/").replace("%hostname%", text(json.path("hn"), ""));
         String fullTopic = pattern.replace("%id%", mac);
         if (!TopicFilter.isTopic(fullTopic.replace("%topic%", topic))) {
             throw new InvalidInputException(

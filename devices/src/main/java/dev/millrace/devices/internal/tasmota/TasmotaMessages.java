@@ -33,8 +33,7 @@ record TasmotaMessages(String on, String off, String online) {
             return (incoming, report) -> report.online(leaf, incoming.text().equals(online));
         }
         if (BRIDGED.contains(leaf)) {
-            return (incoming, report) ->
-                    new SensorValues(this, incoming.json(), false, report).read(wrapper(leaf));
+            return (incoming, report) -> new SensorValues(this, incoming.json(), false, report).read(wrapper(leaf));
         }
         if (RELAY.matcher(leaf).matches()) {
             return (incoming, report) -> {
