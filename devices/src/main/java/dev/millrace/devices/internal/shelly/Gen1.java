@@ -141,7 +141,7 @@ final class Gen1 {
         return (incoming, report) -> {
             ReadingValue value = ReadingValue.parse(incoming.text());
             Double number = value == null ? null : value.number();
-if (value != null && number == null) {
+            if (value != null && number == null) {
                 report.unread(name, quote(incoming.text()) + " is not a number");
             } else {
                 report.found(name, unit, number == null ? null : meaning.apply(number));

@@ -6,7 +6,9 @@ import dev.millrace.devices.internal.format.DeviceNames;
 import dev.millrace.devices.internal.format.Findings;
 import dev.millrace.devices.internal.format.ReadingDecoder;
 import dev.millrace.devices.internal.format.ReadingValue;
+import java.util.Locale;
 import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -21,6 +23,8 @@ record TasmotaMessages(String on, String off, String online) {
     private static final Pattern RELAY = Pattern.compile("POWER\\d{0,2}");
     private static final Pattern INPUT = Pattern.compile("(?:Switch|Button)\\d{1,2}");
     private static final Pattern SHUTTER = Pattern.compile("Shutter\\d{1,2}");
+    private static final Pattern OWN_TOPIC = Pattern.compile("(SHUTTER|SWITCH|BUTTON)(\\d{1,2})");
+    private static final Pattern POSITION = Pattern.compile("\\d{1,3}");
     private static final Pattern CHANNEL = Pattern.compile("(?:Channel|Dimmer)\\d");
 
     /** The firmware's own affairs. Every healthy device sends them, so listing them would bury what matters. */
@@ -44,6 +48,11 @@ record TasmotaMessages(String on, String off, String online) {
                 }
             };
         }
+        Matcher own = OWN_TOPIC.matcher(leaf);
+        if (own.matches()) {
+            String name = own.group(1).charAt(0) + own.group(1).substring(1).toLowerCase(Locale.ROOT) + own.group(2);
+            return (incoming, report) -> ownTopic(name, incoming.json(), incoming.text(), report);
+        }
         return (incoming, report) -> state(incoming.json(), report);
     }
 
@@ -54,6 +63,18 @@ record TasmotaMessages(String on, String off, String online) {
                 new SensorValues(this, incoming.json(), true, report).read(wrapper(leaf));
             }
         };
+    }
+
+    /** A shutter sends its bare position there, and in older firmware a switch or button its state. */
+    private void ownTopic(String name, JsonNode json, String text, Findings report) {
+        JsonNode word = json.has("STATE") ? json.path("STATE") : json.path("ACTION");
+        if (word.isString()) {
+            action(name, word.stringValue(), report);
+        } else if (SHUTTER.matcher(name).matches() && POSITION.matcher(text).matches()) {
+            report.found(name + " Position", "%", ReadingValue.parse(text));
+        } else {
+            state(json, report);
+        }
     }
 
     /** SetOption118 moves the outermost key into the topic, and the names stay the same. */
