@@ -1,13 +1,12 @@
 package dev.millrace.broker.internal.access;
 
-import java.net.InetAddress;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Decides who gets in. The broker calls it on its event loop, so neither method may block. */
 public interface Access {
     /** May complete on any thread. The broker cancels the future when the client leaves first. */
-    CompletableFuture<Verdict> authenticate(@Nullable String username, byte @Nullable [] password, InetAddress from);
+    CompletableFuture<Verdict> authenticate(ConnectRequest request);
 
     /** What a {@link Grant#principal()} may do now, or null if it no longer exists. */
     @Nullable

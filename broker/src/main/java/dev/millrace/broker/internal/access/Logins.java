@@ -7,7 +7,6 @@ import dev.millrace.broker.internal.access.Access.Grant;
 import dev.millrace.broker.internal.access.Access.Refusal;
 import dev.millrace.broker.internal.access.Access.Verdict;
 import dev.millrace.core.internal.DaemonThreads;
-import java.net.InetAddress;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -104,18 +103,18 @@ public final class Logins implements Access, AutoCloseable {
     }
 
     @Override
-    public CompletableFuture<Verdict> authenticate(
-            @Nullable String username, byte @Nullable [] password, InetAddress from) {
-        Verdict verdict = users.verdict(username, password);
+    public CompletableFuture<Verdict> authenticate(ConnectRequest request) {
+        String name = request.username();
+        byte[] offered = request.password();
+        Verdict verdict = users.verdict(name, offered);
         if (verdict != Refusal.BAD_USERNAME_OR_PASSWORD) {
             return CompletableFuture.completedFuture(verdict);
         }
-        String name = username == null ? "" : username;
-        byte[] offered = password == null ? new byte[0] : password;
+
         // With the name, two logins that share a password do not share a digest.
         byte[] digest = Digests.hmac(digestKey, name.getBytes(UTF_8), offered);
         LoginAttempt attempt =
-                new LoginAttempt(name, offered, digest, from, clock.instant(), new CompletableFuture<>());
+                new LoginAttempt(name, offered, digest, request.address(), clock.instant(), new CompletableFuture<>());
         if (!admitIfKnown(attempt)) {
             enqueue(attempt);
         }

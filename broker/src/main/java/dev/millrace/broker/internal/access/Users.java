@@ -3,7 +3,6 @@ package dev.millrace.broker.internal.access;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.core.internal.InvalidInputException;
-import java.net.InetAddress;
 import java.security.MessageDigest;
 import java.util.HashMap;
 import java.util.Map;
@@ -69,15 +68,11 @@ public final class Users implements Access {
     }
 
     @Override
-    public CompletableFuture<Verdict> authenticate(
-            @Nullable String username, byte @Nullable [] password, InetAddress from) {
-        return CompletableFuture.completedFuture(verdict(username, password));
+    public CompletableFuture<Verdict> authenticate(ConnectRequest request) {
+        return CompletableFuture.completedFuture(verdict(request.username(), request.password()));
     }
 
-    Verdict verdict(@Nullable String username, byte @Nullable [] password) {
-        // A device whose login fields are left blank sends them empty, not absent.
-        String name = username == null ? "" : username;
-        byte[] offered = password == null ? new byte[0] : password;
+    Verdict verdict(String name, byte[] offered) {
         if (name.isEmpty() && offered.length == 0) {
             return allowAnonymous ? ANONYMOUS : Refusal.ANONYMOUS_NOT_ALLOWED;
         }

@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.listener;
 
+import dev.millrace.broker.internal.access.ClientCertificate;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.tls.ServerTls;
@@ -136,9 +137,9 @@ public final class Listeners implements AutoCloseable {
         ports.forEach(port -> port.close().awaitUninterruptibly());
     }
 
-    /** The common name in the client's verified certificate, if it showed one. */
-    public static @Nullable String certificateCn(Channel channel) {
-        return channel.attr(TlsHandler.COMMON_NAME).get();
+    /** The client's verified certificate, if it showed one. */
+    public static @Nullable ClientCertificate certificate(Channel channel) {
+        return channel.attr(TlsHandler.CERTIFICATE).get();
     }
 
     /** Closes every port and connection, and ends the thread. */

@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.listener;
 
+import dev.millrace.broker.internal.access.ClientCertificate;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.Printable;
 import dev.millrace.core.internal.tls.Tls;
@@ -8,20 +9,16 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.util.AttributeKey;
 import java.security.cert.CertificateException;
+import java.security.cert.X509Certificate;
 import java.util.concurrent.Executor;
-import javax.naming.NamingException;
-import javax.naming.directory.Attribute;
-import javax.naming.ldap.LdapName;
-import javax.naming.ldap.Rdn;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLException;
-import javax.net.ssl.SSLPeerUnverifiedException;
 import org.jspecify.annotations.Nullable;
 
-/** Server-side TLS that keeps the client's name, and reports a failed handshake once and in plain words. */
+/** Server-side TLS that keeps the client's certificate, and reports a failed handshake once and in plain words. */
 @SuppressWarnings("FutureReturnValueIgnored") // A write that fails closes the channel, and closing cannot fail.
 final class TlsHandler extends SslHandler {
-    static final AttributeKey<String> COMMON_NAME = AttributeKey.valueOf(TlsHandler.class, "commonName");
+    static final AttributeKey<ClientCertificate> CERTIFICATE = AttributeKey.valueOf(TlsHandler.class, "certificate");
 
     private static final byte HANDSHAKE_RECORD = 0x16;
 
@@ -39,22 +36,12 @@ final class TlsHandler extends SslHandler {
         if (needsClientCertificate) {
             handshakeFuture().addListener(handshake -> {
                 if (handshake.isSuccess()) {
-                    handshakeFuture().getNow().attr(COMMON_NAME).set(commonName());
+                    X509Certificate own =
+                            (X509Certificate) engine().getSession().getPeerCertificates()[0];
+                    handshakeFuture().getNow().attr(CERTIFICATE).set(ClientCertificate.of(own));
                 }
             });
         }
-    }
-
-    private @Nullable String commonName() throws SSLPeerUnverifiedException, NamingException {
-        String name = null;
-        // A subject runs from the general to the particular, so the last of several names counts.
-        for (Rdn part : new LdapName(engine().getSession().getPeerPrincipal().getName()).getRdns()) {
-            Attribute common = part.toAttributes().get("CN");
-            if (common != null && common.get() instanceof String text) {
-                name = text;
-            }
-        }
-        return name;
     }
 
     @Override

@@ -8,6 +8,11 @@ import dev.millrace.broker.internal.journal.ApplicationMessage;
 import dev.millrace.broker.internal.journal.BrokerJournal;
 import dev.millrace.broker.internal.state.BrokerState;
 import dev.millrace.broker.internal.state.Compactor;
+import dev.millrace.broker.internal.transport.FlushScheduler;
+import dev.millrace.broker.internal.transport.NetworkConnection;
+import dev.millrace.broker.internal.transport.NetworkConnections;
+import dev.millrace.broker.internal.transport.PacketHandler;
+import dev.millrace.broker.internal.transport.TrafficCounters;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.log.internal.Log;
@@ -15,11 +20,10 @@ import dev.millrace.log.internal.LogException;
 import io.netty.channel.ChannelHandler;
 import io.netty.util.concurrent.EventExecutor;
 import java.time.InstantSource;
-import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +40,16 @@ public final class Engine {
 
     private final BrokerJournal journal;
     private final Compactor compactor;
-    private final Services services;
+    private final BrokerState state;
+    private final Router router;
+    private final LifecycleEvents events;
+    private final ReturningClients returning;
+    private final SessionLifecycle lifecycle;
+    private final SystemTopics systemTopics;
+    private final FlushScheduler scheduler;
+    private final TrafficCounters traffic = new TrafficCounters();
+    private final NetworkConnections connections;
+    private final Function<NetworkConnection, PacketHandler> connectHandlers;
     private final Inspector inspector;
     private long ticks;
     private int ticksOutOfSpace;
@@ -56,35 +69,38 @@ public final class Engine {
             Access access,
             Predicate<String> wanted) {
         journal = new BrokerJournal(log);
-        BrokerState state = BrokerState.recover(
+        state = BrokerState.recover(
                 journal, settings.maxQueuedMessages(), settings.maxRetainedBytes(), settings.memory());
         compactor = new Compactor(state, journal, clock);
-        Router router = new Router(state, log, wanted, settings.maxTopicLevels(), settings.maxQueuedMessages());
-        LifecycleEvents events = new LifecycleEvents(journal, state.drops(), clock);
-        FlushScheduler turns = new FlushScheduler(loop, journal, compactor);
-        services = new Services(
-                settings,
-                clock,
-                access,
-                state,
-                turns,
-                router,
-                new SessionLifecycle(state, router, events, access, new ReturningClients(state, turns, clock), clock),
-                events,
-                new SystemTopics(router, clock, settings.version()),
-                new PartialPackets(settings.memory()),
-                new OutboxMemory(settings.memory()),
-                new PublishEncoder(),
-                new TrafficCounters(),
-                new LinkedHashSet<>());
-        inspector = new Inspector(services, log);
-        services.presence().afterRestart();
+        router = new Router(state, log, wanted, settings.maxTopicLevels(), settings.maxQueuedMessages());
+        events = new LifecycleEvents(journal, state.drops(), clock);
+        returning = new ReturningClients(state, loop, clock);
+        lifecycle = new SessionLifecycle(state, router, events, access, returning, clock);
+        systemTopics = new SystemTopics(router, clock, settings.version());
+        scheduler = new FlushScheduler(loop, journal, compactor);
+        connections = new NetworkConnections(
+                scheduler, traffic, settings.memory(), settings.maxPacketSize(), settings.maxConnections());
+        inspector = new Inspector(state, lifecycle, traffic, events, log, clock, settings.node());
+
+        SessionOpener opener = new SessionOpener(settings, state, lifecycle, router, log, events, clock);
+        PublishHandler publishes = new PublishHandler(state, router, log, events, traffic, clock);
+        SubscribeHandler subscribes = new SubscribeHandler(settings, state, log, systemTopics, events);
+        PublishEncoder encoder = new PublishEncoder();
+        Consumer<ConnectedClient> serve = client -> {
+            PublishWriter writer = new PublishWriter(client, state, encoder, traffic, clock);
+            MessageSender sender = new MessageSender(client, writer, state, settings, clock);
+            new SessionHandler(client, sender, publishes, subscribes, lifecycle, state.memory(), events).start();
+        };
+        connectHandlers =
+                connection -> new ConnectHandler(connection, access, returning, opener, serve, events, traffic);
+
+        lifecycle.afterRestart();
         compactor.snapshot();
         report();
     }
 
     public UUID brokerId() {
-        return services.state().brokerId();
+        return state.brokerId();
     }
 
     public Inspector inspector() {
@@ -93,20 +109,19 @@ public final class Engine {
 
     /** Speaks MQTT on a new channel. */
     public ChannelHandler newHandler() {
-        return new ConnectionHandler(services);
+        return connections.accept(connectHandlers);
     }
 
     /** {@link #TICK_MILLIS} have passed. */
     public void tick() {
-        List.copyOf(services.connections()).forEach(connection -> connection.tick(TICK_MILLIS));
+        connections.tick(TICK_MILLIS);
         if (stopping) {
             return;
         }
-        services.partialPackets().tick(TICK_MILLIS);
         watchForFullDisk();
-        services.events().tick(TICK_MILLIS);
-        services.presence().returning().tick(TICK_MILLIS);
-        services.presence().expire();
+        events.tick(TICK_MILLIS);
+        returning.tick(TICK_MILLIS);
+        lifecycle.expire();
         if (++ticks % TICKS_PER_REPORT == 0) {
             report();
         }
@@ -119,16 +134,16 @@ public final class Engine {
         syncedAtLastTick = log.synced();
         ticksOutOfSpace = stuck ? ticksOutOfSpace + 1 : 0;
         if (ticksOutOfSpace > TICKS_TO_FIND_SPACE) {
-            List.copyOf(services.connections()).forEach(ClientConnection::giveUpOnTheLog);
+            connections.giveUpOnTheLog();
         }
     }
 
     public void logMoved() {
-        services.turns().logMoved();
+        scheduler.logMoved();
         LogException failure = journal.log().failure();
         if (failure != null) {
-            services.turns().breakPromises(failure);
-            closeAll(Reason.UNSPECIFIED_ERROR, "the broker can no longer write to its disk");
+            scheduler.breakPromises(failure);
+            connections.closeAll(Reason.UNSPECIFIED_ERROR, "the broker can no longer write to its disk");
         } else if (!stopping) {
             compactor.work();
         }
@@ -137,16 +152,16 @@ public final class Engine {
     /** Publishes with no client and no rules. The future completes once the message is on disk, if it goes there. */
     public void publish(ApplicationMessage message, CompletableFuture<@Nullable Void> done) {
         try {
-            services.router().checkDepth(message.topic().name());
+            router.checkDepth(message.topic().name());
         } catch (ProtocolException e) {
             done.completeExceptionally(new InvalidInputException(e.getMessage()));
             return;
         }
-        services.traffic().messagesReceived++;
+        traffic.messagesReceived++;
         if (stopping) {
             done.completeExceptionally(new MillraceException("The broker has stopped."));
-        } else if (services.router().publish(message, null, 0)) {
-            services.turns().completeAfterSync(done);
+        } else if (router.publish(message, null, 0)) {
+            scheduler.completeAfterSync(done);
         } else {
             LogException failure = journal.log().failure();
             done.completeExceptionally(
@@ -159,45 +174,39 @@ public final class Engine {
         return inspector
                 .find(sessionId)
                 .map(session -> {
-                    services.presence().remove(session);
+                    lifecycle.remove(session);
                     return true;
                 })
                 .orElse(false);
     }
 
     public void watch(@Nullable Consumer<ApplicationMessage> watcher) {
-        services.router().watch(watcher);
+        router.watch(watcher);
     }
 
     public void reauthorize() {
-        services.presence().reauthorize();
+        lifecycle.reauthorize();
     }
 
     /** Stops taking packets. The future completes when every connection has had its acknowledgements and closed. */
     public CompletableFuture<?> beginStop() {
         stopping = true;
-        closeAll(Reason.SERVER_SHUTTING_DOWN, "the broker is stopping");
-        services.events().flush();
-        services.state().drops().report();
+        connections.closeAll(Reason.SERVER_SHUTTING_DOWN, "the broker is stopping");
+        events.flush();
+        state.drops().report();
         compactor.snapshot();
-        return CompletableFuture.allOf(services.connections().stream()
-                .map(ClientConnection::whenClosed)
-                .toArray(CompletableFuture<?>[]::new));
+        return connections.whenAllClosed();
     }
 
     /** Fails whatever still waits for the log. */
     public void finishStop() {
-        services.turns().logMoved();
-        services.turns().breakPromises(new MillraceException("The broker stopped before the message was on disk."));
+        scheduler.logMoved();
+        scheduler.breakPromises(new MillraceException("The broker stopped before the message was on disk."));
         journal.close();
     }
 
-    private void closeAll(Reason reason, String explanation) {
-        List.copyOf(services.connections()).forEach(connection -> connection.close(reason, explanation));
-    }
-
     private void report() {
-        services.systemTopics().update(inspector.stats(), ticks * TICK_MILLIS / 1000);
-        services.state().drops().report();
+        systemTopics.update(inspector.stats(), ticks * TICK_MILLIS / 1000);
+        state.drops().report();
     }
 }

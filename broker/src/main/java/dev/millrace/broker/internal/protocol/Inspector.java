@@ -7,6 +7,7 @@ import dev.millrace.broker.internal.journal.StateChange.Retained;
 import dev.millrace.broker.internal.state.BrokerState;
 import dev.millrace.broker.internal.state.MqttSession;
 import dev.millrace.broker.internal.state.SessionSubscription;
+import dev.millrace.broker.internal.transport.TrafficCounters;
 import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.EntryPosition;
 import dev.millrace.core.internal.message.Message;
@@ -27,23 +28,30 @@ public final class Inspector {
     private final InstantSource clock;
     private final String node;
     private final BrokerState state;
-    private final SessionLifecycle presence;
+    private final SessionLifecycle lifecycle;
     private final TrafficCounters traffic;
     private final LifecycleEvents events;
 
-    Inspector(Services services, Log log) {
-        this.state = services.state();
-        this.presence = services.presence();
-        this.traffic = services.traffic();
-        this.events = services.events();
-        this.clock = services.clock();
-        this.node = services.settings().node();
+    Inspector(
+            BrokerState state,
+            SessionLifecycle lifecycle,
+            TrafficCounters traffic,
+            LifecycleEvents events,
+            Log log,
+            InstantSource clock,
+            String node) {
+        this.state = state;
+        this.lifecycle = lifecycle;
+        this.traffic = traffic;
+        this.events = events;
+        this.clock = clock;
+        this.node = node;
         this.log = log;
     }
 
     public BrokerStats stats() {
         return new BrokerStats(
-                presence.online(),
+                lifecycle.online(),
                 state.sessions().size(),
                 state.subscriptions().count(),
                 state.retained().size(),
@@ -102,19 +110,18 @@ public final class Inspector {
 
     private SessionView view(MqttSession session) {
         Client client = session.latest().sender().client();
-        SessionHandler conversation = presence.conversation(session);
-        ConnectionParameters terms = conversation == null ? null : conversation.terms();
+        ConnectedClient online = lifecycle.client(session);
         Disconnected absence = session.absence();
         return new SessionView(
                 session.latest().id().toString(),
                 session.clientId(),
-                terms != null,
+                online != null,
                 session.latest().address(),
                 client.username(),
                 client.certificateCn(),
-                terms == null ? null : terms.version().level(),
-                terms == null ? null : terms.keepAliveSeconds(),
-                terms == null ? null : terms.since(),
+                online == null ? null : online.version().level(),
+                online == null ? null : online.keepAliveSeconds(),
+                online == null ? null : online.since(),
                 session.latest().expirySeconds() > 0,
                 absence == null || absence.expiresAt() == StateChange.NEVER
                         ? null

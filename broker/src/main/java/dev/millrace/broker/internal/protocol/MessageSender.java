@@ -26,6 +26,9 @@ import dev.millrace.broker.internal.state.MqttSession;
 import dev.millrace.broker.internal.state.Recipient;
 import dev.millrace.broker.internal.state.SessionSubscription;
 import dev.millrace.broker.internal.state.SharedGroup;
+import dev.millrace.broker.internal.transport.NetworkConnection;
+import dev.millrace.broker.internal.transport.Outbox;
+import java.time.InstantSource;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Objects;
@@ -42,9 +45,9 @@ final class MessageSender implements Recipient {
     /** Each client's window once all together have their share of the heap in flight. At twice the share it is 1. */
     private static final int SMALL_WINDOW = 20;
 
-    private final Services services;
+    private final InstantSource clock;
     private final BrokerState state;
-    private final ClientConnection connection;
+    private final NetworkConnection connection;
     private final Outbox outbox;
     private final MqttSession session;
     private final ReplyEncoder replies;
@@ -54,21 +57,20 @@ final class MessageSender implements Recipient {
     private final Set<Integer> toResend = new LinkedHashSet<>(2);
 
     MessageSender(
-            Services services,
-            ClientConnection connection,
-            MqttSession session,
-            ConnectionParameters terms,
-            ReplyEncoder replies) {
-        this.services = services;
-        this.state = services.state();
-        this.connection = connection;
-        this.outbox = connection.outbox();
-        this.session = session;
-        this.replies = replies;
-        this.writer = new PublishWriter(services, outbox, session, terms);
-        this.maxTotalInflight = services.settings().memory().inflight();
-        this.window =
-                Math.min(terms.capacity().receiveMaximum(), services.settings().maxInflight());
+            ConnectedClient client,
+            PublishWriter writer,
+            BrokerState state,
+            BrokerSettings settings,
+            InstantSource clock) {
+        this.clock = clock;
+        this.state = state;
+        this.connection = client.connection();
+        this.outbox = client.outbox();
+        this.session = client.session();
+        this.replies = client.replies();
+        this.writer = writer;
+        this.maxTotalInflight = settings.memory().inflight();
+        this.window = Math.min(client.capacity().receiveMaximum(), settings.maxInflight());
         session.inflight().forEach(sent -> toResend.add(sent.packetId())); // [MQTT-4.4.0-1]
     }
 
@@ -87,7 +89,7 @@ final class MessageSender implements Recipient {
 
     @Override
     public boolean hasMemoryFor(ApplicationMessage message) {
-        return services.outboxes().hasRoomFor(message.content());
+        return outbox.hasMemoryFor(message.content());
     }
 
     @Override
@@ -199,8 +201,7 @@ final class MessageSender implements Recipient {
         if ((subscription.request().qos() > 0 && !hasWindow()) || !outbox.mayLoad(retained.message())) {
             return false;
         }
-        boolean owed = retained.message().id() < scan.getValue().before()
-                && retained.expiresAt() >= services.clock().millis();
+        boolean owed = retained.message().id() < scan.getValue().before() && retained.expiresAt() >= clock.millis();
         ApplicationMessage message = owed ? writer.read(retained.message()) : null;
         if (message == null || (subscription.request().noLocal() && isOwn(message))) {
             session.passRetained(filter, retained.topic());

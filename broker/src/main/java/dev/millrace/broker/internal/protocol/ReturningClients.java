@@ -8,6 +8,7 @@ import dev.millrace.broker.internal.journal.StateChange;
 import dev.millrace.broker.internal.journal.StateChange.Disconnected;
 import dev.millrace.broker.internal.state.BrokerState;
 import dev.millrace.broker.internal.state.MqttSession;
+import dev.millrace.broker.internal.transport.NetworkConnection;
 import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -15,6 +16,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 
 /**
  * Keeps an absent client's will from being published, and its session from expiring, while the client is on its way
@@ -42,21 +44,21 @@ final class ReturningClients {
     }
 
     private final BrokerState state;
-    private final FlushScheduler turns;
+    private final Executor loop;
     private final InstantSource clock;
     /** Sessions whose will is pending only because the broker went away, and is void if the client returns. */
     private final Set<MqttSession> excused = new HashSet<>();
 
     private final Map<MqttSession, Wait> waits = new HashMap<>();
     /** Sockets that came within the grace and may yet turn out to be anyone, as their TLS handshakes are queued too. */
-    private final Set<ClientConnection> unnamed = new HashSet<>();
+    private final Set<NetworkConnection> unnamed = new HashSet<>();
 
     private int graceMillis = GRACE_MILLIS;
     private boolean inGrace = true;
 
-    ReturningClients(BrokerState state, FlushScheduler turns, InstantSource clock) {
+    ReturningClients(BrokerState state, Executor loop, InstantSource clock) {
         this.state = state;
-        this.turns = turns;
+        this.loop = loop;
         this.clock = clock;
     }
 
@@ -70,14 +72,14 @@ final class ReturningClients {
         return excused.remove(session);
     }
 
-    void opened(ClientConnection connection) {
+    void opened(NetworkConnection connection) {
         if (graceMillis > 0) {
             unnamed.add(connection);
         }
     }
 
     /** The socket has sent its CONNECT, or never will. */
-    void named(ClientConnection connection) {
+    void named(NetworkConnection connection) {
         unnamed.remove(connection);
     }
 
@@ -95,7 +97,7 @@ final class ReturningClients {
         wait.checks++;
         state.await(session, true);
         int retryMillis = Math.max(GRACE_MILLIS, Math.min(connect.keepAliveSeconds() * 1500, MAX_RETRY_MILLIS));
-        verdict.whenComplete((outcome, failure) -> turns.execute(() -> {
+        verdict.whenComplete((outcome, failure) -> loop.execute(() -> {
             wait.checks--;
             if (outcome instanceof Grant || outcome == Refusal.BUSY) {
                 wait.retryMillis = retryMillis;

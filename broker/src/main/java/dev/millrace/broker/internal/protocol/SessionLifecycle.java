@@ -14,6 +14,7 @@ import dev.millrace.broker.internal.journal.StateChange.Unsubscribed;
 import dev.millrace.broker.internal.state.BrokerState;
 import dev.millrace.broker.internal.state.Drop;
 import dev.millrace.broker.internal.state.MqttSession;
+import dev.millrace.broker.internal.state.Recipient;
 import dev.millrace.broker.internal.state.SessionSubscription;
 import dev.millrace.broker.internal.state.SharedGroup;
 import dev.millrace.core.internal.message.MqttText;
@@ -32,7 +33,7 @@ final class SessionLifecycle {
     private final LifecycleEvents events;
     private final Access access;
     private final InstantSource clock;
-    private final Map<MqttSession, SessionHandler> online = new HashMap<>();
+    private final Map<MqttSession, ConnectedClient> online = new HashMap<>();
 
     private final ReturningClients returning;
 
@@ -44,7 +45,6 @@ final class SessionLifecycle {
             ReturningClients returning,
             InstantSource clock) {
         this.returning = returning;
-
         this.state = state;
         this.router = router;
         this.events = events;
@@ -71,16 +71,12 @@ final class SessionLifecycle {
         expire();
     }
 
-    ReturningClients returning() {
-        return returning;
-    }
-
     int online() {
         return online.size();
     }
 
     @Nullable
-    SessionHandler conversation(MqttSession session) {
+    ConnectedClient client(MqttSession session) {
         return online.get(session);
     }
 
@@ -108,10 +104,10 @@ final class SessionLifecycle {
         return session; // Connecting replaces a will that is still waiting [MQTT-3.1.3-9].
     }
 
-    void arrive(SessionHandler conversation) {
-        online.put(conversation.session(), conversation);
-        conversation.session().attach(conversation.courier());
-        conversation.courier().pump();
+    void arrive(ConnectedClient client, Recipient recipient) {
+        online.put(client.session(), client);
+        client.session().attach(recipient);
+        recipient.pump();
     }
 
     void leave(MqttSession session, long expirySeconds, boolean withWill) {
@@ -165,11 +161,11 @@ final class SessionLifecycle {
         }
         for (MqttSession session : sessions) {
             Grant grant = access.current(session.latest().principal());
-            SessionHandler conversation = online.get(session);
+            ConnectedClient client = online.get(session);
             if (grant == null) {
                 close(session, Reason.NOT_AUTHORIZED, "its login was deleted");
                 end(session);
-            } else if (conversation != null && conversation.terms().credential() != grant.credential()) {
+            } else if (client != null && client.credential() != grant.credential()) {
                 close(session, Reason.NOT_AUTHORIZED, "its login has a new password");
             }
         }
@@ -236,9 +232,9 @@ final class SessionLifecycle {
     }
 
     private void close(@Nullable MqttSession session, Reason reason, String explanation) {
-        SessionHandler conversation = online.get(session);
-        if (conversation != null) {
-            conversation.connection().close(reason, explanation);
+        ConnectedClient client = online.get(session);
+        if (client != null) {
+            client.connection().close(reason, explanation);
         }
     }
 

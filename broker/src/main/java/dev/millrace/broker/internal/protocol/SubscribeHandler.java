@@ -7,7 +7,6 @@ import dev.millrace.broker.internal.codec.Packet.Subscribe;
 import dev.millrace.broker.internal.codec.Packet.Unsubscribe;
 import dev.millrace.broker.internal.codec.PacketType;
 import dev.millrace.broker.internal.codec.Reason;
-import dev.millrace.broker.internal.codec.ReplyEncoder;
 import dev.millrace.broker.internal.journal.StateChange;
 import dev.millrace.broker.internal.journal.StateChange.RetainedScan;
 import dev.millrace.broker.internal.journal.StateChange.Subscribed;
@@ -16,55 +15,56 @@ import dev.millrace.broker.internal.state.BrokerState;
 import dev.millrace.broker.internal.state.MqttSession;
 import dev.millrace.broker.internal.state.SessionMemory;
 import dev.millrace.broker.internal.state.SharedGroup;
+import dev.millrace.log.internal.Log;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 
-/** Answers one client's SUBSCRIBE and UNSUBSCRIBE. */
+/** Answers SUBSCRIBE and UNSUBSCRIBE. */
 final class SubscribeHandler {
-    private final Services services;
+    private final BrokerSettings settings;
     private final BrokerState state;
-    private final Outbox outbox;
-    private final MqttSession session;
-    private final ReplyEncoder replies;
-    private final MessageSender courier;
+    private final Log log;
+    private final SystemTopics systemTopics;
+    private final LifecycleEvents events;
 
     SubscribeHandler(
-            Services services, Outbox outbox, MqttSession session, ReplyEncoder replies, MessageSender courier) {
-        this.services = services;
-        this.state = services.state();
-        this.outbox = outbox;
-        this.session = session;
-        this.replies = replies;
-        this.courier = courier;
+            BrokerSettings settings, BrokerState state, Log log, SystemTopics systemTopics, LifecycleEvents events) {
+        this.settings = settings;
+        this.state = state;
+        this.log = log;
+        this.systemTopics = systemTopics;
+        this.events = events;
     }
 
-    void subscribe(Subscribe packet) {
-        replies.checkRoomFor(PacketType.SUBACK, packet.requests().size());
+    void subscribe(ConnectedClient client, MessageSender sender, Subscribe packet) {
+        MqttSession session = client.session();
+        client.replies().checkRoomFor(PacketType.SUBACK, packet.requests().size());
         List<Reason> reasons = new ArrayList<>();
         List<Request> granted = new ArrayList<>();
         List<Request> owedRetained = new ArrayList<>();
         for (Request request : packet.requests()) {
-            Reason objection = objectionTo(request.filter());
+            Reason objection = objectionTo(session, request.filter());
             reasons.add(objection == Reason.SUCCESS ? Reason.granted(request.qos()) : objection); // [MQTT-3.8.4-6]
             if (objection == Reason.SUCCESS) {
                 granted.add(request);
-                if (add(request)) {
+                if (add(session, request)) {
                     owedRetained.add(request);
                 }
             }
         }
-        holdIfJournaled();
-        replies.subscribed(outbox.buffer(), packet.packetId(), reasons);
+        client.holdIfJournaled();
+        client.replies().subscribed(client.outbox().buffer(), packet.packetId(), reasons);
         if (!granted.isEmpty()) {
-            services.events().subscribed(EventSubject.of(session.latest()), granted);
+            events.subscribed(EventSubject.of(session.latest()), granted);
         }
-        owedRetained.forEach(this::sendSystemTopics);
-        courier.pump();
+        owedRetained.forEach(request -> sendSystemTopics(session, sender, request));
+        sender.pump();
     }
 
-    void unsubscribe(Unsubscribe packet) {
-        replies.checkRoomFor(PacketType.UNSUBACK, packet.filters().size());
+    void unsubscribe(ConnectedClient client, Unsubscribe packet) {
+        MqttSession session = client.session();
+        client.replies().checkRoomFor(PacketType.UNSUBACK, packet.filters().size());
         List<Reason> reasons = new ArrayList<>();
         List<Filter> removed = new ArrayList<>();
         for (Filter filter : packet.filters()) {
@@ -75,50 +75,47 @@ final class SubscribeHandler {
                 removed.add(filter);
             }
         }
-        holdIfJournaled();
-        replies.unsubscribed(outbox.buffer(), packet.packetId(), reasons); // [MQTT-3.10.4-5]
+        client.holdIfJournaled();
+        client.replies().unsubscribed(client.outbox().buffer(), packet.packetId(), reasons); // [MQTT-3.10.4-5]
         if (!removed.isEmpty()) {
-            services.events().unsubscribed(EventSubject.of(session.latest()), removed);
+            events.unsubscribed(EventSubject.of(session.latest()), removed);
         }
     }
 
-    private Reason objectionTo(Filter filter) {
-        int maxLevels = services.settings().maxTopicLevels();
-        int maxSubscriptions = services.settings().maxSubscriptions();
+    private Reason objectionTo(MqttSession session, Filter filter) {
+        int maxLevels = settings.maxTopicLevels();
+        int maxSubscriptions = settings.maxSubscriptions();
         if (filter.topics().levels().size() > maxLevels) {
-            services.events()
-                    .refusedSubscription(
-                            EventSubject.of(session.latest()),
-                            filter,
-                            "it has more than " + maxLevels + " levels (broker.max_topic_levels)");
+            events.refusedSubscription(
+                    EventSubject.of(session.latest()),
+                    filter,
+                    "it has more than " + maxLevels + " levels (broker.max_topic_levels)");
             return Reason.TOPIC_FILTER_INVALID;
         }
         if (!session.permissions().maySubscribe(filter.topics())) {
-            services.events()
-                    .authorizationFailed(
-                            EventSubject.of(session.latest()),
-                            LifecycleEvents.Action.SUBSCRIBE,
-                            filter.toString(),
-                            session.permissions());
+            events.authorizationFailed(
+                    EventSubject.of(session.latest()),
+                    LifecycleEvents.Action.SUBSCRIBE,
+                    filter.toString(),
+                    session.permissions());
             return Reason.NOT_AUTHORIZED;
         }
         if (session.subscriptions().size() >= maxSubscriptions && session.subscription(filter) == null) {
-            services.events()
-                    .refusedSubscription(
-                            EventSubject.of(session.latest()),
-                            filter,
-                            "the client has " + maxSubscriptions + " (broker.max_subscriptions)");
+            events.refusedSubscription(
+                    EventSubject.of(session.latest()),
+                    filter,
+                    "the client has " + maxSubscriptions + " (broker.max_subscriptions)");
             return Reason.QUOTA_EXCEEDED;
         }
         if (session.subscription(filter) == null && !state.memory().allowsSubscription(session, filter)) {
-            services.events().refusedSubscription(EventSubject.of(session.latest()), filter, SessionMemory.FULL);
+            events.refusedSubscription(EventSubject.of(session.latest()), filter, SessionMemory.FULL);
             return Reason.QUOTA_EXCEEDED;
         }
         return Reason.SUCCESS;
     }
 
     /** Returns whether the subscription is owed retained messages. */
-    private boolean add(Request request) {
+    private boolean add(MqttSession session, Request request) {
         Filter filter = request.filter();
         if (filter.shareName() != null) {
             SharedGroup group = state.subscriptions().group(filter);
@@ -130,22 +127,14 @@ final class SubscribeHandler {
         boolean owed = request.retainHandling() == RetainHandling.SEND
                 || (request.retainHandling() == RetainHandling.SEND_IF_NOT_EXISTS
                         && session.subscription(filter) == null);
-        RetainedScan scan = owed ? new RetainedScan(services.turns().appended(), "") : null;
+        RetainedScan scan = owed ? new RetainedScan(log.end(), "") : null;
         state.commit(session, new Subscribed(session.key(), request, StateChange.NOBODY, scan));
         return owed;
     }
 
-    private void sendSystemTopics(Request request) {
+    private void sendSystemTopics(MqttSession session, MessageSender sender, Request request) {
         int[] identifiers =
                 Objects.requireNonNull(session.subscription(request.filter())).identifiers();
-        services.systemTopics()
-                .matching(request.filter().topics())
-                .forEach(message -> courier.sendNow(message, true, identifiers));
-    }
-
-    private void holdIfJournaled() {
-        if (session.isJournaled()) {
-            outbox.holdUntilSynced();
-        }
+        systemTopics.matching(request.filter().topics()).forEach(message -> sender.sendNow(message, true, identifiers));
     }
 }

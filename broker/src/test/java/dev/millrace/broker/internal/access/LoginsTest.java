@@ -35,7 +35,7 @@ class LoginsTest {
     }
 
     private CompletableFuture<Verdict> ask(String name, String password, int from) {
-        return logins.authenticate(name, password.getBytes(UTF_8), address(from));
+        return logins.authenticate(ConnectRequests.of(name, password.getBytes(UTF_8), address(from)));
     }
 
     private Verdict verdict(String name, String password, int from) {
@@ -66,7 +66,8 @@ class LoginsTest {
     @Test
     void usersOfTheSettingAndAnonymousClientsNeedNoCheck() {
         assertThat(ask("admin", "root", 1)).matches(LoginsTest::isIn);
-        assertThat(logins.authenticate(null, null, address(1))).isCompletedWithValue(ANONYMOUS_NOT_ALLOWED);
+        assertThat(logins.authenticate(ConnectRequests.of(null, null, address(1))))
+                .isCompletedWithValue(ANONYMOUS_NOT_ALLOWED);
         assertThat(logins.current("user:admin")).isNotNull();
     }
 

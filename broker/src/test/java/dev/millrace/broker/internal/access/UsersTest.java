@@ -17,7 +17,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 class UsersTest {
     private static Verdict connect(Users users, String name, String password) {
         byte[] bytes = password == null ? null : password.getBytes(UTF_8);
-        return users.authenticate(name, bytes, InetAddress.getLoopbackAddress()).join();
+        return users.authenticate(ConnectRequests.of(name, bytes, InetAddress.getLoopbackAddress()))
+                .join();
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.listener;
 
+import dev.millrace.broker.internal.access.ClientCertificate;
 import dev.millrace.testkit.Ports;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
@@ -56,7 +57,8 @@ final class EchoServer implements AutoCloseable {
 
         @Override
         public void channelRead(ChannelHandlerContext context, Object bytes) {
-            nameAtFirstByte.complete(Optional.ofNullable(Listeners.certificateCn(channel)));
+            nameAtFirstByte.complete(
+                    Optional.ofNullable(Listeners.certificate(channel)).map(ClientCertificate::commonName));
             context.writeAndFlush(bytes);
             // Under TLS the event comes only after the whole round of reads.
             channelWritabilityChanged(context);

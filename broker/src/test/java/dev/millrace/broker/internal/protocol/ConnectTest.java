@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.tuple;
 import dev.millrace.broker.internal.access.Access;
 import dev.millrace.broker.internal.access.Access.Grant;
 import dev.millrace.broker.internal.access.Access.Verdict;
+import dev.millrace.broker.internal.access.ConnectRequest;
 import dev.millrace.broker.internal.access.Users;
 import dev.millrace.broker.internal.simulation.Hello;
 import dev.millrace.broker.internal.simulation.Limits;
@@ -25,7 +26,6 @@ import io.netty.handler.codec.mqtt.MqttProperties.StringProperty;
 import io.netty.handler.codec.mqtt.MqttQoS;
 import io.netty.handler.codec.mqtt.MqttSubscriptionOption;
 import io.netty.handler.codec.mqtt.MqttVersion;
-import java.net.InetAddress;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -128,8 +128,9 @@ class ConnectTest {
         Access anyone = broker.access;
         broker.access = new Access() {
             @Override
-            public CompletableFuture<Verdict> authenticate(String username, byte[] password, InetAddress from) {
-                return username == null ? anyone.authenticate(null, null, from) : verdict;
+            public CompletableFuture<Verdict> authenticate(ConnectRequest request) {
+                String username = request.connect().username();
+                return username == null ? anyone.authenticate(request) : verdict;
             }
 
             @Override

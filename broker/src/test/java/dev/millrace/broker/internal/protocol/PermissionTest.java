@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.broker.internal.access.Access;
 import dev.millrace.broker.internal.access.Access.Grant;
 import dev.millrace.broker.internal.access.Access.Verdict;
+import dev.millrace.broker.internal.access.ConnectRequest;
 import dev.millrace.broker.internal.access.Rules;
 import dev.millrace.broker.internal.access.Users;
 import dev.millrace.broker.internal.simulation.Hello;
@@ -17,7 +18,6 @@ import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.log.internal.simulation.Seeds;
 import io.netty.handler.codec.mqtt.MqttProperties;
 import io.netty.handler.codec.mqtt.MqttVersion;
-import java.net.InetAddress;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -271,10 +271,11 @@ class PermissionTest {
         }
 
         @Override
-        public CompletableFuture<Verdict> authenticate(String username, byte[] password, InetAddress from) {
+        public CompletableFuture<Verdict> authenticate(ConnectRequest request) {
+            String username = request.connect().username();
             return grants.containsKey(username)
                     ? CompletableFuture.completedFuture(grants.get(username))
-                    : anonymous.authenticate(username, password, from);
+                    : anonymous.authenticate(request);
         }
 
         @Override

@@ -6,12 +6,12 @@ import dev.millrace.broker.internal.access.Access;
 import dev.millrace.broker.internal.access.Access.Grant;
 import dev.millrace.broker.internal.access.Access.Refusal;
 import dev.millrace.broker.internal.access.Access.Verdict;
+import dev.millrace.broker.internal.access.ConnectRequest;
 import dev.millrace.broker.internal.access.Users;
 import dev.millrace.broker.internal.simulation.Hello;
 import dev.millrace.broker.internal.simulation.Limits;
 import dev.millrace.broker.internal.simulation.SimulatedBroker;
 import dev.millrace.broker.internal.simulation.SimulatedClient;
-import java.net.InetAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,10 +40,9 @@ class SlowLoginTest {
     private void restart() {
         broker.access = new Access() {
             @Override
-            public CompletableFuture<Verdict> authenticate(String username, byte[] password, InetAddress from) {
+            public CompletableFuture<Verdict> authenticate(ConnectRequest request) {
                 CompletableFuture<Verdict> verdict = new CompletableFuture<>();
-                checks.add(() -> verdict.complete(
-                        users.authenticate(username, password, from).join()));
+                checks.add(() -> verdict.complete(users.authenticate(request).join()));
                 return overloaded ? CompletableFuture.completedFuture(Refusal.BUSY) : verdict;
             }
 

@@ -6,13 +6,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.broker.internal.access.Access;
 import dev.millrace.broker.internal.access.Access.Grant;
 import dev.millrace.broker.internal.access.Access.Verdict;
+import dev.millrace.broker.internal.access.ConnectRequest;
 import dev.millrace.broker.internal.access.Logins;
 import dev.millrace.broker.internal.access.Permissions;
 import dev.millrace.core.internal.settings.InvalidFieldException;
-import java.net.InetAddress;
 import java.time.Duration;
 import java.time.InstantSource;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -52,12 +51,11 @@ public final class OperatorAccess implements Access {
     }
 
     @Override
-    public CompletableFuture<Verdict> authenticate(
-            @Nullable String username, byte @Nullable [] password, InetAddress from) {
-        return Optional.ofNullable(password)
-                .flatMap(offered -> passwords.redeem(new String(offered, UTF_8)))
+    public CompletableFuture<Verdict> authenticate(ConnectRequest request) {
+        return passwords
+                .redeem(new String(request.password(), UTF_8))
                 .map(CompletableFuture::<Verdict>completedFuture)
-                .orElseGet(() -> logins.authenticate(username, password, from));
+                .orElseGet(() -> logins.authenticate(request));
     }
 
     @Override

@@ -1,4 +1,4 @@
-package dev.millrace.broker.internal.protocol;
+package dev.millrace.broker.internal.transport;
 
 import dev.millrace.broker.internal.codec.Content;
 import dev.millrace.broker.internal.codec.PublishEncoder;

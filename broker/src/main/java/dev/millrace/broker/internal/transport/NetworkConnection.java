@@ -1,30 +1,32 @@
-package dev.millrace.broker.internal.protocol;
+package dev.millrace.broker.internal.transport;
 
-import dev.millrace.broker.internal.access.Access.Verdict;
+import dev.millrace.broker.internal.access.ClientCertificate;
 import dev.millrace.broker.internal.codec.Packet;
-import dev.millrace.broker.internal.codec.Packet.Connect;
 import dev.millrace.broker.internal.codec.PacketDecoder;
 import dev.millrace.broker.internal.codec.ProtocolException;
 import dev.millrace.broker.internal.codec.Reason;
-import dev.millrace.broker.internal.codec.ReplyEncoder;
+import dev.millrace.broker.internal.listener.Listeners;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.Printable;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.DecoderException;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One socket, from accept to close: when it is read, when it is written, and when it has been silent too long. */
-final class ClientConnection {
-    private static final Logger LOG = LoggerFactory.getLogger(ClientConnection.class);
-
-    private static final int CONNECT_MILLIS = 10_000;
-    private static final int AUTHENTICATE_MILLIS = 120_000;
+/**
+ * One socket, from accept to close: when it is read and when it is written. What its packets mean is up to a {@link
+ * PacketHandler}.
+ */
+public final class NetworkConnection {
+    private static final Logger LOG = LoggerFactory.getLogger(NetworkConnection.class);
 
     /** How long last words may wait for the log and the socket. Waiting for the client to read them comes after. */
     private static final int LAST_WORDS_MILLIS = 5_000;
@@ -33,22 +35,26 @@ final class ClientConnection {
     private static final int MAX_EARLY_BYTES = 4 << 10;
 
     private enum Phase {
-        AWAITING_CONNECT,
-        AUTHENTICATING,
-        CONVERSING,
+        OPENING,
+        /** The first packet has come, and those behind it wait until it has been answered. */
+        SUSPENDED,
+        ESTABLISHED,
         CLOSING
     }
 
-    private final Services services;
     private final ChannelHandlerContext context;
     private final PacketDecoder decoder;
+    private final FlushScheduler scheduler;
+    private final PartialPackets partialPackets;
+    private final TrafficCounters traffic;
+    private final Consumer<NetworkConnection> gone;
     private final ReceiveBuffer inbox = new ReceiveBuffer();
     private final Outbox outbox;
-    private final ConnectHandler admission;
-    private Phase phase = Phase.AWAITING_CONNECT;
-    private @Nullable CompletableFuture<Verdict> verdict;
-    private @Nullable SessionHandler conversation;
-    private long waitedMillis;
+    private Phase phase = Phase.OPENING;
+    /** Null once the connection is closing. */
+    private @Nullable PacketHandler handler;
+
+    private int closingMillis;
     private boolean heard;
     private boolean awake;
     private boolean awaitingLog;
@@ -57,68 +63,97 @@ final class ClientConnection {
     private boolean decoding;
     /** The inbox may hold whole packets, which wait for room in the log. */
     private boolean deferred;
-    /** The verdict decides about a will, so the check goes on if the client leaves. */
-    private boolean verdictWanted;
 
-    ClientConnection(Services services, ChannelHandlerContext context) {
-        this.services = services;
+    NetworkConnection(
+            ChannelHandlerContext context,
+            PacketDecoder decoder,
+            FlushScheduler scheduler,
+            PartialPackets partialPackets,
+            OutboxMemory outboxMemory,
+            TrafficCounters traffic,
+            Consumer<NetworkConnection> gone) {
         this.context = context;
-        this.decoder = new PacketDecoder(services.settings().maxPacketSize());
-        this.outbox = new Outbox(context, services.turns(), services.traffic(), services.outboxes(), this::wake);
-        this.admission = new ConnectHandler(services, context.channel());
-        services.presence().returning().opened(this);
+        this.decoder = decoder;
+        this.scheduler = scheduler;
+        this.partialPackets = partialPackets;
+        this.traffic = traffic;
+        this.gone = gone;
+        this.outbox = new Outbox(context, scheduler, traffic, outboxMemory, this::wake);
+    }
+
+    void start(PacketHandler first) {
+        handler = first;
+    }
+
+    /** The client has been let in, and its further packets go to this handler. */
+    public void establish(PacketHandler next) {
+        handler = next;
+        phase = Phase.ESTABLISHED;
+        heard = true;
+    }
+
+    public InetAddress address() {
+        return context.channel().remoteAddress() instanceof InetSocketAddress remote
+                ? remote.getAddress()
+                : InetAddress.getLoopbackAddress();
+    }
+
+    /** Null if the client has shown none, or its handshake is not over. */
+    public @Nullable ClientCertificate certificate() {
+        return Listeners.certificate(context.channel());
+    }
+
+    /** For what it has learnt of the client. Only this class feeds it. */
+    public PacketDecoder decoder() {
+        return decoder;
     }
 
     boolean isPausedForLog() {
         return pausedForLog;
     }
 
-    Outbox outbox() {
+    public Outbox outbox() {
         return outbox;
     }
 
     void received(ByteBuf bytes) {
-        services.traffic().bytesReceived += bytes.readableBytes();
+        traffic.bytesReceived += bytes.readableBytes();
         heard = true;
         inbox.add(bytes);
         decode();
     }
 
     private void decode() {
-        long appendedBefore = services.turns().appended();
+        long appendedBefore = scheduler.appended();
         decoding = true;
         deferred = false;
         try {
-            while (phase == Phase.CONVERSING || phase == Phase.AWAITING_CONNECT) {
+            while (handler != null && phase != Phase.SUSPENDED) {
                 deferred = mustDefer(appendedBefore);
                 Packet packet = deferred ? null : decoder.next(inbox.bytes());
                 if (packet == null) {
                     break;
-                } else if (conversation != null) {
-                    conversation.aliasesAre(decoder.aliases(), decoder.aliasBytes());
-                    conversation.handle(packet);
-                } else {
-                    authenticate((Connect) packet);
                 }
+                handler.handle(packet);
             }
         } catch (ProtocolException e) {
             close(e.reason(), e.getMessage());
         } finally {
             decoding = false;
             if (inbox.bytes().readerIndex() > 0) {
-                services.partialPackets().release(this);
+                partialPackets.release(this);
             }
             tidyInbox();
         }
-        pausedForLog |= services.turns().appended() != appendedBefore;
+        pausedForLog |= scheduler.appended() != appendedBefore;
         adjustReading();
     }
 
     /** A few small packets from a client that is not publishing, such as acknowledgements, never wait. */
     private boolean mustDefer(long appendedBefore) {
         boolean costly = inbox.size() > PartialPackets.SMALL_BYTES
-                || (inbox.size() > 0 && services.turns().appended() != appendedBefore);
-        return conversation != null && costly && !services.turns().hasRoomFor(inbox.size());
+                || (inbox.size() > 0 && scheduler.appended() != appendedBefore);
+        return phase == Phase.ESTABLISHED && costly && !scheduler.hasRoomFor(inbox.size());
     }
 
     /** Goes on with packets that had to wait, which count even if the socket has closed meanwhile. */
@@ -132,42 +167,35 @@ final class ClientConnection {
     private void tidyInbox() {
         if (phase == Phase.CLOSING) {
             inbox.discard();
-            services.partialPackets().release(this);
+            partialPackets.release(this);
         } else {
             inbox.trim();
         }
     }
 
+    /**
+     * Decodes nothing behind the CONNECT until the future is done. Then, unless the connection is closing, the answer runs
+     * on the event loop, and either establishes the connection or throws.
+     */
     @SuppressWarnings("FutureReturnValueIgnored") // The outcome is read from the future itself.
-    private void authenticate(Connect connect) {
-        CompletableFuture<Verdict> pending = admission.authenticate(connect);
-        verdict = pending;
-        enter(Phase.AUTHENTICATING);
+    public void suspendUntil(CompletableFuture<?> pending, Runnable answer) {
         int length = decoder.lastLength();
-        boolean decided = pending.isDone();
-        if (!decided && !services.partialPackets().holdConnect(length)) {
+        if (!partialPackets.holdConnect(length)) {
             throw new ProtocolException(Reason.SERVER_BUSY, "too many large CONNECTs are waiting to be checked");
         }
-        verdictWanted = services.presence().returning().follow(connect, pending);
-        if (decided) {
-            admit(connect, pending);
-            return;
-        }
-        pending.whenComplete((result, failure) -> services.turns().execute(() -> {
-            services.partialPackets().releaseConnect(length);
-            admit(connect, pending);
+        phase = Phase.SUSPENDED;
+        pending.whenComplete((result, failure) -> scheduler.execute(() -> {
+            partialPackets.releaseConnect(length);
+            if (phase == Phase.SUSPENDED) {
+                runOrClose(answer);
+            }
             resume();
         }));
     }
 
-    private void admit(Connect connect, CompletableFuture<Verdict> decided) {
-        if (phase != Phase.AUTHENTICATING) {
-            return;
-        }
-        verdict = null;
+    private void runOrClose(Runnable step) {
         try {
-            conversation = admission.admit(connect, decided.join(), this);
-            enter(Phase.CONVERSING);
+            step.run();
         } catch (ProtocolException e) {
             close(e.reason(), e.getMessage());
         } catch (RuntimeException e) {
@@ -176,26 +204,17 @@ final class ClientConnection {
     }
 
     /** Tells the client why, where its protocol can, and closes once what it is owed has left. */
-    void close(Reason reason, String explanation) {
-        if (phase == Phase.CLOSING) {
-            return;
+    public void close(Reason reason, String explanation) {
+        if (handler != null) {
+            handler.closing(reason, explanation);
+            finish();
         }
-        if (conversation != null) {
-            conversation.cutOff(reason, explanation);
-        } else {
-            admission.refused(reason, explanation);
-            new ReplyEncoder(decoder.version(), admission.maxPacketSize()).refuse(outbox.buffer(), reason, explanation);
-        }
-        finish();
     }
 
     /** Closes once what the client is owed has left. */
-    void finish() {
-        conversation = null;
-        enter(Phase.CLOSING);
-        if (verdict != null && !verdictWanted) {
-            verdict.cancel(false);
-        }
+    public void finish() {
+        handler = null;
+        phase = Phase.CLOSING;
         if (!decoding) {
             tidyInbox();
         }
@@ -204,18 +223,18 @@ final class ClientConnection {
 
     /** The socket has closed. */
     void closed() {
-        if (verdict != null && phase == Phase.AUTHENTICATING && inbox.size() > 0) {
+        if (phase == Phase.SUSPENDED && inbox.size() > 0) {
             return; // It sent all it had to say without waiting, which still counts if it is let in.
         }
-        if (deferred && conversation != null) {
+        if (deferred && handler != null) {
             return;
         }
-        if (conversation != null) {
-            conversation.lost();
+        if (handler != null) {
+            handler.lost();
         }
         finish();
         outbox.discard();
-        services.connections().remove(this);
+        gone.accept(this);
     }
 
     void failed(Throwable cause) {
@@ -243,10 +262,10 @@ final class ClientConnection {
         return closed;
     }
 
-    void wake() {
+    public void wake() {
         if (!awake) {
             awake = true;
-            services.turns().wake(this);
+            scheduler.wake(this);
         }
     }
 
@@ -258,15 +277,11 @@ final class ClientConnection {
     void endTurn() {
         awake = false;
         if (deferred) {
-            try {
-                resume();
-            } catch (RuntimeException e) {
-                failed(e);
-            }
+            runOrClose(this::resume);
         }
         outbox.flush();
         outbox.refill(this::pump);
-        if (phase == Phase.CLOSING && services.turns().failed() && outbox.awaitsSync()) {
+        if (phase == Phase.CLOSING && scheduler.failed() && outbox.awaitsSync()) {
             abort();
         } else if (phase == Phase.CLOSING && outbox.isEmpty()) {
             outbox.closeWhenWritten();
@@ -278,8 +293,8 @@ final class ClientConnection {
     }
 
     private void pump() {
-        if (conversation != null) {
-            conversation.courier().pump();
+        if (handler != null) {
+            handler.pump();
         }
     }
 
@@ -298,57 +313,39 @@ final class ClientConnection {
     private void awaitLog() {
         if (!awaitingLog) {
             awaitingLog = true;
-            services.turns().awaitLog(this);
+            scheduler.awaitLog(this);
         }
     }
 
     private void adjustReading() {
-        pausedForLog = deferred || (pausedForLog && services.turns().congested());
+        pausedForLog = deferred || (pausedForLog && scheduler.congested());
         if (pausedForLog) {
-            services.turns().requestSync();
+            scheduler.requestSync();
             awaitLog();
         }
-        pausedForMemory = phase == Phase.AUTHENTICATING
+        pausedForMemory = phase == Phase.SUSPENDED
                 ? inbox.size() > MAX_EARLY_BYTES
-                : services.partialPackets().mustWait(this, inbox.size(), decoder.lastLength());
+                : partialPackets.mustWait(this, inbox.size(), decoder.lastLength());
         boolean read = !pausedForLog && !pausedForMemory && !outbox.isFlooded();
         if (read != context.channel().config().isAutoRead()) {
             context.channel().config().setAutoRead(read);
         }
     }
 
-    private void enter(Phase next) {
-        if (phase != next) {
-            phase = next;
-            services.presence().returning().named(this);
-            waitedMillis = 0;
-        }
-    }
-
-    /** Time is counted in ticks, so that neither a jump of the clock nor a stall of the broker ends a connection. */
     void tick(int millis) {
-        long waited = waitedMillis;
-        waitedMillis += millis;
         if (outbox.holdsOthersUp(millis)) {
             close(
                     Reason.SERVER_BUSY,
                     "it has read nothing for 10 seconds, and holds memory that others are waiting for");
             abort();
-        } else if (conversation != null) {
-            if (heard || pausedForLog || pausedForMemory) {
-                heard = false;
-                waitedMillis = 0;
-            } else if (conversation.isOverdue(waitedMillis)) {
-                close(
-                        Reason.KEEP_ALIVE_TIMEOUT,
-                        "nothing came for one and a half times the keep-alive"); // [MQTT-3.1.2-22]
-            }
-        } else if (phase == Phase.AWAITING_CONNECT && waited >= CONNECT_MILLIS) {
-            close(Reason.KEEP_ALIVE_TIMEOUT, "no CONNECT came within 10 seconds");
-        } else if (phase == Phase.AUTHENTICATING && waited >= AUTHENTICATE_MILLIS) {
-            close(Reason.SERVER_BUSY, "its password could not be checked in time");
-        } else if (phase == Phase.CLOSING && waited >= LAST_WORDS_MILLIS) {
+        } else if (handler != null) {
+            boolean silent = !heard && !pausedForLog && !pausedForMemory;
+            heard = false;
+            handler.tick(millis, silent);
+        } else if (closingMillis >= LAST_WORDS_MILLIS) {
             abort();
+        } else {
+            closingMillis += millis;
         }
     }
 }

@@ -1,4 +1,4 @@
-package dev.millrace.broker.internal.protocol;
+package dev.millrace.broker.internal.transport;
 
 import dev.millrace.broker.internal.journal.BrokerJournal;
 import dev.millrace.broker.internal.state.Compactor;
@@ -15,7 +15,7 @@ import java.util.concurrent.TimeUnit;
  * Gathers the work of one turn of the event loop, so that it ends with one sync for all publishers and one write for
  * each socket. It also keeps those who wait for the log, and wakes them when it has moved.
  */
-final class FlushScheduler {
+public final class FlushScheduler {
     private static final int ALWAYS_ROOM_BYTES = 8 << 20;
     private static final int MAX_UNSYNCED_BYTES = 24 << 20;
     private final EventExecutor loop;
@@ -23,8 +23,8 @@ final class FlushScheduler {
     private final Log log;
     private final Compactor compactor;
     private final Runnable endTurn = this::endTurn;
-    private final Queue<ClientConnection> awake = new ArrayDeque<>();
-    private final List<ClientConnection> awaitingLog = new ArrayList<>();
+    private final Queue<NetworkConnection> awake = new ArrayDeque<>();
+    private final List<NetworkConnection> awaitingLog = new ArrayList<>();
     private final Queue<Promise> promises = new ArrayDeque<>();
     private boolean scheduled;
     private boolean syncWanted;
@@ -32,7 +32,7 @@ final class FlushScheduler {
 
     private record Promise(long offset, CompletableFuture<?> future) {}
 
-    FlushScheduler(EventExecutor loop, BrokerJournal journal, Compactor compactor) {
+    public FlushScheduler(EventExecutor loop, BrokerJournal journal, Compactor compactor) {
         this.loop = loop;
         this.journal = journal;
         this.log = journal.log();
@@ -73,10 +73,6 @@ final class FlushScheduler {
         return log.end() - log.synced();
     }
 
-    boolean logFull() {
-        return log.full();
-    }
-
     boolean failed() {
         return log.failure() != null;
     }
@@ -89,31 +85,31 @@ final class FlushScheduler {
     }
 
     /** Completes the future once all that has been appended is on disk. */
-    void completeAfterSync(CompletableFuture<?> future) {
+    public void completeAfterSync(CompletableFuture<?> future) {
         promises.add(new Promise(requestSync(), future));
         keepPromises();
     }
 
-    /** Has {@link ClientConnection#endTurn} called. The connection sees to it that it asks only once. */
-    void wake(ClientConnection connection) {
+    /** Has {@link NetworkConnection#endTurn} called. The connection sees to it that it asks only once. */
+    void wake(NetworkConnection connection) {
         awake.add(connection);
         schedule();
     }
 
-    /** Has {@link ClientConnection#logMoved} called. The connection sees to it that it asks only once. */
-    void awaitLog(ClientConnection connection) {
+    /** Has {@link NetworkConnection#logMoved} called. The connection sees to it that it asks only once. */
+    void awaitLog(NetworkConnection connection) {
         awaitingLog.add(connection);
     }
 
-    void logMoved() {
+    public void logMoved() {
         makingRoom &= unsynced() > ALWAYS_ROOM_BYTES;
         journal.forgetSynced();
         keepPromises();
-        awaitingLog.forEach(ClientConnection::logMoved);
+        awaitingLog.forEach(NetworkConnection::logMoved);
         awaitingLog.clear();
     }
 
-    void breakPromises(RuntimeException cause) {
+    public void breakPromises(RuntimeException cause) {
         promises.forEach(promise -> promise.future().completeExceptionally(cause));
         promises.clear();
     }

@@ -1,4 +1,4 @@
-package dev.millrace.broker.internal.protocol;
+package dev.millrace.broker.internal.transport;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;

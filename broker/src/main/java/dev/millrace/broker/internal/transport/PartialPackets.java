@@ -1,4 +1,4 @@
-package dev.millrace.broker.internal.protocol;
+package dev.millrace.broker.internal.transport;
 
 import dev.millrace.broker.internal.codec.Reason;
 import dev.millrace.broker.internal.state.HeapShares;
@@ -40,7 +40,7 @@ final class PartialPackets {
     }
 
     /** Notes how much a connection holds of a packet's length. Returns whether it must stop reading until it is woken. */
-    boolean mustWait(ClientConnection connection, int bytes, int length) {
+    boolean mustWait(NetworkConnection connection, int bytes, int length) {
         if (bytes <= SMALL_BYTES) {
             release(connection);
             return false;
@@ -51,7 +51,7 @@ final class PartialPackets {
     }
 
     /** The connection has finished a packet, or has gone. */
-    void release(ClientConnection connection) {
+    void release(NetworkConnection connection) {
         medium.release(connection);
         huge.release(connection);
     }
@@ -63,7 +63,7 @@ final class PartialPackets {
 
     private static final class Lane {
         private final long budget;
-        private final Map<ClientConnection, Integer> sizes = new LinkedHashMap<>();
+        private final Map<NetworkConnection, Integer> sizes = new LinkedHashMap<>();
         private long total;
         private int heldUpMillis;
         private int oldestHad;
@@ -72,13 +72,13 @@ final class PartialPackets {
             this.budget = budget;
         }
 
-        boolean mustWait(ClientConnection connection, int bytes) {
+        boolean mustWait(NetworkConnection connection, int bytes) {
             Integer before = sizes.put(connection, bytes);
             total += bytes - (before == null ? 0 : before);
             return total > budget && !connection.equals(oldest());
         }
 
-        void release(ClientConnection connection) {
+        void release(NetworkConnection connection) {
             if (sizes.isEmpty() || !sizes.containsKey(connection)) {
                 return;
             }
@@ -90,7 +90,7 @@ final class PartialPackets {
             total -= sizes.getOrDefault(connection, 0);
             sizes.remove(connection);
             if (othersWait) {
-                sizes.keySet().forEach(ClientConnection::wake);
+                sizes.keySet().forEach(NetworkConnection::wake);
             }
         }
 
@@ -108,7 +108,7 @@ final class PartialPackets {
             }
         }
 
-        private ClientConnection oldest() {
+        private NetworkConnection oldest() {
             return sizes.keySet().iterator().next();
         }
     }

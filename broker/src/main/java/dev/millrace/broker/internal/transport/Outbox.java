@@ -1,9 +1,9 @@
-package dev.millrace.broker.internal.protocol;
+package dev.millrace.broker.internal.transport;
 
 import dev.millrace.broker.internal.codec.Content;
 import dev.millrace.broker.internal.journal.Locator;
-import dev.millrace.broker.internal.protocol.OutboxMemory.Body;
-import dev.millrace.broker.internal.protocol.OutboxMemory.Lane;
+import dev.millrace.broker.internal.transport.OutboxMemory.Body;
+import dev.millrace.broker.internal.transport.OutboxMemory.Lane;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * What one connection has yet to send, in order. This is where an acknowledgement waits for its sync: bytes written
  * after {@link #holdUntilSynced} stay here until the log has on disk all that was appended before.
  */
-final class Outbox {
+public final class Outbox {
     /** How much goes to the socket at a time. A turn that gathers more does not wait for its end. */
     private static final int WRITE_BYTES = 64 << 10;
 
@@ -36,7 +36,7 @@ final class Outbox {
     private static final int MAX_MILLIS_HOLDING_OTHERS_UP = 10_000;
 
     private final ChannelHandlerContext context;
-    private final FlushScheduler turns;
+    private final FlushScheduler scheduler;
     private final TrafficCounters traffic;
     private final OutboxMemory memory;
     private final Runnable wake;
@@ -66,13 +66,13 @@ final class Outbox {
     /** @param wake has {@link #flush} called when the turn ends */
     Outbox(
             ChannelHandlerContext context,
-            FlushScheduler turns,
+            FlushScheduler scheduler,
             TrafficCounters traffic,
             OutboxMemory memory,
             Runnable wake) {
         this.memory = memory;
         this.context = context;
-        this.turns = turns;
+        this.scheduler = scheduler;
         this.traffic = traffic;
         this.wake = wake;
         this.lastWrite = context.newSucceededFuture();
@@ -80,7 +80,7 @@ final class Outbox {
     }
 
     /** Where to write one packet. */
-    ByteBuf buffer() {
+    public ByteBuf buffer() {
         if (open != null && open.writerIndex() >= WRITE_BYTES) {
             flush();
         }
@@ -96,8 +96,13 @@ final class Outbox {
         wake.run();
     }
 
+    /** Whether a message that skips the queues can be held until the socket has taken it. */
+    public boolean hasMemoryFor(Content content) {
+        return memory.hasRoomFor(content);
+    }
+
     /** Whether a message may be read from the log for this outbox. If not, it is woken when its turn has come. */
-    boolean mayLoad(Locator message) {
+    public boolean mayLoad(Locator message) {
         Lane lane = memory.laneFor(message);
         boolean may = lane == null || lane.admits(this);
         if (waitingIn != null && (may || !waitingIn.equals(lane))) {
@@ -132,7 +137,7 @@ final class Outbox {
      *
      * @param place null for a message that skips the queues
      */
-    void attach(Content content, @Nullable Locator place, int length) {
+    public void attach(Content content, @Nullable Locator place, int length) {
         seal();
         Body body = memory.hold(content, place, context.alloc());
         bodies.add(body);
@@ -148,14 +153,14 @@ final class Outbox {
                         || bodies.stream().anyMatch(body -> body.lane.isWaitedFor()));
     }
 
-    void holdUntilSynced() {
-        if (openAfter <= turns.synced()) {
+    public void holdUntilSynced() {
+        if (openAfter <= scheduler.synced()) {
             seal();
         }
-        openAfter = turns.requestSync();
+        openAfter = scheduler.requestSync();
     }
 
-    boolean hasRoom() {
+    public boolean hasRoom() {
         return writable && sealedCost < ROOM_BYTES && (charged < TIGHT_ROOM_BYTES || !memory.isTight());
     }
 
@@ -175,7 +180,7 @@ final class Outbox {
     /** Hands the socket all that may go, as far as it has room. */
     void flush() {
         seal();
-        long synced = turns.synced();
+        long synced = scheduler.synced();
         boolean unflushed = false;
         boolean wrote = false;
         writable = context.channel().isWritable();
