@@ -13,6 +13,7 @@
   <modules>
     <module>testkit</module>
     <module>core</module>
+    <module>shape</module>
     <module>log</module>
     <module>broker</module>
     <module>sql</module>

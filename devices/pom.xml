@@ -17,6 +17,11 @@
       <artifactId>millrace-core</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-shape</artifactId>
+      <version>${project.version}</version>
+    </dependency>
     <!-- For its generated Sparkplug B protobuf classes, which need only protobuf-java. -->
     <dependency>
       <groupId>org.eclipse.tahu</groupId>

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.core.internal.connector.ConnectorUri;
 import dev.millrace.core.internal.connector.Connectors;
-import dev.millrace.core.internal.connector.RunOptions;
 import dev.millrace.core.internal.connector.SourceRequest;
 import dev.millrace.core.internal.destination.DestinationSettings;
 import dev.millrace.core.internal.destination.Destinations;
@@ -41,7 +40,6 @@ final class UriFuzz {
                         "fuzz",
                         DestinationSettings.of(text),
                         TargetRequest.Intake.LOG,
-                        RunOptions.Format.JSON,
                         new HostNode("node", "broker"))));
     }
 

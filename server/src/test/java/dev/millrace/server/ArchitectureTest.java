@@ -18,13 +18,22 @@ class ArchitectureTest {
 
     /** A connector's module is {@code connectors.<name>}, so none may use another. */
     private static final Map<String, Set<String>> MAY_USE = Map.of(
-            "core", Set.of(),
-            "log", Set.of(),
-            "broker", Set.of("core", "log"),
-            "sql", Set.of("core"),
-            "connectors", Set.of("core"),
-            "devices", Set.of("core"),
-            "server", Set.of("core", "log", "broker", "sql", "devices"));
+            "core",
+            Set.of(),
+            "log",
+            Set.of(),
+            "broker",
+            Set.of("core", "log"),
+            "sql",
+            Set.of("core"),
+            "connectors",
+            Set.of("core"),
+            "shape",
+            Set.of("core"),
+            "devices",
+            Set.of("core", "shape"),
+            "server",
+            Set.of("core", "shape", "log", "broker", "sql", "devices"));
 
     private static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())

@@ -11,6 +11,7 @@ import dev.millrace.core.internal.pipeline.Step;
 import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
 import dev.millrace.databases.duckdb.internal.embedded.EmbeddedSettings;
 import dev.millrace.log.internal.simulation.Seeds;
+import dev.millrace.shape.internal.PayloadDecoder;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.history.MessageRows;
@@ -107,6 +108,7 @@ class HistoryPowerCutTest {
             LogFeed feed = broker.feeds().open("history", createdAt, name::equals, Set.of());
             history = new Pipeline(
                     feed::open,
+                    PayloadDecoder.JSON,
                     () -> destination.sink(name, new MessageRows()),
                     new PipelineSettings(
                             PipelineSettings.OnError.DEAD_LETTER,

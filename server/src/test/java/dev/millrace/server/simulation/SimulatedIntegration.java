@@ -13,6 +13,7 @@ import dev.millrace.core.internal.pipeline.PipelineSettings.OnError;
 import dev.millrace.core.internal.pipeline.Step;
 import dev.millrace.server.internal.integrations.LogCursor;
 import dev.millrace.server.internal.integrations.Starts;
+import dev.millrace.shape.internal.PayloadDecoder;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Optional;
@@ -72,12 +73,13 @@ final class SimulatedIntegration {
             }
 
             @Override
-            public Set<String> entryIds() {
+            public Set<String> recordIds() {
                 return stored.deadLetters();
             }
         };
         pipeline = new Pipeline(
                 cursor::open,
+                PayloadDecoder.JSON,
                 () -> database.connect(stored.destination()),
                 settings,
                 letters,

@@ -4,10 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Message;
-import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.OutageException;
+import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.pipeline.Sink.Rejections;
+import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.database.Session;
@@ -54,7 +55,7 @@ final class UnreliableDatabase {
         this.sqlite = sqlite;
         this.random = random;
         // Opening a sink creates the cursor table.
-        sqlite.sink("", (AnyRows) (session, entries) -> {}).close();
+        sqlite.sink("", (AnyRows) (session, records) -> {}).close();
         run(
                 "CREATE TABLE IF NOT EXISTS landed (destination text, id text, payload text CHECK (payload NOT LIKE '%"
                         + BAD + "'))",
@@ -71,8 +72,9 @@ final class UnreliableDatabase {
 
     Sink connect(String destination) {
         requireUp();
-        Sink real = sqlite.sink(destination, (AnyRows) (session, entries) -> {
-            for (Entry entry : entries) {
+        Sink real = sqlite.sink(destination, (AnyRows) (session, records) -> {
+            for (DataRecord record : records) {
+                Entry entry = record.entry();
                 String payload = new String(((Message) entry).payload(), UTF_8);
                 session.update("INSERT INTO landed VALUES (?, ?, ?)", destination, entry.id(), payload);
             }
@@ -110,7 +112,7 @@ final class UnreliableDatabase {
             }
 
             @Override
-            public void commit(Batch batch, Rejections rejections) {
+            public void commit(RecordBatch batch, Rejections rejections) {
                 commitUnreliably(real, batch, rejections);
             }
 
@@ -130,7 +132,7 @@ final class UnreliableDatabase {
         };
     }
 
-    private void commitUnreliably(Sink real, Batch batch, Sink.Rejections rejections) {
+    private void commitUnreliably(Sink real, RecordBatch batch, Sink.Rejections rejections) {
         Fault fault = nextFault();
         if (fault == Fault.DELAYED) {
             // A writer that has given up cannot keep dead letters, so such a transaction fails.
@@ -139,7 +141,7 @@ final class UnreliableDatabase {
             }));
             throw outage();
         }
-        dropping = fault == Fault.DROPPED && !batch.entries().isEmpty();
+        dropping = fault == Fault.DROPPED && !batch.records().isEmpty();
         real.commit(batch, rejections);
         if (fault == Fault.ANSWER_LOST) {
             throw outage();
@@ -149,15 +151,15 @@ final class UnreliableDatabase {
     private boolean commitJoinedUnreliably(Sink real, Sink.Batches batches) {
         Fault fault = nextFault();
         if (fault == Fault.DELAYED) {
-            Iterator<Batch> sent = Stream.generate(batches::next)
+            Iterator<RecordBatch> sent = Stream.generate(batches::next)
                     .takeWhile(batch -> !batch.isEmpty())
                     .toList()
                     .iterator();
-            delayed.add(() -> real.commitJoined(() -> sent.hasNext() ? sent.next() : Batch.EMPTY));
+            delayed.add(() -> real.commitJoined(() -> sent.hasNext() ? sent.next() : RecordBatch.EMPTY));
             throw outage();
         }
         boolean stored = real.commitJoined(() -> {
-            Batch batch = batches.next();
+            RecordBatch batch = batches.next();
             dropping = fault == Fault.DROPPED && !batch.isEmpty() && random.nextBoolean();
             return batch;
         });

@@ -1,8 +1,8 @@
 package dev.millrace.sql.internal;
 
-import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.BadEntryException;
 import dev.millrace.core.internal.pipeline.SmallerBatchException;
+import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.SqlDatabase;
@@ -18,11 +18,11 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the entries to blame by halving, inside one transaction that ends up holding all the others. Each part is
- * written after the good parts before it, so an entry meets just the rows it would have met had each gone alone.
+ * Finds the records to blame by halving, inside one transaction that ends up holding all the others. Each part is
+ * written after the good parts before it, so a record meets just the rows it would have met had each gone alone.
  *
- * <p>An entry whose error could also be an outage is a suspect. It is blamed only if it fails again after a witness, an
- * entry for the same statement, has changed rows. Otherwise its error is thrown as the outage that it may be.
+ * <p>A record whose error could also be an outage is a suspect. It is blamed only if it fails again after a witness, an
+ * record for the same statement, has changed rows. Otherwise its error is thrown as the outage that it may be.
  */
 final class FaultSearch {
     /** A large batch with many faults is cheaper to take again in small ones than to search to its end. */
@@ -30,7 +30,7 @@ final class FaultSearch {
 
     private static final int SMALL_BATCH = 100;
 
-    /** In an outage every entry fails, so after this many suspects a sample of the rest decides whether to go on. */
+    /** In an outage every record fails, so after this many suspects a sample of the rest decides whether to go on. */
     private static final int SUSPECTS_BEFORE_SAMPLING = 3;
 
     private static final int SAMPLE_SIZE = 16;
@@ -39,62 +39,62 @@ final class FaultSearch {
     private final Session session;
     private final Rows rows;
     private final Precedents precedents;
-    private final List<Entry> entries;
-    private final List<Entry> written = new ArrayList<>();
+    private final List<DataRecord> records;
+    private final List<DataRecord> written = new ArrayList<>();
     private final List<Refusal> refusals = new ArrayList<>();
-    private final IdentityHashMap<Entry, Fault> suspects = new IdentityHashMap<>();
+    private final IdentityHashMap<DataRecord, Fault> suspects = new IdentityHashMap<>();
     private int failures;
 
-    record Refusal(Entry entry, Fault fault) {}
+    record Refusal(DataRecord record, Fault fault) {}
 
     private record Outcome(@Nullable Fault fault, boolean changedRows) {}
 
-    FaultSearch(SqlDatabase database, Session session, Rows rows, Precedents precedents, List<Entry> entries) {
+    FaultSearch(SqlDatabase database, Session session, Rows rows, Precedents precedents, List<DataRecord> records) {
         this.database = database;
         this.session = session;
         this.rows = rows;
         this.precedents = precedents;
-        this.entries = entries;
+        this.records = records;
     }
 
     List<Refusal> run() throws SQLException {
-        settle(entries);
+        settle(records);
         if (!suspects.isEmpty()) {
             judgeSuspects();
         }
         return refusals;
     }
 
-    List<Entry> written() {
+    List<DataRecord> written() {
         return written;
     }
 
-    private void settle(List<Entry> part) throws SQLException {
+    private void settle(List<DataRecord> part) throws SQLException {
         Fault fault = part.isEmpty() ? null : attempt(part, true).fault();
         if (fault == null) {
             written.addAll(part);
         } else if (part.size() == 1) {
             refuse(part.get(0), fault);
-        } else if (++failures > MAX_FAILURES && entries.size() > SMALL_BATCH) {
-            throw new SmallerBatchException(Math.max(SMALL_BATCH, entries.size() / 4));
+        } else if (++failures > MAX_FAILURES && records.size() > SMALL_BATCH && !isOneEntry()) {
+            throw new SmallerBatchException(Math.max(SMALL_BATCH, records.size() / 4));
         } else {
             settle(part.subList(0, part.size() / 2));
             settle(part.subList(part.size() / 2, part.size()));
         }
     }
 
-    private void refuse(Entry entry, Fault fault) throws SQLException {
-        refusals.add(new Refusal(entry, fault));
-        if (fault.kind() == Fault.Kind.ROW || precedents.isToBlame(entry, fault)) {
+    private void refuse(DataRecord record, Fault fault) throws SQLException {
+        refusals.add(new Refusal(record, fault));
+        if (fault.kind() == Fault.Kind.ROW || precedents.isToBlame(record, fault)) {
             return;
         }
-        suspects.put(entry, fault);
-        if (suspects.size() == SUSPECTS_BEFORE_SAMPLING && written.isEmpty() && !standInPasses(entry)) {
-            requireOneToPass(entries.subList(refusals.size(), entries.size()), fault);
+        suspects.put(record, fault);
+        if (suspects.size() == SUSPECTS_BEFORE_SAMPLING && written.isEmpty() && !standInPasses(record)) {
+            requireOneToPass(records.subList(refusals.size(), records.size()), fault);
         }
     }
 
-    private void requireOneToPass(List<Entry> rest, Fault fault) throws SQLException {
+    private void requireOneToPass(List<DataRecord> rest, Fault fault) throws SQLException {
         int step = Math.max(1, (rest.size() + SAMPLE_SIZE - 1) / SAMPLE_SIZE);
         for (int i = rest.size() - 1; i >= 0; i -= step) {
             if (attempt(List.of(rest.get(i)), false).changedRows()) {
@@ -109,53 +109,63 @@ final class FaultSearch {
     private void judgeSuspects() throws SQLException {
         session.rollback();
         session.begin();
-        Set<Entry> good = Collections.newSetFromMap(new IdentityHashMap<>());
+        Set<DataRecord> good = Collections.newSetFromMap(new IdentityHashMap<>());
         good.addAll(written);
         Set<Class<?>> witnessed = new HashSet<>();
         Refusal first = refusals.stream()
-                .filter(refusal -> suspects.containsKey(refusal.entry()))
+                .filter(refusal -> suspects.containsKey(refusal.record()))
                 .findFirst()
                 .orElseThrow();
-        if (standInPasses(first.entry())) {
-            witnessed.add(first.entry().getClass());
+        if (standInPasses(first.record())) {
+            witnessed.add(kindOf(first.record()));
         }
-        List<Entry> again = entries.stream()
-                .filter(entry -> good.contains(entry) || suspects.containsKey(entry))
+        List<DataRecord> again = records.stream()
+                .filter(record -> good.contains(record) || suspects.containsKey(record))
                 .toList();
         for (int from = 0, to = 1; from < again.size(); from = to++) {
-            Entry entry = again.get(from);
+            DataRecord record = again.get(from);
             while (to < again.size()
-                    && good.contains(entry)
+                    && good.contains(record)
                     && good.contains(again.get(to))
-                    && again.get(to).getClass().equals(entry.getClass())) {
+                    && kindOf(again.get(to)).equals(kindOf(record))) {
                 to++;
             }
             Outcome outcome = attempt(again.subList(from, to), true);
-            if (!Objects.equals(codeOf(outcome.fault()), codeOf(suspects.get(entry)))) {
+            if (!Objects.equals(codeOf(outcome.fault()), codeOf(suspects.get(record)))) {
                 throw first.fault().asOutage(null);
             }
             if (outcome.changedRows()) {
-                precedents.wasWritten(entry);
-                witnessed.add(entry.getClass());
+                precedents.wasWritten(record);
+                witnessed.add(kindOf(record));
             }
         }
-        if (!suspects.keySet().stream().allMatch(entry -> witnessed.contains(entry.getClass()))) {
+        if (!suspects.keySet().stream().allMatch(record -> witnessed.contains(kindOf(record)))) {
             throw first.fault().asOutage(null);
         }
         suspects.forEach(precedents::wasToBlame);
+    }
+
+    /** A batch cannot end within an entry, so it could not come again smaller. */
+    private boolean isOneEntry() {
+        return records.get(0).entry().equals(records.get(records.size() - 1).entry());
+    }
+
+    /** Messages and events have statements of their own. */
+    private static Class<?> kindOf(DataRecord record) {
+        return record.entry().getClass();
     }
 
     private static @Nullable String codeOf(@Nullable Fault fault) {
         return fault == null ? null : String.valueOf(fault.code());
     }
 
-    /** Rows that are prepared for can be written only for the batch's own entries. */
-    private boolean standInPasses(Entry entry) throws SQLException {
-        Optional<Entry> standIn = rows.prepares() ? Optional.empty() : precedents.standInFor(entry);
+    /** Rows that are prepared for can be written only for the batch's own records. */
+    private boolean standInPasses(DataRecord record) throws SQLException {
+        Optional<DataRecord> standIn = rows.prepares() ? Optional.empty() : precedents.standInFor(record);
         return standIn.isPresent() && attempt(List.of(standIn.get()), false).changedRows();
     }
 
-    private Outcome attempt(List<Entry> part, boolean keep) throws SQLException {
+    private Outcome attempt(List<DataRecord> part, boolean keep) throws SQLException {
         boolean undoable = session.beginPart();
         long changes = session.changes();
         Fault fault = write(part);
@@ -172,7 +182,7 @@ final class FaultSearch {
         return new Outcome(fault, fault == null && session.changes() > changes);
     }
 
-    private @Nullable Fault write(List<Entry> part) throws SQLException {
+    private @Nullable Fault write(List<DataRecord> part) throws SQLException {
         try {
             rows.write(session, part);
             session.checkDeferredConstraints();

@@ -3,7 +3,7 @@ package dev.millrace.sql.internal;
 import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.core.internal.destination.JobRules;
 import dev.millrace.core.internal.destination.Receipts;
-import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Session;
 import java.sql.SQLException;
@@ -41,8 +41,8 @@ public final class JobRows implements Rows {
     }
 
     @Override
-    public void prepare(Session session, List<Entry> entries) throws SQLException {
-        rows.prepare(session, entries);
+    public void prepare(Session session, List<DataRecord> records) throws SQLException {
+        rows.prepare(session, records);
     }
 
     @Override
@@ -51,22 +51,22 @@ public final class JobRows implements Rows {
     }
 
     @Override
-    public void write(Session session, List<Entry> entries) throws SQLException {
-        // A commit that was never answered, or one by a copy of this node, may be writing the same entries.
+    public void write(Session session, List<DataRecord> records) throws SQLException {
+        // A commit that was never answered, or one by a copy of this node, may be writing the same records.
         session.lock("the replays and retries of " + integration);
-        List<Entry> admitted = withReceipts(session, receipts -> rules.admit(entries, receipts));
+        List<DataRecord> admitted = withReceipts(session, receipts -> rules.admit(records, receipts));
         if (!admitted.isEmpty()) {
             rows.write(session, admitted);
         }
     }
 
     @Override
-    public void refused(Session session, Entry entry, Fault fault) throws SQLException {
-        rows.refused(session, entry, fault);
+    public void refused(Session session, DataRecord record, Fault fault) throws SQLException {
+        rows.refused(session, record, fault);
     }
 
     @Override
-    public void committing(Session session, List<Entry> taken) throws SQLException {
+    public void committing(Session session, List<DataRecord> taken) throws SQLException {
         withReceipts(session, receipts -> {
             rules.committing(taken, receipts);
             return taken;

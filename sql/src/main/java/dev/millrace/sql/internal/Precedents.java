@@ -3,34 +3,38 @@ package dev.millrace.sql.internal;
 import dev.millrace.core.internal.Recent;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Message;
+import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.core.internal.record.Payload;
 import dev.millrace.sql.internal.database.Fault;
+import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What a destination's earlier batches have shown, for judging an entry that comes without neighbours. */
+/** What a destination's earlier batches have shown, for judging a record that comes without neighbours. */
 final class Precedents {
     private static final int MAX_VERDICTS = 256;
     private static final int MAX_PAYLOAD_BYTES = 16 << 10;
 
     private final Map<String, Fault> verdicts = Recent.map(MAX_VERDICTS);
-    private volatile @Nullable Message good;
+    private volatile @Nullable DataRecord good;
 
-    void wasWritten(Entry entry) {
-        if (entry instanceof Message message && message.payload().length <= MAX_PAYLOAD_BYTES) {
-            good = message;
+    void wasWritten(DataRecord record) {
+        if (record.entry() instanceof Message message && message.payload().length <= MAX_PAYLOAD_BYTES) {
+            good = record;
         }
     }
 
     /** A message that went well, under this one's id and time so that it is not refused as a duplicate. */
-    Optional<Entry> standInFor(Entry entry) {
-        Message model = good;
-        if (model == null || !(entry instanceof Message)) {
+    Optional<DataRecord> standInFor(DataRecord record) {
+        DataRecord known = good;
+        if (known == null || !(record.entry() instanceof Message suspect)) {
             return Optional.empty();
         }
-        return Optional.of(new Message(
-                entry.id(),
-                entry.time(),
+        Message model = (Message) known.entry();
+        Message message = new Message(
+                suspect.id(),
+                suspect.time(),
                 model.node(),
                 model.client(),
                 model.topic(),
@@ -39,15 +43,23 @@ final class Precedents {
                 model.retain(),
                 model.properties(),
                 model.provenance(),
-                entry.position()));
+                suspect.position());
+        return Optional.of(new StandIn(message, record.index(), record.time(), known));
     }
 
-    synchronized void wasToBlame(Entry entry, Fault fault) {
-        verdicts.put(entry.id(), fault);
+    private record StandIn(Entry entry, int index, Instant time, DataRecord model) implements DataRecord {
+        @Override
+        public Payload payload() {
+            return model.payload();
+        }
     }
 
-    /** An entry that is tried again comes alone. */
-    synchronized boolean isToBlame(Entry entry, Fault fault) {
-        return fault.equals(verdicts.get(entry.id()));
+    synchronized void wasToBlame(DataRecord record, Fault fault) {
+        verdicts.put(record.id(), fault);
+    }
+
+    /** A record that is tried again comes alone. */
+    synchronized boolean isToBlame(DataRecord record, Fault fault) {
+        return fault.equals(verdicts.get(record.id()));
     }
 }

@@ -2,7 +2,7 @@ package dev.millrace.sql.internal;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.database.Dialect;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.schema.TableName;
@@ -59,15 +59,19 @@ public final class RowLookup<T> {
         return lookups;
     }
 
-    /** The entries whose ids the table lacks, in their order. */
-    public static <E extends Entry> List<E> missing(
-            Session session, TableName table, String timeColumn, String idColumn, List<E> entries) throws SQLException {
+    /** The records whose entries the table lacks, in their order. */
+    public static List<DataRecord> missing(
+            Session session, TableName table, String timeColumn, String idColumn, List<DataRecord> records)
+            throws SQLException {
         Set<String> stored = new HashSet<>();
-        for (RowLookup<E> lookup : of(entries, timeColumn, Entry::time)) {
-            stored.addAll(lookup.matching(idColumn, Entry::id)
+        for (RowLookup<DataRecord> lookup :
+                of(records, timeColumn, record -> record.entry().time())) {
+            stored.addAll(lookup.matching(idColumn, record -> record.entry().id())
                     .count(session, table, List.of(idColumn), row -> row.getString(1)));
         }
-        return entries.stream().filter(entry -> !stored.contains(entry.id())).toList();
+        return records.stream()
+                .filter(record -> !stored.contains(record.entry().id()))
+                .toList();
     }
 
     /** Keeps to the rows that have the value of one of the items in this column. */

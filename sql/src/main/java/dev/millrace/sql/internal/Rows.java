@@ -1,6 +1,6 @@
 package dev.millrace.sql.internal;
 
-import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Session;
 import java.sql.SQLException;
@@ -8,26 +8,26 @@ import java.util.List;
 import java.util.function.ObjIntConsumer;
 
 /**
- * What to write for entries. The sink does the rest: it owns the transaction and the cursor, and finds the entry that is
+ * What to write for records. The sink does the rest: it owns the transaction and the cursor, and finds the record that is
  * to blame for a failure.
  */
 public interface Rows {
     /**
      * Writes inside the transaction that moves the cursor. After a row's fault it is called again with parts of the same
-     * entries, in order, so it must have no effect outside that transaction.
+     * records, in order, so it must have no effect outside that transaction.
      *
      * @throws dev.millrace.core.internal.pipeline.BadEntryException if one of them cannot be made into rows
      */
-    void write(Session session, List<Entry> entries) throws SQLException;
+    void write(Session session, List<DataRecord> records) throws SQLException;
 
-    /** Throws if writing would fail whatever the entries. Its transaction is rolled back. */
+    /** Throws if writing would fail whatever the records. Its transaction is rolled back. */
     void check(Session session) throws SQLException;
 
     /** Called when a sink opens, so at the start and after every failure, in a transaction of its own. */
     default void open(Session session) throws SQLException {}
 
     /** Called before each batch and outside any transaction, to make room for it by {@link Session#transaction}. */
-    default void prepare(Session session, List<Entry> entries) throws SQLException {}
+    default void prepare(Session session, List<DataRecord> records) throws SQLException {}
 
     /** Called after each batch, committed or not, to let go of what {@link #prepare} made of it. */
     default void finished() {}
@@ -37,17 +37,17 @@ public interface Rows {
         return false;
     }
 
-    /** Records an entry that could not be written, in the transaction that passes it. */
-    default void refused(Session session, Entry entry, Fault fault) throws SQLException {}
+    /** Records a record that could not be written, in the transaction that passes it. */
+    default void refused(Session session, DataRecord record, Fault fault) throws SQLException {}
 
-    /** The last call in the transaction of a batch that was prepared, with all of its entries that were not refused. */
-    default void committing(Session session, List<Entry> taken) throws SQLException {}
+    /** The last call in the transaction of a batch that was prepared, with all of its records that were not refused. */
+    default void committing(Session session, List<DataRecord> taken) throws SQLException {}
 
     /**
-     * The rows for entries that may have been written before. A table that can tell adds only what it lacks, and reports
-     * how many rows that is for each entry that it is given.
+     * The rows for records that may have been written before. A table that can tell adds only what it lacks, and reports
+     * how many rows that is for each record that it is given.
      */
-    default Rows forReplay(ObjIntConsumer<Entry> added) {
+    default Rows forReplay(ObjIntConsumer<DataRecord> added) {
         return this;
     }
 }

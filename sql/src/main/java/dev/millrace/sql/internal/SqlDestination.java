@@ -77,7 +77,7 @@ public abstract class SqlDestination implements Destination {
             return SqlTarget.writing(templates).apply(request);
         }
         TableName name = tableName(table, database);
-        AutomaticRows rows = new AutomaticRows(name, origin(request), request.format(), request.topics());
+        AutomaticRows rows = new AutomaticRows(name, origin(request), request.topics());
         return new SqlTarget(
                 request,
                 request.events() ? new TableAndEvents(rows, templates) : rows,

@@ -1,10 +1,10 @@
 package dev.millrace.sql.internal;
 
-import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.BadEntryException;
-import dev.millrace.core.internal.pipeline.Batch;
+import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.pipeline.Sink.Rejections;
+import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.FaultSearch.Refusal;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.SqlDatabase;
@@ -84,14 +84,14 @@ final class SqlSink implements Sink {
     }
 
     @Override
-    public void commit(Batch batch, Rejections rejections) {
-        if (batch.entries().isEmpty() && cursors == null) {
+    public void commit(RecordBatch batch, Rejections rejections) {
+        if (batch.records().isEmpty() && cursors == null) {
             return;
         }
         database.requireRoom();
         try (Session session = database.session()) {
-            if (!batch.entries().isEmpty()) {
-                rows.prepare(session, batch.entries());
+            if (!batch.records().isEmpty()) {
+                rows.prepare(session, batch.records());
             }
             new Commit(session, batch, rejections).run();
         } catch (SQLException e) {
@@ -114,8 +114,8 @@ final class SqlSink implements Sink {
         Map<String, String> positions = new HashMap<>();
         try (Session session = database.session()) {
             session.bulkTransaction(() -> {
-                for (Batch batch = batches.next(); !batch.isEmpty(); batch = batches.next()) {
-                    write(session, batch.entries());
+                for (RecordBatch batch = batches.next(); !batch.isEmpty(); batch = batches.next()) {
+                    write(session, batch.records());
                     positions.putAll(batch.positions());
                     if (session.isFull()) {
                         break;
@@ -135,11 +135,11 @@ final class SqlSink implements Sink {
         return true;
     }
 
-    private void write(Session session, List<Entry> entries) throws SQLException {
+    private void write(Session session, List<DataRecord> records) throws SQLException {
         long changes = session.changes();
-        rows.write(session, entries);
-        if (session.changes() > changes && !entries.isEmpty()) {
-            precedents.wasWritten(entries.get(entries.size() - 1));
+        rows.write(session, records);
+        if (session.changes() > changes && !records.isEmpty()) {
+            precedents.wasWritten(records.get(records.size() - 1));
         }
         gainsByJoining = !session.endedInStatement();
     }
@@ -162,16 +162,16 @@ final class SqlSink implements Sink {
 
     private final class Commit {
         private final Session session;
-        private final Batch batch;
+        private final RecordBatch batch;
         private final Rejections rejections;
         private final List<Refusal> refusals = new ArrayList<>();
-        private List<Entry> candidates;
+        private List<DataRecord> candidates;
 
-        Commit(Session session, Batch batch, Rejections rejections) {
+        Commit(Session session, RecordBatch batch, Rejections rejections) {
             this.session = session;
             this.batch = batch;
             this.rejections = rejections;
-            this.candidates = batch.entries();
+            this.candidates = batch.records();
         }
 
         void run() throws SQLException {
@@ -205,14 +205,14 @@ final class SqlSink implements Sink {
             refusals.addAll(found);
             candidates = search.written();
             for (Refusal refusal : refusals) {
-                rows.refused(session, refusal.entry(), refusal.fault());
+                rows.refused(session, refusal.record(), refusal.fault());
             }
             // First, or a writer that was fenced off would take its successor's rows for duplicates of its own.
             advance(session, batch.positions());
             rows.committing(session, candidates);
             for (Refusal refusal : found) {
                 rejections.reject(
-                        refusal.entry(),
+                        refusal.record(),
                         refusal.fault().message(),
                         refusal.fault().code());
             }

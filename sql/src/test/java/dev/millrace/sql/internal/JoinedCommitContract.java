@@ -7,7 +7,9 @@ import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.OutageException;
+import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
+import dev.millrace.shape.internal.PayloadDecoder;
 import dev.millrace.sql.internal.history.MessageRows;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -54,11 +56,14 @@ public abstract class JoinedCommitContract {
         return () -> {
             if (!rest.hasNext()) {
                 atTheEnd.run();
-                return Batch.EMPTY;
+                return RecordBatch.EMPTY;
             }
             List<Entry> entries = rest.next();
-            return new Batch(
-                    entries, Map.of("log", entries.get(entries.size() - 1).id()));
+            return RecordBatch.of(
+                    new Batch(
+                            entries,
+                            Map.of("log", entries.get(entries.size() - 1).id())),
+                    PayloadDecoder.JSON);
         };
     }
 

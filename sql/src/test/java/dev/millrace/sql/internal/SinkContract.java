@@ -12,7 +12,10 @@ import dev.millrace.core.internal.pipeline.Cursors;
 import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.core.internal.pipeline.PausedException;
+import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
+import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.shape.internal.PayloadDecoder;
 import dev.millrace.sql.internal.history.MessageRows;
 import dev.millrace.testkit.Unchecked;
 import java.util.ArrayList;
@@ -119,9 +122,9 @@ public abstract class SinkContract {
         assertThat(stored()).isEmpty();
 
         Target.commit(owner, Entries.numbered(0, 1));
-        List<Entry> blamed = new ArrayList<>();
-        Batch same = new Batch(Entries.numbered(0, 1), Map.of("log", "0"));
-        assertThatThrownBy(() -> old.commit(same, (entry, reason, code) -> blamed.add(entry)))
+        List<DataRecord> blamed = new ArrayList<>();
+        RecordBatch same = RecordBatch.of(new Batch(Entries.numbered(0, 1), Map.of("log", "0")), PayloadDecoder.JSON);
+        assertThatThrownBy(() -> old.commit(same, (record, reason, code) -> blamed.add(record)))
                 .hasMessageContaining("taken over");
         assertThat(blamed).isEmpty();
     }
@@ -178,8 +181,9 @@ public abstract class SinkContract {
     void commitsNothingUnlessTheDeadLetterIsSafe() {
         Sink sink = sink();
         sink.claim("log");
-        Batch batch = new Batch(Entries.messages("1", "-1"), Map.of("log", "1"));
-        assertThatThrownBy(() -> sink.commit(batch, (entry, reason, code) -> {
+        RecordBatch batch =
+                RecordBatch.of(new Batch(Entries.messages("1", "-1"), Map.of("log", "1")), PayloadDecoder.JSON);
+        assertThatThrownBy(() -> sink.commit(batch, (record, reason, code) -> {
                     throw new PausedException("full");
                 }))
                 .hasMessage("full");

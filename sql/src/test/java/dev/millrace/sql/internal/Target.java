@@ -3,9 +3,11 @@ package dev.millrace.sql.internal;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.DeadLetter;
+import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.template.Placeholders;
 import dev.millrace.core.internal.template.TopicSelector;
+import dev.millrace.shape.internal.PayloadDecoder;
 import dev.millrace.sql.internal.database.Dialect;
 import dev.millrace.sql.internal.template.TemplateRows;
 import dev.millrace.testkit.Database;
@@ -100,8 +102,13 @@ public final class Target implements AutoCloseable {
     public static List<DeadLetter> commit(Sink sink, List<Entry> entries) {
         List<DeadLetter> refused = new ArrayList<>();
         sink.commit(
-                new Batch(entries, Map.of("log", entries.get(entries.size() - 1).id())),
-                (entry, reason, code) -> refused.add(new DeadLetter(entry, Instant.EPOCH, reason, code)));
+                RecordBatch.of(
+                        new Batch(
+                                entries,
+                                Map.of("log", entries.get(entries.size() - 1).id())),
+                        PayloadDecoder.JSON),
+                (record, reason, code) ->
+                        refused.add(new DeadLetter(record.entry(), record.index(), Instant.EPOCH, reason, code)));
         return refused;
     }
 

@@ -1,19 +1,19 @@
 package dev.millrace.core.internal.destination;
 
-import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.record.DataRecord;
 import java.util.List;
 
 /** What a replay or a retry of dead letters decides and records inside the transactions that write its rows. */
 public interface JobRules {
     /**
-     * Returns those of the entries that are to be written, or throws if none may be yet. After a row's fault it is asked
-     * again, with parts of the same entries.
+     * Returns those of the records that are to be written, or throws if none may be yet. After a row's fault it is asked
+     * again, with parts of the same records.
      */
-    List<Entry> admit(List<Entry> entries, Receipts receipts);
+    List<DataRecord> admit(List<DataRecord> records, Receipts receipts);
 
-    /** Only a table that can tell what it lacks reports this. The last report of an entry holds. */
-    void added(Entry entry, int rows);
+    /** Only a table that can tell what it lacks reports this. The last report of a record holds. */
+    void added(DataRecord record, int rows);
 
-    /** The transaction is about to commit with these entries of the batch, admitted or not. The others were refused. */
-    void committing(List<Entry> taken, Receipts receipts);
+    /** The transaction is about to commit with these records of the batch, admitted or not. The others were refused. */
+    void committing(List<DataRecord> taken, Receipts receipts);
 }

@@ -1,6 +1,5 @@
 package dev.millrace.core.internal.destination;
 
-import dev.millrace.core.internal.connector.RunOptions;
 import dev.millrace.core.internal.template.Placeholders;
 import dev.millrace.core.internal.template.TopicSelector;
 import java.util.List;
@@ -20,7 +19,6 @@ public record TargetRequest(
         boolean messages,
         boolean events,
         TopicSelector topics,
-        RunOptions.Format format,
         Map<String, String> metadata,
         HostNode node) {
     /** Where the entries come from. */
@@ -34,10 +32,9 @@ public record TargetRequest(
     }
 
     /** For all the messages of an intake. */
-    public static TargetRequest forMessages(
-            String name, DestinationSettings settings, Intake intake, RunOptions.Format format, HostNode node) {
+    public static TargetRequest forMessages(String name, DestinationSettings settings, Intake intake, HostNode node) {
         TopicSelector unnamedLevels = TopicSelector.parse(List.of(), List.of());
-        return new TargetRequest(name, settings, intake, true, false, unnamedLevels, format, Map.of(), node);
+        return new TargetRequest(name, settings, intake, true, false, unnamedLevels, Map.of(), node);
     }
 
     /** Those that the destination's templates may use. */

@@ -3,6 +3,7 @@ package dev.millrace.core.internal.payload;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.core.internal.Printable;
 import dev.millrace.core.internal.pipeline.BadEntryException;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -11,7 +12,9 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.TokenStreamLocation;
 import tools.jackson.core.exc.StreamConstraintsException;
+import tools.jackson.core.exc.UnexpectedEndOfInputException;
 import tools.jackson.core.json.JsonFactory;
 import tools.jackson.core.util.JsonRecyclerPools;
 import tools.jackson.databind.DeserializationFeature;
@@ -24,12 +27,16 @@ import tools.jackson.databind.json.JsonMapper;
 public final class PayloadJson {
     public static final int MAX_DEPTH = 100;
 
+    /** How many characters an error shows on each side of a flaw. */
+    private static final int CONTEXT = 20;
+
+    private static final StreamReadConstraints LIMITS =
+            StreamReadConstraints.builder().maxNestingDepth(MAX_DEPTH).build();
+
     /** Several pipelines parse at once, and would contend for a shared pool of buffers. */
     private static final ObjectReader READER = JsonMapper.builder(JsonFactory.builder()
                     .recyclerPool(JsonRecyclerPools.threadLocalPool())
-                    .streamReadConstraints(StreamReadConstraints.builder()
-                            .maxNestingDepth(MAX_DEPTH)
-                            .build())
+                    .streamReadConstraints(LIMITS)
                     .build())
             .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS, DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
             .disable(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES)
@@ -44,7 +51,7 @@ public final class PayloadJson {
     private static final Pattern ESCAPE_OR_HALF_A_PAIR = Pattern.compile(
             "\\\\(?:u(?i:d[89ab]\\p{XDigit}{2})\\\\u(?i:d[c-f]\\p{XDigit}{2})|(u(?i:d[89a-f]\\p{XDigit}{2}))|.)");
 
-    private static final Pattern CONTAINER = Pattern.compile("\uFEFF?\\s*+(?:\\{|\\[\\s*+[\\[{\"])");
+    private static final Pattern CONTAINER = Pattern.compile("\\s*+(?:\\{|\\[\\s*+[\\[{\"])");
 
     private PayloadJson() {}
 
@@ -54,20 +61,23 @@ public final class PayloadJson {
      * @throws BadEntryException if it starts as a JSON document does, but is broken or nested too deeply
      */
     public static @Nullable JsonNode parse(byte[] payload) {
-        return parse(payload, PayloadText.of(payload), PayloadJson::read);
+        return parse(payload, PayloadText.of(payload));
+    }
+
+    /** Likewise, where its text is at hand. */
+    public static @Nullable JsonNode parse(byte[] payload, PayloadText decoded) {
+        return parse(payload, decoded, PayloadJson::read);
     }
 
     /** Has the reader try the text, and then its repair. */
-    static <T> @Nullable T parse(byte[] payload, PayloadText decoded, Function<String, @Nullable T> reader) {
+    public static <T> @Nullable T parse(byte[] payload, PayloadText decoded, Function<String, @Nullable T> reader) {
         if (decoded.base64()) {
             return null;
         }
         try {
-            return reader.apply(withoutMark(decoded.text()));
-        } catch (StreamConstraintsException e) {
-            throw new BadEntryException("the payload's JSON is past a limit: " + e.getOriginalMessage());
+            return reader.apply(decoded.text());
         } catch (JacksonException | NumberFormatException e) {
-            byte[] repaired = repaired(payload);
+            byte[] repaired = e instanceof StreamConstraintsException ? null : repaired(payload);
             if (repaired == null) {
                 requirePlainText(decoded.text(), e);
                 return null;
@@ -75,7 +85,7 @@ public final class PayloadJson {
             RowHeap.require(RowHeap.requireFor(repaired) + payload.length);
             String text = new String(repaired, UTF_8);
             try {
-                return reader.apply(withoutMark(text));
+                return reader.apply(text);
             } catch (JacksonException | NumberFormatException again) {
                 requirePlainText(text, again);
                 return null;
@@ -84,17 +94,45 @@ public final class PayloadJson {
     }
 
     private static void requirePlainText(String text, RuntimeException e) {
+        if (e instanceof StreamConstraintsException limit) {
+            throw pastALimit(limit, LIMITS);
+        }
         // A log line such as "[12:00:01] booted" is plain text, not a broken array.
         if (!CONTAINER.matcher(text).lookingAt()) {
             return;
         }
-        String cause = e instanceof JacksonException json ? json.getOriginalMessage() : e.getMessage();
-        throw new BadEntryException("the payload is not valid JSON: " + cause);
+        throw new BadEntryException("the payload is not valid JSON: " + flaw(text, e));
     }
 
-    /** The text without a byte order mark. */
-    public static String withoutMark(String text) {
-        return text.startsWith("\uFEFF") ? text.substring(1) : text;
+    private static String flaw(String text, RuntimeException e) {
+        if (e instanceof NumberFormatException || e.getCause() instanceof NumberFormatException) {
+            return "a number's exponent is out of range";
+        }
+        TokenStreamLocation where = ((JacksonException) e).getLocation();
+        int at = where == null ? 0 : (int) Math.max(0, Math.min(where.getCharOffset(), text.length()));
+        if (e instanceof UnexpectedEndOfInputException) {
+            return "it ends before all that it opens is closed";
+        }
+        String near = text.substring(Math.max(0, at - CONTEXT), Math.min(text.length(), at + CONTEXT));
+        return "it goes wrong near character " + (at + 1) + ", in " + Printable.escape(near);
+    }
+
+    /** The error for a document that is past one of its parser's limits. */
+    public static BadEntryException pastALimit(StreamConstraintsException e, StreamReadConstraints limits) {
+        String which = e.getOriginalMessage();
+        if (which.startsWith("Name length")) {
+            return new BadEntryException(
+                    "the payload has a key of more than " + limits.getMaxNameLength() + " characters");
+        }
+        if (which.startsWith("Number value length")) {
+            return new BadEntryException(
+                    "the payload has a number of more than " + limits.getMaxNumberLength() + " digits");
+        }
+        if (which.startsWith("String value length")) {
+            return new BadEntryException(
+                    "the payload has a string of more than " + limits.getMaxStringLength() + " characters");
+        }
+        return new BadEntryException("the payload's JSON is nested more than " + limits.getMaxNestingDepth() + " deep");
     }
 
     /**
@@ -122,7 +160,7 @@ public final class PayloadJson {
         return copied == 0 ? text : result.append(text, copied, text.length()).toString();
     }
 
-    static JsonParser parser(String text) {
+    public static JsonParser parser(String text) {
         return READER.createParser(text);
     }
 

@@ -12,7 +12,7 @@ import java.util.Base64;
 public record PayloadText(String text, boolean base64) {
     /** The text itself when it is UTF-8 without NUL, which PostgreSQL cannot store; otherwise Base64. */
     public static PayloadText of(byte[] payload) {
-        if (payload.length > JsonText.SHORT) {
+        if (payload.length > RowHeap.SHORT) {
             // Decoding what turns out to be binary would take five times its size.
             return isText(payload) ? new PayloadText(new String(payload, UTF_8), false) : encoded(payload);
         }

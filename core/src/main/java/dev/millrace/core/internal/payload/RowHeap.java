@@ -8,6 +8,9 @@ import dev.millrace.core.internal.pipeline.Weight;
  * trying would end the process, and end it again at each start.
  */
 public final class RowHeap {
+    /** A payload up to this long fits however it is decoded, and its copies do not matter. */
+    public static final int SHORT = 64 << 10;
+
     /** The rest is for the broker, and for other pipelines' ordinary batches. */
     private static final long MAX_BYTES = Runtime.getRuntime().maxMemory() / 16 * 9;
 
@@ -23,7 +26,7 @@ public final class RowHeap {
 
     /** Requires the heap that the payload takes as one value, and returns how much that is. */
     public static long requireFor(byte[] payload) {
-        if (payload.length <= JsonText.SHORT) {
+        if (payload.length <= SHORT) {
             return 0;
         }
         Weight weight = new Weight();

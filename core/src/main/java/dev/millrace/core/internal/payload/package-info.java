@@ -1,4 +1,4 @@
-/** Reads a payload's bytes as text, as a number or as JSON. */
+/** Bytes as text that a column can hold, JSON as devices write it, and the heap that they take. */
 @NullMarked
 package dev.millrace.core.internal.payload;
 

@@ -51,19 +51,19 @@ final class Backlog implements Sink.Batches {
     }
 
     @Override
-    public Batch next() {
+    public RecordBatch next() {
         if (read >= maxEntries || bytes >= MAX_BYTES || age().abs().compareTo(maxTime) >= 0) {
-            return Batch.EMPTY;
+            return RecordBatch.EMPTY;
         }
         Batch batch = source.nextPart(Math.min(partSize, maxEntries - read));
         if (batch.isEmpty()) {
-            return batch;
+            return RecordBatch.EMPTY;
         }
         last = batch;
         read += batch.entries().size();
         bytes += batch.payloadBytes();
-        Batch kept = errors.offer(batch);
-        offered += kept.entries().size();
+        RecordBatch kept = errors.offer(batch);
+        offered += kept.records().size();
         return kept;
     }
 
@@ -76,7 +76,7 @@ final class Backlog implements Sink.Batches {
         return read;
     }
 
-    /** The entries read, less those that were dead letters already. */
+    /** The records made, less those that were dead letters already. */
     int offered() {
         return offered;
     }

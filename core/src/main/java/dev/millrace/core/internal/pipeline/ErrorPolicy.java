@@ -3,6 +3,8 @@ package dev.millrace.core.internal.pipeline;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.PipelineSettings.OnError;
+import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.core.internal.record.RecordDecoder;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -10,9 +12,10 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Applies {@code on_error} to the entries that a sink refuses. */
+/** Applies {@code on_error} to the records that a sink refuses. */
 final class ErrorPolicy implements Sink.Rejections {
     private final PipelineSettings settings;
+    private final RecordDecoder decoder;
     private final DeadLetters deadLetters;
     private final InstantSource clock;
     private final List<DeadLetter> refused = new ArrayList<>();
@@ -21,8 +24,9 @@ final class ErrorPolicy implements Sink.Rejections {
     private @Nullable String retrying;
     private int retries;
 
-    ErrorPolicy(PipelineSettings settings, DeadLetters deadLetters, InstantSource clock) {
+    ErrorPolicy(PipelineSettings settings, RecordDecoder decoder, DeadLetters deadLetters, InstantSource clock) {
         this.settings = settings;
+        this.decoder = decoder;
         this.deadLetters = deadLetters;
         this.clock = clock;
     }
@@ -39,29 +43,45 @@ final class ErrorPolicy implements Sink.Rejections {
         }
     }
 
-    /** The source is about to read again what may have become dead letters since the last commit. */
-    void rewound() {
-        lettered = new HashSet<>(deadLetters.entryIds());
+    /** An entry is to be tried alone, so the next batch should end after that many. */
+    static final class SplitException extends MillraceException {
+        private static final long serialVersionUID = 1L;
+
+        final int entries;
+
+        SplitException(int entries) {
+            super("a refused entry is retried in a batch of its own");
+            this.entries = entries;
+        }
     }
 
-    /** Starts an attempt to commit, and returns the batch without the entries that are dead letters already. */
-    Batch offer(Batch batch) {
+    /** The source is about to read again what may have become dead letters since the last commit. */
+    void rewound() {
+        lettered = new HashSet<>(deadLetters.recordIds());
+    }
+
+    /** Starts an attempt to commit, and returns the batch's records but for those that are dead letters already. */
+    RecordBatch offer(Batch batch) {
         refused.clear();
         offered = batch.entries();
+        RecordBatch all = RecordBatch.of(batch, decoder);
         // Without positions, a producer chooses the ids, and may well send a corrected message under the same one.
         if (lettered.isEmpty() || batch.positions().isEmpty()) {
-            return batch;
+            return all;
         }
-        return new Batch(
-                offered.stream().filter(entry -> !lettered.contains(entry.id())).toList(), batch.positions());
+        return new RecordBatch(
+                all.records().stream()
+                        .filter(record -> !lettered.contains(record.id()))
+                        .toList(),
+                batch.positions());
     }
 
     @Override
-    public void reject(Entry entry, String reason, @Nullable String code) {
+    public void reject(DataRecord record, String reason, @Nullable String code) {
         if (settings.onError() == OnError.RETRY) {
-            retryUnlessExhausted(entry, reason, code);
+            retryUnlessExhausted(record.entry(), reason, code);
         }
-        DeadLetter letter = new DeadLetter(entry, clock.instant(), reason, code);
+        DeadLetter letter = new DeadLetter(record.entry(), record.index(), clock.instant(), reason, code);
         if (settings.onError() != OnError.SKIP) {
             deadLetters.add(letter);
         }
@@ -71,7 +91,7 @@ final class ErrorPolicy implements Sink.Rejections {
     /** An entry is retried in a batch of its own, so those before it are not held up. */
     private void retryUnlessExhausted(Entry entry, String reason, @Nullable String code) {
         if (offered.size() > 1) {
-            throw new SmallerBatchException(Math.max(1, offered.indexOf(entry)));
+            throw new SplitException(Math.max(1, offered.indexOf(entry)));
         }
         if (!entry.id().equals(retrying)) {
             retrying = entry.id();
@@ -88,7 +108,7 @@ final class ErrorPolicy implements Sink.Rejections {
         offered = List.of();
     }
 
-    /** The entries refused in this attempt. */
+    /** The records refused in this attempt. */
     List<DeadLetter> refused() {
         return refused;
     }

@@ -4,6 +4,8 @@ import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.pipeline.ErrorPolicy.RetryException;
 import dev.millrace.core.internal.pipeline.PipelineStatus.State;
 import dev.millrace.core.internal.pipeline.Step.Outcome;
+import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.core.internal.record.RecordDecoder;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -17,7 +19,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Moves entries from a source to a sink, one {@link #step} at a time. It never sleeps and starts no thread: {@link
+ * Moves entries from a source, as records, to a sink, one {@link #step} at a time. It never sleeps and starts no thread: {@link
  * PipelineThread} drives it in a server, and a test or a command that stops can drive it by hand.
  */
 public final class Pipeline implements AutoCloseable {
@@ -49,6 +51,7 @@ public final class Pipeline implements AutoCloseable {
 
     public Pipeline(
             Supplier<Source> sources,
+            RecordDecoder decoder,
             Supplier<Sink> sinks,
             PipelineSettings settings,
             DeadLetters deadLetters,
@@ -59,7 +62,7 @@ public final class Pipeline implements AutoCloseable {
         this.settings = settings;
         this.events = events;
         this.clock = clock;
-        this.errors = new ErrorPolicy(settings, deadLetters, clock);
+        this.errors = new ErrorPolicy(settings, decoder, deadLetters, clock);
         this.limit = new BatchLimit(settings.batchSize());
     }
 
@@ -138,16 +141,16 @@ public final class Pipeline implements AutoCloseable {
         if (!destination.decodesPayloads()) {
             memory.needsOnly(Weight.ofPassingOn(batch.payloadBytes()));
         }
-        Batch offered = errors.offer(batch);
+        RecordBatch offered = errors.offer(batch);
         try {
             destination.commit(offered, errors);
         } catch (RuntimeException e) {
             closeSink();
-            return notCommitted(e, batch);
+            return notCommitted(e, batch, offered.records());
         }
         Duration took = Duration.between(start, clock.instant());
         limit.committed(batch.entries().size(), took, errors.refused().isEmpty());
-        count(offered.entries().size(), errors.refused());
+        count(offered.records().size(), errors.refused());
         source.committed(batch);
         recovered();
         Duration pause = hasBacklog(source, batch, wanted) ? Duration.ZERO : gatherFor(batch, took);
@@ -171,9 +174,13 @@ public final class Pipeline implements AutoCloseable {
                 Outcome.COMMITTED, backlog.read(), more ? Duration.ZERO : gatherFor(backlog.last(), backlog.age()));
     }
 
-    private Step notCommitted(RuntimeException cause, Batch batch) {
+    private Step notCommitted(RuntimeException cause, Batch batch, List<DataRecord> records) {
+        if (cause instanceof ErrorPolicy.SplitException split) {
+            limit.sinkAskedFor(split.entries);
+            return new Step(Outcome.AGAIN, 0, Duration.ZERO);
+        }
         if (cause instanceof SmallerBatchException smaller) {
-            limit.sinkAskedFor(smaller.entries());
+            limit.sinkAskedFor(entriesFor(smaller.records(), batch, records));
             return new Step(Outcome.AGAIN, 0, Duration.ZERO);
         }
         if (cause instanceof RetryException retry) {
@@ -190,6 +197,13 @@ public final class Pipeline implements AutoCloseable {
         return failed(cause);
     }
 
+    /** How many of the batch's entries make at most that many of its records, but never none. */
+    private static int entriesFor(int most, Batch batch, List<DataRecord> records) {
+        return most >= records.size()
+                ? batch.entries().size()
+                : Math.max(1, batch.entries().indexOf(records.get(most).entry()));
+    }
+
     private static boolean hasBacklog(Reader source, Batch batch, int wanted) {
         return batch.entries().size() >= wanted
                 || source.lag().orElse(0) >= wanted
@@ -202,11 +216,11 @@ public final class Pipeline implements AutoCloseable {
         return took.isNegative() || took.compareTo(interval) > 0 ? Duration.ZERO : interval.minus(took);
     }
 
-    private void count(int entries, List<DeadLetter> refused) {
+    private void count(int records, List<DeadLetter> refused) {
         status = new PipelineStatus(
                 status.state(),
                 status.reason(),
-                status.processed() + entries - refused.size(),
+                status.processed() + records - refused.size(),
                 status.errors() + refused.size(),
                 status.lag());
         if (!refused.isEmpty()) {

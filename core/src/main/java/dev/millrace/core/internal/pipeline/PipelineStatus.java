@@ -7,8 +7,8 @@ import org.jspecify.annotations.Nullable;
  * How a pipeline is doing.
  *
  * @param reason why it waits or is paused
- * @param processed entries stored since it started
- * @param errors entries refused since it started; an outage is not counted
+ * @param processed records stored since it started
+ * @param errors records refused since it started; an outage is not counted
  * @param lag entries still to be committed, where the source knows
  */
 public record PipelineStatus(State state, @Nullable String reason, long processed, long errors, OptionalLong lag) {

@@ -1,16 +1,16 @@
 package dev.millrace.core.internal.pipeline;
 
-import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.record.DataRecord;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** Where entries go. A sink that throws has met an outage: it is closed, and a new one is opened after a pause. */
+/** Where records go. A sink that throws has met an outage: it is closed, and a new one is opened after a pause. */
 public interface Sink extends Cursors, AutoCloseable {
     /**
-     * Stores the entries and their positions together. An entry that is itself at fault goes to {@code rejections}
+     * Stores the records and their positions together. A record that is itself at fault goes to {@code rejections}
      * before the positions pass it, and the rest are stored.
      */
-    void commit(Batch batch, Rejections rejections);
+    void commit(RecordBatch batch, Rejections rejections);
 
     /** False for one that passes payloads on as they are, and so takes much less than their {@link Weight}. */
     default boolean decodesPayloads() {
@@ -26,7 +26,7 @@ public interface Sink extends Cursors, AutoCloseable {
      * Stores all the batches and their last positions together, holding only one at a time. For a sink that {@link
      * #joinsFor} some time.
      *
-     * @return false if an entry is at fault, and then nothing is stored
+     * @return false if a record is at fault, and then nothing is stored
      */
     default boolean commitJoined(Batches batches) {
         throw new UnsupportedOperationException("this sink commits one batch at a time");
@@ -37,16 +37,16 @@ public interface Sink extends Cursors, AutoCloseable {
 
     interface Batches {
         /** An empty one marks the end. */
-        Batch next();
+        RecordBatch next();
     }
 
-    /** Takes the entries that a destination will not. */
+    /** Takes the records that a destination will not. */
     interface Rejections {
         /**
-         * Returns once the entry is safe to leave behind, and throws if it is not.
+         * Returns once the record is safe to leave behind, and throws if it is not.
          *
          * @param code the destination's own, such as a SQLState
          */
-        void reject(Entry entry, String reason, @Nullable String code);
+        void reject(DataRecord record, String reason, @Nullable String code);
     }
 }

@@ -2,18 +2,18 @@ package dev.millrace.core.internal.pipeline;
 
 import dev.millrace.core.internal.MillraceException;
 
-/** Nothing was committed and nothing is broken: the same entries should come again, fewer at a time. */
+/** Nothing was committed and nothing is broken: the same records should come again, fewer at a time. */
 public final class SmallerBatchException extends MillraceException {
     private static final long serialVersionUID = 1L;
 
-    private final int entries;
+    private final int records;
 
-    public SmallerBatchException(int entries) {
-        super("the next batch should hold at most " + entries + " entries");
-        this.entries = entries;
+    public SmallerBatchException(int records) {
+        super("the next batch should hold at most " + records + " records");
+        this.records = records;
     }
 
-    public int entries() {
-        return entries;
+    public int records() {
+        return records;
     }
 }

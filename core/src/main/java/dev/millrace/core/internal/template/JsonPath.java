@@ -5,8 +5,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.JsonNode;
 
 /** The way to one field of a document, written {@code .a.b[0]["odd key"]}. */
 final class JsonPath {
@@ -42,21 +40,5 @@ final class JsonPath {
     /** Keys as strings, and indexes as integers. */
     List<Object> steps() {
         return steps;
-    }
-
-    /** A value of {@link Placeholder.Type#PAYLOAD_FIELD}, or null if the document has none there. */
-    @Nullable
-    Object valueIn(JsonNode document) {
-        JsonNode node = document;
-        for (Object step : steps) {
-            node = step instanceof Integer index ? node.path(index) : node.path((String) step);
-        }
-        return switch (node.getNodeType()) {
-            case MISSING, NULL -> null;
-            case STRING -> node.stringValue();
-            case BOOLEAN -> node.booleanValue();
-            case NUMBER -> node.isInt() || node.isLong() ? (Object) node.longValue() : node.decimalValue();
-            default -> node.toString();
-        };
     }
 }

@@ -1,15 +1,13 @@
 package dev.millrace.core.internal.template;
 
-import java.math.BigDecimal;
-import java.util.Base64;
-import java.util.function.Function;
+import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.core.internal.record.Payload;
+import dev.millrace.core.internal.value.Values;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
-/** One {@code ${name}}, ready to be read from any entry of its template's kind. */
+/** One {@code ${name}}, ready to be read from any record of its template's kind. */
 public final class Placeholder {
-    /** Past this, a number such as 1e999999 is not spelled out. */
-    private static final int MAX_PLAIN_SCALE = 400;
-
     /** What its values are, when they are not null. */
     public enum Type {
         /** String. */
@@ -30,9 +28,9 @@ public final class Placeholder {
 
     private final String name;
     private final Type type;
-    private final Function<Envelope, @Nullable Object> reader;
+    private final BiFunction<DataRecord, Payload, @Nullable Object> reader;
 
-    Placeholder(String name, Type type, Function<Envelope, @Nullable Object> reader) {
+    Placeholder(String name, Type type, BiFunction<DataRecord, Payload, @Nullable Object> reader) {
         this.name = name;
         this.type = type;
         this.reader = reader;
@@ -46,21 +44,13 @@ public final class Placeholder {
         return type;
     }
 
-    /** Null when the entry has no such field. */
-    public @Nullable Object value(Envelope envelope) {
-        return reader.apply(envelope);
+    /** Null when the record has no such field. The payload is the record's, and is shared by a template's placeholders. */
+    public @Nullable Object value(DataRecord record, Payload payload) {
+        return reader.apply(record, payload);
     }
 
-    public @Nullable String text(Envelope envelope) {
-        Object value = value(envelope);
-        return value == null ? null : textOf(value);
-    }
-
-    /** A value as users expect to read it: no exponents, times in ISO 8601, bytes in Base64. */
-    public static String textOf(Object value) {
-        if (value instanceof BigDecimal number && Math.abs((long) number.scale()) <= MAX_PLAIN_SCALE) {
-            return number.toPlainString();
-        }
-        return value instanceof byte[] bytes ? Base64.getEncoder().encodeToString(bytes) : value.toString();
+    public @Nullable String text(DataRecord record, Payload payload) {
+        Object value = value(record, payload);
+        return value == null ? null : Values.text(value);
     }
 }

@@ -11,13 +11,17 @@ import static dev.millrace.core.internal.template.Placeholder.Type.TIME;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.Nearest;
 import dev.millrace.core.internal.Printable;
-import java.time.Instant;
+import dev.millrace.core.internal.message.Event;
+import dev.millrace.core.internal.message.Message;
+import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.core.internal.record.Payload;
+import dev.millrace.core.internal.value.JsonValue;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The placeholders that one integration's templates may use. */
@@ -41,31 +45,35 @@ public final class Placeholders {
     }
 
     private static void addCommonFields(Map<String, Placeholder> to, String executorNode) {
-        add(to, "id", TEXT, envelope -> envelope.entry().id());
-        add(to, "ts", BIGINT, envelope -> envelope.entry().time());
-        add(to, "time", TIME, envelope -> Instant.ofEpochMilli(envelope.entry().time()));
-        add(to, "clientId", TEXT, envelope -> envelope.entry().client().id());
-        add(to, "username", TEXT, envelope -> envelope.entry().client().username());
-        add(to, "clientCertCn", TEXT, envelope -> envelope.entry().client().certificateCn());
-        add(to, "node", TEXT, envelope -> envelope.entry().node());
-        add(to, "tbmqNode", TEXT, envelope -> envelope.entry().node());
-        add(to, "executorNode", TEXT, envelope -> executorNode);
-        add(to, "tbmqIeNode", TEXT, envelope -> executorNode);
+        add(to, "id", TEXT, (record, payload) -> record.id());
+        add(to, "ts", BIGINT, (record, payload) -> record.entry().time());
+        add(to, "time", TIME, (record, payload) -> record.time());
+        add(to, "clientId", TEXT, (record, payload) -> record.entry().client().id());
+        add(to, "username", TEXT, (record, payload) -> record.entry().client().username());
+        add(
+                to,
+                "clientCertCn",
+                TEXT,
+                (record, payload) -> record.entry().client().certificateCn());
+        add(to, "node", TEXT, (record, payload) -> record.entry().node());
+        add(to, "tbmqNode", TEXT, (record, payload) -> record.entry().node());
+        add(to, "executorNode", TEXT, (record, payload) -> executorNode);
+        add(to, "tbmqIeNode", TEXT, (record, payload) -> executorNode);
     }
 
     private static void addMessageFields(Map<String, Placeholder> to) {
-        add(to, "eventType", TEXT, envelope -> "PUBLISH_MSG");
-        add(to, "topicName", TEXT, envelope -> envelope.message().topic());
-        add(to, "payload", TEXT, envelope -> envelope.text().text());
-        add(to, "payloadBytes", BYTES, envelope -> envelope.message().payload());
-        add(to, "qos", INTEGER, envelope -> (long) envelope.message().qos());
-        add(to, "retain", BOOLEAN, envelope -> envelope.message().retain());
+        add(to, "eventType", TEXT, (record, payload) -> "PUBLISH_MSG");
+        add(to, "topicName", TEXT, (record, payload) -> message(record).topic());
+        add(to, "payload", TEXT, (record, payload) -> payload.text());
+        add(to, "payloadBytes", BYTES, (record, payload) -> message(record).payload());
+        add(to, "qos", INTEGER, (record, payload) -> (long) message(record).qos());
+        add(to, "retain", BOOLEAN, (record, payload) -> message(record).retain());
     }
 
     private static void addEventFields(Map<String, Placeholder> to) {
-        add(to, "eventType", TEXT, envelope -> envelope.event().type().name());
-        add(to, "sessionId", TEXT, envelope -> envelope.event().sessionId());
-        add(to, "ipAddress", TEXT, envelope -> envelope.event().ipAddress());
+        add(to, "eventType", TEXT, (record, payload) -> event(record).type().name());
+        add(to, "sessionId", TEXT, (record, payload) -> event(record).sessionId());
+        add(to, "ipAddress", TEXT, (record, payload) -> event(record).ipAddress());
         addDetails(to, BOOLEAN, "cleanStart");
         addDetails(to, INTEGER, "keepAlive", "protocolVersion");
         addDetails(to, BIGINT, "sessionExpiryInterval");
@@ -75,15 +83,28 @@ public final class Placeholders {
     private static void addDetails(Map<String, Placeholder> to, Placeholder.Type type, String... names) {
         for (String name : names) {
             JsonPath path = JsonPath.parse("." + name);
-            add(to, name, type, envelope -> envelope.field(path));
+            add(to, name, type, (record, payload) -> field(payload, path));
         }
+    }
+
+    private static Message message(DataRecord record) {
+        return (Message) record.entry();
+    }
+
+    private static Event event(DataRecord record) {
+        return (Event) record.entry();
+    }
+
+    private static @Nullable Object field(Payload payload, JsonPath path) {
+        Object value = payload.at(path.steps());
+        return value instanceof JsonValue json ? json.text() : value;
     }
 
     private static void add(
             Map<String, Placeholder> to,
             String name,
             Placeholder.Type type,
-            Function<Envelope, @Nullable Object> reader) {
+            BiFunction<DataRecord, Payload, @Nullable Object> reader) {
         to.put(name, new Placeholder(name, type, reader));
     }
 
@@ -124,12 +145,14 @@ public final class Placeholders {
     public Placeholder forMessages(String name) {
         if (name.startsWith("payload.") || name.startsWith("payload[")) {
             JsonPath path = JsonPath.parse(name.substring("payload".length()));
-            return new Placeholder(name, PAYLOAD_FIELD, envelope -> envelope.field(path));
+            return new Placeholder(name, PAYLOAD_FIELD, (record, payload) -> field(payload, path));
         }
         String property = keyOf(name, "props");
         if (property != null) {
             return new Placeholder(
-                    name, TEXT, envelope -> envelope.message().properties().user(property));
+                    name,
+                    TEXT,
+                    (record, payload) -> message(record).properties().user(property));
         }
         String level = keyOf(name, "topic");
         if (level != null) {
@@ -138,7 +161,9 @@ public final class Placeholders {
                         + Printable.escape(level) + "}." + Nearest.hint(level, topics.names()));
             }
             return new Placeholder(
-                    name, TEXT, envelope -> topics.level(envelope.message().topic(), level));
+                    name,
+                    TEXT,
+                    (record, payload) -> topics.level(message(record).topic(), level));
         }
         return lookUp(name, messageFields, "messages");
     }
@@ -152,7 +177,7 @@ public final class Placeholders {
         String key = keyOf(name, "metadata");
         if (key != null) {
             String value = metadata.get(key);
-            return new Placeholder(name, TEXT, envelope -> value);
+            return new Placeholder(name, TEXT, (record, payload) -> value);
         }
         Placeholder field = fields.get(name);
         if (field == null) {

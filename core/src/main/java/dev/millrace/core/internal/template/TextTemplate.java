@@ -3,7 +3,8 @@ package dev.millrace.core.internal.template;
 import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.core.internal.InvalidInputException;
-import dev.millrace.core.internal.message.Message;
+import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.core.internal.record.Payload;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -36,11 +37,11 @@ public final class TextTemplate {
     }
 
     /** An absent field leaves nothing. */
-    public String render(Message message) {
-        Envelope envelope = new Envelope(message);
+    public String render(DataRecord record) {
+        Payload payload = record.payload();
         StringBuilder text = new StringBuilder(literals.get(0));
         for (int i = 0; i < placeholders.size(); i++) {
-            text.append(Objects.requireNonNullElse(placeholders.get(i).text(envelope), ""))
+            text.append(Objects.requireNonNullElse(placeholders.get(i).text(record, payload), ""))
                     .append(literals.get(i + 1));
         }
         return text.toString();

@@ -36,22 +36,9 @@ class PayloadTest {
         assertThat(PayloadText.of(payload).bytes()).isEqualTo(payload);
     }
 
-    @ParameterizedTest
-    @ValueSource(strings = {"21.5", "\"21.5\"", " 21.5\r\n", "\uFEFF21.5", "+2.15e1", "021.50", ".215E2"})
-    void findsANumberBareOrQuoted(String payload) {
-        assertThat(Payloads.number(payload.getBytes(UTF_8))).isEqualTo(21.5);
-    }
-
-    @ParameterizedTest
-    @ValueSource(
-            strings = {"", "nan", "None", "ON", "-Infinity", "1e999", "0x10", "20f", "\"1", "1,5", "1.2.3", ".", "[1]"})
-    void findsNoNumberInAnythingElse(String payload) {
-        assertThat(Payloads.number(payload.getBytes(UTF_8))).isNull();
-    }
-
     @Test
     void readsNumbersThatAreNotFiniteAsNull() {
-        String json = "\uFEFF{\"a\":nan,\"b\":[-Infinity,+INF],\"nan\":\"$1 \\\" nan\",\"c\":1.10}";
+        String json = "{\"a\":nan,\"b\":[-Infinity,+INF],\"nan\":\"$1 \\\" nan\",\"c\":1.10}";
         assertThat(PayloadJson.parse(json.getBytes(UTF_8)))
                 .hasToString("{\"a\":null,\"b\":[null,null],\"nan\":\"$1 \\\" nan\",\"c\":1.10}");
     }

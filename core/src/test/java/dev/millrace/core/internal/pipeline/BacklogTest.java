@@ -26,7 +26,7 @@ class BacklogTest {
 
     private Pipeline pipeline(int batchSize) {
         PipelineSettings settings = new PipelineSettings(OnError.DEAD_LETTER, 0, ZERO, batchSize, ZERO);
-        return new Pipeline(world::source, world::sink, settings, world, event -> {}, () -> now);
+        return new Pipeline(world::source, world::decode, world::sink, settings, world, event -> {}, () -> now);
     }
 
     private Step step() {

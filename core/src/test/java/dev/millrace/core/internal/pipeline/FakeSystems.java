@@ -5,7 +5,10 @@ import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.pipeline.Sink.Rejections;
+import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.core.internal.record.Payload;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -35,7 +38,37 @@ final class FakeSystems implements DeadLetters {
     Duration joinsFor = Duration.ofHours(1);
     Runnable onJoinedPart = () -> {};
     IntConsumer onStoring = count -> {};
+    int mostRecords = Integer.MAX_VALUE;
+
+    /** If set, each entry is split into that many records, and record 2 of entry 7 has the number 72. */
+    int parts;
+
     private int published;
+
+    private record Part(Entry entry, int index) implements DataRecord {
+        @Override
+        public Instant time() {
+            return Instant.EPOCH;
+        }
+
+        @Override
+        public Payload payload() {
+            throw new AssertionError("a pipeline decodes no payload");
+        }
+    }
+
+    void decode(Entry entry, List<DataRecord> records) {
+        if (parts == 0) {
+            records.add(new Part(entry, DataRecord.WHOLE));
+        }
+        for (int index = 0; index < parts; index++) {
+            records.add(new Part(entry, index));
+        }
+    }
+
+    private static int numberOf(DataRecord record) {
+        return Integer.parseInt(record.id().replace(".", ""));
+    }
 
     void publish(int count) {
         published += count;
@@ -46,11 +79,11 @@ final class FakeSystems implements DeadLetters {
         if (lettersFull) {
             throw new PausedException("full");
         }
-        letters.put(letter.entry().id(), letter);
+        letters.put(letter.recordId(), letter);
     }
 
     @Override
-    public Set<String> entryIds() {
+    public Set<String> recordIds() {
         return letters.keySet();
     }
 
@@ -107,16 +140,19 @@ final class FakeSystems implements DeadLetters {
             }
 
             @Override
-            public void commit(Batch batch, Rejections rejections) {
-                offered.add(batch.entries().size());
-                if (batch.entries().size() > timesOutAbove) {
+            public void commit(RecordBatch batch, Rejections rejections) {
+                offered.add(batch.records().size());
+                if (batch.records().size() > timesOutAbove) {
                     throw new OutageException("slow", null, true, null);
                 }
+                if (batch.records().size() > mostRecords) {
+                    throw new SmallerBatchException(mostRecords);
+                }
                 List<Integer> accepted = new ArrayList<>();
-                for (Entry entry : batch.entries()) {
-                    int number = Integer.parseInt(entry.id());
+                for (DataRecord record : batch.records()) {
+                    int number = numberOf(record);
                     if (bad.contains(number)) {
-                        rejections.reject(entry, "bad", "22000");
+                        rejections.reject(record, "bad", "22000");
                     } else {
                         accepted.add(number);
                     }
@@ -132,12 +168,12 @@ final class FakeSystems implements DeadLetters {
             @Override
             public boolean commitJoined(Batches batches) {
                 List<Integer> accepted = new ArrayList<>();
-                Batch last = Batch.EMPTY;
-                for (Batch batch = batches.next(); !batch.isEmpty(); batch = batches.next()) {
+                RecordBatch last = RecordBatch.EMPTY;
+                for (RecordBatch batch = batches.next(); !batch.isEmpty(); batch = batches.next()) {
                     last = batch;
-                    joinedParts.add(batch.entries().size());
+                    joinedParts.add(batch.records().size());
                     onJoinedPart.run();
-                    batch.entries().forEach(entry -> accepted.add(Integer.parseInt(entry.id())));
+                    batch.records().forEach(record -> accepted.add(numberOf(record)));
                 }
                 if (accepted.stream().anyMatch(bad::contains)) {
                     return false;
@@ -146,7 +182,7 @@ final class FakeSystems implements DeadLetters {
                 return true;
             }
 
-            private void store(List<Integer> accepted, Batch batch) {
+            private void store(List<Integer> accepted, RecordBatch batch) {
                 if (failures > 0) {
                     failures--;
                     throw new OutageException("down", "08006", false, null);

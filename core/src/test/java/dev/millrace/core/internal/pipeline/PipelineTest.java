@@ -16,6 +16,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class PipelineTest {
@@ -24,7 +25,8 @@ class PipelineTest {
 
     private Pipeline pipeline(OnError onError, int retries) {
         PipelineSettings settings = PipelineSettings.DEFAULTS.withErrors(onError, retries, ofSeconds(1));
-        return new Pipeline(world::source, world::sink, settings, world, events::add, () -> Instant.EPOCH);
+        return new Pipeline(
+                world::source, world::decode, world::sink, settings, world, events::add, () -> Instant.EPOCH);
     }
 
     private Pipeline pipeline() {
@@ -64,6 +66,44 @@ class PipelineTest {
         assertThat(events)
                 .extracting(PipelineEvent::type)
                 .containsExactly(PipelineEvent.Type.STARTED, PipelineEvent.Type.FAILED, PipelineEvent.Type.RESUMED);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"DEAD_LETTER", "RETRY"})
+    void aBadRecordDoesNotTakeTheOthersOfItsEntry(OnError onError) {
+        world.parts = 3;
+        world.bad.addAll(List.of(10, 12));
+        world.publish(3);
+        Pipeline pipeline = pipeline(onError, 2);
+        drain(pipeline);
+        assertThat(world.rows).containsExactly(0, 1, 2, 11, 20, 21, 22);
+        assertThat(world.letters).containsOnlyKeys("1.0", "1.2");
+        assertThat(pipeline.status().processed()).isEqualTo(7);
+        assertThat(pipeline.status().errors()).isEqualTo(2);
+    }
+
+    @Test
+    void aRecordThatIsADeadLetterIsPassedOverWhenItsEntryComesAgain() {
+        world.parts = 2;
+        world.bad.add(1);
+        world.failures = 1;
+        world.publish(1);
+        Pipeline pipeline = pipeline();
+        step(pipeline);
+        world.bad.clear();
+        drain(pipeline);
+        assertThat(world.rows).containsExactly(0);
+        assertThat(world.letters).containsOnlyKeys("0.1");
+    }
+
+    @Test
+    void aSmallerBatchEndsBetweenEntries() {
+        world.parts = 3;
+        world.mostRecords = 7;
+        world.publish(4);
+        drain(pipeline());
+        assertThat(world.offered).startsWith(12, 6);
+        assertThat(world.rows).hasSize(12).isSorted().doesNotHaveDuplicates();
     }
 
     @Test

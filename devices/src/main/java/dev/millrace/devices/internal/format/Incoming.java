@@ -4,15 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.message.Message;
-import dev.millrace.core.internal.payload.PayloadJson;
-import dev.millrace.core.internal.payload.PayloadText;
 import dev.millrace.core.internal.pipeline.BadEntryException;
+import dev.millrace.shape.internal.DecodedPayload;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.node.MissingNode;
 
 /** A message whose payload is decoded at most once, however many entities read it. */
 public final class Incoming {
@@ -21,9 +19,8 @@ public final class Incoming {
 
     private final Message message;
     private final byte[] payload;
+    private final DecodedPayload decoded;
     private @Nullable String text;
-    private @Nullable JsonNode json;
-    private @Nullable BadEntryException broken;
 
     public Incoming(Message message) {
         this(message, message.payload());
@@ -32,6 +29,7 @@ public final class Incoming {
     private Incoming(Message message, byte[] payload) {
         this.message = message;
         this.payload = payload;
+        this.decoded = new DecodedPayload(payload);
     }
 
     /** The same message, whose payload is text in that encoding. */
@@ -61,22 +59,24 @@ public final class Incoming {
     }
 
     public byte[] payload() {
+        requireWithinLimit();
+        return payload;
+    }
+
+    private void requireWithinLimit() {
         if (payload.length > MAX_PAYLOAD_BYTES) {
             throw new BadEntryException("the payload is larger than " + (MAX_PAYLOAD_BYTES >> 20) + " MiB");
         }
-        return payload;
     }
 
     /** Without the space around it. */
     public String text() {
         if (text == null) {
-            PayloadText decoded = PayloadText.of(payload());
-            if (decoded.base64()) {
+            String plain = decoded().plainText();
+            if (plain == null) {
                 throw new BadEntryException("the payload is not UTF-8 text");
             }
-            text = decoded.text()
-                    .substring(decoded.text().startsWith("\uFEFF") ? 1 : 0)
-                    .strip();
+            text = plain.strip();
         }
         return text;
     }
@@ -88,19 +88,12 @@ public final class Incoming {
 
     /** The missing node if the payload is plain text. */
     public JsonNode json() {
-        if (broken != null) {
-            throw broken;
-        }
-        if (json == null) {
-            try {
-                JsonNode parsed = PayloadJson.parse(payload());
-                json = parsed == null ? MissingNode.getInstance() : parsed;
-            } catch (BadEntryException e) {
-                broken = e;
-                throw e;
-            }
-        }
-        return json;
+        return decoded().tree();
+    }
+
+    private DecodedPayload decoded() {
+        requireWithinLimit();
+        return decoded;
     }
 
     /** The payload as a config: the text of a JSON object, or null if it is empty. */
@@ -116,7 +109,6 @@ public final class Incoming {
 
     /** Parses what {@link #config()} returned. */
     public static JsonNode parseConfig(String config) {
-        JsonNode parsed = PayloadJson.parse(config.getBytes(UTF_8));
-        return parsed == null ? MissingNode.getInstance() : parsed;
+        return new DecodedPayload(config.getBytes(UTF_8)).tree();
     }
 }

@@ -1,10 +1,8 @@
 package dev.millrace.devices.internal.format;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.millrace.core.internal.Storable;
-import dev.millrace.core.internal.payload.Payloads;
 import dev.millrace.core.internal.pipeline.BadEntryException;
+import dev.millrace.core.internal.value.Values;
 import java.math.BigInteger;
 import java.util.Locale;
 import java.util.regex.Pattern;
@@ -63,7 +61,7 @@ public record ReadingValue(
     /** For text whose type nothing declares: a number or on and off where it can be one. */
     public static @Nullable ReadingValue parse(String sent) {
         String text = bounded(sent).strip();
-        Double number = Payloads.number(text.getBytes(UTF_8));
+        Double number = Values.reading(text);
         if (number != null) {
             boolean rounded =
                     Math.abs(number) >= 0x1p53 && INTEGER.matcher(text).matches();

@@ -1,11 +1,10 @@
 package dev.millrace.devices.internal.homeassistant;
 
 import static dev.millrace.core.internal.Printable.quote;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.message.TopicFilter;
-import dev.millrace.core.internal.payload.Payloads;
+import dev.millrace.core.internal.value.Values;
 import dev.millrace.devices.internal.format.DeviceNames;
 import dev.millrace.devices.internal.jinja.Python;
 import java.nio.charset.Charset;
@@ -100,7 +99,7 @@ record EntityOptions(JsonNode json, @Nullable EntityOptions parent) {
 
     double number(String key, double fallback) {
         String text = text(key);
-        Double number = text == null ? Double.valueOf(fallback) : Payloads.number(text.getBytes(UTF_8));
+        Double number = text == null ? Double.valueOf(fallback) : Values.reading(text);
         if (number == null) {
             throw new InvalidInputException(key + " must be a number, and is " + quote(text));
         }

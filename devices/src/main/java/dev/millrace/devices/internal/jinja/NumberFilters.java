@@ -5,9 +5,8 @@ import static dev.millrace.devices.internal.jinja.Python.isTrue;
 import static dev.millrace.devices.internal.jinja.Python.number;
 import static dev.millrace.devices.internal.jinja.Python.text;
 import static dev.millrace.devices.internal.jinja.Python.whole;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.core.internal.payload.Payloads;
+import dev.millrace.core.internal.value.Values;
 import dev.millrace.devices.internal.jinja.Filters.Filter;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -69,7 +68,7 @@ final class NumberFilters {
         if (Python.isNumber(value)) {
             return number(value);
         }
-        return value.isString() ? Payloads.number(text(value).getBytes(UTF_8)) : null;
+        return value.isString() ? Values.reading(text(value)) : null;
     }
 
     private static JsonNode integer(JsonNode value, JsonNode[] with) {

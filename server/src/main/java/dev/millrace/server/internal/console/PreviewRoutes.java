@@ -5,14 +5,17 @@ import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.TopicFilter;
+import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.core.internal.record.Payload;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.settings.Units;
-import dev.millrace.core.internal.template.Envelope;
 import dev.millrace.core.internal.template.Placeholder;
 import dev.millrace.core.internal.template.Placeholders;
 import dev.millrace.core.internal.template.TopicSelector;
+import dev.millrace.core.internal.value.Values;
 import dev.millrace.server.internal.http.Requests;
 import dev.millrace.server.internal.http.Routes;
+import dev.millrace.shape.internal.PayloadDecoder;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.database.Dialect;
@@ -135,14 +138,16 @@ final class PreviewRoutes implements Routes {
     }
 
     private static List<Binding> bind(Statement statement, Function<String, Placeholder> names, @Nullable Entry entry) {
-        Envelope envelope = entry == null ? null : new Envelope(entry);
+        DataRecord record = entry == null ? null : PayloadDecoder.JSON.whole(entry);
+        Payload payload = record == null ? null : record.payload();
         return statement.tokens().stream()
                 .filter(token -> token.kind() == Token.Kind.PLACEHOLDER)
                 .map(Token::text)
                 .distinct()
                 .limit(MAX_BINDINGS)
                 .map(names)
-                .map(placeholder -> binding(placeholder, envelope == null ? null : placeholder.value(envelope)))
+                .map(placeholder -> binding(
+                        placeholder, record == null || payload == null ? null : placeholder.value(record, payload)))
                 .toList();
     }
 
@@ -151,7 +156,7 @@ final class PreviewRoutes implements Routes {
         if (placeholder.type() == Placeholder.Type.PAYLOAD_FIELD && value != null) {
             type = value instanceof Number ? "number" : value instanceof Boolean ? "boolean" : "text";
         }
-        String text = value == null ? null : Placeholder.textOf(value);
+        String text = value == null ? null : Values.text(value);
         if (text != null && text.codePointCount(0, text.length()) > MAX_VALUE_CHARACTERS) {
             text = text.substring(0, text.offsetByCodePoints(0, MAX_VALUE_CHARACTERS)) + "...";
         }

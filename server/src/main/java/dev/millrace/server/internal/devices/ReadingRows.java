@@ -1,7 +1,7 @@
 package dev.millrace.server.internal.devices;
 
-import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Message;
+import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.devices.internal.Discovery;
 import dev.millrace.devices.internal.Readings;
 import dev.millrace.devices.internal.registry.DeviceReading;
@@ -23,9 +23,9 @@ final class ReadingRows extends HistoryRows {
         this.discovery = discovery;
     }
 
-    private static BiConsumer<Entry, List<@Nullable Object[]>> mapping(Readings readings) {
-        return (entry, rows) -> {
-            if (entry instanceof Message message) {
+    private static BiConsumer<DataRecord, List<@Nullable Object[]>> mapping(Readings readings) {
+        return (record, rows) -> {
+            if (record.entry() instanceof Message message) {
                 for (DeviceReading reading : readings.of(message)) {
                     rows.add(new @Nullable Object[] {
                         Instant.ofEpochMilli(reading.time()),
@@ -43,7 +43,7 @@ final class ReadingRows extends HistoryRows {
 
     /** A replay is elsewhere in the log, and a shared reader would load the registry again at each turn. */
     @Override
-    public Rows forReplay(ObjIntConsumer<Entry> added) {
+    public Rows forReplay(ObjIntConsumer<DataRecord> added) {
         return new HistoryRows(BuiltInTables.READINGS, mapping(discovery.readings())).forReplay(added);
     }
 }

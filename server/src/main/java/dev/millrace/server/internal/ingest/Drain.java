@@ -5,17 +5,18 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.core.internal.Printable;
 import dev.millrace.core.internal.connector.RunOptions;
 import dev.millrace.core.internal.destination.DrainDetails;
-import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Message;
-import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.core.internal.pipeline.Pipeline;
 import dev.millrace.core.internal.pipeline.PipelineSettings;
 import dev.millrace.core.internal.pipeline.PipelineSettings.OnError;
+import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.pipeline.Sink.Rejections;
 import dev.millrace.core.internal.pipeline.Source;
 import dev.millrace.core.internal.pipeline.Step;
+import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.shape.internal.PayloadDecoder;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -68,6 +69,7 @@ final class Drain {
                 new PipelineSettings(OnError.SKIP, 0, Duration.ZERO, backlogBatchSize, Duration.ZERO);
         this.pipeline = new Pipeline(
                 () -> sources.apply(limit - messages),
+                new PayloadDecoder(options.format()),
                 () -> new Counting(sinks.get()),
                 settings,
                 letter -> {},
@@ -151,16 +153,16 @@ final class Drain {
         }
 
         @Override
-        public void commit(Batch batch, Rejections rejections) {
+        public void commit(RecordBatch batch, Rejections rejections) {
             sink.commit(batch, target.rejects() == null ? this::stopAt : rejections);
-            merged += batch.entries().isEmpty() ? 0 : target.mergedInLastBatch().getAsInt();
-            empty += batch.entries().stream()
-                    .filter(entry -> entry instanceof Message message && message.payload().length == 0)
+            merged += batch.records().isEmpty() ? 0 : target.mergedInLastBatch().getAsInt();
+            empty += batch.records().stream()
+                    .filter(record -> record.entry() instanceof Message message && message.payload().length == 0)
                     .count();
         }
 
-        private void stopAt(Entry entry, String reason, @Nullable String code) {
-            throw new PausedException(target.shown() + " refused the message " + Printable.quote(entry.id())
+        private void stopAt(DataRecord record, String reason, @Nullable String code) {
+            throw new PausedException(target.shown() + " refused the message " + Printable.quote(record.id())
                     + ", so the drain stops without acknowledging its batch: " + reason);
         }
 

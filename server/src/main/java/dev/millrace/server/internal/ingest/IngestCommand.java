@@ -7,7 +7,6 @@ import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.Printable;
 import dev.millrace.core.internal.connector.Connectors;
 import dev.millrace.core.internal.connector.Guarantee;
-import dev.millrace.core.internal.connector.RunOptions;
 import dev.millrace.core.internal.connector.SourcePlan;
 import dev.millrace.core.internal.connector.SourceRequest;
 import dev.millrace.core.internal.destination.CheckResult;
@@ -103,7 +102,7 @@ public final class IngestCommand implements Runnable {
         discover(source);
         // Only a source that can seek has use for a cursor, or for the right to create its table.
         DestinationSettings asked = seeks(source) ? settings : settings.with(Delivery.AT_LEAST_ONCE);
-        try (Target target = target(destination, asked, source.run().format())) {
+        try (Target target = target(destination, asked)) {
             target.warnings().forEach(warning -> warn(err, warning));
             if (dryRun) {
                 probe(source, target);
@@ -126,10 +125,10 @@ public final class IngestCommand implements Runnable {
         return blaming("--dest-uri", () -> DestinationSettings.of(uri));
     }
 
-    private static Target target(Destination destination, DestinationSettings settings, RunOptions.Format format) {
+    private static Target target(Destination destination, DestinationSettings settings) {
         try {
-            return destination.target(TargetRequest.forMessages(
-                    NODE, settings, TargetRequest.Intake.DRAIN, format, new HostNode(NODE, NODE)));
+            return destination.target(
+                    TargetRequest.forMessages(NODE, settings, TargetRequest.Intake.DRAIN, new HostNode(NODE, NODE)));
         } catch (InvalidInputException e) {
             boolean table = e instanceof InvalidSettingException setting
                     && setting.setting().equals(Setting.TABLE.name());
@@ -202,7 +201,7 @@ public final class IngestCommand implements Runnable {
 
     /** The same in every run into one table, so that a broker keeps messages for the next, and for no other table's. */
     private static String pipelineId(Destination destination, DestinationSettings settings) {
-        try (Target target = target(destination, settings, RunOptions.Format.JSON)) {
+        try (Target target = target(destination, settings)) {
             return UUID.nameUUIDFromBytes(target.drainDetails().identity().getBytes(UTF_8))
                     .toString();
         }

@@ -133,7 +133,7 @@ final class DeadLetterStore implements DeadLetters {
 
     /** Also those that have landed: if the live flow goes back over one, its loss is made good by whatever landed it. */
     @Override
-    public Set<String> entryIds() {
+    public Set<String> recordIds() {
         return new HashSet<>(store.query("""
                 SELECT entry_id FROM dead_letters WHERE integration = ?1
                 UNION ALL SELECT entry_id FROM removed_dead_letters WHERE integration = ?1""", row -> row.getString(1), id));

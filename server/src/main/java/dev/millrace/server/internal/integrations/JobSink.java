@@ -3,8 +3,9 @@ package dev.millrace.server.internal.integrations;
 import dev.millrace.core.internal.destination.JobRules;
 import dev.millrace.core.internal.destination.Receipts;
 import dev.millrace.core.internal.message.Entry;
-import dev.millrace.core.internal.pipeline.Batch;
+import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
+import dev.millrace.core.internal.record.DataRecord;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -24,8 +25,8 @@ final class JobSink implements Sink, JobRules {
     private final JobSource source;
     private final Runnable check;
     private final Sink sink;
-    private final IdentityHashMap<Entry, Integer> rowsAdded = new IdentityHashMap<>();
-    private final Set<Entry> passedOver = Collections.newSetFromMap(new IdentityHashMap<>());
+    private final IdentityHashMap<DataRecord, Integer> rowsAdded = new IdentityHashMap<>();
+    private final Set<DataRecord> passedOver = Collections.newSetFromMap(new IdentityHashMap<>());
     private Job job;
     private Tally tally = Tally.NONE;
     private boolean keepsReceipts;
@@ -56,16 +57,17 @@ final class JobSink implements Sink, JobRules {
     }
 
     @Override
-    public void commit(Batch batch, Rejections rejections) {
-        Set<Entry> refused = Collections.newSetFromMap(new IdentityHashMap<>());
-        letters = source.lettersOf(batch.entries());
-        batchSize = batch.entries().size();
+    public void commit(RecordBatch batch, Rejections rejections) {
+        Set<DataRecord> refused = Collections.newSetFromMap(new IdentityHashMap<>());
+        letters =
+                source.lettersOf(batch.records().stream().map(DataRecord::entry).toList());
+        batchSize = batch.records().size();
         try {
-            sink.commit(batch, (entry, reason, code) -> {
-                rejections.reject(entry, reason, code);
-                refused.add(entry);
+            sink.commit(batch, (record, reason, code) -> {
+                rejections.reject(record, reason, code);
+                refused.add(record);
             });
-            List<Entry> taken = new ArrayList<>(batch.entries());
+            List<DataRecord> taken = new ArrayList<>(batch.records());
             taken.removeIf(refused::contains);
             context.landings().committed(keysOf(taken), job.pass(), keepsReceipts);
             tally = tally.plus(tallyOf(taken));
@@ -82,36 +84,39 @@ final class JobSink implements Sink, JobRules {
     }
 
     @Override
-    public List<Entry> admit(List<Entry> entries, Receipts receipts) {
-        List<Entry> admitted = source.admit(entries, letters, receipts);
-        passedOver.addAll(entries);
+    public List<DataRecord> admit(List<DataRecord> records, Receipts receipts) {
+        List<DataRecord> admitted = source.admit(records, letters, receipts);
+        passedOver.addAll(records);
         admitted.forEach(passedOver::remove);
         return admitted;
     }
 
     @Override
-    public void added(Entry entry, int rows) {
-        rowsAdded.put(entry, rows);
+    public void added(DataRecord record, int rows) {
+        rowsAdded.put(record, rows);
     }
 
     @Override
-    public void committing(List<Entry> taken, Receipts receipts) {
+    public void committing(List<DataRecord> taken, Receipts receipts) {
         job.record(tally.plus(tallyOf(taken)), receipts);
         if (!taken.isEmpty()) {
             context.landings().committing(keysOf(taken), job.pass(), receipts);
         }
     }
 
-    private List<LetterKey> keysOf(List<Entry> entries) {
-        return entries.stream().map(letters::get).filter(Objects::nonNull).toList();
+    private List<LetterKey> keysOf(List<DataRecord> records) {
+        return records.stream()
+                .map(record -> letters.get(record.entry()))
+                .filter(Objects::nonNull)
+                .toList();
     }
 
-    private Tally tallyOf(List<Entry> taken) {
+    private Tally tallyOf(List<DataRecord> taken) {
         long rows = 0;
         long written = 0;
-        for (Entry entry : taken) {
-            if (!passedOver.contains(entry)) {
-                Integer added = rowsAdded.get(entry);
+        for (DataRecord record : taken) {
+            if (!passedOver.contains(record)) {
+                Integer added = rowsAdded.get(record);
                 rows += added == null ? 0 : added;
                 written += added == null ? 1 : 0;
             }

@@ -153,6 +153,7 @@ final class Jobs implements AutoCloseable {
         Function<JobRules, Sink> sinks = context.target().jobSinks(context.id(), job.cursorId(), job.pass());
         Pipeline pipeline = new Pipeline(
                 () -> source,
+                services.planner().decoder(definition.settings()),
                 () -> new JobSink(job, context, source, this::check, sinks),
                 // Whatever on_error says, a letter that fails again stays a letter.
                 job.pass() == Pass.RETRY

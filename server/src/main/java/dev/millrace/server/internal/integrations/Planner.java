@@ -2,7 +2,6 @@ package dev.millrace.server.internal.integrations;
 
 import dev.millrace.core.internal.Once;
 import dev.millrace.core.internal.connector.Connectors;
-import dev.millrace.core.internal.connector.RunOptions.Format;
 import dev.millrace.core.internal.connector.SourcePlan;
 import dev.millrace.core.internal.connector.SourceRequest;
 import dev.millrace.core.internal.destination.DeferredTarget;
@@ -11,9 +10,11 @@ import dev.millrace.core.internal.destination.Destinations;
 import dev.millrace.core.internal.destination.HostNode;
 import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.destination.TargetRequest;
+import dev.millrace.core.internal.record.RecordDecoder;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.template.TopicSelector;
 import dev.millrace.server.internal.integrations.Definition.Home;
+import dev.millrace.shape.internal.PayloadDecoder;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -57,6 +58,16 @@ public final class Planner {
         return connectors.get().source(settings.from(), new SourceRequest(null, id, node.name(), true));
     }
 
+    /** Making it never fails: a source's URI is read only once that has given an entry. */
+    RecordDecoder decoder(IntegrationSettings settings) {
+        if (settings.readsTheLog()) {
+            return PayloadDecoder.JSON;
+        }
+        Supplier<RecordDecoder> decoder = new Once<>(
+                () -> new PayloadDecoder(source(settings, TRIAL).run().format()));
+        return (entry, records) -> decoder.get().decode(entry, records);
+    }
+
     /** It never fails: what has become invalid since it was saved shows when the target is used. */
     Target target(Definition definition) {
         IntegrationSettings settings = definition.settings();
@@ -81,7 +92,6 @@ public final class Planner {
                 settings.wantsMessages(),
                 !settings.events().isEmpty(),
                 TopicSelector.parse(settings.topics(), settings.exclude()),
-                log ? Format.JSON : source(settings, TRIAL).run().format(),
                 settings.metadata(),
                 node);
     }

@@ -12,6 +12,7 @@ import dev.millrace.core.internal.pipeline.Cursors;
 import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.core.internal.pipeline.Source;
+import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.log.internal.Resume;
 import java.time.Duration;
 import java.util.List;
@@ -118,8 +119,8 @@ final class ReplaySource implements JobSource {
 
     /** After a failover the live flow may not know yet that it has to go back, so only the destination can be asked. */
     @Override
-    public List<Entry> admit(List<Entry> entries, Map<Entry, LetterKey> letters, Receipts receipts) {
-        long last = lastOffset(entries);
+    public List<DataRecord> admit(List<DataRecord> records, Map<Entry, LetterKey> letters, Receipts receipts) {
+        long last = lastOffset(records.stream().map(DataRecord::entry).toList());
         if (context.liveFeed() != null
                 && receipts.areKept()
                 && receipts.positionsOf(context.id()).stream().noneMatch(position -> isPast(position, last))) {
@@ -127,7 +128,7 @@ final class ReplaySource implements JobSource {
             throw new OutageException(
                     "the destination lacks rows that the live flow has to write first", null, false, null);
         }
-        return entries;
+        return records;
     }
 
     @Override

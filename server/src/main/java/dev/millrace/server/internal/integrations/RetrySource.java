@@ -10,6 +10,7 @@ import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.Cursors;
 import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.core.internal.pipeline.Weight;
+import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.server.internal.integrations.DueLetters.Due;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -129,15 +130,15 @@ final class RetrySource implements JobSource {
     }
 
     @Override
-    public List<Entry> admit(List<Entry> entries, Map<Entry, LetterKey> known, Receipts receipts) {
+    public List<DataRecord> admit(List<DataRecord> records, Map<Entry, LetterKey> known, Receipts receipts) {
         Map<LetterKey, Target.Pass> landed = context.landings()
                 .find(
-                        entries.stream()
-                                .map(entry -> requireNonNull(known.get(entry)))
+                        records.stream()
+                                .map(record -> requireNonNull(known.get(record.entry())))
                                 .toList(),
                         receipts);
-        return entries.stream()
-                .filter(entry -> !landed.containsKey(known.get(entry)))
+        return records.stream()
+                .filter(record -> !landed.containsKey(known.get(record.entry())))
                 .toList();
     }
 

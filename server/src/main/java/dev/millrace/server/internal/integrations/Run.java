@@ -67,6 +67,7 @@ final class Run implements AutoCloseable {
         Supplier<Supplier<Sink>> sinks = new Once<>(() -> target.sinks(cursorId()));
         this.pipeline = new Pipeline(
                 this::openSource,
+                services.planner().decoder(settings),
                 () -> openSink(sinks.get()),
                 settings.pipeline(),
                 letters,

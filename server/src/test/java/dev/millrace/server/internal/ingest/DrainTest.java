@@ -10,6 +10,7 @@ import dev.millrace.core.internal.destination.DrainDetails;
 import dev.millrace.core.internal.message.Provenance;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.Cursors;
+import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.pipeline.Sink.Rejections;
 import dev.millrace.core.internal.pipeline.Source;
@@ -122,7 +123,7 @@ class DrainTest {
         }
 
         @Override
-        public void commit(Batch batch, Rejections rejections) {
+        public void commit(RecordBatch batch, Rejections rejections) {
             if (Boolean.TRUE.equals(commitsFail.poll())) {
                 millis += 2000;
                 throw new MillraceException("down");

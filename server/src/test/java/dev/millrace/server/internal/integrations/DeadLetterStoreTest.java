@@ -13,6 +13,7 @@ import dev.millrace.core.internal.message.MessageProperties.UserProperty;
 import dev.millrace.core.internal.message.Provenance;
 import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.core.internal.pipeline.PausedException;
+import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.store.ControlStore;
@@ -58,7 +59,7 @@ class DeadLetterStoreTest {
     }
 
     private void add(Entry entry) {
-        letters.add(new DeadLetter(entry, Instant.EPOCH, "refused", "22P02"));
+        letters.add(new DeadLetter(entry, DataRecord.WHOLE, Instant.EPOCH, "refused", "22P02"));
     }
 
     private static Event event(String id) {
@@ -144,7 +145,7 @@ class DeadLetterStoreTest {
         assertThat(reopened().count()).isZero();
 
         letters.forgetLanded(0);
-        assertThat(letters.entryIds()).containsExactlyInAnyOrder("e2", "e3");
+        assertThat(letters.recordIds()).containsExactlyInAnyOrder("e2", "e3");
 
         letters.lost(keys());
         assertThat(letters.count()).isEqualTo(2);
@@ -153,7 +154,7 @@ class DeadLetterStoreTest {
         letters.landed(keys().subList(0, 1), Pass.RETRY, Instant.ofEpochMilli(4));
         letters.forgetLanded(5);
         letters.passed();
-        assertThat(letters.entryIds()).containsExactly("e3");
+        assertThat(letters.recordIds()).containsExactly("e3");
     }
 
     @Test
@@ -167,10 +168,10 @@ class DeadLetterStoreTest {
     void aRemovedLetterIsRememberedUntilThePipelineHasPassedIt() {
         add(event("a"));
         letters.remove(0, Long.MAX_VALUE);
-        assertThat(reopened().entryIds()).containsExactly("a");
+        assertThat(reopened().recordIds()).containsExactly("a");
 
         letters.passed();
 
-        assertThat(reopened().entryIds()).isEmpty();
+        assertThat(reopened().recordIds()).isEmpty();
     }
 }

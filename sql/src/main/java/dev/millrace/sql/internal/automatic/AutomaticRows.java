@@ -1,10 +1,9 @@
 package dev.millrace.sql.internal.automatic;
 
-import dev.millrace.core.internal.connector.RunOptions.Format;
-import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.pipeline.BadEntryException;
 import dev.millrace.core.internal.pipeline.SmallerBatchException;
+import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.core.internal.template.TopicSelector;
 import dev.millrace.sql.internal.RowLookup;
 import dev.millrace.sql.internal.Rows;
@@ -23,30 +22,24 @@ import org.jspecify.annotations.Nullable;
 public final class AutomaticRows implements Rows {
     private final TableName name;
     private final Origin origin;
-    private final Format format;
     private final TopicSelector topics;
-    private final @Nullable ObjIntConsumer<Entry> replayed;
+    private final @Nullable ObjIntConsumer<DataRecord> replayed;
     private final GrowingTable table;
     private final Merge merge;
-    private final IdentityHashMap<Entry, List<Row>> rowsOf = new IdentityHashMap<>();
-    private final IdentityHashMap<Entry, BadEntryException> unreadable = new IdentityHashMap<>();
+    private final IdentityHashMap<DataRecord, List<Row>> rowsOf = new IdentityHashMap<>();
+    private final IdentityHashMap<DataRecord, BadEntryException> unreadable = new IdentityHashMap<>();
     private int batchSize;
     private int merged;
 
     /** The named levels of {@code topics} become columns. */
-    public AutomaticRows(TableName name, Origin origin, Format format, TopicSelector topics) {
-        this(name, origin, format, topics, null);
+    public AutomaticRows(TableName name, Origin origin, TopicSelector topics) {
+        this(name, origin, topics, null);
     }
 
     private AutomaticRows(
-            TableName name,
-            Origin origin,
-            Format format,
-            TopicSelector topics,
-            @Nullable ObjIntConsumer<Entry> replayed) {
+            TableName name, Origin origin, TopicSelector topics, @Nullable ObjIntConsumer<DataRecord> replayed) {
         this.name = name;
         this.origin = origin;
-        this.format = format;
         this.topics = topics;
         this.replayed = replayed;
         this.table = new GrowingTable(name, origin);
@@ -72,23 +65,24 @@ public final class AutomaticRows implements Rows {
     }
 
     @Override
-    public void prepare(Session session, List<Entry> entries) throws SQLException {
+    public void prepare(Session session, List<DataRecord> records) throws SQLException {
         finished();
-        batchSize = entries.size();
-        PayloadReader reader = new PayloadReader(format, topics);
-        List<Row> all = new ArrayList<>(entries.size());
-        for (int i = 0; i < entries.size(); i++) {
-            if (reader.membersRead() > PayloadReader.MAX_MEMBERS) {
+        batchSize = records.size();
+        RowBuilder builder = new RowBuilder(topics);
+        List<Row> all = new ArrayList<>(records.size());
+        for (int i = 0; i < records.size(); i++) {
+            if (builder.membersRead() > RowBuilder.MAX_MEMBERS && records.get(i).index() <= 0) {
                 // With a margin, or the next batch would be refused too whenever its payloads are a little larger.
                 throw new SmallerBatchException(i - i / 8);
             }
-            if (entries.get(i) instanceof Message message) {
+            DataRecord record = records.get(i);
+            if (record.entry() instanceof Message) {
                 try {
-                    List<Row> rows = reader.read(message);
-                    rowsOf.put(message, rows);
+                    List<Row> rows = builder.rowsOf(record);
+                    rowsOf.put(record, rows);
                     all.addAll(rows);
                 } catch (BadEntryException e) {
-                    unreadable.put(message, e);
+                    unreadable.put(record, e);
                 }
             }
         }
@@ -108,10 +102,12 @@ public final class AutomaticRows implements Rows {
     }
 
     @Override
-    public void write(Session session, List<Entry> entries) throws SQLException {
-        List<Message> messages = withRows(entries);
+    public void write(Session session, List<DataRecord> records) throws SQLException {
+        List<DataRecord> messages = withRows(records);
         if (replayed != null) {
-            entries.stream().filter(Message.class::isInstance).forEach(entry -> replayed.accept(entry, 0));
+            records.stream()
+                    .filter(record -> record.entry() instanceof Message)
+                    .forEach(record -> replayed.accept(record, 0));
         }
         if (messages.isEmpty()) {
             return;
@@ -137,15 +133,15 @@ public final class AutomaticRows implements Rows {
         }
     }
 
-    private List<Message> withRows(List<Entry> entries) {
-        List<Message> messages = new ArrayList<>(entries.size());
-        for (Entry entry : entries) {
-            BadEntryException failure = unreadable.get(entry);
+    private List<DataRecord> withRows(List<DataRecord> records) {
+        List<DataRecord> messages = new ArrayList<>(records.size());
+        for (DataRecord record : records) {
+            BadEntryException failure = unreadable.get(record);
             if (failure != null) {
                 throw failure;
             }
-            if (!rowsOf.getOrDefault(entry, List.of()).isEmpty()) {
-                messages.add((Message) entry);
+            if (!rowsOf.getOrDefault(record, List.of()).isEmpty()) {
+                messages.add(record);
             }
         }
         return messages;
@@ -153,14 +149,14 @@ public final class AutomaticRows implements Rows {
 
     /** A node keeps dead letters in its control store. A drain has nothing but its destination. */
     @Override
-    public void refused(Session session, Entry entry, Fault fault) throws SQLException {
+    public void refused(Session session, DataRecord record, Fault fault) throws SQLException {
         if (origin == Origin.DRAIN) {
-            Rejects.add(session, name, (Message) entry, fault);
+            Rejects.add(session, name, (Message) record.entry(), fault);
         }
     }
 
     @Override
-    public Rows forReplay(ObjIntConsumer<Entry> added) {
-        return new AutomaticRows(name, origin, format, topics, origin.merges() ? null : added);
+    public Rows forReplay(ObjIntConsumer<DataRecord> added) {
+        return new AutomaticRows(name, origin, topics, origin.merges() ? null : added);
     }
 }

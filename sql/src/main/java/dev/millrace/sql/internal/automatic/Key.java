@@ -72,6 +72,10 @@ final class Key {
         return child;
     }
 
+    Key parent() {
+        return requireNonNull(parent);
+    }
+
     /** How many members all the rows so far have given it. */
     int width() {
         return children == null ? 0 : children.size();

@@ -1,8 +1,8 @@
 package dev.millrace.sql.internal.automatic;
 
 import dev.millrace.core.internal.message.Message;
-import dev.millrace.core.internal.payload.JsonText;
 import dev.millrace.core.internal.payload.RowHeap;
+import dev.millrace.core.internal.record.LeafVisitor;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -12,7 +12,7 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** The values of one row to be. */
 final class Row {
-    static final int NOT_IN_AN_ARRAY = -1;
+    static final int NOT_IN_AN_ARRAY = LeafVisitor.NOT_IN_AN_ARRAY;
 
     private final Message message;
     private final int index;
@@ -80,7 +80,7 @@ final class Row {
         for (Cell cell : cells) {
             if (cell.slot == null) {
                 document = document == null ? JsonMapper.shared().createObjectNode() : document;
-                heap += message.payload().length > JsonText.SHORT ? heapInOverflow(cell.value.text()) : 0;
+                heap += message.payload().length > RowHeap.SHORT ? heapInOverflow(cell.value.text()) : 0;
                 RowHeap.require(heap);
                 cell.key.put(document, cell.value);
             }

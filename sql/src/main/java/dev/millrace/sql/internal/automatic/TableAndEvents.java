@@ -1,13 +1,13 @@
 package dev.millrace.sql.internal.automatic;
 
-import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.database.Session;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.ObjIntConsumer;
 
-/** An automatic table for messages, beside a template for events. Each passes over the other's entries. */
+/** An automatic table for messages, beside a template for events. Each passes over the other's records. */
 public record TableAndEvents(Rows table, Rows events) implements Rows {
     @Override
     public void check(Session session) throws SQLException {
@@ -26,8 +26,8 @@ public record TableAndEvents(Rows table, Rows events) implements Rows {
     }
 
     @Override
-    public void prepare(Session session, List<Entry> entries) throws SQLException {
-        table.prepare(session, entries);
+    public void prepare(Session session, List<DataRecord> records) throws SQLException {
+        table.prepare(session, records);
     }
 
     @Override
@@ -36,13 +36,13 @@ public record TableAndEvents(Rows table, Rows events) implements Rows {
     }
 
     @Override
-    public void write(Session session, List<Entry> entries) throws SQLException {
-        table.write(session, entries);
-        events.write(session, entries);
+    public void write(Session session, List<DataRecord> records) throws SQLException {
+        table.write(session, records);
+        events.write(session, records);
     }
 
     @Override
-    public Rows forReplay(ObjIntConsumer<Entry> added) {
+    public Rows forReplay(ObjIntConsumer<DataRecord> added) {
         return new TableAndEvents(table.forReplay(added), events);
     }
 }

@@ -1,7 +1,7 @@
 package dev.millrace.sql.internal.history;
 
-import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Event;
+import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.schema.BuiltInTables;
 import java.time.Instant;
 import java.util.List;
@@ -13,8 +13,8 @@ public final class EventRows extends HistoryRows {
         super(BuiltInTables.CLIENT_EVENTS, EventRows::add);
     }
 
-    private static void add(Entry entry, List<@Nullable Object[]> rows) {
-        if (entry instanceof Event event) {
+    private static void add(DataRecord record, List<@Nullable Object[]> rows) {
+        if (record.entry() instanceof Event event) {
             rows.add(new @Nullable Object[] {
                 event.id(),
                 Instant.ofEpochMilli(event.time()),

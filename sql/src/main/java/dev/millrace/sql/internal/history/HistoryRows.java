@@ -1,7 +1,7 @@
 package dev.millrace.sql.internal.history;
 
 import dev.millrace.core.internal.MillraceException;
-import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.RowLookup;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.database.Session;
@@ -19,14 +19,14 @@ import org.jspecify.annotations.Nullable;
 /** Rows for a built-in table, which is created where it is missing. */
 public class HistoryRows implements Rows {
     private final Table table;
-    private final BiConsumer<Entry, List<@Nullable Object[]>> mapping;
+    private final BiConsumer<DataRecord, List<@Nullable Object[]>> mapping;
 
     /**
      * Fills one of the built-in tables.
      *
-     * @param mapping adds an entry's rows, if it has any, to the list; it may be asked more than once
+     * @param mapping adds a record's rows, if it has any, to the list; it may be asked more than once
      */
-    public HistoryRows(Table table, BiConsumer<Entry, List<@Nullable Object[]>> mapping) {
+    public HistoryRows(Table table, BiConsumer<DataRecord, List<@Nullable Object[]>> mapping) {
         this.table = table;
         this.mapping = mapping;
     }
@@ -51,29 +51,29 @@ public class HistoryRows implements Rows {
     }
 
     @Override
-    public void write(Session session, List<Entry> entries) throws SQLException {
-        List<@Nullable Object[]> rows = new ArrayList<>(entries.size());
-        entries.forEach(entry -> mapping.accept(entry, rows));
+    public void write(Session session, List<DataRecord> records) throws SQLException {
+        List<@Nullable Object[]> rows = new ArrayList<>(records.size());
+        records.forEach(record -> mapping.accept(record, rows));
         if (!rows.isEmpty()) {
             session.insert(table, rows);
         }
     }
 
     @Override
-    public Rows forReplay(ObjIntConsumer<Entry> added) {
+    public Rows forReplay(ObjIntConsumer<DataRecord> added) {
         if (table.equals(BuiltInTables.READINGS)) {
             return new MissingReadings(mapping, added);
         }
-        BiConsumer<Entry, List<@Nullable Object[]>> counting = (entry, rows) -> {
+        BiConsumer<DataRecord, List<@Nullable Object[]>> counting = (record, rows) -> {
             int before = rows.size();
-            mapping.accept(entry, rows);
-            added.accept(entry, rows.size() - before);
+            mapping.accept(record, rows);
+            added.accept(record, rows.size() - before);
         };
         return new HistoryRows(table, counting) {
             @Override
-            public void write(Session session, List<Entry> entries) throws SQLException {
-                entries.forEach(entry -> added.accept(entry, 0));
-                super.write(session, RowLookup.missing(session, table.name(), "time", "id", entries));
+            public void write(Session session, List<DataRecord> records) throws SQLException {
+                records.forEach(record -> added.accept(record, 0));
+                super.write(session, RowLookup.missing(session, table.name(), "time", "id", records));
             }
         };
     }

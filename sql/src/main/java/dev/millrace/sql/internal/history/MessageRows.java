@@ -1,11 +1,10 @@
 package dev.millrace.sql.internal.history;
 
-import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.payload.PayloadText;
-import dev.millrace.core.internal.payload.Payloads;
 import dev.millrace.core.internal.payload.RowHeap;
+import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.schema.BuiltInTables;
 import java.time.Instant;
 import java.util.List;
@@ -19,8 +18,8 @@ public final class MessageRows extends HistoryRows {
         super(BuiltInTables.MESSAGES, MessageRows::add);
     }
 
-    private static void add(Entry entry, List<@Nullable Object[]> rows) {
-        if (entry instanceof Message message) {
+    private static void add(DataRecord record, List<@Nullable Object[]> rows) {
+        if (record.entry() instanceof Message message) {
             RowHeap.requireFor(message.payload());
             PayloadText payload = PayloadText.of(message.payload());
             rows.add(new @Nullable Object[] {
@@ -29,7 +28,7 @@ public final class MessageRows extends HistoryRows {
                 message.topic(),
                 payload.text(),
                 payload.base64(),
-                Payloads.number(message.payload()),
+                record.payload().number(),
                 (long) message.qos(),
                 message.retain(),
                 message.client().id(),

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.core.internal.Recent;
-import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.RowLookup;
 import dev.millrace.sql.internal.database.Session;
 import java.sql.ResultSet;
@@ -36,10 +36,10 @@ final class MissingReadings extends HistoryRows {
     /** Equal readings have one time, so they come close together. */
     private static final int REMEMBERED = 20_000;
 
-    private final BiConsumer<Entry, List<@Nullable Object[]>> mapping;
-    private final ObjIntConsumer<Entry> added;
+    private final BiConsumer<DataRecord, List<@Nullable Object[]>> mapping;
+    private final ObjIntConsumer<DataRecord> added;
     private final Map<String, Integer> met = Recent.map(REMEMBERED);
-    private final IdentityHashMap<Entry, List<Candidate>> candidatesOf = new IdentityHashMap<>();
+    private final IdentityHashMap<DataRecord, List<Candidate>> candidatesOf = new IdentityHashMap<>();
 
     /** The first of equal readings has the rank 1. */
     @SuppressWarnings("ArrayRecordComponent")
@@ -49,7 +49,7 @@ final class MissingReadings extends HistoryRows {
         }
     }
 
-    MissingReadings(BiConsumer<Entry, List<@Nullable Object[]>> mapping, ObjIntConsumer<Entry> added) {
+    MissingReadings(BiConsumer<DataRecord, List<@Nullable Object[]>> mapping, ObjIntConsumer<DataRecord> added) {
         super(READINGS, mapping);
         this.mapping = mapping;
         this.added = added;
@@ -62,10 +62,10 @@ final class MissingReadings extends HistoryRows {
 
     /** Ranks them here, since a batch is prepared once and may be written several times. */
     @Override
-    public void prepare(Session session, List<Entry> entries) {
-        for (Entry entry : entries) {
+    public void prepare(Session session, List<DataRecord> records) {
+        for (DataRecord record : records) {
             List<@Nullable Object[]> rows = new ArrayList<>();
-            mapping.accept(entry, rows);
+            mapping.accept(record, rows);
             List<Candidate> candidates = new ArrayList<>(rows.size());
             for (@Nullable Object[] row : rows) {
                 String key = key(
@@ -76,7 +76,7 @@ final class MissingReadings extends HistoryRows {
                         row[KEY_INDEXES[4]]);
                 candidates.add(new Candidate(row, key, met.merge(key, 1, Integer::sum)));
             }
-            candidatesOf.put(entry, candidates);
+            candidatesOf.put(record, candidates);
         }
     }
 
@@ -86,27 +86,27 @@ final class MissingReadings extends HistoryRows {
     }
 
     @Override
-    public void write(Session session, List<Entry> entries) throws SQLException {
+    public void write(Session session, List<DataRecord> records) throws SQLException {
         Map<String, Long> stored = stored(
                 session,
-                entries.stream().flatMap(entry -> candidates(entry).stream()).toList());
+                records.stream().flatMap(record -> candidates(record).stream()).toList());
         List<@Nullable Object[]> missing = new ArrayList<>();
-        for (Entry entry : entries) {
+        for (DataRecord record : records) {
             int before = missing.size();
-            for (Candidate candidate : candidates(entry)) {
+            for (Candidate candidate : candidates(record)) {
                 if (candidate.rank() > stored.getOrDefault(candidate.key(), 0L)) {
                     missing.add(candidate.row());
                 }
             }
-            added.accept(entry, missing.size() - before);
+            added.accept(record, missing.size() - before);
         }
         if (!missing.isEmpty()) {
             session.insert(READINGS, missing);
         }
     }
 
-    private List<Candidate> candidates(Entry entry) {
-        return requireNonNull(candidatesOf.get(entry), "The entry was not prepared");
+    private List<Candidate> candidates(DataRecord record) {
+        return requireNonNull(candidatesOf.get(record), "The record was not prepared");
     }
 
     private static Map<String, Long> stored(Session session, List<Candidate> candidates) throws SQLException {

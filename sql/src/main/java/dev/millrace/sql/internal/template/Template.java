@@ -1,11 +1,10 @@
 package dev.millrace.sql.internal.template;
 
 import dev.millrace.core.internal.InvalidInputException;
-import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Message;
-import dev.millrace.core.internal.payload.JsonText;
 import dev.millrace.core.internal.payload.RowHeap;
-import dev.millrace.core.internal.template.Envelope;
+import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.core.internal.record.Payload;
 import dev.millrace.core.internal.template.Placeholder;
 import dev.millrace.sql.internal.database.Dialect;
 import dev.millrace.sql.internal.database.Session;
@@ -92,15 +91,15 @@ final class Template {
         session.plan(sql, types);
     }
 
-    void run(Session session, List<Entry> entries) throws SQLException {
-        List<@Nullable Object[]> rows = new ArrayList<>(entries.size());
-        for (Entry entry : entries) {
-            Envelope envelope = new Envelope(entry);
-            int payloadBytes = entry instanceof Message message ? message.payload().length : 0;
+    void run(Session session, List<DataRecord> records) throws SQLException {
+        List<@Nullable Object[]> rows = new ArrayList<>(records.size());
+        for (DataRecord record : records) {
+            Payload payload = record.payload();
+            int payloadBytes = record.entry() instanceof Message message ? message.payload().length : 0;
             @Nullable Object[] row = new Object[placeholders.size()];
             for (int i = 0; i < row.length; i++) {
-                row[i] = placeholders.get(i).value(envelope);
-                if (payloadBytes > JsonText.SHORT) {
+                row[i] = placeholders.get(i).value(record, payload);
+                if (payloadBytes > RowHeap.SHORT) {
                     RowHeap.require(heapOf(row, payloadBytes));
                 }
             }

@@ -1,8 +1,8 @@
 package dev.millrace.sql.internal.template;
 
 import dev.millrace.core.internal.InvalidInputException;
-import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Event;
+import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.core.internal.template.Placeholder;
 import dev.millrace.core.internal.template.Placeholders;
 import dev.millrace.sql.internal.Rows;
@@ -59,17 +59,17 @@ public final class TemplateRows implements Rows {
 
     /** In runs of one kind, since the two statements may touch the same rows and so must keep their order. */
     @Override
-    public void write(Session session, List<Entry> entries) throws SQLException {
+    public void write(Session session, List<DataRecord> records) throws SQLException {
         int from = 0;
-        while (from < entries.size()) {
-            boolean events = entries.get(from) instanceof Event;
+        while (from < records.size()) {
+            boolean events = records.get(from).entry() instanceof Event;
             int to = from + 1;
-            while (to < entries.size() && (entries.get(to) instanceof Event) == events) {
+            while (to < records.size() && (records.get(to).entry() instanceof Event) == events) {
                 to++;
             }
             Template template = events ? forEvents : forMessages;
             if (template != null) {
-                template.run(session, entries.subList(from, to));
+                template.run(session, records.subList(from, to));
             }
             from = to;
         }

@@ -4,9 +4,9 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.pipeline.SmallerBatchException;
+import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.TestedDatabase;
@@ -75,12 +75,13 @@ public abstract class AutomaticTableContract {
                         "at|timestamp",
                         "local|text",
                         "tags|json",
-                        "fine|text",
+                        "fine|timestamp",
                         "never|text",
                         "vast|text");
         assertThat(table.leaves().get(0))
                 .containsEntry("/zip", "00420")
                 .containsEntry("/big", number("18446744073709551615"))
+                .containsEntry("/fine", Instant.parse("2026-03-02T10:15:03.123456Z"))
                 .containsEntry("/vast", "1e999999")
                 .containsEntry("/at", Instant.parse("2026-03-02T09:15:03.25Z"));
         assertThat(table.select("_id, _topic")).containsExactly("0|tele/plug/SENSOR");
@@ -257,7 +258,7 @@ public abstract class AutomaticTableContract {
         assertThat(table.send(nested.apply(100), nested.apply(101), "[".repeat(5000), "{\"b\":2}"))
                 .hasSize(2)
                 .allMatch(reason -> reason.contains("nested more than 100"));
-        assertThat(table.send("[" + "{},".repeat(PayloadReader.MAX_MEMBERS) + "{}]"))
+        assertThat(table.send("[" + "{},".repeat(RowBuilder.MAX_MEMBERS) + "{}]"))
                 .containsExactly("the payload has more than 250000 rows and keys");
         assertThat(table.leaves()).containsExactly(Map.of("/a".repeat(100), number("1")), Map.of("/b", number("2")));
     }
@@ -266,7 +267,7 @@ public abstract class AutomaticTableContract {
     void aReplayAddsOnlyWhatIsMissing() {
         Rows rows = Landed.rows(Origin.BROKER);
         Landed.commit(table.writer(rows), Entries.numbered(1, 3));
-        Map<Entry, Integer> added = new LinkedHashMap<>();
+        Map<DataRecord, Integer> added = new LinkedHashMap<>();
         Landed.commit(table.writer(rows.forReplay(added::put)), Entries.numbered(0, 4));
         assertThat(added.values()).containsExactly(1, 0, 0, 1);
         assertThat(table.select("value")).containsExactly("0", "1", "2", "3");

@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.core.internal.connector.RunOptions.Format;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.Batch;
+import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.template.TopicSelector;
+import dev.millrace.shape.internal.PayloadDecoder;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.Target;
@@ -45,8 +47,7 @@ public final class Landed implements AutoCloseable {
     }
 
     public static Rows rows(Origin origin, String... topics) {
-        return new AutomaticRows(
-                TableName.of("t"), origin, Format.JSON, TopicSelector.parse(List.of(topics), List.of()));
+        return new AutomaticRows(TableName.of("t"), origin, TopicSelector.parse(List.of(topics), List.of()));
     }
 
     Sink writer(Rows rows) {
@@ -68,8 +69,14 @@ public final class Landed implements AutoCloseable {
 
     /** Returns the reasons for what was refused. */
     public static List<String> commit(Sink writer, List<Entry> entries) {
+        return commit(writer, entries, Format.JSON);
+    }
+
+    static List<String> commit(Sink writer, List<Entry> entries, Format format) {
         List<String> reasons = new ArrayList<>();
-        writer.commit(new Batch(entries, Map.of()), (entry, reason, code) -> reasons.add(reason));
+        writer.commit(
+                RecordBatch.of(new Batch(entries, Map.of()), new PayloadDecoder(format)),
+                (record, reason, code) -> reasons.add(reason));
         return reasons;
     }
 

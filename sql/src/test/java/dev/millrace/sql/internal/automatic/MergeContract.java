@@ -178,9 +178,10 @@ public abstract class MergeContract {
     @Test
     void createsTheSchemaAndKeepsTextRaw() {
         TableName name = TableNames.parse("dest.orders", table.target.settings());
-        Rows rows = new AutomaticRows(name, Origin.DRAIN, Format.TEXT, TopicSelector.parse(List.of(), List.of()));
+        Rows rows = new AutomaticRows(name, Origin.DRAIN, TopicSelector.parse(List.of(), List.of()));
         assertThat(table.target.destination().check(rows).ok()).isTrue();
-        Landed.commit(table.writer(rows), List.of(message("a", "1", "{\"n\": 1}"), message("a", "2", "5")));
+        Landed.commit(
+                table.writer(rows), List.of(message("a", "1", "{\"n\": 1}"), message("a", "2", "5")), Format.TEXT);
         assertThat(table.target.rows("SELECT value FROM "
                         + (tested.has(TestedDatabase.Trait.SCHEMAS) ? "dest.orders" : "dest_orders")
                         + " ORDER BY _mqb_id"))

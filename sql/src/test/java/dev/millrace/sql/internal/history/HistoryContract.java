@@ -10,6 +10,7 @@ import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties.UserProperty;
 import dev.millrace.core.internal.payload.PayloadText;
 import dev.millrace.core.internal.pipeline.Sink;
+import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.Target;
 import dev.millrace.sql.internal.TestedDatabase;
@@ -31,7 +32,7 @@ public abstract class HistoryContract {
     @AutoClose
     private Target target;
 
-    private final Map<Entry, Integer> added = new LinkedHashMap<>();
+    private final Map<DataRecord, Integer> added = new LinkedHashMap<>();
 
     protected HistoryContract(TestedDatabase tested) {
         this.tested = tested;
@@ -101,7 +102,8 @@ public abstract class HistoryContract {
 
     /** A reading for each word of the payload, all of one millisecond. */
     private static HistoryRows readings() {
-        return new HistoryRows(BuiltInTables.READINGS, (entry, rows) -> {
+        return new HistoryRows(BuiltInTables.READINGS, (record, rows) -> {
+            Entry entry = record.entry();
             for (String word : new String(((Message) entry).payload(), UTF_8).split(" ", -1)) {
                 boolean text = word.startsWith("o");
                 Double value = text ? null : Double.valueOf(word);

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.core.internal.pipeline.SmallerBatchException;
+import dev.millrace.shape.internal.PayloadDecoder;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.Target;
@@ -139,7 +140,10 @@ public abstract class FastPathContract {
     private static Set<String> outcome(Target target, String template, List<Entry> entries) {
         try {
             return target.destination().transaction(session -> {
-                target.template(template).write(session, entries);
+                target.template(template)
+                        .write(
+                                session,
+                                entries.stream().map(PayloadDecoder.JSON::whole).toList());
                 return Set.copyOf(
                         session.query("DELETE FROM t RETURNING CAST(v AS text)", row -> "stored " + row.getString(1)));
             });
@@ -171,7 +175,7 @@ public abstract class FastPathContract {
         for (Entry entry : entries) {
             try {
                 target.destination().transaction(session -> {
-                    rows.write(session, List.of(entry));
+                    rows.write(session, List.of(PayloadDecoder.JSON.whole(entry)));
                     return entry;
                 });
             } catch (OutageException e) {
@@ -187,8 +191,8 @@ public abstract class FastPathContract {
                     .map(letter -> letter.entry().id())
                     .toList();
         } catch (SmallerBatchException e) {
-            List<String> refused = new ArrayList<>(refusedInBatches(target, template, entries.subList(0, e.entries())));
-            refused.addAll(refusedInBatches(target, template, entries.subList(e.entries(), entries.size())));
+            List<String> refused = new ArrayList<>(refusedInBatches(target, template, entries.subList(0, e.records())));
+            refused.addAll(refusedInBatches(target, template, entries.subList(e.records(), entries.size())));
             return refused;
         }
     }

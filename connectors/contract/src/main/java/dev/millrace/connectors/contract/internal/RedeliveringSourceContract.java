@@ -7,6 +7,7 @@ import dev.millrace.core.internal.connector.SourceEndpoint;
 import dev.millrace.core.internal.pipeline.Pipeline;
 import dev.millrace.core.internal.pipeline.PipelineSettings;
 import dev.millrace.core.internal.pipeline.Step;
+import dev.millrace.shape.internal.PayloadDecoder;
 import dev.millrace.testkit.ChildProcess;
 import dev.millrace.testkit.Command;
 import java.time.Duration;
@@ -84,6 +85,7 @@ public abstract class RedeliveringSourceContract extends SourceContract {
         SourceEndpoint endpoint = feed.endpoint(true);
         try (Pipeline pipeline = new Pipeline(
                 endpoint::open,
+                PayloadDecoder.JSON,
                 () -> table,
                 PipelineSettings.DEFAULTS,
                 letter -> {},

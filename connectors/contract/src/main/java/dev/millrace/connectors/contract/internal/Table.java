@@ -7,7 +7,9 @@ import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.Provenance;
 import dev.millrace.core.internal.pipeline.Batch;
+import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
+import dev.millrace.core.internal.record.DataRecord;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -25,8 +27,8 @@ public final class Table implements Sink {
     }
 
     @Override
-    public void commit(Batch batch, Rejections rejections) {
-        store(batch);
+    public void commit(RecordBatch batch, Rejections rejections) {
+        store(new Batch(batch.records().stream().map(DataRecord::entry).toList(), batch.positions()));
     }
 
     public synchronized void store(Batch batch) {

@@ -2,11 +2,11 @@ package dev.millrace.connectors.kafka.internal;
 
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.connector.Failures;
-import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.Message;
-import dev.millrace.core.internal.pipeline.Batch;
+import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
+import dev.millrace.core.internal.record.DataRecord;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,7 +20,7 @@ import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Forwards entries to a topic. Executors take anything below the highest entry they have seen for a resend, so an entry
+ * Forwards records to a topic. Executors take anything below the highest record they have seen for a resend, so a record
  * that failed would be lost if a later one landed first. The first failure therefore stops the producer on the spot.
  */
 final class KafkaSink implements Sink {
@@ -28,7 +28,7 @@ final class KafkaSink implements Sink {
     private final EnvelopeWriter writer;
     private @Nullable Producer<byte[], byte[]> producer;
 
-    private record Failure(Entry entry, Exception cause) {}
+    private record Failure(DataRecord record, Exception cause) {}
 
     KafkaSink(Cluster cluster, EnvelopeWriter writer) {
         this.cluster = cluster;
@@ -46,8 +46,8 @@ final class KafkaSink implements Sink {
     }
 
     @Override
-    public void commit(Batch batch, Rejections rejections) {
-        List<Entry> unsent = batch.entries();
+    public void commit(RecordBatch batch, Rejections rejections) {
+        List<DataRecord> unsent = batch.records();
         int tooLarge = Integer.MAX_VALUE;
         while (!unsent.isEmpty()) {
             AtomicReference<Failure> firstFailure = new AtomicReference<>();
@@ -58,29 +58,29 @@ final class KafkaSink implements Sink {
                 if (!(failure.cause() instanceof RecordTooLargeException)) {
                     throw failure(failure.cause());
                 }
-                reject(failure.entry(), rejections);
-                unsent.removeIf(entry -> entry.id().equals(failure.entry().id()));
-                tooLarge = Math.min(tooLarge, payloadSize(failure.entry()));
+                reject(failure.record(), rejections);
+                unsent.removeIf(record -> record.id().equals(failure.record().id()));
+                tooLarge = Math.min(tooLarge, payloadSize(failure.record()));
             }
         }
     }
 
     /**
-     * Returns the entries that Kafka did not confirm. One as large as an entry that was refused ends the round, and so
+     * Returns the records that Kafka did not confirm. One as large as a record that was refused ends the round, and so
      * fails with nothing behind it that would have to be sent again.
      */
-    private List<Entry> send(List<Entry> entries, AtomicReference<Failure> firstFailure, int tooLarge) {
-        List<Future<RecordMetadata>> results = new ArrayList<>(entries.size());
+    private List<DataRecord> send(List<DataRecord> records, AtomicReference<Failure> firstFailure, int tooLarge) {
+        List<Future<RecordMetadata>> results = new ArrayList<>(records.size());
         try {
             Producer<byte[], byte[]> sender = producer == null ? cluster.producer() : producer;
             producer = sender;
-            for (Entry entry : entries) {
-                results.add(sender.send(writer.write(entry), (landed, cause) -> {
-                    if (cause != null && firstFailure.compareAndSet(null, new Failure(entry, cause))) {
+            for (DataRecord record : records) {
+                results.add(sender.send(writer.write(record.entry()), (landed, cause) -> {
+                    if (cause != null && firstFailure.compareAndSet(null, new Failure(record, cause))) {
                         sender.close(Duration.ZERO);
                     }
                 }));
-                if (payloadSize(entry) >= tooLarge) {
+                if (payloadSize(record) >= tooLarge) {
                     break;
                 }
             }
@@ -92,10 +92,10 @@ final class KafkaSink implements Sink {
                 throw failure(e);
             }
         }
-        List<Entry> unsent = new ArrayList<>();
-        for (int i = 0; i < entries.size(); i++) {
+        List<DataRecord> unsent = new ArrayList<>();
+        for (int i = 0; i < records.size(); i++) {
             if (i >= results.size() || !succeeded(results.get(i))) {
-                unsent.add(entries.get(i));
+                unsent.add(records.get(i));
             }
         }
         return unsent;
@@ -112,18 +112,18 @@ final class KafkaSink implements Sink {
         }
     }
 
-    private void reject(Entry entry, Rejections rejections) {
+    private void reject(DataRecord record, Rejections rejections) {
         rejections.reject(
-                entry,
-                "with its payload of " + payloadSize(entry) + " bytes, the record is larger than the topic "
+                record,
+                "with its payload of " + payloadSize(record) + " bytes, the record is larger than the topic "
                         + writer.topic() + " allows (max.message.bytes)",
                 "MESSAGE_TOO_LARGE");
     }
 
-    private static int payloadSize(Entry entry) {
-        return entry instanceof Message message
+    private static int payloadSize(DataRecord record) {
+        return record.entry() instanceof Message message
                 ? message.payload().length
-                : ((Event) entry).details().length();
+                : ((Event) record.entry()).details().length();
     }
 
     private MillraceException failure(Exception cause) {

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.connectors.contract.internal.Feed;
 import dev.millrace.connectors.contract.internal.Run;
 import dev.millrace.connectors.contract.internal.Table;
-import dev.millrace.core.internal.connector.RunOptions;
 import dev.millrace.core.internal.destination.DestinationSettings;
 import dev.millrace.core.internal.destination.HostNode;
 import dev.millrace.core.internal.destination.Target;
@@ -21,7 +20,9 @@ import dev.millrace.core.internal.message.MessageProperties.UserProperty;
 import dev.millrace.core.internal.message.Provenance;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.PausedException;
+import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
+import dev.millrace.shape.internal.PayloadDecoder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -150,9 +151,11 @@ class ForwardingTest {
         List<Entry> entries = messages("e1", 0, 20);
         entries.set(5, message("e1", 5, 300_000));
         try (Sink sink = sink(feed, "main")) {
-            assertThatThrownBy(() -> sink.commit(new Batch(entries, Map.of()), (entry, reason, code) -> {
-                        throw new PausedException("the dead letters are full");
-                    }))
+            assertThatThrownBy(() -> sink.commit(
+                            RecordBatch.of(new Batch(entries, Map.of()), PayloadDecoder.JSON),
+                            (record, reason, code) -> {
+                                throw new PausedException("the dead letters are full");
+                            }))
                     .isInstanceOf(PausedException.class);
         }
         // Had a later entry landed, this one would now pass for a resend.
@@ -179,11 +182,7 @@ class ForwardingTest {
                 DestinationSettings.of("kafka://" + TestCluster.SERVER.address() + "?topic=" + feed.table());
         return new KafkaDestination()
                 .target(TargetRequest.forMessages(
-                        "uplink",
-                        to,
-                        TargetRequest.Intake.LOG,
-                        RunOptions.Format.JSON,
-                        new HostNode("edge", "broker")));
+                        "uplink", to, TargetRequest.Intake.LOG, new HostNode("edge", "broker")));
     }
 
     private static Sink sink(Feed feed, String cursorId) {
@@ -194,7 +193,9 @@ class ForwardingTest {
     private static List<String> forward(Feed feed, String cursorId, List<Entry> entries) {
         List<String> rejected = new ArrayList<>();
         try (Sink sink = sink(feed, cursorId)) {
-            sink.commit(new Batch(entries, Map.of()), (entry, reason, code) -> rejected.add(entry.id()));
+            sink.commit(
+                    RecordBatch.of(new Batch(entries, Map.of()), PayloadDecoder.JSON),
+                    (record, reason, code) -> rejected.add(record.id()));
         }
         return rejected;
     }

@@ -5,10 +5,10 @@ import static dev.millrace.core.internal.Printable.quote;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.connector.Failures;
 import dev.millrace.core.internal.connector.Inbox;
-import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Message;
-import dev.millrace.core.internal.pipeline.Batch;
+import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
+import dev.millrace.core.internal.record.DataRecord;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -59,7 +59,7 @@ final class Channel implements Sink {
     }
 
     @Override
-    public void commit(Batch batch, Rejections rejections) {
+    public void commit(RecordBatch batch, Rejections rejections) {
         List<Inbox<Parcel>> targets = List.copyOf(inboxes);
         if (targets.isEmpty()) {
             throw new MillraceException("nothing reads the memory channel " + quote(name));
@@ -74,11 +74,11 @@ final class Channel implements Sink {
             throw Failures.of("cannot write to the memory channel " + quote(name), e);
         }
         List<Parcel> parcels = new ArrayList<>();
-        for (Entry entry : batch.entries()) {
-            if (entry instanceof Message message) {
+        for (DataRecord record : batch.records()) {
+            if (record.entry() instanceof Message message) {
                 parcels.add(Parcel.of(message.topic(), message.payload()));
             } else {
-                rejections.reject(entry, "a memory channel carries messages, not events", null);
+                rejections.reject(record, "a memory channel carries messages, not events", null);
             }
         }
         targets.forEach(inbox -> inbox.putAll(parcels));

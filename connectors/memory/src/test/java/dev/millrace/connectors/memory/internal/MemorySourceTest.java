@@ -14,6 +14,8 @@ import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.pipeline.Batch;
+import dev.millrace.core.internal.pipeline.RecordBatch;
+import dev.millrace.shape.internal.PayloadDecoder;
 import dev.millrace.testkit.Command;
 import dev.millrace.testkit.Unchecked;
 import java.io.IOException;
@@ -173,7 +175,10 @@ class MemorySourceTest extends SourceContract {
                         MessageProperties.NONE,
                         null))
                 .toList();
-        Channel.named(channel).commit(new Batch(entries, Map.of()), (entry, reason, code) -> {});
+        Channel.named(channel)
+                .commit(
+                        RecordBatch.of(new Batch(entries, Map.of()), PayloadDecoder.JSON),
+                        (record, reason, code) -> {});
     }
 
     private static void write(Path socket, byte[] bytes) {

@@ -1,6 +1,6 @@
 package dev.millrace.databases.duckdb.internal;
 
-import dev.millrace.core.internal.template.Placeholder;
+import dev.millrace.core.internal.value.Values;
 import dev.millrace.sql.internal.database.BulkLoad;
 import dev.millrace.sql.internal.schema.SqlType;
 import java.sql.SQLException;
@@ -41,7 +41,7 @@ final class DuckAppender implements BulkLoad {
         }
         return switch (type) {
             case TEXT, JSON, VARYING -> {
-                String text = Placeholder.textOf(value);
+                String text = Values.text(value);
                 lengths.accept(text.length());
                 yield appender.append(text);
             }

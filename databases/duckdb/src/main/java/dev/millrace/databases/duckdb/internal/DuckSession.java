@@ -1,6 +1,6 @@
 package dev.millrace.databases.duckdb.internal;
 
-import dev.millrace.core.internal.template.Placeholder;
+import dev.millrace.core.internal.value.Values;
 import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Lease;
 import dev.millrace.sql.internal.database.Session;
@@ -199,8 +199,7 @@ final class DuckSession extends Session {
             // Left to turn a decimal into text itself, DuckDB writes .5 for 0.5, which is not even JSON.
             boolean asText = !fitsDecimal(number)
                     || TEXT_TYPES.contains(statement.getParameterMetaData().getParameterTypeName(index));
-            statement.setObject(
-                    index, asText ? Placeholder.textOf(number) : number.setScale(Math.max(0, number.scale())));
+            statement.setObject(index, asText ? Values.text(number) : number.setScale(Math.max(0, number.scale())));
         } else {
             weigh(value instanceof String text ? text.length() : value instanceof byte[] bytes ? bytes.length : 0);
             statement.setObject(index, value);

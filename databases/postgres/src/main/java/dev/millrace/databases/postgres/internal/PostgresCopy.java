@@ -2,7 +2,7 @@ package dev.millrace.databases.postgres.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.core.internal.template.Placeholder;
+import dev.millrace.core.internal.value.Values;
 import dev.millrace.sql.internal.database.BulkLoad;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.schema.Column;
@@ -143,7 +143,7 @@ final class PostgresCopy implements BulkLoad {
         } else if (value instanceof byte[] bytes) {
             HexFormat.of().formatHex(to.append("\\\\x"), bytes);
         } else {
-            to.append(Placeholder.textOf(value)
+            to.append(Values.text(value)
                     .replace("\\", "\\\\")
                     .replace("\n", "\\n")
                     .replace("\r", "\\r")

@@ -3,7 +3,7 @@ package dev.millrace.databases.postgres.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.core.internal.payload.PayloadJson;
-import dev.millrace.core.internal.template.Placeholder;
+import dev.millrace.core.internal.value.Values;
 import dev.millrace.sql.internal.schema.SqlType;
 import java.math.BigDecimal;
 import java.sql.ParameterMetaData;
@@ -102,8 +102,7 @@ final class PostgresFields {
 
     private static String text(JsonNode item, String type) {
         if (item.isNumber()) {
-            return Placeholder.textOf(
-                    INTEGER_ARRAYS.contains(type) ? trimmed(item.decimalValue()) : item.decimalValue());
+            return Values.text(INTEGER_ARRAYS.contains(type) ? trimmed(item.decimalValue()) : item.decimalValue());
         }
         return item.isString() && !JSON_ARRAYS.contains(type) ? item.asString() : item.toString();
     }

@@ -1,6 +1,6 @@
 package dev.millrace.databases.postgres.internal;
 
-import dev.millrace.core.internal.template.Placeholder;
+import dev.millrace.core.internal.value.Values;
 import dev.millrace.sql.internal.database.Lease;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.TableAccess;
@@ -161,7 +161,7 @@ final class PostgresSession extends Session {
         switch (type) {
             // Untyped, so that the server reads it as whatever the column or expression needs.
             case TEXT, JSON, VARYING ->
-                statement.setObject(index, value == null ? null : Placeholder.textOf(value), Types.OTHER);
+                statement.setObject(index, value == null ? null : Values.text(value), Types.OTHER);
             case BOOLEAN -> statement.setObject(index, value, Types.BOOLEAN);
             case INTEGER -> statement.setObject(index, value, Types.INTEGER);
             case BIGINT -> statement.setObject(index, value, Types.BIGINT);

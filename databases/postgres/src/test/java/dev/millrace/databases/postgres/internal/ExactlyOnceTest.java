@@ -8,6 +8,7 @@ import dev.millrace.core.internal.pipeline.Pipeline;
 import dev.millrace.core.internal.pipeline.PipelineSettings;
 import dev.millrace.core.internal.pipeline.PipelineSettings.OnError;
 import dev.millrace.core.internal.pipeline.Step;
+import dev.millrace.shape.internal.PayloadDecoder;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.Target;
@@ -44,6 +45,7 @@ class ExactlyOnceTest {
         Rows rows = target.template(template);
         return new Pipeline(
                 () -> new NumberedSource(false),
+                PayloadDecoder.JSON,
                 () -> target.destination().sink("test", rows),
                 PipelineSettings.DEFAULTS,
                 deadLetters::add,
@@ -101,6 +103,7 @@ class ExactlyOnceTest {
                 Target target = Target.at(database.through(proxy.port()).uri() + "?sslmode=disable");
                 Pipeline pipeline = new Pipeline(
                         () -> new NumberedSource(true),
+                        PayloadDecoder.JSON,
                         () -> target.destination().sink("test", target.template(COPIED)),
                         new PipelineSettings(OnError.DEAD_LETTER, 0, Duration.ZERO, 500, Duration.ZERO),
                         deadLetters::add,

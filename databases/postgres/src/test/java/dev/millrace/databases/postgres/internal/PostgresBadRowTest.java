@@ -9,8 +9,11 @@ import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.core.internal.pipeline.OutageException;
+import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.pipeline.SmallerBatchException;
+import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.shape.internal.PayloadDecoder;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.Target;
@@ -57,9 +60,10 @@ class PostgresBadRowTest {
     private void assertOutage(Rows rows, List<Entry> entries) {
         long before = database.number("SELECT count(*) FROM t");
         try (Sink sink = target.destination().sink("test", rows)) {
-            List<Entry> rejected = new ArrayList<>();
-            assertThatThrownBy(
-                            () -> sink.commit(new Batch(entries, Map.of()), (entry, why, code) -> rejected.add(entry)))
+            List<DataRecord> rejected = new ArrayList<>();
+            assertThatThrownBy(() -> sink.commit(
+                            RecordBatch.of(new Batch(entries, Map.of()), PayloadDecoder.JSON),
+                            (record, why, code) -> rejected.add(record)))
                     .isInstanceOf(OutageException.class);
             assertThat(rejected).isEmpty();
         }

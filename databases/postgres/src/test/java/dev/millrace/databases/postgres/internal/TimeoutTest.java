@@ -7,7 +7,9 @@ import static org.awaitility.Awaitility.await;
 import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.OutageException;
+import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
+import dev.millrace.shape.internal.PayloadDecoder;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.SqlSettings;
@@ -124,10 +126,11 @@ class TimeoutTest {
             Sink old = frozen.destination().sink("test", frozen.template("INSERT INTO t VALUES (${payload.n})"));
             old.claim("log");
             // A rejection comes when the rows are written and the cursor is held.
-            Batch batch = new Batch(Entries.messages("{\"n\":1}", "{broken"), Map.of("log", "1"));
+            RecordBatch batch = RecordBatch.of(
+                    new Batch(Entries.messages("{\"n\":1}", "{broken"), Map.of("log", "1")), PayloadDecoder.JSON);
             assertThatThrownBy(() -> old.commit(
                             batch,
-                            (entry, reason, code) -> assertThat(successor
+                            (record, reason, code) -> assertThat(successor
                                             .destination()
                                             .sink("test", successor.template(INSERT))
                                             .claim("log"))

@@ -1,6 +1,6 @@
 package dev.millrace.databases.sqlite.internal;
 
-import dev.millrace.core.internal.template.Placeholder;
+import dev.millrace.core.internal.value.Values;
 import dev.millrace.sql.internal.database.Lease;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.TableAccess;
@@ -130,7 +130,7 @@ final class SqliteSession extends Session {
         if (value instanceof Instant time) {
             statement.setString(index, TIME.format(time));
         } else if (value instanceof BigDecimal number) {
-            statement.setObject(index, survivesAsDouble(number) ? number.doubleValue() : Placeholder.textOf(number));
+            statement.setObject(index, survivesAsDouble(number) ? number.doubleValue() : Values.text(number));
         } else {
             statement.setObject(index, value);
         }

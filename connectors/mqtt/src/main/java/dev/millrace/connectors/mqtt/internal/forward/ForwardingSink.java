@@ -1,8 +1,8 @@
 package dev.millrace.connectors.mqtt.internal.forward;
 
-import dev.millrace.core.internal.message.Entry;
-import dev.millrace.core.internal.pipeline.Batch;
+import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
+import dev.millrace.core.internal.record.DataRecord;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -35,23 +35,23 @@ final class ForwardingSink implements Sink {
     }
 
     @Override
-    public void commit(Batch batch, Rejections rejections) {
-        List<Entry> due = batch.entries().stream()
-                .filter(entry -> !deliveredEarly.contains(entry.id()))
+    public void commit(RecordBatch batch, Rejections rejections) {
+        List<DataRecord> due = batch.records().stream()
+                .filter(record -> !deliveredEarly.contains(record.id()))
                 .toList();
         List<Unfit> unfit = new ArrayList<>();
         List<String> delivered = new ArrayList<>();
         try {
             outlet.publish(
                     route.to(outlet.brokerIdentity(), due, unfit),
-                    accepted -> delivered.add(accepted.entry().id()),
+                    accepted -> delivered.add(accepted.record().id()),
                     unfit::add);
-            unfit.forEach(entry -> entry.reportTo(rejections));
+            unfit.forEach(record -> record.reportTo(rejections));
         } catch (RuntimeException e) {
             deliveredEarly.addAll(delivered);
             throw e;
         }
-        batch.entries().forEach(entry -> deliveredEarly.remove(entry.id()));
+        batch.records().forEach(record -> deliveredEarly.remove(record.id()));
     }
 
     @Override

@@ -28,13 +28,13 @@ record LocalOutlet(OwnBroker broker, String brokerIdentity) implements Outlet {
                 if (!(e.getCause() instanceof InvalidInputException fault)) {
                     throw Failures.of("could not publish to this node's broker", e);
                 }
-                unfit.accept(new Unfit(messages.get(i).entry(), String.valueOf(fault.getMessage()), null));
+                unfit.accept(new Unfit(messages.get(i).record(), String.valueOf(fault.getMessage()), null));
             }
         }
     }
 
     private static Message message(Outgoing outgoing) {
-        Entry entry = outgoing.entry();
+        Entry entry = outgoing.record().entry();
         PublishPacket publication = outgoing.publication();
         return new Message(
                 entry.id(),

@@ -66,7 +66,7 @@ final class RemoteOutlet implements Outlet {
         }
 
         void rejectFirst(String reason, @Nullable String code) {
-            unfit.accept(new Unfit(messages.remove().entry(), reason, code));
+            unfit.accept(new Unfit(messages.remove().record(), reason, code));
         }
     }
 

@@ -13,6 +13,7 @@ import dev.millrace.core.internal.message.MessageProperties.UserProperty;
 import dev.millrace.core.internal.message.MqttText;
 import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.core.internal.pipeline.BadEntryException;
+import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.core.internal.template.TextTemplate;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -21,12 +22,12 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What one integration publishes for each entry: under which topic, with which flags and properties. */
+/** What one integration publishes for each record: under which topic, with which flags and properties. */
 final class Route {
     private static final Logger LOG = LoggerFactory.getLogger(Route.class);
     private static final String ORIGINAL = "original";
 
-    record Outgoing(Entry entry, PublishPacket publication) {}
+    record Outgoing(DataRecord record, PublishPacket publication) {}
 
     private final @Nullable TextTemplate topic;
     private final String eventsTopic;
@@ -63,12 +64,13 @@ final class Route {
         return qos == null ? 2 : qos;
     }
 
-    /** In order, without the entries that have expired or been to that broker already, or are {@code unfit}. */
-    List<Outgoing> to(String broker, List<Entry> entries, List<Unfit> unfit) {
-        List<Outgoing> outgoing = new ArrayList<>(entries.size());
+    /** In order, without the records that have expired or been to that broker already, or are {@code unfit}. */
+    List<Outgoing> to(String broker, List<DataRecord> records, List<Unfit> unfit) {
+        List<Outgoing> outgoing = new ArrayList<>(records.size());
         long now = clock.millis();
         int expired = 0;
-        for (Entry entry : entries) {
+        for (DataRecord record : records) {
+            Entry entry = record.entry();
             Message message = entry instanceof Event event ? EventMessages.of(event, eventsTopic) : (Message) entry;
             Long secondsLeft = secondsLeft(message, now);
             if (secondsLeft != null && secondsLeft <= 0) {
@@ -76,12 +78,12 @@ final class Route {
                 continue;
             }
             try {
-                String name = entry instanceof Event ? message.topic() : topicOf(message);
+                String name = entry instanceof Event ? message.topic() : topicOf(record, message);
                 if (!trail.wouldReturn(message, broker, name)) {
-                    outgoing.add(new Outgoing(entry, publication(message, name, secondsLeft)));
+                    outgoing.add(new Outgoing(record, publication(message, name, secondsLeft)));
                 }
             } catch (BadEntryException e) {
-                unfit.add(new Unfit(entry, String.valueOf(e.getMessage()), null));
+                unfit.add(new Unfit(record, String.valueOf(e.getMessage()), null));
             }
         }
         if (expired > 0) {
@@ -96,8 +98,8 @@ final class Route {
         return interval == null ? null : interval - Math.max(now - message.time(), 0) / 1000;
     }
 
-    private String topicOf(Message message) {
-        String name = topic == null ? message.topic() : topic.render(message);
+    private String topicOf(DataRecord record, Message message) {
+        String name = topic == null ? message.topic() : topic.render(record);
         if (!TopicFilter.isTopic(name)) {
             throw new BadEntryException(quote(name) + " is no MQTT topic: it is empty, or holds +, # or NUL");
         }

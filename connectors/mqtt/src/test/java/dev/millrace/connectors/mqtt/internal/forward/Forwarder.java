@@ -2,7 +2,6 @@ package dev.millrace.connectors.mqtt.internal.forward;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.core.internal.connector.RunOptions;
 import dev.millrace.core.internal.destination.DestinationSettings;
 import dev.millrace.core.internal.destination.Destinations;
 import dev.millrace.core.internal.destination.HostNode;
@@ -15,8 +14,10 @@ import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.pipeline.Batch;
+import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.template.TopicSelector;
+import dev.millrace.shape.internal.PayloadDecoder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -55,7 +56,6 @@ final class Forwarder {
                 true,
                 true,
                 TopicSelector.parse(List.of("t/{device}"), List.of()),
-                RunOptions.Format.JSON,
                 Map.of("site", "north"),
                 node);
     }
@@ -79,8 +79,8 @@ final class Forwarder {
 
     void commit(Sink sink, List<? extends Entry> entries) {
         sink.commit(
-                new Batch(List.copyOf(entries), Map.of()),
-                (entry, reason, code) -> rejected.add(new Unfit(entry, reason, code)));
+                RecordBatch.of(new Batch(List.copyOf(entries), Map.of()), PayloadDecoder.JSON),
+                (record, reason, code) -> rejected.add(new Unfit(record, reason, code)));
     }
 
     /** On a connection of its own. */

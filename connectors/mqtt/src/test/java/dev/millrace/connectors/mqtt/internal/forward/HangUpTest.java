@@ -66,7 +66,7 @@ class HangUpTest {
 
             assertThat(watcher.texts(4)).containsExactly("1", "2", "3", "4");
             assertThat(forwarder.rejected)
-                    .extracting(Unfit::entry)
+                    .extracting(unfit -> unfit.record().entry())
                     .containsExactly(batch.get(1), batch.get(2), batch.get(5));
             assertThat(forwarder.rejected.get(0).reason()).contains("hung up on the message 5 times");
         }
@@ -133,7 +133,9 @@ class HangUpTest {
 
             commitAtLast(forwarder, batch);
 
-            assertThat(forwarder.rejected).extracting(Unfit::entry).isEqualTo(batch.subList(100, 102));
+            assertThat(forwarder.rejected)
+                    .extracting(unfit -> unfit.record().entry())
+                    .isEqualTo(batch.subList(100, 102));
             assertThat(remote.taken.stream().distinct().toList()).isEqualTo(numbered(1000, 1200));
         }
     }

@@ -9,6 +9,7 @@ import dev.millrace.core.internal.connector.ConnectorUri;
 import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.Provenance;
+import dev.millrace.shape.internal.PayloadDecoder;
 import java.time.InstantSource;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -50,7 +51,13 @@ class LoopTest {
             assertThat(seen).as("a loop").hasSizeLessThan(50);
             for (Link link : links) {
                 if (link.physical(link.from).equals(arrival.broker)) {
-                    link.route.to(link.to, List.of(asRead(link, arrival.message)), new ArrayList<>()).stream()
+                    link
+                            .route
+                            .to(
+                                    link.to,
+                                    List.of(PayloadDecoder.JSON.whole(asRead(link, arrival.message))),
+                                    new ArrayList<>())
+                            .stream()
                             .map(outgoing -> new Arrival(link.physical(link.to), arrived(outgoing.publication())))
                             .forEach(arrivals::add);
                 }

@@ -106,7 +106,9 @@ class MqttForwardingTest {
                     .extracting(PublishPacket::topic, PublishPacket::qos, PublishPacket::retain)
                     .containsExactly("north/pump/flow", 0, true);
         }
-        assertThat(forwarder.rejected).extracting(Unfit::entry).containsExactly(wildcard, endless);
+        assertThat(forwarder.rejected)
+                .extracting(unfit -> unfit.record().entry())
+                .containsExactly(wildcard, endless);
     }
 
     @Test
@@ -176,7 +178,9 @@ class MqttForwardingTest {
             List<Message> batch = messages("a", List.of("1", "2", "x".repeat(3000), "3", "4"));
             forwarder.commit(batch);
             assertThat(watcher.texts(4)).containsExactly("1", "2", "3", "4");
-            assertThat(forwarder.rejected).extracting(Unfit::entry).containsExactly(batch.get(2));
+            assertThat(forwarder.rejected)
+                    .extracting(unfit -> unfit.record().entry())
+                    .containsExactly(batch.get(2));
             assertThat(forwarder.rejected.get(0).reason()).containsPattern("too large|maximum packet size");
         }
     }
@@ -194,7 +198,9 @@ class MqttForwardingTest {
             Forwarder forwarder = new Forwarder(strict.uri());
             forwarder.commit(batch);
             // The header, the topic, the packet id and the properties take 3 + 3 + 2 + 98 bytes of the 300.
-            assertThat(forwarder.rejected).extracting(Unfit::entry).isEqualTo(batch.subList(45, 100));
+            assertThat(forwarder.rejected)
+                    .extracting(unfit -> unfit.record().entry())
+                    .isEqualTo(batch.subList(45, 100));
             assertThat(watcher.take(45))
                     .allSatisfy(kept -> assertThat(kept.properties().user()).hasSize(2));
         }

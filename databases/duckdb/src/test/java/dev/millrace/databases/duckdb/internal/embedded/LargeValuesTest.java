@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.millrace.core.internal.connector.RunOptions.Format;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.core.internal.pipeline.PausedException;
@@ -119,8 +118,7 @@ class LargeValuesTest {
     void anAutomaticTableTakesThem() {
         open();
         store(
-                new AutomaticRows(
-                        TableName.of("t"), Origin.BROKER, Format.JSON, TopicSelector.parse(List.of("#"), List.of())),
+                new AutomaticRows(TableName.of("t"), Origin.BROKER, TopicSelector.parse(List.of("#"), List.of())),
                 0,
                 IMAGES);
         assertThat(whole("t", "image")).isEqualTo((long) IMAGES);

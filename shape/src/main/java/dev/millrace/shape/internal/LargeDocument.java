@@ -1,6 +1,9 @@
-package dev.millrace.core.internal.payload;
+package dev.millrace.shape.internal;
 
+import dev.millrace.core.internal.payload.PayloadJson;
+import dev.millrace.core.internal.payload.PayloadText;
 import dev.millrace.core.internal.pipeline.BadEntryException;
+import dev.millrace.core.internal.value.JsonValue;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -9,21 +12,21 @@ import tools.jackson.core.JsonToken;
 import tools.jackson.core.exc.StreamReadException;
 
 /** Reads fields of a document that is too large for a tree, which can take thirty times the size of its text. */
-public final class PayloadFields {
+final class LargeDocument {
     private final String document;
     private final JsonText values;
 
-    private PayloadFields(String document) {
+    private LargeDocument(String document) {
         this.document = document;
         this.values = new JsonText(document, false);
     }
 
     /** Null, or an exception, wherever {@link PayloadJson#parse} gives that. */
-    public static @Nullable PayloadFields of(byte[] payload, PayloadText decoded) {
-        return PayloadJson.parse(payload, decoded, PayloadFields::checked);
+    static @Nullable LargeDocument of(byte[] payload, PayloadText decoded) {
+        return PayloadJson.parse(payload, decoded, LargeDocument::checked);
     }
 
-    private static @Nullable PayloadFields checked(String text) {
+    private static @Nullable LargeDocument checked(String text) {
         try (JsonParser parser = PayloadJson.parser(text)) {
             if (parser.nextToken() == null) {
                 return null;
@@ -32,16 +35,17 @@ public final class PayloadFields {
             if (parser.nextToken() != null) {
                 throw new StreamReadException(parser, "more follows the document");
             }
-            return new PayloadFields(text);
+            return new LargeDocument(text);
         }
     }
 
     /**
-     * A String, Long, BigDecimal or Boolean; the JSON text of an object or array; or null if there is nothing.
+     * The value there, or null if there is none.
      *
      * @param path keys as strings, and indexes as integers
      */
-    public @Nullable Object at(List<Object> path) {
+    @Nullable
+    Object at(List<Object> path) {
         try (JsonParser parser = PayloadJson.parser(document)) {
             parser.nextToken();
             return find(parser, path);
@@ -81,7 +85,7 @@ public final class PayloadFields {
                         ? parser.getDecimalValue()
                         : (Object) parser.getLongValue();
             case VALUE_NUMBER_FLOAT -> decimal(parser);
-            case START_ARRAY, START_OBJECT -> values.container(parser);
+            case START_ARRAY, START_OBJECT -> new JsonValue(values.container(parser));
             default -> null;
         };
     }

@@ -1,5 +1,6 @@
-package dev.millrace.core.internal.payload;
+package dev.millrace.shape.internal;
 
+import dev.millrace.core.internal.payload.RowHeap;
 import java.util.Locale;
 import tools.jackson.core.JsonParser;
 
@@ -7,10 +8,7 @@ import tools.jackson.core.JsonParser;
  * Cuts values out of the text that a parser is reading, which checks them as it passes over them. Asking the parser for
  * a long value would hold it three times over.
  */
-public final class JsonText {
-    /** In a document up to this long, copies do not matter and the parser is the faster way. */
-    public static final int SHORT = 64 << 10;
-
+final class JsonText {
     private static final String ESCAPED = "\"\\\b\f\n\r\t";
     private static final String ESCAPES = "\"\\bfnrt";
 
@@ -18,14 +16,14 @@ public final class JsonText {
     private final boolean storable;
 
     /** @param storable whether a NUL and half a surrogate pair become U+FFFD, as databases refuse them */
-    public JsonText(String text, boolean storable) {
+    JsonText(String text, boolean storable) {
         this.text = text;
         this.storable = storable;
     }
 
     /** The string that is the parser's current token. If that is broken, the parser's next step says so. */
-    public String string(JsonParser parser) {
-        if (text.length() <= SHORT) {
+    String string(JsonParser parser) {
+        if (text.length() <= RowHeap.SHORT) {
             return parser.getString();
         }
         int from = start(parser) + 1;
@@ -49,7 +47,7 @@ public final class JsonText {
     }
 
     /** Passes over the array or object that starts at the parser's token, and returns it without spaces. */
-    public String container(JsonParser parser) {
+    String container(JsonParser parser) {
         int from = start(parser);
         parser.skipChildren();
         int to = start(parser) + 1;

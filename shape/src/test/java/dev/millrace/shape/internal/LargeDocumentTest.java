@@ -1,4 +1,4 @@
-package dev.millrace.core.internal.payload;
+package dev.millrace.shape.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -7,7 +7,8 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties;
-import dev.millrace.core.internal.template.Envelope;
+import dev.millrace.core.internal.payload.RowHeap;
+import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.core.internal.template.Placeholders;
 import dev.millrace.core.internal.template.TopicSelector;
 import java.util.List;
@@ -16,7 +17,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Spaces make a payload large, and must change none of its fields. */
-class PayloadFieldsTest {
+class LargeDocumentTest {
     private static final List<String> PATHS = List.of(".a", ".a.b", ".a[1]", ".a[1].b", "[0]", "[1]", ".z", "[\"0\"]");
 
     private final Placeholders placeholders =
@@ -34,9 +35,10 @@ class PayloadFieldsTest {
                 false,
                 MessageProperties.NONE,
                 null);
+        DataRecord record = PayloadDecoder.JSON.whole(message);
         Object[] value = {"nothing"};
         Throwable failure = catchThrowable(
-                () -> value[0] = placeholders.forMessages("payload" + path).value(new Envelope(message)));
+                () -> value[0] = placeholders.forMessages("payload" + path).value(record, record.payload()));
         return failure == null ? value[0] : failure.getClass();
     }
 
@@ -60,7 +62,7 @@ class PayloadFieldsTest {
                 ""
             })
     void aLargePayloadHasTheFieldsOfASmallOne(String payload) {
-        String spaces = " ".repeat(JsonText.SHORT + 1);
+        String spaces = " ".repeat(RowHeap.SHORT + 1);
         for (String path : PATHS) {
             Object expected = outcome(path, payload);
             assertThat(outcome(path, payload + spaces)).as(path).isEqualTo(expected);

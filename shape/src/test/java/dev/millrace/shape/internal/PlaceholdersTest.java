@@ -1,4 +1,4 @@
-package dev.millrace.core.internal.template;
+package dev.millrace.shape.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,6 +10,10 @@ import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.message.MessageProperties.UserProperty;
+import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.core.internal.template.Placeholders;
+import dev.millrace.core.internal.template.TextTemplate;
+import dev.millrace.core.internal.template.TopicSelector;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -55,17 +59,19 @@ class PlaceholdersTest {
     void readsAMessagesField(String name, String expected) {
         Message message = message(
                 "{\"a\":{\"b\":[true,0.00000010]},\"odd }.key\":\"007\",\"big\":123456789012345678901234567890}");
-        assertThat(KNOWN.forMessages(name).text(new Envelope(message))).isEqualTo(expected);
+        DataRecord record = PayloadDecoder.JSON.whole(message);
+        assertThat(KNOWN.forMessages(name).text(record, record.payload())).isEqualTo(expected);
     }
 
     @Test
     void readsAnEventsOwnFieldsAndLeavesTheOthersNull() {
         String details = "{\"subscriptions\":[{\"topicFilter\":\"a\"}],\"keepAlive\":60}";
-        Envelope event =
-                new Envelope(new Event("e", 1, "n", CLIENT, Event.Type.CLIENT_SUBSCRIBED, "s", "::1", details));
-        assertThat(KNOWN.forEvents("subscriptions").value(event)).isEqualTo("[{\"topicFilter\":\"a\"}]");
-        assertThat(KNOWN.forEvents("keepAlive").value(event)).isEqualTo(60L);
-        assertThat(KNOWN.forEvents("reason").value(event)).isNull();
+        DataRecord event = PayloadDecoder.JSON.whole(
+                new Event("e", 1, "n", CLIENT, Event.Type.CLIENT_SUBSCRIBED, "s", "::1", details));
+        assertThat(KNOWN.forEvents("subscriptions").value(event, event.payload()))
+                .isEqualTo("[{\"topicFilter\":\"a\"}]");
+        assertThat(KNOWN.forEvents("keepAlive").value(event, event.payload())).isEqualTo(60L);
+        assertThat(KNOWN.forEvents("reason").value(event, event.payload())).isNull();
         assertThatThrownBy(() -> KNOWN.forEvents("props.k")).hasMessageContaining("events have no field ${props.k}");
     }
 
@@ -87,7 +93,7 @@ class PlaceholdersTest {
     @Test
     void parsesJsonOnlyForAPathIntoIt() {
         assertThat(TextTemplate.parse("a/${topic.device}/${props.none}/${payload}", KNOWN)
-                        .render(message("{broken")))
+                        .render(PayloadDecoder.JSON.whole(message("{broken"))))
                 .isEqualTo("a/plug//{broken");
     }
 

@@ -1,0 +1,122 @@
+package dev.millrace.sql.internal.automatic;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.core.internal.Storable;
+import dev.millrace.core.internal.message.Message;
+import dev.millrace.core.internal.payload.RowHeap;
+import dev.millrace.core.internal.pipeline.BadEntryException;
+import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.core.internal.record.LeafVisitor;
+import dev.millrace.core.internal.template.TopicSelector;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Makes rows of the leaves of one batch's records. */
+final class RowBuilder implements LeafVisitor {
+    /** Objects and their members. It bounds the heap that one message takes. */
+    static final int MAX_MEMBERS = 250_000;
+
+    private static final int HEAP_OF_A_MEMBER = 80;
+    private static final int HEAP_OF_A_NEW_KEY = 300;
+
+    private final Key root = Key.root();
+    private final TopicSelector topics;
+    private final List<String> levels;
+    private final Map<String, Value> levelValues = new LinkedHashMap<>();
+    private final List<Row> rows = new ArrayList<>();
+    private @Nullable Message message;
+    private Key parent = root;
+    private int members;
+    private long heapOfPayload;
+    private long heap;
+    private long membersInAll;
+
+    RowBuilder(TopicSelector topics) {
+        this.topics = topics;
+        this.levels = topics.names();
+    }
+
+    /** A measure of the heap that the rows so far take. */
+    long membersRead() {
+        return membersInAll;
+    }
+
+    /** Throws {@link BadEntryException} if the payload is past a limit. */
+    List<Row> rowsOf(DataRecord record) {
+        Message from = (Message) record.entry();
+        message = from;
+        heapOfPayload = RowHeap.requireFor(from.payload());
+        levelValues.clear();
+        for (String name : levels) {
+            String level = topics.level(from.topic(), name);
+            if (level != null) {
+                levelValues.put(name, Value.ofText(level));
+            }
+        }
+        try {
+            record.payload().walk(this);
+            return rows.size() == 1 ? List.of(rows.get(0)) : List.copyOf(rows);
+        } finally {
+            rows.clear();
+        }
+    }
+
+    @Override
+    public void start() {
+        rows.clear();
+        parent = root;
+        members = 0;
+        heap = heapOfPayload;
+    }
+
+    @Override
+    public void row(int index) {
+        count();
+        Row row = new Row(requireNonNull(message), index, membersInAll);
+        levelValues.forEach((name, level) -> row.add(root.level(name, row), level));
+        rows.add(row);
+    }
+
+    @Override
+    public void enter(String key) {
+        parent = member(key);
+    }
+
+    @Override
+    public void leave() {
+        parent = parent.parent();
+    }
+
+    @Override
+    public void leaf(String key, @Nullable Object value, String sent) {
+        Key member = member(key);
+        if (value != null) {
+            current().add(member, Value.of(value, sent));
+        }
+    }
+
+    private Row current() {
+        return rows.get(rows.size() - 1);
+    }
+
+    private Key member(String name) {
+        count();
+        int known = parent.width();
+        Key key = parent.member(Storable.text(name), current());
+        heap += (long) (parent.width() - known) * HEAP_OF_A_NEW_KEY;
+        return key;
+    }
+
+    private void count() {
+        membersInAll++;
+        if (++members > MAX_MEMBERS) {
+            throw new BadEntryException("the payload has more than " + MAX_MEMBERS + " rows and keys");
+        }
+        heap += HEAP_OF_A_MEMBER;
+        RowHeap.require(heap);
+    }
+}
