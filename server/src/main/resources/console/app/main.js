@@ -10,6 +10,7 @@ import { SqlScreen } from "../screens/sql.js";
 import { TestClientScreen } from "../screens/test-client.js";
 import { TopicsScreen } from "../screens/topics.js";
 import { tokenStore } from "./api.js";
+import { useDestinations } from "./destinations.js";
 import { component } from "./dom.js";
 import { linkTo, routeStore } from "./router.js";
 import { useStore } from "./store.js";
@@ -27,6 +28,7 @@ const SCREENS = [
 
 const App = component(() => {
   const token = useStore(tokenStore);
+  useDestinations(Boolean(token));
   const { screen, params } = useStore(routeStore);
   // A link is spent even by someone who is signed in. Left in the address, it would undo their signing out.
   const code = screen === "sign-in" ? params.code : undefined;

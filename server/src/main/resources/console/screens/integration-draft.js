@@ -1,74 +1,8 @@
+import { destinationOf, destinations } from "../app/destinations.js";
 import { linesOf } from "../app/format.js";
 import { pairsOf } from "../components/form.js";
 
 // An integration as the form holds it, and the way from and to the API's object.
-
-export const DESTINATIONS = [
-  {
-    id: "postgres",
-    title: "PostgreSQL",
-    note: "Your own table, exactly once",
-    pattern: /^postgres(ql)?:/,
-    to: "postgres://localhost:5432/iot",
-    dialect: "postgres",
-    login: true,
-    hint: "postgres://host:port/database. It also takes sslrootcert, sslcert, sslkey and currentSchema.",
-  },
-  {
-    id: "embedded",
-    title: "Embedded DuckDB",
-    note: "A table beside the built-in ones",
-    pattern: /^embedded$/,
-    to: "embedded",
-    dialect: "duckdb",
-  },
-  {
-    id: "sqlite",
-    title: "SQLite",
-    note: "A file on the node",
-    pattern: /^sqlite:/,
-    to: "sqlite:///iot.db",
-    dialect: "sqlite",
-    hint: "Three slashes for a relative path, four for an absolute one.",
-  },
-  {
-    id: "duckdb",
-    title: "DuckDB file",
-    note: "A file on the node",
-    pattern: /^duckdb:/,
-    to: "duckdb:///iot.duckdb",
-    dialect: "duckdb",
-    hint: "Three slashes for a relative path, four for an absolute one.",
-  },
-  {
-    id: "kafka",
-    title: "Kafka",
-    note: "Forward to a topic",
-    pattern: /^kafka/,
-    to: "kafka://localhost:9092?topic=mqtt",
-    login: true,
-    hint: "kafka://host:port,host:port?topic=name",
-  },
-  {
-    id: "mqtt",
-    title: "MQTT broker",
-    note: "Forward to another broker",
-    pattern: /^mqtt/,
-    to: "mqtt://",
-    login: true,
-    hint: "mqtt://host:port or mqtts://host:port. It also takes topic, qos and retain.",
-  },
-  {
-    id: "broker",
-    title: "This broker",
-    note: "Publish here again",
-    pattern: /^broker/,
-    to: "broker",
-    hint: "broker, or broker?topic=… to publish under another topic.",
-  },
-];
-
-export const destinationOf = (to) => DESTINATIONS.find(({ pattern }) => pattern.test(to)) ?? DESTINATIONS[0];
 
 export const ON_ERROR = [
   ["dead_letter", "Keep it as a dead letter"],
@@ -82,43 +16,47 @@ VALUES (\${id}, \${time}, \${topicName}, \${clientId}, \${payload})`;
 const EVENT_TEMPLATE = `INSERT INTO mqtt_events (id, time, event_type, client_id, ip_address)
 VALUES (\${id}, \${time}, \${eventType}, \${clientId}, \${ipAddress})`;
 
-/** Fields that go to the API as they are typed. Left empty, they take its defaults. */
-const PLAIN = [
-  "start",
-  "on_error",
-  "delivery",
-  "retries",
-  "retry_pause",
-  "pool_size",
-  "pool_timeout",
-  "connect_timeout",
-  "socket_timeout",
-  "query_timeout",
-];
+/** Fields of every integration that go to the API as they are typed. Left empty, they take its defaults. */
+const PLAIN = ["start", "on_error", "delivery", "retries", "retry_pause"];
+
+/** The settings that say how rows are made have a step of their own. */
+const ROWS = ["sql", "events_sql", "table"];
+
+export const typeOf = (draft) => destinations.find(({ name }) => name === draft.type);
+
+export const takes = (draft, key) => typeOf(draft).settings.some(({ name }) => name === key);
+
+/** The destination's settings that the form draws from their declaration alone. */
+export const ownSettings = (draft) =>
+  typeOf(draft).settings.filter(({ name }) => !(takes(draft, "sql") && ROWS.includes(name)));
+
+const allSettings = () => destinations.flatMap(({ settings }) => settings);
+
+const pairsFrom = (text, key) => Object.fromEntries(pairsOf(text, key).map(({ name, value }) => [name, value]));
+
+/** What belongs to one kind of destination. Nothing of it carries over to another kind, least of all a secret. */
+export function destinationDraft(type, existing) {
+  const stored = existing?.to && destinationOf(existing.to)?.name === type ? existing : {};
+  const own = ownSettings({ type });
+  return {
+    ...Object.fromEntries(own.map(({ name }) => [name, String(stored[name] ?? "")])),
+    type,
+    to: stored.to ?? typeOf({ type }).example,
+    storedSecrets: own.map(({ name }) => name).filter((name) => stored[`has_${name}`]),
+    removedSecrets: [],
+  };
+}
 
 export function draftOf(integration) {
-  const {
-    name = "",
-    from = "broker",
-    to = DESTINATIONS[0].to,
-    topics,
-    exclude = [],
-    events = [],
-    metadata = {},
-  } = integration;
+  const { name = "", from = "broker", to = "", topics, exclude = [], events = [], metadata = {} } = integration;
   return {
     ...Object.fromEntries(PLAIN.map((key) => [key, String(integration[key] ?? "")])),
     name,
-    to,
     events,
-    type: destinationOf(to).id,
     source: from === "broker" ? "broker" : "other",
     from: from === "broker" ? "" : from,
     topics: topics.join("\n"),
     exclude: exclude.join("\n"),
-    username: integration.username ?? "",
-    password: "",
-    forgetPassword: false,
     mode: integration.table ? "table" : "sql",
     table: integration.table ?? "",
     sql: integration.sql ?? MESSAGE_TEMPLATE,
@@ -126,19 +64,34 @@ export function draftOf(integration) {
     metadata: Object.entries(metadata)
       .map(([key, value]) => `${key}=${value}`)
       .join("\n"),
+    ...destinationDraft((destinationOf(to) ?? destinations[0]).name, integration),
   };
 }
-
-export const typeOf = (draft) => DESTINATIONS.find(({ id }) => id === draft.type);
 
 /** Another system's messages are all wanted unless something in particular is. */
 export const wantsMessages = (draft) =>
   linesOf(draft.topics).length > 0 || (draft.source === "other" && draft.events.length === 0);
 
-export function integrationOf(draft) {
-  const { dialect, login } = typeOf(draft);
-  const messages = dialect && wantsMessages(draft);
+function settingOf(draft, { name, type }) {
+  if (draft[name]) return type === "object" ? pairsFrom(draft[name], name) : draft[name];
+  // A secret that is left out stays as it is stored.
+  return draft.storedSecrets.includes(name) && !draft.removedSecrets.includes(name) ? undefined : null;
+}
+
+function rowsOf(draft) {
+  const messages = wantsMessages(draft);
   return {
+    sql: messages && draft.mode === "sql" ? draft.sql : null,
+    table: messages && draft.mode === "table" ? draft.table : null,
+    events_sql: draft.events.length > 0 ? draft.events_sql : null,
+  };
+}
+
+export function integrationOf(draft) {
+  return {
+    ...Object.fromEntries(allSettings().map(({ name }) => [name, null])),
+    ...Object.fromEntries(ownSettings(draft).map((setting) => [setting.name, settingOf(draft, setting)])),
+    ...(takes(draft, "sql") && rowsOf(draft)),
     ...Object.fromEntries(PLAIN.map((key) => [key, draft[key] || null])),
     name: draft.name || null,
     from: draft.source === "broker" ? "broker" : draft.from,
@@ -146,12 +99,6 @@ export function integrationOf(draft) {
     exclude: linesOf(draft.exclude),
     events: draft.events,
     to: draft.to.trim(),
-    username: (login && draft.username) || null,
-    // One that is left out stays as it is stored.
-    password: login && !draft.forgetPassword ? draft.password || undefined : null,
-    sql: messages && draft.mode === "sql" ? draft.sql : null,
-    table: messages && draft.mode === "table" ? draft.table : null,
-    events_sql: dialect && draft.events.length > 0 ? draft.events_sql : null,
-    metadata: Object.fromEntries(pairsOf(draft.metadata, "metadata").map(({ name, value }) => [name, value])),
+    metadata: pairsFrom(draft.metadata, "metadata"),
   };
 }

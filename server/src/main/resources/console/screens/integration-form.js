@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { api, apiPath } from "../app/api.js";
+import { destinations } from "../app/destinations.js";
 import { component, h } from "../app/dom.js";
 import { humanize } from "../app/format.js";
 import { goTo, linkTo } from "../app/router.js";
@@ -37,7 +38,9 @@ function requireBasics(draft, step) {
 let unfinished = null;
 
 /** Adds an integration, or edits the existing one. */
-export const IntegrationForm = component(({ existing, topic }) => {
+export const IntegrationForm = (props) => destinations.length > 0 && Wizard(props);
+
+const Wizard = component(({ existing, topic }) => {
   const resumed = existing || topic ? null : unfinished;
   const form = useForm(resumed?.draft ?? draftOf(existing ?? { topics: [topic ?? "#"] }));
   const [step, setStep] = useState(resumed?.step ?? 0);

@@ -1,9 +1,9 @@
+import { destinationOf } from "../app/destinations.js";
 import { h } from "../app/dom.js";
 import { countOf, formatCount, humanize } from "../app/format.js";
 import { linkTo } from "../app/router.js";
 import { badge, button, emptyState, stateDot } from "../components/controls.js";
 import { dataTable, rowLink, stacked } from "../components/table.js";
-import { destinationOf } from "./integration-draft.js";
 
 const STATE_TONES = { running: "good", waiting: "bad", paused: "bad" };
 
@@ -29,7 +29,7 @@ export function integrationTable(integrations, { brief } = {}) {
       title: "To",
       look: "wide",
       cell: ({ to, status }) =>
-        stacked(destinationOf(to).title, !brief && status.delivery && humanize(status.delivery)),
+        stacked(destinationOf(to)?.title, !brief && status.delivery && humanize(status.delivery)),
     },
     {
       title: "State",

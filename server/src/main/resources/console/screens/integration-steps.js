@@ -1,9 +1,10 @@
+import { destinations } from "../app/destinations.js";
 import { h } from "../app/dom.js";
 import { humanize } from "../app/format.js";
 import { segmented } from "../components/controls.js";
 import { checkbox, choiceCards, field, fieldRow } from "../components/form.js";
 import { icon } from "../components/icons.js";
-import { destinationOf, DESTINATIONS, ON_ERROR, typeOf, wantsMessages } from "./integration-draft.js";
+import { destinationDraft, ON_ERROR, ownSettings, takes, typeOf, wantsMessages } from "./integration-draft.js";
 import { TemplateEditor } from "./template-editor.js";
 
 const EVENT_TYPES = [
@@ -26,10 +27,10 @@ const SSL_MODES = [
 const SSL_MODE = /(?<=[?&])sslmode=([^&]*)&?/;
 
 function typeStep(form, existing) {
-  const choose = (type) =>
-    form.set({ type, to: existing && destinationOf(existing.to).id === type ? existing.to : typeOf({ type }).to });
+  const choose = (type) => form.set(destinationDraft(type, existing));
+  const choices = destinations.map(({ name, title, summary }) => ({ id: name, title, note: summary }));
   return [
-    choiceCards("Where should messages go?", DESTINATIONS, form.values.type, choose),
+    choiceCards("Where should messages go?", choices, form.values.type, choose),
     field(form, "name", "Name", {
       disabled: Boolean(existing),
       placeholder: "telemetry",
@@ -92,7 +93,35 @@ function sslField(form) {
   return field(form, "sslmode", "TLS", { options: SSL_MODES, value: to.match(SSL_MODE)?.[1] ?? "", onInput: choose });
 }
 
-function advancedFields(form) {
+/** A field drawn from a destination's declaration of it, which is in JSON Schema. */
+function settingField(form, setting) {
+  const { name, title, description, type, format, writeOnly } = setting;
+  const { storedSecrets, removedSecrets } = form.values;
+  const lines = type === "object" || format;
+  const usual = type === "object" ? "name=value, one a line" : setting.default;
+  return field(form, name, title, {
+    hint: description,
+    placeholder: storedSecrets.includes(name) ? "Unchanged" : usual,
+    disabled: removedSecrets.includes(name),
+    ...(setting.enum && {
+      options: setting.enum.map((choice) => [choice, humanize(choice)]),
+      value: form.values[name] || setting.default,
+    }),
+    ...(lines ? { rows: 3, class: "mono" } : writeOnly && { type: "password", autocomplete: "new-password" }),
+  });
+}
+
+function removeSecretBox(form, { name, title }) {
+  const others = form.values.removedSecrets.filter((other) => other !== name);
+  return checkbox(`Remove the stored ${title.toLowerCase()}`, form.values.removedSecrets.includes(name), (remove) =>
+    form.set({ removedSecrets: remove ? [...others, name] : others, [name]: "" }),
+  );
+}
+
+const inRows = (fields) =>
+  Array.from({ length: Math.ceil(fields.length / 3) }, (_, row) => fieldRow(...fields.slice(3 * row, 3 * row + 3)));
+
+function advancedFields(form, settings) {
   const plain = (name, label, placeholder) => field(form, name, label, { placeholder });
   return h.details(
     { class: "expandable advanced" },
@@ -104,7 +133,7 @@ function advancedFields(form) {
         plain("retries", "Retries", "5"),
         plain("retry_pause", "Pause between retries", "1s"),
       ),
-      fieldRow(
+      inRows([
         field(form, "delivery", "Delivery", {
           options: [
             ["auto", "Exactly once where possible"],
@@ -113,14 +142,8 @@ function advancedFields(form) {
           ],
           value: form.values.delivery || "auto",
         }),
-        plain("pool_size", "Most connections", "5"),
-        plain("pool_timeout", "Pool timeout", "10s"),
-      ),
-      fieldRow(
-        plain("connect_timeout", "Connect timeout", "10s"),
-        plain("socket_timeout", "Socket timeout", "15s"),
-        plain("query_timeout", "Query timeout", "10s"),
-      ),
+        ...settings.map((setting) => settingField(form, setting)),
+      ]),
       field(form, "metadata", "Metadata", {
         rows: 2,
         placeholder: "name=value, one a line",
@@ -130,30 +153,18 @@ function advancedFields(form) {
   );
 }
 
-function connectionStep(form, existing) {
-  const { id, hint, login } = typeOf(form.values);
-  const stored = existing?.has_password;
+function connectionStep(form) {
+  const { name, help, built_in, parameters } = typeOf(form.values);
+  const settings = ownSettings(form.values);
+  const tuning = settings.filter((setting) => "default" in setting);
+  const fields = settings.filter((setting) => !tuning.includes(setting)).map((setting) => settingField(form, setting));
   return [
-    id === "embedded"
-      ? h.p("The embedded database needs no connection.")
-      : field(form, "to", "URL", { class: "mono", hint }),
-    login &&
-      fieldRow(
-        field(form, "username", "Username"),
-        field(form, "password", "Password", {
-          type: "password",
-          autocomplete: "new-password",
-          disabled: form.values.forgetPassword,
-          placeholder: stored ? "Unchanged" : undefined,
-        }),
-        id === "postgres" && sslField(form),
-      ),
-    login &&
-      stored &&
-      checkbox("Remove the stored password", form.values.forgetPassword, (forgetPassword) =>
-        form.set({ forgetPassword, password: "" }),
-      ),
-    advancedFields(form),
+    built_in && parameters.length === 0 ? h.p(help) : field(form, "to", "URL", { class: "mono", hint: help }),
+    inRows(name === "postgres" ? [...fields, sslField(form)] : fields),
+    settings
+      .filter((setting) => form.values.storedSecrets.includes(setting.name))
+      .map((setting) => removeSecretBox(form, setting)),
+    advancedFields(form, tuning),
   ];
 }
 
@@ -191,22 +202,10 @@ export function stepsFor(draft) {
     {
       title: "Connection",
       view: connectionStep,
-      fields: [
-        "to",
-        "username",
-        "password",
-        "on_error",
-        "retries",
-        "retry_pause",
-        "delivery",
-        "pool_size",
-        "pool_timeout",
-        "connect_timeout",
-        "socket_timeout",
-        "query_timeout",
-        "metadata",
-      ],
+      fields: ["to", "on_error", "retries", "retry_pause", "delivery", "metadata"].concat(
+        ownSettings(draft).map(({ name }) => name),
+      ),
     },
-    typeOf(draft).dialect && { title: "SQL", view: sqlStep, fields: ["sql", "events_sql", "table"] },
+    takes(draft, "sql") && { title: "SQL", view: sqlStep, fields: ["sql", "events_sql", "table"] },
   ].filter(Boolean);
 }

@@ -11,22 +11,8 @@ import { integrationOf, typeOf } from "./integration-draft.js";
 
 const MAX_OFFERED_FIELDS = 200;
 
-const COLUMN_TYPES = {
-  postgres: { number: "double precision", time: "timestamptz", bytes: "bytea" },
-  duckdb: { number: "double", time: "timestamptz", bytes: "blob" },
-  sqlite: { number: "real", time: "text", bytes: "blob" },
-};
-
-// The preview needs only the dialect, so the address and its secrets stay out of it.
-const STAND_INS = {
-  postgres: "postgres://user@host/database",
-  embedded: "embedded",
-  sqlite: "sqlite:///file",
-  duckdb: "duckdb:///file",
-};
-
 /** The table that a plain INSERT of placeholders needs. Null for any other statement. */
-function createTableFor(sql, bindings, dialect) {
+function createTableFor({ sql, bindings, column_types }) {
   const [, table, columnList, valueList] =
     sql.match(/^\s*INSERT\s+INTO\s+([\w."]+)\s*\(([^()]*)\)\s*VALUES\s*\(([^()]*)\)\s*;?\s*$/i) ?? [];
   if (!table) return null;
@@ -34,7 +20,7 @@ function createTableFor(sql, bindings, dialect) {
   const types = valueList.split(",").map((value) => {
     const [, name, cast] = value.trim().match(/^\$\{(.*)\}(?:::(.+))?$/) ?? [];
     const type = bindings.find((binding) => binding.name === name)?.type;
-    return cast ?? COLUMN_TYPES[dialect][type] ?? (type === "payload_field" ? "text" : type);
+    return cast ?? column_types[type] ?? (type === "payload_field" ? "text" : type);
   });
   if (types.length !== columns.length || types.includes(undefined)) return null;
   return `CREATE TABLE ${table} (\n${columns.map((column, index) => `  ${column} ${types[index]}`).join(",\n")}\n);`;
@@ -56,7 +42,8 @@ async function loadPreview(draft, name, pinned, signal) {
   const { topics, exclude, events, metadata } = integrationOf(draft);
   const request = {
     name: draft.name,
-    to: STAND_INS[draft.type],
+    // The preview needs only the dialect, so the address and its secrets stay out of it.
+    to: typeOf(draft).example,
     topics: topics.length > 0 ? topics : ["#"],
     exclude,
     events,
@@ -117,7 +104,7 @@ export const TemplateEditor = component(({ form, name, label }) => {
   // Half-typed SQL is wrong most of the time, and the page would jump if the panels came and went with that.
   const sound = useRef();
   if (preview && !preview.problem) sound.current = preview;
-  const statement = sound.current && createTableFor(sound.current.sql, sound.current.bindings, typeOf(draft).dialect);
+  const statement = sound.current && createTableFor(sound.current);
   const placeholders = preview && [...placeholdersIn(preview.message), ...preview.placeholders];
   const onKeyDown = (event) => event.key === "Escape" && !event.defaultPrevented && setFull(false);
   // Tab would otherwise go on to controls that the full screen hides.

@@ -129,7 +129,7 @@ class RoundTripTest {
         var sink = certified(BrokerUnderTest.MOSQUITTO, MqttSink.builder())
                 .tlsCa(Authority.create(directory, "other").certificate().toString());
 
-        assertThat(write(sink, List.of("x"))).contains("could not connect", "certification path");
+        assertThat(write(sink, List.of("x"))).contains("could not connect", "no trusted authority");
         assertThat(write(sink.tlsVerify(false), List.of("x"))).isEmpty();
     }
 

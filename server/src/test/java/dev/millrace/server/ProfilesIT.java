@@ -9,13 +9,13 @@ import com.hivemq.client.mqtt.mqtt5.Mqtt5Client;
 import com.hivemq.client.mqtt.mqtt5.exceptions.Mqtt5PubAckException;
 import com.hivemq.client.mqtt.mqtt5.exceptions.Mqtt5SubAckException;
 import com.hivemq.client.mqtt.mqtt5.message.publish.puback.Mqtt5PubAckReasonCode;
+import dev.millrace.testkit.DeviceSamples;
+import dev.millrace.testkit.DeviceSamples.Sample;
 import dev.millrace.testkit.Finished;
 import dev.millrace.testkit.MillraceProcess;
 import dev.millrace.testkit.Mosquitto;
 import dev.millrace.testkit.MosquittoClients;
 import dev.millrace.testkit.Ports;
-import dev.millrace.testkit.Samples;
-import dev.millrace.testkit.Samples.Sample;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -88,7 +88,7 @@ class ProfilesIT {
             }
         };
 
-        List<Sample> samples = kind.isEmpty() ? List.of() : Samples.of(kind);
+        List<Sample> samples = kind.isEmpty() ? List.of() : DeviceSamples.of(kind);
         samples.forEach(sample ->
                 expect.accept(sample, !NOT_ITS_OWN.matcher(sample.topic()).matches()));
         FORBIDDEN.forEach((what, topic) -> expect.accept(probe(topic), what.matches(alsoGranted)));

@@ -6,11 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.server.internal.Json;
 import dev.millrace.testkit.Api;
+import dev.millrace.testkit.DeviceSamples;
+import dev.millrace.testkit.DeviceSamples.Sample;
 import dev.millrace.testkit.Finished;
 import dev.millrace.testkit.MillraceProcess;
 import dev.millrace.testkit.MosquittoClients;
-import dev.millrace.testkit.Samples;
-import dev.millrace.testkit.Samples.Sample;
 import java.io.IOException;
 import java.net.http.HttpRequest;
 import java.nio.file.Files;
@@ -117,7 +117,7 @@ class ServeIT {
 
     @Test
     void everySampleAndOddPayloadComesBackByteForByte(@TempDir Path directory) throws IOException {
-        List<Sample> sent = new ArrayList<>(Samples.all());
+        List<Sample> sent = new ArrayList<>(DeviceSamples.all());
         byte[] noise = new byte[5 << 20];
         new Random(1).nextBytes(noise);
         Stream.of(

@@ -33,11 +33,12 @@ final class IngestScenarios {
                 "From Kafka into a keyed PostgreSQL table, in a 256 MB heap",
                 Unit.ROWS,
                 List.of(
-                        new Entrant("Millrace", resources -> ingest(resources, Destinations.postgres(resources), rows)),
+                        new Entrant(
+                                "Millrace", resources -> ingest(resources, LandingPlaces.postgres(resources), rows)),
                         new Entrant("psql \\copy", this::copy),
                         new Entrant(
                                 "A tenth of the messages",
-                                resources -> ingest(resources, Destinations.postgres(resources), rows / 10)))));
+                                resources -> ingest(resources, LandingPlaces.postgres(resources), rows / 10)))));
     }
 
     /** Each run is a new group's, into a new table. */
@@ -87,7 +88,7 @@ final class IngestScenarios {
 
     /** Millrace makes the table and its rows once, so that both are exactly what it has to write. */
     private Trial copy(Resources resources) {
-        Database database = Destinations.postgres(resources);
+        Database database = LandingPlaces.postgres(resources);
         try (Resources once = new Resources()) {
             ingest(once, database, rows).warmUp();
         }

@@ -22,24 +22,24 @@ final class IsolationScenario {
                 Unit.ROWS,
                 List.of(
                         new Entrant("Beside the dead", this::besideTheDead),
-                        new Entrant("Alone", resources -> Destinations.templates(resources, rows, 1))));
+                        new Entrant("Alone", resources -> LandingPlaces.templates(resources, rows, 1))));
     }
 
     private Trial besideTheDead(Resources resources) {
-        Database database = Destinations.postgres(resources);
-        Destinations.createTable(database, "healthy");
+        Database database = LandingPlaces.postgres(resources);
+        LandingPlaces.createTable(database, "healthy");
         TcpProxy silent = resources.own(TcpProxy.to(database.port()));
         silent.freeze();
-        MillraceProcess node = Destinations.start(
+        MillraceProcess node = LandingPlaces.start(
                 Brokers.millrace(resources),
                 List.of(
-                        Destinations.template("healthy", database),
-                        Destinations.template("refused", database.through(Ports.free())),
-                        Destinations.template("unanswered", database.through(silent.port()))));
+                        LandingPlaces.template("healthy", database),
+                        LandingPlaces.template("refused", database.through(Ports.free())),
+                        LandingPlaces.template("unanswered", database.through(silent.port()))));
         Landing landing = new Landing(
                 node.mqttPort(),
                 rows,
-                Destinations.filling(node, database, List.of("healthy"))
+                LandingPlaces.filling(node, database, List.of("healthy"))
                         .alsoChecking(
                                 totals -> List.of("refused", "unanswered").forEach(name -> requireStuck(node, name))));
         landing.warmUp();

@@ -32,7 +32,7 @@ final class LandingScenarios {
     }
 
     List<Scenario> all() {
-        Entrant template = new Entrant("Millrace", resources -> Destinations.templates(resources, rows, 1));
+        Entrant template = new Entrant("Millrace", resources -> LandingPlaces.templates(resources, rows, 1));
         Entrant script = new Entrant("Mosquitto and a script", this::script);
         return List.of(
                 new Scenario(
@@ -43,7 +43,7 @@ final class LandingScenarios {
                                 template,
                                 new Entrant(
                                         "Millrace, history on",
-                                        resources -> Destinations.templateWithHistory(resources, rows)),
+                                        resources -> LandingPlaces.templateWithHistory(resources, rows)),
                                 new Entrant("psql \\copy", this::copy),
                                 script)),
                 new Scenario(
@@ -51,7 +51,7 @@ final class LandingScenarios {
                         "First publish to last row in the embedded database",
                         Unit.ROWS,
                         List.of(
-                                new Entrant("Millrace", resources -> Destinations.history(resources, rows)),
+                                new Entrant("Millrace", resources -> LandingPlaces.history(resources, rows)),
                                 new Entrant("Bare Appender", this::appender),
                                 script,
                                 new Entrant(
@@ -66,13 +66,13 @@ final class LandingScenarios {
                         Unit.ROWS,
                         List.of(
                                 new Entrant(
-                                        "Automatic table", resources -> Destinations.automaticTable(resources, rows)),
+                                        "Automatic table", resources -> LandingPlaces.automaticTable(resources, rows)),
                                 new Entrant("Template", template.start()))));
     }
 
     private Trial script(Resources resources) {
-        Database database = Destinations.postgres(resources);
-        Destinations.createTable(database, "mqtt_messages");
+        Database database = LandingPlaces.postgres(resources);
+        LandingPlaces.createTable(database, "mqtt_messages");
         int port = Brokers.mosquitto(resources).port();
         String source =
                 Repository.root().resolve("bench/peers/paho_to_postgres.py").toString();
@@ -96,8 +96,8 @@ final class LandingScenarios {
     }
 
     private Trial copy(Resources resources) {
-        Database database = Destinations.postgres(resources);
-        Destinations.createTable(database, "copied");
+        Database database = LandingPlaces.postgres(resources);
+        LandingPlaces.createTable(database, "copied");
         Path file = resources.own(Scratch.create("copy")).path().resolve("rows");
         long now = System.currentTimeMillis();
         Stream<String> lines = IntStream.range(0, rows)

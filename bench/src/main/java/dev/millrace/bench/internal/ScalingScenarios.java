@@ -110,12 +110,12 @@ final class ScalingScenarios {
     }
 
     private Trial integrations(Resources resources, int count) {
-        Trial messages = Destinations.templates(resources, setup.size(1_000_000) / count, count);
+        Trial messages = LandingPlaces.templates(resources, setup.size(1_000_000) / count, count);
         return () -> messages.measure() * count;
     }
 
     private Trial history(Resources resources, int rows) {
-        Landing landing = Destinations.history(resources, setup.size(200_000));
+        Landing landing = LandingPlaces.history(resources, setup.size(200_000));
         landing.fill(rows);
         return landing;
     }

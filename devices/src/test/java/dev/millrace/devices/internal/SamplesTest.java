@@ -3,7 +3,7 @@ package dev.millrace.devices.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.devices.internal.registry.DeviceView;
-import dev.millrace.testkit.Samples;
+import dev.millrace.testkit.DeviceSamples;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -11,7 +11,7 @@ class SamplesTest {
     private final Site site = new Site();
 
     private List<String> play(String kind) {
-        return Samples.of(kind).stream()
+        return DeviceSamples.of(kind).stream()
                 .flatMap(sample -> site.publish(kind, sample.topic(), sample.payload()).stream())
                 .toList();
     }
@@ -108,7 +108,7 @@ class SamplesTest {
 
     @Test
     void nothingElseInTheSamplesMakesADeviceOrAProblem() {
-        Samples.all().forEach(sample -> site.publish(sample.device(), sample.topic(), sample.payload()));
+        DeviceSamples.all().forEach(sample -> site.publish(sample.device(), sample.topic(), sample.payload()));
         assertThat(site.devices())
                 .extracting(DeviceView::id)
                 .containsExactly(

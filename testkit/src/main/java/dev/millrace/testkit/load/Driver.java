@@ -20,10 +20,10 @@ final class Driver {
 
     private final Load load;
     private final Selector selector;
-    private final Consumer<Tally> afterTurn;
-    private final Tally tally = new Tally();
+    private final Consumer<LoadTally> afterTurn;
+    private final LoadTally tally = new LoadTally();
     private final String runId = Integer.toHexString(ThreadLocalRandom.current().nextInt());
-    private final List<Client> clients = new ArrayList<>();
+    private final List<LoadClient> clients = new ArrayList<>();
     private final List<Publisher> publishers = new ArrayList<>();
     private final ArrayDeque<Publisher> ready = new ArrayDeque<>();
     private final byte[] scratch;
@@ -33,7 +33,7 @@ final class Driver {
     private long lastProgressNanos = System.nanoTime();
 
     /** {@code afterTurn} may end the run by throwing an IllegalStateException. */
-    Driver(Load load, Selector selector, Consumer<Tally> afterTurn) {
+    Driver(Load load, Selector selector, Consumer<LoadTally> afterTurn) {
         this.load = load;
         this.selector = selector;
         this.afterTurn = afterTurn;
@@ -85,12 +85,12 @@ final class Driver {
             }
         }
         awaitReplies();
-        clients.stream().filter(client -> client.number >= stalledFrom).forEach(Client::stopReading);
+        clients.stream().filter(client -> client.number >= stalledFrom).forEach(LoadClient::stopReading);
     }
 
     /** Else the next run could take a session over first, and rightly be sent those messages again. */
     private void awaitLastAcknowledgementsRead() throws IOException {
-        for (Client client : clients) {
+        for (LoadClient client : clients) {
             if (client instanceof Subscriber && client.number < load.publishers + load.subscribers) {
                 client.ping();
             }
@@ -105,7 +105,7 @@ final class Driver {
     }
 
     private void open(int number) throws IOException {
-        Client client = number < load.publishers
+        LoadClient client = number < load.publishers
                 ? new Publisher(load, tally, number, selector)
                 : new Subscriber(load, tally, number, selector);
         clients.add(client);
@@ -120,7 +120,7 @@ final class Driver {
         boolean published = load.receiveOnly
                 || (load.qos > 0
                         ? tally.settled == total
-                        : tally.sent == total && publishers.stream().allMatch(Client::isFlushed));
+                        : tally.sent == total && publishers.stream().allMatch(LoadClient::isFlushed));
         return published && tally.delivered >= (total - tally.refused) * load.subscribers;
     }
 
@@ -172,7 +172,7 @@ final class Driver {
     }
 
     private void serve(SelectionKey key) {
-        Client client = (Client) key.attachment();
+        LoadClient client = (LoadClient) key.attachment();
         try {
             if (key.isReadable()) {
                 client.read();
@@ -187,6 +187,6 @@ final class Driver {
     }
 
     void disconnect() {
-        clients.forEach(Client::close);
+        clients.forEach(LoadClient::close);
     }
 }

@@ -24,7 +24,7 @@ public final class LoadRun implements AutoCloseable {
         }
     }
 
-    private void afterTurn(Tally tally) {
+    private void afterTurn(LoadTally tally) {
         acknowledged = tally.acknowledged;
         if (stopping) {
             throw new IllegalStateException(LoadResult.STOPPED);

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** Sends numbered messages, and remembers which were acknowledged. */
-final class Publisher extends Client {
+final class Publisher extends LoadClient {
     private static final int PACKET_IDS = 65_535;
     private static final int MAX_UNSENT_BYTES = 8192;
 
@@ -23,7 +23,7 @@ final class Publisher extends Client {
     private int sent;
     private int inFlight;
 
-    Publisher(Load load, Tally tally, int number, Selector selector) throws IOException {
+    Publisher(Load load, LoadTally tally, int number, Selector selector) throws IOException {
         super(load, tally, number, selector, 512);
         String own = load.topics.apply(number);
         topics = new byte[Math.max(1, load.subtopics)][];

@@ -7,12 +7,12 @@ import java.util.BitSet;
 import java.util.List;
 
 /** Acknowledges deliveries, and checks that each publisher's messages come once and in order. */
-final class Subscriber extends Client {
+final class Subscriber extends LoadClient {
     private final int[] received;
     // Retained messages come in no order, so they are ticked off instead.
     private final BitSet retained = new BitSet();
 
-    Subscriber(Load load, Tally tally, int number, Selector selector) throws IOException {
+    Subscriber(Load load, LoadTally tally, int number, Selector selector) throws IOException {
         super(load, tally, number, selector, 1 << 16);
         received = new int[load.publishers];
     }

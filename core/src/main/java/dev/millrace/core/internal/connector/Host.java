@@ -46,7 +46,7 @@ public record Host(String name, int port) {
                 failure = e;
             }
         }
-        throw Failures.of("cannot reach " + system + " at " + join(hosts), requireNonNull(failure));
+        throw ConnectionFailures.of("cannot reach " + system + " at " + join(hosts), requireNonNull(failure));
     }
 
     /** As a comma-separated list. */

@@ -48,14 +48,15 @@ public final class Destinations {
 
     /** Its error reads on from the name of the field. */
     public static Destination require(String uri) {
-        return find(uri)
-                .orElseThrow(() -> new InvalidInputException("must be "
-                        + String.join(
-                                ", ",
-                                specs().filter(DestinationSpec::builtIn)
-                                        .map(DestinationSpec::name)
-                                        .toList())
-                        + ", or a URI that starts with " + prefixes()));
+        return find(uri).orElseThrow(() -> new InvalidInputException("must be " + choices()));
+    }
+
+    /** What {@code to} may be, in words. */
+    public static String choices() {
+        List<String> own = specs().filter(DestinationSpec::builtIn)
+                .map(DestinationSpec::name)
+                .toList();
+        return String.join(", ", own) + ", or a URI that starts with " + prefixes();
     }
 
     /** How the URIs of other systems start, as a list in words. */

@@ -25,7 +25,7 @@ final class SessionReader<T> implements SourceReader<T, SourceSplit> {
     private final Decoder<T> decoder;
     private final SourceReaderContext context;
     private final BooleanSupplier isCheckpointing;
-    private final List<Session> sessions = new CopyOnWriteArrayList<>();
+    private final List<SubtaskSession> sessions = new CopyOnWriteArrayList<>();
     private volatile CompletableFuture<@Nullable Void> news = CompletableFuture.completedFuture(null);
     private boolean acknowledgeOnEmit;
     private int turn;
@@ -54,15 +54,15 @@ final class SessionReader<T> implements SourceReader<T, SourceSplit> {
                 .gauge(
                         "unacknowledged",
                         () -> sessions.stream()
-                                .mapToInt(Session::unacknowledged)
+                                .mapToInt(SubtaskSession::unacknowledged)
                                 .sum());
         Runnable onNews = () -> news.complete(null);
-        Session session = Session.open(settings, index, onNews);
+        SubtaskSession session = SubtaskSession.open(settings, index, onNews);
         // Subtasks are numbered without gaps, so the sessions that they left are too.
         while (session != null) {
             sessions.add(session);
             index += context.currentParallelism();
-            session = settings.isShared() ? Session.adopt(settings, index, onNews) : null;
+            session = settings.isShared() ? SubtaskSession.adopt(settings, index, onNews) : null;
         }
     }
 
@@ -88,7 +88,7 @@ final class SessionReader<T> implements SourceReader<T, SourceSplit> {
     private boolean emitNext(ReaderOutput<T> output) throws IOException {
         for (int tried = 0; tried < sessions.size(); tried++) {
             turn = (turn + 1) % sessions.size();
-            Session session = sessions.get(turn);
+            SubtaskSession session = sessions.get(turn);
             ReceivedPublish delivery = session.poll();
             if (delivery == null) {
                 continue;
@@ -130,6 +130,6 @@ final class SessionReader<T> implements SourceReader<T, SourceSplit> {
 
     @Override
     public void close() {
-        sessions.forEach(Session::close);
+        sessions.forEach(SubtaskSession::close);
     }
 }

@@ -3,6 +3,7 @@ package dev.millrace.server.internal.cli;
 import dev.millrace.broker.internal.listener.ListenerSettings;
 import dev.millrace.core.internal.Printable;
 import dev.millrace.core.internal.tls.ServerTls;
+import dev.millrace.server.internal.command.NodeOptions;
 import dev.millrace.server.internal.integrations.Check;
 import dev.millrace.server.internal.settings.Settings;
 import java.io.PrintWriter;

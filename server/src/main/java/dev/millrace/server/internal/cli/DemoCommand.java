@@ -5,6 +5,7 @@ import dev.millrace.core.internal.FileTrees;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.server.internal.Failures;
+import dev.millrace.server.internal.command.NodeClient;
 import dev.millrace.server.internal.demo.Fleet;
 import dev.millrace.server.internal.node.Node;
 import dev.millrace.server.internal.settings.Settings;

@@ -7,6 +7,7 @@ import dev.millrace.core.internal.settings.Units;
 import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
 import dev.millrace.server.internal.Failures;
 import dev.millrace.server.internal.Json;
+import dev.millrace.server.internal.command.NodeClient;
 import dev.millrace.server.internal.devices.Devices;
 import dev.millrace.server.internal.integrations.BuiltIn;
 import dev.millrace.server.internal.integrations.Check;

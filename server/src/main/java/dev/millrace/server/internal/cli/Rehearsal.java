@@ -1,6 +1,7 @@
 package dev.millrace.server.internal.cli;
 
 import dev.millrace.core.internal.FileTrees;
+import dev.millrace.server.internal.command.NodeClient;
 import dev.millrace.server.internal.demo.Fleet;
 import dev.millrace.server.internal.node.Node;
 import dev.millrace.server.internal.settings.Settings;

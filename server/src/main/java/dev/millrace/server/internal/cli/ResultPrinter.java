@@ -3,6 +3,7 @@ package dev.millrace.server.internal.cli;
 import dev.millrace.databases.duckdb.internal.embedded.ResultColumn;
 import dev.millrace.databases.duckdb.internal.embedded.ResultHandler;
 import dev.millrace.server.internal.Json;
+import dev.millrace.server.internal.command.TextTable;
 import dev.millrace.server.internal.query.Cells;
 import dev.millrace.server.internal.query.CsvResult;
 import java.io.IOException;

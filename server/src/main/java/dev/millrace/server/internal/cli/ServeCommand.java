@@ -1,5 +1,6 @@
 package dev.millrace.server.internal.cli;
 
+import dev.millrace.server.internal.command.NodeOptions;
 import dev.millrace.server.internal.node.Node;
 import dev.millrace.server.internal.settings.Settings;
 import org.slf4j.LoggerFactory;

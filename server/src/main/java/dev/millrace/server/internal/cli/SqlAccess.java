@@ -7,6 +7,7 @@ import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
 import dev.millrace.databases.duckdb.internal.embedded.EmbeddedSettings;
 import dev.millrace.databases.duckdb.internal.embedded.QueryLimits;
 import dev.millrace.databases.duckdb.internal.embedded.ResultHandler;
+import dev.millrace.server.internal.command.NodeClient;
 import dev.millrace.server.internal.query.JsonResult;
 import dev.millrace.server.internal.query.SqlRoutes;
 import dev.millrace.server.internal.store.HeldDirectory;

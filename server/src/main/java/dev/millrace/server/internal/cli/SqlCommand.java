@@ -6,6 +6,7 @@ import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.databases.duckdb.internal.embedded.QueryLimits;
 import dev.millrace.server.internal.Failures;
+import dev.millrace.server.internal.command.NodeOptions;
 import dev.millrace.server.internal.query.SqlRoutes;
 import java.io.IOException;
 import java.io.InputStream;

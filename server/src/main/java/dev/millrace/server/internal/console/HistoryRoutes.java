@@ -37,12 +37,12 @@ final class HistoryRoutes implements Routes {
 
     @Override
     public void addTo(RoutesConfig routes) {
-        routes.get("/api/history/messages", request -> request.json(messages(Parameters.of(request))));
-        routes.get("/api/history/series", request -> request.json(series(Parameters.of(request))));
+        routes.get("/api/history/messages", request -> request.json(messages(QueryParameters.of(request))));
+        routes.get("/api/history/series", request -> request.json(series(QueryParameters.of(request))));
     }
 
     private Page<HistoryQueries.Past> messages(Fields fields) {
-        String topic = Parameters.topic(fields);
+        String topic = QueryParameters.topic(fields);
         Instant before = until(fields);
         int limit = fields.integer("limit", 50, 1, MAX_MESSAGES);
         fields.rejectUnknown();
@@ -52,7 +52,7 @@ final class HistoryRoutes implements Routes {
     private Series series(Fields fields) {
         HistoryQueries.Span span = span(fields);
         if (fields.has("topic")) {
-            String topic = Parameters.topic(fields);
+            String topic = QueryParameters.topic(fields);
             String pointer = fields.text("pointer", "");
             fields.rejectUnknown();
             if (!pointer.isEmpty() && !pointer.startsWith("/")) {

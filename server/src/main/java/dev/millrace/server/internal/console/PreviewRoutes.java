@@ -19,12 +19,14 @@ import dev.millrace.shape.internal.PayloadDecoder;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.database.Dialect;
+import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.syntax.Statement;
 import dev.millrace.sql.internal.syntax.Token;
 import dev.millrace.sql.internal.template.TemplateRows;
 import io.javalin.config.RoutesConfig;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -50,6 +52,7 @@ final class PreviewRoutes implements Routes {
             @Nullable MessageView message,
             @Nullable EventView event,
             List<Binding> bindings,
+            Map<String, String> columnTypes,
             @Nullable String problem) {}
 
     record EventView(
@@ -113,6 +116,13 @@ final class PreviewRoutes implements Routes {
                                 event.type(),
                                 event.client().id()),
                 bindings,
+                Map.of(
+                        "number",
+                        dialect.typeName(SqlType.DOUBLE),
+                        "time",
+                        dialect.typeName(SqlType.TIME),
+                        "bytes",
+                        dialect.typeName(SqlType.BYTES)),
                 problem);
     }
 

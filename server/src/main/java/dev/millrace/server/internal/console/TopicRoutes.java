@@ -71,7 +71,7 @@ final class TopicRoutes implements Routes {
     }
 
     private static String topic(Context request) {
-        return Parameters.topic(Parameters.of(request));
+        return QueryParameters.topic(QueryParameters.of(request));
     }
 
     private Tree tree(Fields fields) {

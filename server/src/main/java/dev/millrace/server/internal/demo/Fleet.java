@@ -6,7 +6,7 @@ import com.hivemq.client.mqtt.datatypes.MqttQos;
 import com.hivemq.client.mqtt.mqtt3.Mqtt3AsyncClient;
 import com.hivemq.client.mqtt.mqtt3.Mqtt3Client;
 import dev.millrace.core.internal.MillraceException;
-import dev.millrace.server.internal.cli.NodeClient;
+import dev.millrace.server.internal.command.NodeClient;
 import dev.millrace.server.internal.demo.Simulated.Packet;
 import java.net.InetSocketAddress;
 import java.util.HashSet;

@@ -28,6 +28,7 @@ final class OpenApiRoutes implements Routes {
         ObjectNode description = Json.MAPPER.createObjectNode();
         merge(description, this);
         features.forEach(feature -> merge(description, feature));
+        features.forEach(feature -> feature.complete(description));
         description.withObjectProperty("info").put("version", Version.CURRENT);
         return description;
     }

@@ -1,8 +1,12 @@
 package dev.millrace.server.internal.http;
 
 import io.javalin.config.RoutesConfig;
+import tools.jackson.databind.node.ObjectNode;
 
 /** One feature's routes. A YAML resource with the class's name, beside it, describes them in OpenAPI. */
 public interface Routes {
     void addTo(RoutesConfig routes);
+
+    /** Adds to the whole API's description what is known only at run time. */
+    default void complete(ObjectNode description) {}
 }

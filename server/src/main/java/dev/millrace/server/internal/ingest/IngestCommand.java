@@ -20,7 +20,7 @@ import dev.millrace.core.internal.destination.InvalidSettingException;
 import dev.millrace.core.internal.destination.Setting;
 import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.destination.TargetRequest;
-import dev.millrace.server.internal.cli.Progress;
+import dev.millrace.server.internal.command.Progress;
 import java.io.PrintWriter;
 import java.time.InstantSource;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package dev.millrace.server.internal.logins;
 
 import dev.millrace.server.internal.Json;
-import dev.millrace.server.internal.cli.NodeClient;
+import dev.millrace.server.internal.command.NodeClient;
 import java.util.List;
 import tools.jackson.databind.JsonNode;
 

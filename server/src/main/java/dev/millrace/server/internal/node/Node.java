@@ -11,6 +11,7 @@ import dev.millrace.log.internal.Log;
 import dev.millrace.server.internal.backup.BackupRoutes;
 import dev.millrace.server.internal.console.Console;
 import dev.millrace.server.internal.console.OperatorAccess;
+import dev.millrace.server.internal.destinations.DestinationRoutes;
 import dev.millrace.server.internal.devices.DeviceRoutes;
 import dev.millrace.server.internal.devices.Devices;
 import dev.millrace.server.internal.http.HealthRoutes;
@@ -115,6 +116,7 @@ public final class Node implements AutoCloseable {
         List<Routes> routes = new ArrayList<>();
         routes.add(new HealthRoutes(this::requireReady, metrics));
         routes.add(new SqlRoutes(embedded, directory.temporary()));
+        routes.add(new DestinationRoutes());
         routes.add(new ClientRoutes(broker));
         routes.add(new LoginRoutes(logins));
         routes.add(new IntegrationRoutes(integrations));

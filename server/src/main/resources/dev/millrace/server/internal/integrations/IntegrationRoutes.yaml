@@ -185,26 +185,14 @@ components:
         topics: {type: array, items: {type: string}}
         exclude: {type: array, items: {type: string}}
         events: {type: array, items: {type: string}}
-        to: {type: string, description: "`embedded`, `broker`, or a destination URI. Replies show secrets as ***"}
-        username: {type: [string, "null"]}
-        password: {type: [string, "null"], writeOnly: true}
-        sql: {type: [string, "null"], maxLength: 10000}
-        events_sql: {type: [string, "null"], maxLength: 10000}
-        table: {type: [string, "null"]}
         metadata: {type: object, additionalProperties: {type: string}}
         start: {enum: [now, earliest], default: now}
         on_error: {enum: [dead_letter, skip, retry], default: dead_letter}
         retries: {type: integer, minimum: 0, default: 5}
         retry_pause: {type: string, default: 1s}
         delivery: {enum: [auto, at_least_once, exactly_once], default: auto}
-        pool_size: {type: integer, minimum: 1, maximum: 50, default: 5}
-        pool_timeout: {type: string, default: 10s}
-        connect_timeout: {type: string, default: 10s}
-        socket_timeout: {type: string, default: 15s}
-        query_timeout: {type: string, default: 10s}
         id: {type: string, readOnly: true, description: Its key in millrace_cursors}
         defined_in: {enum: [api, file, removed_from_file, built_in], readOnly: true}
-        has_password: {type: boolean, readOnly: true}
         status:
           type: object
           readOnly: true

@@ -3,11 +3,11 @@ package dev.millrace.server.internal.devices;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.testkit.Api;
+import dev.millrace.testkit.DeviceSamples;
+import dev.millrace.testkit.DeviceSamples.Sample;
 import dev.millrace.testkit.MillraceProcess;
 import dev.millrace.testkit.MosquittoClients;
 import dev.millrace.testkit.MosquittoClients.Subscriber;
-import dev.millrace.testkit.Samples;
-import dev.millrace.testkit.Samples.Sample;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -63,9 +63,9 @@ class DevicesIT {
         Map<String, Sender> senders = new HashMap<>();
         // Zigbee2MQTT's samples have their config last, so it is sent first too.
         Stream.concat(
-                        Samples.of("zigbee2mqtt").stream()
+                        DeviceSamples.of("zigbee2mqtt").stream()
                                 .filter(sample -> sample.topic().endsWith("/config")),
-                        Samples.all().stream())
+                        DeviceSamples.all().stream())
                 .forEach(sample -> senderOf(sample, senders).publish(sample.topic(), sample.payload()));
         senders.values().forEach(Sender::close);
 
@@ -194,7 +194,7 @@ class DevicesIT {
 
     @Test
     void dataWithNoBirthAsksForOne() {
-        byte[] data = Samples.of("sparkplug-b").get(2).payload();
+        byte[] data = DeviceSamples.of("sparkplug-b").get(2).payload();
         try (Subscriber commands = MosquittoClients.subscribe(node.mqttPort(), "-t", "spBv1.0/+/NCMD/#")) {
             anyone.publish("spBv1.0/plant-b/NDATA/unborn", data);
 

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.server.internal.Json;
-import dev.millrace.server.internal.cli.NodeClient;
+import dev.millrace.server.internal.command.NodeClient;
 import dev.millrace.server.internal.metrics.Metrics;
 import dev.millrace.server.internal.settings.HttpSettings;
 import dev.millrace.server.internal.store.RunningNode;

@@ -6,7 +6,7 @@ import static dev.millrace.server.internal.logins.LoginRoutes.IMPORT;
 import static dev.millrace.server.internal.logins.LoginRoutes.LOGINS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.server.internal.cli.NodeClient;
+import dev.millrace.server.internal.command.NodeClient;
 import dev.millrace.testkit.Api;
 import dev.millrace.testkit.Api.Reply;
 import java.nio.file.Path;

@@ -2,7 +2,7 @@ package dev.millrace.server.internal.node;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.server.internal.cli.NodeClient;
+import dev.millrace.server.internal.command.NodeClient;
 import dev.millrace.server.internal.settings.Settings;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -31,6 +31,9 @@ class OpenApiTest {
                     .forEachEntry((path, item) -> item.propertyNames().stream()
                             .filter(key -> !key.equals("parameters"))
                             .forEach(method -> described.add(method.toUpperCase(Locale.ROOT) + " " + path)));
+            JsonNode fields = description.at("/components/schemas/Integration/properties");
+            assertThat(fields.at("/pool_size/maximum").asInt()).isEqualTo(50);
+            assertThat(fields.at("/to/description").asString()).contains("embedded", "kafka://");
             assertThat(described).containsExactlyInAnyOrderElementsOf(node.routes());
             assertThat(description.findValuesAsString("$ref"))
                     .isNotEmpty()

@@ -11,7 +11,7 @@ import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.TestedDatabase;
 import dev.millrace.sql.internal.schema.TableName;
-import dev.millrace.testkit.Samples;
+import dev.millrace.testkit.DeviceSamples;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -302,7 +302,7 @@ public abstract class AutomaticTableContract {
 
     @Test
     void everySampleLandsInOneTable() {
-        List<Samples.Sample> samples = Samples.all();
+        List<DeviceSamples.Sample> samples = DeviceSamples.all();
         Sink writer = table.writer(Landed.rows(Origin.BROKER));
         for (int i = 0; i < samples.size(); i++) {
             assertThat(Landed.commit(

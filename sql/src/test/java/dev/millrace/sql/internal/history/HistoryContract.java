@@ -15,7 +15,7 @@ import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.Target;
 import dev.millrace.sql.internal.TestedDatabase;
 import dev.millrace.sql.internal.schema.BuiltInTables;
-import dev.millrace.testkit.Samples;
+import dev.millrace.testkit.DeviceSamples;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -51,7 +51,7 @@ public abstract class HistoryContract {
         for (String text : List.of("", "\uFEFFa", "a\0b", "\\N", "\\.\r\n\t\\", "\uD83D\uDE00", "é".repeat(2 << 20))) {
             payloads.add(text.getBytes(UTF_8));
         }
-        Samples.all().forEach(sample -> payloads.add(sample.payload()));
+        DeviceSamples.all().forEach(sample -> payloads.add(sample.payload()));
         List<Entry> entries = new ArrayList<>();
         payloads.forEach(payload -> entries.add(Entries.message(entries.size(), payload)));
 

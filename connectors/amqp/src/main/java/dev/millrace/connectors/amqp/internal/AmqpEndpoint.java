@@ -6,7 +6,7 @@ import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.Delivery;
 import com.rabbitmq.client.ShutdownSignalException;
 import dev.millrace.core.internal.MillraceException;
-import dev.millrace.core.internal.connector.Failures;
+import dev.millrace.core.internal.connector.ConnectionFailures;
 import dev.millrace.core.internal.connector.Guarantee;
 import dev.millrace.core.internal.connector.SourceEndpoint;
 import dev.millrace.core.internal.connector.SourceRequest;
@@ -167,6 +167,6 @@ final class AmqpEndpoint implements SourceEndpoint {
     }
 
     MillraceException failure(Exception cause) {
-        return Failures.of("cannot read " + queue() + " from " + server, Refusals.inWords(cause));
+        return ConnectionFailures.of("cannot read " + queue() + " from " + server, Refusals.inWords(cause));
     }
 }

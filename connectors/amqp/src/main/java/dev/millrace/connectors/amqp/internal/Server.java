@@ -2,9 +2,9 @@ package dev.millrace.connectors.amqp.internal;
 
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ConnectionFactory;
+import dev.millrace.core.internal.connector.ConnectionFailures;
 import dev.millrace.core.internal.connector.Connector;
 import dev.millrace.core.internal.connector.ConnectorUri;
-import dev.millrace.core.internal.connector.Failures;
 import dev.millrace.core.internal.connector.Host;
 import dev.millrace.core.internal.connector.TlsOptions;
 import java.io.IOException;
@@ -51,7 +51,7 @@ final class Server {
         try {
             return factory.newConnection("millrace");
         } catch (IOException | TimeoutException e) {
-            throw Failures.of("cannot connect to " + this, Refusals.inWords(e));
+            throw ConnectionFailures.of("cannot connect to " + this, Refusals.inWords(e));
         }
     }
 

@@ -12,7 +12,7 @@ import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ConnectionFactory;
 import dev.millrace.connectors.contract.internal.Feed;
 import dev.millrace.connectors.contract.internal.RedeliveringSourceContract;
-import dev.millrace.connectors.contract.internal.Run;
+import dev.millrace.connectors.contract.internal.SourceRun;
 import dev.millrace.connectors.contract.internal.Table;
 import dev.millrace.core.internal.connector.Guarantee;
 import dev.millrace.core.internal.connector.SourceEndpoint;
@@ -107,7 +107,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         Table table = new Table();
         for (int run = 0; run < 2; run++) {
             administer(channel -> channel.basicPublish("", feed.table(), null, new byte[1]));
-            Run.drain(feed, table, 1);
+            SourceRun.drain(feed, table, 1);
         }
 
         assertThat(table.keys()).hasSize(2).doesNotHaveDuplicates();
@@ -116,14 +116,15 @@ class AmqpSourceTest extends RedeliveringSourceContract {
     @Test
     void aQueueIsBoundToItsExchangeAndAMessageBringsItsHeaders() {
         Feed feed = newFeed().with("exchange=amq.direct");
-        Run.drain(feed, new Table(), 0);
+        SourceRun.drain(feed, new Table(), 0);
         AMQP.BasicProperties properties = new AMQP.BasicProperties.Builder()
                 .messageId("own")
                 .headers(Map.of("text", "ü", "number", 7, "bytes", new byte[] {-1}))
                 .build();
         administer(channel -> channel.basicPublish("amq.direct", feed.table(), properties, new byte[0]));
 
-        Provenance provenance = Run.drain(feed, new Table(), 1).provenances().get(0);
+        Provenance provenance =
+                SourceRun.drain(feed, new Table(), 1).provenances().get(0);
 
         assertThat(provenance.id()).isEqualTo("own");
         assertThat(provenance.metadata())
@@ -137,7 +138,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         administer(channel -> channel.queueDeclare(feed.table(), false, false, false, Map.of("x-max-length", 9)));
         feed.publish(numbered(0, 3));
 
-        try (Run run = new Run(feed.endpoint(), new Table())) {
+        try (SourceRun run = new SourceRun(feed.endpoint(), new Table())) {
             run.store(3);
             administer(channel -> channel.queueDelete(feed.table()));
             assertThatThrownBy(() -> run.next(1)).hasMessageContaining("deleted");
@@ -152,7 +153,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         assertThatThrownBy(strict::probe).hasMessageContaining("NOT_FOUND - no queue");
         assertThatThrownBy(strict::open).hasMessageContaining("NOT_FOUND - no queue");
 
-        Run.drain(feed.with("no_persistence=true"), new Table(), 0);
+        SourceRun.drain(feed.with("no_persistence=true"), new Table(), 0);
 
         assertThatThrownBy(() -> administer(channel -> channel.queueDeclare(feed.table(), true, false, false, null)))
                 .hasStackTraceContaining("inequivalent arg 'durable'");
@@ -162,8 +163,8 @@ class AmqpSourceTest extends RedeliveringSourceContract {
     void everySubscriberGetsEachMessage() {
         Feed feed = newFeed().with("subscribe_mode=true");
         Table table = new Table();
-        try (Run first = new Run(feed.endpoint(), table);
-                Run second = new Run(feed.endpoint(), table)) {
+        try (SourceRun first = new SourceRun(feed.endpoint(), table);
+                SourceRun second = new SourceRun(feed.endpoint(), table)) {
             administer(channel -> channel.basicPublish(feed.table(), "any", null, "one".getBytes(UTF_8)));
             first.store(1);
             second.store(1);
@@ -197,7 +198,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         Table table = new Table();
 
         // Below, at and above the prefetch count.
-        List.of(1, 2, 10, 20, 21, 22, 47, 77).forEach(limit -> Run.drain(feed, table, limit));
+        List.of(1, 2, 10, 20, 21, 22, 47, 77).forEach(limit -> SourceRun.drain(feed, table, limit));
 
         assertThat(table.texts()).isEqualTo(numbered(0, 200));
     }
@@ -206,11 +207,11 @@ class AmqpSourceTest extends RedeliveringSourceContract {
     void aDestinationThatCommitsNothingCostsAQuorumQueueOneDelivery() {
         Feed feed = quorumQueue();
         feed.publish(numbered(0, 30));
-        try (Run failed = new Run(feed.endpoint(), new Table())) {
+        try (SourceRun failed = new SourceRun(feed.endpoint(), new Table())) {
             failed.next(30);
         }
 
-        assertThat(Run.drain(feed, new Table(), 29).texts()).isEqualTo(numbered(1, 30));
+        assertThat(SourceRun.drain(feed, new Table(), 29).texts()).isEqualTo(numbered(1, 30));
     }
 
     @Test
@@ -219,7 +220,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         administer(channel -> channel.queueDeclare(feed.table(), true, false, true, null));
         feed.publish(numbered(0, 50));
 
-        assertThat(Run.drain(feed, new Table(), 50).texts()).isEqualTo(numbered(0, 50));
+        assertThat(SourceRun.drain(feed, new Table(), 50).texts()).isEqualTo(numbered(0, 50));
     }
 
     @Test
@@ -230,7 +231,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         endpoint.discover();
         assertThat(endpoint.guarantee()).isEqualTo(Guarantee.SEEKS);
         Table table = new Table();
-        try (Run run = new Run(endpoint, table)) {
+        try (SourceRun run = new SourceRun(endpoint, table)) {
             run.store(5);
             run.next(10);
             run.source().resume(table);
@@ -239,8 +240,10 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         }
         Table backup = table.copy();
 
-        assertThat(Run.drain(feed, table, 39).texts()).isEqualTo(numbered(0, 50));
-        assertThat(Run.drain(feed, backup, 39).keys()).isEqualTo(table.keys()).doesNotHaveDuplicates();
+        assertThat(SourceRun.drain(feed, table, 39).texts()).isEqualTo(numbered(0, 50));
+        assertThat(SourceRun.drain(feed, backup, 39).keys())
+                .isEqualTo(table.keys())
+                .doesNotHaveDuplicates();
     }
 
     @Test
@@ -248,7 +251,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         Feed feed = stream().with("deliver_policy=new&prefetch_count=0");
         feed.publish(numbered(0, 2));
         Table table = new Table();
-        try (Run run = new Run(feed.endpoint(), table)) {
+        try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
             administer(channel -> channel.basicPublish("", feed.table(), null, new byte[1]));
             run.store(1);
         }
@@ -263,7 +266,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         SourceEndpoint endpoint = feed.endpoint(true);
         Table table = new Table();
         for (int i = 0; i < 2; i++) {
-            try (Run run = new Run(endpoint, table)) {
+            try (SourceRun run = new SourceRun(endpoint, table)) {
                 run.source().resume(partition -> null);
                 Batch batch = run.next(1);
                 table.store(new Batch(batch.entries(), Map.of()));
@@ -278,32 +281,32 @@ class AmqpSourceTest extends RedeliveringSourceContract {
     void messagesThatAStreamHasDroppedPauseTheSource() {
         Feed feed = stream();
         feed.publish(numbered(0, 2));
-        Table table = Run.drain(feed, new Table(), 1);
+        Table table = SourceRun.drain(feed, new Table(), 1);
         await().atMost(ChildProcess.PATIENCE).until(() -> {
             feed.publish(List.of("x".repeat(11_000)));
-            return Run.drain(feed, new Table(), 1).texts().get(0).startsWith("x");
+            return SourceRun.drain(feed, new Table(), 1).texts().get(0).startsWith("x");
         });
 
-        assertThatThrownBy(() -> Run.drain(feed, table, 1))
+        assertThatThrownBy(() -> SourceRun.drain(feed, table, 1))
                 .isInstanceOf(PausedException.class)
                 .hasMessageContainingAll(
                         "followed offset 0", table.provenances().get(0).source(), "millrace_cursors");
         table.forget(table.provenances().get(0).source());
-        assertThat(Run.drain(feed, table, 1).texts().get(1)).startsWith("x");
+        assertThat(SourceRun.drain(feed, table, 1).texts().get(1)).startsWith("x");
     }
 
     @Test
     void aStreamThatWasCreatedAgainPausesTheSource() {
         Feed feed = stream();
         feed.publish(numbered(0, 2));
-        Table table = Run.drain(feed, new Table(), 2);
+        Table table = SourceRun.drain(feed, new Table(), 2);
         administer(channel -> {
             channel.queueDelete(feed.table());
             channel.queueDeclare(feed.table(), true, false, false, Map.of("x-queue-type", "stream"));
         });
         feed.publish(numbered(2, 6));
 
-        assertThatThrownBy(() -> Run.drain(feed, table, 1))
+        assertThatThrownBy(() -> SourceRun.drain(feed, table, 1))
                 .isInstanceOf(PausedException.class)
                 .hasMessageContaining("created again");
     }
@@ -315,7 +318,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         Feed feed = new Feed(uri, plain.table(), plain.publisher());
         Feed misnamed = new Feed(uri.replace(Ports.HOST, "localhost"), plain.table(), plain.publisher());
 
-        assertThat(Run.drain(feed, new Table(), 1).texts()).isEqualTo(numbered(0, 1));
+        assertThat(SourceRun.drain(feed, new Table(), 1).texts()).isEqualTo(numbered(0, 1));
         misnamed.with("tls.accept_invalid_certs=true").endpoint().probe();
         assertThatThrownBy(misnamed.endpoint()::probe).hasMessageContaining("matching localhost");
         assertThatThrownBy(feed.with("password=" + PASSWORD).endpoint()::probe)

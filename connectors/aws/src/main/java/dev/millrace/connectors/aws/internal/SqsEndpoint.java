@@ -1,8 +1,8 @@
 package dev.millrace.connectors.aws.internal;
 
 import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.connector.ConnectionFailures;
 import dev.millrace.core.internal.connector.Connector;
-import dev.millrace.core.internal.connector.Failures;
 import dev.millrace.core.internal.connector.Guarantee;
 import dev.millrace.core.internal.connector.SourceEndpoint;
 import dev.millrace.core.internal.connector.SourceRequest;
@@ -61,7 +61,7 @@ record SqsEndpoint(Service service, String queue, int longPollSeconds, boolean b
     }
 
     MillraceException failure(Exception cause) {
-        return Failures.of("cannot read " + name() + " from " + service, cause);
+        return ConnectionFailures.of("cannot read " + name() + " from " + service, cause);
     }
 
     String name() {

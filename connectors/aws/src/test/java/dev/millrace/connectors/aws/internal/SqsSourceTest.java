@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.connectors.contract.internal.Feed;
 import dev.millrace.connectors.contract.internal.RedeliveringSourceContract;
-import dev.millrace.connectors.contract.internal.Run;
+import dev.millrace.connectors.contract.internal.SourceRun;
 import dev.millrace.connectors.contract.internal.Table;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.connector.ConnectorUri;
@@ -92,12 +92,12 @@ class SqsSourceTest extends RedeliveringSourceContract {
         Feed feed = newFeed(3600);
         feed.publish(numbered(0, 30));
         Table table = new Table();
-        try (Run run = new Run(feed.endpoint(), table)) {
+        try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
             run.store(15);
             run.next(15);
         }
 
-        assertThat(Run.drain(feed, table, 15).texts()).containsExactlyInAnyOrderElementsOf(numbered(0, 30));
+        assertThat(SourceRun.drain(feed, table, 15).texts()).containsExactlyInAnyOrderElementsOf(numbered(0, 30));
         assertThat(client.getQueueAttributes(
                                 queue -> queue.queueUrl(feed.table()).attributeNamesWithStrings("All"))
                         .attributesAsStrings())
@@ -123,12 +123,12 @@ class SqsSourceTest extends RedeliveringSourceContract {
     void limitsUseUpNoReceivesAndADestinationThatCommitsNothingOnlyOne() {
         Feed feed = redriving(1);
         feed.publish(numbered(0, 30));
-        try (Run failed = new Run(feed.endpoint(), new Table())) {
+        try (SourceRun failed = new SourceRun(feed.endpoint(), new Table())) {
             assertThat(failed.next(30).entries()).hasSize(1);
         }
         Table table = new Table();
 
-        List.of(1, 3, 12, 13).forEach(limit -> Run.drain(feed, table, limit));
+        List.of(1, 3, 12, 13).forEach(limit -> SourceRun.drain(feed, table, limit));
 
         assertThat(table.texts()).hasSize(29).doesNotHaveDuplicates();
     }
@@ -137,7 +137,7 @@ class SqsSourceTest extends RedeliveringSourceContract {
     void aBatchDoesNotReceiveItsOwnMessagesOverAndOver() {
         Feed feed = newFeed(0);
         feed.publish(numbered(0, 1));
-        try (Run failed = new Run(feed.endpoint(), new Table())) {
+        try (SourceRun failed = new SourceRun(feed.endpoint(), new Table())) {
             failed.next(500);
         }
 
@@ -156,9 +156,9 @@ class SqsSourceTest extends RedeliveringSourceContract {
         feed.publish(numbered(0, 2));
         Table table = new Table();
 
-        Run.drain(feed.with("queue_url=" + QUEUES.get(QUEUES.size() - 1)), table, 1);
+        SourceRun.drain(feed.with("queue_url=" + QUEUES.get(QUEUES.size() - 1)), table, 1);
         assertThat(feed.table()).matches("http://(127.0.0.1|localhost):" + PORT + "/.*");
-        Run.drain(feed.with("endpoint_url=&wait_time_seconds=0"), table, 1);
+        SourceRun.drain(feed.with("endpoint_url=&wait_time_seconds=0"), table, 1);
 
         assertThat(table.provenances())
                 .extracting(Provenance::source)
@@ -179,7 +179,7 @@ class SqsSourceTest extends RedeliveringSourceContract {
                         .messageAttributes(Map.of("aws_binary_encoded", mark)))
                 .messageId();
 
-        Table table = Run.drain(feed.with("binary_payload_mode=" + all), new Table(), 1);
+        Table table = SourceRun.drain(feed.with("binary_payload_mode=" + all), new Table(), 1);
 
         assertThat(table.texts()).containsExactly(expected);
         assertThat(table.provenances().get(0).id()).isEqualTo(id);

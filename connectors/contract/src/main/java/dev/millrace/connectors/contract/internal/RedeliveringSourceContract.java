@@ -30,7 +30,7 @@ public abstract class RedeliveringSourceContract extends SourceContract {
     /** A feed whose subscription exists, with messages that were published while nobody read. */
     protected Feed feedHolding(int count) {
         Feed feed = newFeed();
-        Run.drain(feed, new Table(), 0);
+        SourceRun.drain(feed, new Table(), 0);
         feed.publish(numbered(0, count));
         return feed;
     }
@@ -39,10 +39,10 @@ public abstract class RedeliveringSourceContract extends SourceContract {
     protected void aFailedLoadLosesNothing() {
         Feed feed = feedHolding(30);
         Table failed = new Table();
-        try (Run run = new Run(feed.endpoint(), new Table())) {
+        try (SourceRun run = new SourceRun(feed.endpoint(), new Table())) {
             failed.store(run.next(30));
         }
-        Table table = Run.drain(feed, new Table(), 30);
+        Table table = SourceRun.drain(feed, new Table(), 30);
         assertThat(table.texts()).containsExactlyInAnyOrderElementsOf(numbered(0, 30));
         if (hasStableIds()) {
             assertThat(table.keys()).containsAll(failed.keys());
@@ -65,15 +65,15 @@ public abstract class RedeliveringSourceContract extends SourceContract {
             stuck.awaitLine(StuckRun.READY);
             stuck.kill();
         }
-        assertThat(Run.drain(feed, new Table(), 30).texts()).containsExactlyInAnyOrderElementsOf(numbered(0, 30));
+        assertThat(SourceRun.drain(feed, new Table(), 30).texts()).containsExactlyInAnyOrderElementsOf(numbered(0, 30));
     }
 
     @Test
     protected void aLimitLeavesTheRestWithTheServer() {
         Feed feed = feedHolding(30);
-        Table first = Run.drain(feed, new Table(), 7);
+        Table first = SourceRun.drain(feed, new Table(), 7);
         // Another destination has no positions, so only what the server was told decides where it starts.
-        Table second = Run.drain(feed, new Table(), 23);
+        Table second = SourceRun.drain(feed, new Table(), 23);
         assertThat(Stream.concat(first.texts().stream(), second.texts().stream()))
                 .containsExactlyInAnyOrderElementsOf(numbered(0, 30));
     }
@@ -114,6 +114,6 @@ public abstract class RedeliveringSourceContract extends SourceContract {
     protected void aProbeTakesNothing() {
         Feed feed = feedHolding(3);
         feed.endpoint().probe();
-        assertThat(Run.drain(feed, new Table(), 3).texts()).containsExactlyInAnyOrderElementsOf(numbered(0, 3));
+        assertThat(SourceRun.drain(feed, new Table(), 3).texts()).containsExactlyInAnyOrderElementsOf(numbered(0, 3));
     }
 }

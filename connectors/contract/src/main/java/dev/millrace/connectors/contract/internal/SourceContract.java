@@ -25,7 +25,7 @@ public abstract class SourceContract {
         Feed feed = newFeed();
         Table table = new Table();
         for (int from : List.of(0, 60)) {
-            try (Run run = new Run(feed.endpoint(), table)) {
+            try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
                 feed.publish(numbered(from, from + 60));
                 run.store(60);
                 run.assertIdle();
@@ -41,7 +41,7 @@ public abstract class SourceContract {
         Feed feed = newFeed();
         List<String> texts = List.of("same", "same", " Grüße, 世界\r\n", "x".repeat(200_000));
         Table table = new Table();
-        try (Run run = new Run(feed.endpoint(), table)) {
+        try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
             feed.publish(texts);
             run.store(texts.size());
         }
@@ -53,10 +53,10 @@ public abstract class SourceContract {
     protected void anUnreachableServerFailsTheRunWithoutShowingThePassword() {
         int port = Ports.free();
         Feed feed = new Feed(uriAt(port), "orders", payloads -> {});
-        assertThatThrownBy(() -> Run.drain(feed, new Table(), 1))
+        assertThatThrownBy(() -> SourceRun.drain(feed, new Table(), 1))
                 .isInstanceOf(MillraceException.class)
                 .isNotInstanceOf(InvalidInputException.class)
                 .hasMessageContaining(String.valueOf(port))
-                .hasMessageNotContaining(PASSWORD);
+                .hasMessageNotContainingAny(PASSWORD, "Exception", "finishConnect", "Connection refused");
     }
 }

@@ -1,7 +1,7 @@
 package dev.millrace.connectors.ibmmq.internal;
 
 import dev.millrace.core.internal.MillraceException;
-import dev.millrace.core.internal.connector.Failures;
+import dev.millrace.core.internal.connector.ConnectionFailures;
 import dev.millrace.core.internal.connector.Guarantee;
 import dev.millrace.core.internal.connector.SourceEndpoint;
 import dev.millrace.core.internal.connector.SourceRequest;
@@ -45,6 +45,6 @@ record JmsEndpoint(
     }
 
     MillraceException failure(JMSException cause) {
-        return Failures.of("cannot read " + name + " from " + manager, cause);
+        return ConnectionFailures.of("cannot read " + name + " from " + manager, cause);
     }
 }

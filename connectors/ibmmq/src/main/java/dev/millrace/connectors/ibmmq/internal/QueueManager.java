@@ -1,8 +1,8 @@
 package dev.millrace.connectors.ibmmq.internal;
 
+import dev.millrace.core.internal.connector.ConnectionFailures;
 import dev.millrace.core.internal.connector.Connector;
 import dev.millrace.core.internal.connector.ConnectorUri;
-import dev.millrace.core.internal.connector.Failures;
 import dev.millrace.core.internal.connector.Host;
 import dev.millrace.core.internal.connector.TlsOptions;
 import jakarta.jms.Connection;
@@ -78,7 +78,7 @@ final class QueueManager {
             if (!result.cancel(false) && !result.isCompletedExceptionally()) {
                 return result.join();
             }
-            throw Failures.of("cannot connect to " + this, e);
+            throw ConnectionFailures.of("cannot connect to " + this, e);
         }
     }
 

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.connectors.contract.internal.Feed;
 import dev.millrace.connectors.contract.internal.RedeliveringSourceContract;
-import dev.millrace.connectors.contract.internal.Run;
+import dev.millrace.connectors.contract.internal.SourceRun;
 import dev.millrace.connectors.contract.internal.Table;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.connector.ConnectorUri;
@@ -93,7 +93,7 @@ class JmsSourceTest extends RedeliveringSourceContract {
                     .send(context.createQueue(feed.table()), context.createMessage());
         });
 
-        Table table = Run.drain(feed, new Table(), 4);
+        Table table = SourceRun.drain(feed, new Table(), 4);
 
         assertThat(table.texts()).containsExactly("Grüße", "{\"n\":1}", "[7]", "");
         assertThat(table.provenances().get(0).id()).startsWith("ID:");
@@ -103,13 +103,13 @@ class JmsSourceTest extends RedeliveringSourceContract {
     @Test
     void aMessageThatIsTooLargeOrAJavaObjectStaysOnTheQueue() {
         Feed feed = feedHolding(1);
-        assertThatThrownBy(() -> Run.drain(feed.with("max_message_size=3"), new Table(), 1))
+        assertThatThrownBy(() -> SourceRun.drain(feed.with("max_message_size=3"), new Table(), 1))
                 .isInstanceOf(PausedException.class)
                 .hasMessageContaining("max_message_size");
-        assertThat(Run.drain(feed, new Table(), 1).texts()).isEqualTo(numbered(0, 1));
+        assertThat(SourceRun.drain(feed, new Table(), 1).texts()).isEqualTo(numbered(0, 1));
 
         send(context -> context.createProducer().send(context.createQueue(feed.table()), UUID.randomUUID()));
-        assertThatThrownBy(() -> Run.drain(feed, new Table(), 1)).hasMessageContaining("Java object");
+        assertThatThrownBy(() -> SourceRun.drain(feed, new Table(), 1)).hasMessageContaining("Java object");
     }
 
     private static void sendAroundAnObject(JMSContext context, Destination to) {
@@ -124,7 +124,7 @@ class JmsSourceTest extends RedeliveringSourceContract {
         Table table = new Table();
 
         for (int run = 0; run < 2; run++) {
-            assertThatThrownBy(() -> Run.drain(feed, table, 22)).isInstanceOf(PausedException.class);
+            assertThatThrownBy(() -> SourceRun.drain(feed, table, 22)).isInstanceOf(PausedException.class);
             assertThat(table.texts()).isEqualTo(numbered(0, 20));
         }
     }
@@ -132,7 +132,7 @@ class JmsSourceTest extends RedeliveringSourceContract {
     @Test
     void anUnreadableMessageOfATopicCostsNoOther() {
         Table table = new Table();
-        try (Run run = new Run(newFeed().with("topic=objects").endpoint(), table)) {
+        try (SourceRun run = new SourceRun(newFeed().with("topic=objects").endpoint(), table)) {
             send(context -> sendAroundAnObject(context, context.createTopic("objects")));
             run.store(21);
         }
@@ -142,7 +142,7 @@ class JmsSourceTest extends RedeliveringSourceContract {
 
     @Test
     void aDestinationThatCommitsNothingHasOneMessageBackedOut() {
-        try (Run failed = new Run(feedHolding(30).endpoint(), new Table())) {
+        try (SourceRun failed = new SourceRun(feedHolding(30).endpoint(), new Table())) {
             assertThat(failed.next(30).entries()).hasSize(1);
         }
     }
@@ -151,8 +151,8 @@ class JmsSourceTest extends RedeliveringSourceContract {
     void everySubscriberOfATopicGetsEachMessage() {
         Feed feed = newFeed().with("topic=prices");
         Table table = new Table();
-        try (Run first = new Run(feed.endpoint(), table);
-                Run second = new Run(feed.endpoint(), table)) {
+        try (SourceRun first = new SourceRun(feed.endpoint(), table);
+                SourceRun second = new SourceRun(feed.endpoint(), table)) {
             send(context -> context.createProducer().send(context.createTopic("prices"), "one"));
             first.store(1);
             second.store(1);

@@ -33,7 +33,7 @@ final class Assignment implements ConsumerRebalanceListener {
     private static final Duration COMMIT_TIMEOUT = Duration.ofSeconds(3);
 
     private final Consumer<byte[], byte[]> consumer;
-    private final TopicWatch.Topic topic;
+    private final KafkaTopicWatch.Topic topic;
     private final CursorRows rows;
     private final boolean grouped;
     private final boolean continuous;
@@ -51,7 +51,7 @@ final class Assignment implements ConsumerRebalanceListener {
 
     Assignment(
             Consumer<byte[], byte[]> consumer,
-            TopicWatch.Topic topic,
+            KafkaTopicWatch.Topic topic,
             CursorRows rows,
             boolean grouped,
             boolean continuous) {

@@ -15,13 +15,13 @@ final class CursorRows {
     /** Left in an adopted row. A reader that still goes by that row takes it for a newer format, and pauses. */
     private static final String MOVED = "2 moved";
 
-    private final TopicWatch watch;
-    private final TopicWatch.Topic topic;
+    private final KafkaTopicWatch watch;
+    private final KafkaTopicWatch.Topic topic;
 
     /** Former rows that still hold their partition's position. */
     private final Map<TopicPartition, String> adopted = new HashMap<>();
 
-    CursorRows(TopicWatch watch, TopicWatch.Topic topic) {
+    CursorRows(KafkaTopicWatch watch, KafkaTopicWatch.Topic topic) {
         this.watch = watch;
         this.topic = topic;
     }

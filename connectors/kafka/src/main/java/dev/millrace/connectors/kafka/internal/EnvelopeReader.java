@@ -32,11 +32,11 @@ final class EnvelopeReader {
         for (Header header : record.headers()) {
             String name = header.key();
             byte[] value = RecordReader.orEmpty(header.value());
-            if (name.startsWith(Envelope.USER_PROPERTY_PREFIX)) {
+            if (name.startsWith(EnvelopeHeaders.USER_PROPERTY_PREFIX)) {
                 userProperties.add(new UserProperty(
-                        name.substring(Envelope.USER_PROPERTY_PREFIX.length()), new String(value, UTF_8)));
-            } else if (name.startsWith(Envelope.METADATA_PREFIX)) {
-                metadata.put(name.substring(Envelope.METADATA_PREFIX.length()), new String(value, UTF_8));
+                        name.substring(EnvelopeHeaders.USER_PROPERTY_PREFIX.length()), new String(value, UTF_8)));
+            } else if (name.startsWith(EnvelopeHeaders.METADATA_PREFIX)) {
+                metadata.put(name.substring(EnvelopeHeaders.METADATA_PREFIX.length()), new String(value, UTF_8));
             } else {
                 fields.put(name, value);
             }
@@ -47,8 +47,8 @@ final class EnvelopeReader {
     @Nullable
     Entry entry() {
         try {
-            int version = Integer.parseInt(required(Envelope.VERSION));
-            if (version > Integer.parseInt(Envelope.CURRENT_VERSION) && fields.containsKey(Envelope.ID)) {
+            int version = Integer.parseInt(required(EnvelopeHeaders.VERSION));
+            if (version > Integer.parseInt(EnvelopeHeaders.CURRENT_VERSION) && fields.containsKey(EnvelopeHeaders.ID)) {
                 throw new PausedException("offset " + record.offset() + " of " + record.topic() + "-"
                         + record.partition() + " was forwarded by a newer Millrace; upgrade this one");
             }
@@ -60,18 +60,19 @@ final class EnvelopeReader {
 
     /** Null if the entry's order tells nothing of resends. */
     @Nullable
-    Origin origin(Entry entry) {
-        String forwarder = text(Envelope.FORWARDER);
-        return forwarder == null ? null : Origin.of(forwarder, entry.position());
+    ForwarderOrigin origin(Entry entry) {
+        String forwarder = text(EnvelopeHeaders.FORWARDER);
+        return forwarder == null ? null : ForwarderOrigin.of(forwarder, entry.position());
     }
 
     private Entry restore() {
-        String id = required(Envelope.ID);
-        long time = Long.parseLong(required(Envelope.TIME));
-        String node = required(Envelope.NODE);
-        Client client = new Client(text(Envelope.CLIENT_ID), text(Envelope.USERNAME), text(Envelope.CERTIFICATE_CN));
+        String id = required(EnvelopeHeaders.ID);
+        long time = Long.parseLong(required(EnvelopeHeaders.TIME));
+        String node = required(EnvelopeHeaders.NODE);
+        Client client = new Client(
+                text(EnvelopeHeaders.CLIENT_ID), text(EnvelopeHeaders.USERNAME), text(EnvelopeHeaders.CERTIFICATE_CN));
         byte[] value = RecordReader.orEmpty(record.value());
-        String eventType = text(Envelope.EVENT_TYPE);
+        String eventType = text(EnvelopeHeaders.EVENT_TYPE);
         if (eventType != null) {
             return new Event(
                     id,
@@ -79,12 +80,12 @@ final class EnvelopeReader {
                     node,
                     client,
                     Event.Type.valueOf(eventType),
-                    text(Envelope.SESSION_ID),
-                    text(Envelope.IP_ADDRESS),
+                    text(EnvelopeHeaders.SESSION_ID),
+                    text(EnvelopeHeaders.IP_ADDRESS),
                     new String(value, UTF_8),
                     EntryPosition.ofId(id));
         }
-        String source = text(Envelope.SOURCE);
+        String source = text(EnvelopeHeaders.SOURCE);
         return new Message(
                 id,
                 time,
@@ -92,21 +93,21 @@ final class EnvelopeReader {
                 client,
                 new String(RecordReader.orEmpty(record.key()), UTF_8),
                 value,
-                Integer.parseInt(required(Envelope.QOS)),
-                fields.containsKey(Envelope.RETAIN),
+                Integer.parseInt(required(EnvelopeHeaders.QOS)),
+                fields.containsKey(EnvelopeHeaders.RETAIN),
                 properties(),
-                source == null ? null : new Provenance(source, required(Envelope.SOURCE_ID), metadata),
+                source == null ? null : new Provenance(source, required(EnvelopeHeaders.SOURCE_ID), metadata),
                 EntryPosition.ofId(id));
     }
 
     private MessageProperties properties() {
-        String expiry = text(Envelope.EXPIRY);
+        String expiry = text(EnvelopeHeaders.EXPIRY);
         return new MessageProperties(
-                fields.containsKey(Envelope.UTF8_PAYLOAD),
+                fields.containsKey(EnvelopeHeaders.UTF8_PAYLOAD),
                 expiry == null ? null : Long.valueOf(expiry),
-                text(Envelope.CONTENT_TYPE),
-                text(Envelope.RESPONSE_TOPIC),
-                fields.get(Envelope.CORRELATION_DATA),
+                text(EnvelopeHeaders.CONTENT_TYPE),
+                text(EnvelopeHeaders.RESPONSE_TOPIC),
+                fields.get(EnvelopeHeaders.CORRELATION_DATA),
                 userProperties);
     }
 

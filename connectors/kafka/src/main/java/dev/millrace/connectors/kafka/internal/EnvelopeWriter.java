@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * timestamp is left to the producer: an old one could have retention delete a backlog as it arrives.
  */
 final class EnvelopeWriter {
-    private static final byte[] VERSION = Envelope.CURRENT_VERSION.getBytes(UTF_8);
+    private static final byte[] VERSION = EnvelopeHeaders.CURRENT_VERSION.getBytes(UTF_8);
 
     private final String topic;
     private final byte @Nullable [] forwarder;
@@ -48,47 +48,47 @@ final class EnvelopeWriter {
                 entry,
                 Objects.requireNonNullElse(entry.client().id(), ""),
                 event.details().getBytes(UTF_8));
-        add(record.headers(), Envelope.EVENT_TYPE, event.type().name());
-        add(record.headers(), Envelope.SESSION_ID, event.sessionId());
-        add(record.headers(), Envelope.IP_ADDRESS, event.ipAddress());
+        add(record.headers(), EnvelopeHeaders.EVENT_TYPE, event.type().name());
+        add(record.headers(), EnvelopeHeaders.SESSION_ID, event.sessionId());
+        add(record.headers(), EnvelopeHeaders.IP_ADDRESS, event.ipAddress());
         return record;
     }
 
     private ProducerRecord<byte[], byte[]> start(Entry entry, String key, byte[] value) {
         ProducerRecord<byte[], byte[]> record = new ProducerRecord<>(topic, key.getBytes(UTF_8), value);
         Headers headers = record.headers();
-        headers.add(Envelope.VERSION, VERSION);
+        headers.add(EnvelopeHeaders.VERSION, VERSION);
         if (forwarder != null) {
-            headers.add(Envelope.FORWARDER, forwarder);
+            headers.add(EnvelopeHeaders.FORWARDER, forwarder);
         }
-        add(headers, Envelope.ID, entry.id());
-        add(headers, Envelope.TIME, entry.time());
-        add(headers, Envelope.NODE, entry.node());
-        add(headers, Envelope.CLIENT_ID, entry.client().id());
-        add(headers, Envelope.USERNAME, entry.client().username());
-        add(headers, Envelope.CERTIFICATE_CN, entry.client().certificateCn());
+        add(headers, EnvelopeHeaders.ID, entry.id());
+        add(headers, EnvelopeHeaders.TIME, entry.time());
+        add(headers, EnvelopeHeaders.NODE, entry.node());
+        add(headers, EnvelopeHeaders.CLIENT_ID, entry.client().id());
+        add(headers, EnvelopeHeaders.USERNAME, entry.client().username());
+        add(headers, EnvelopeHeaders.CERTIFICATE_CN, entry.client().certificateCn());
         return record;
     }
 
     private static void describe(Message message, Headers headers) {
         MessageProperties properties = message.properties();
-        add(headers, Envelope.QOS, message.qos());
-        add(headers, Envelope.RETAIN, message.retain() ? true : null);
-        add(headers, Envelope.UTF8_PAYLOAD, properties.utf8Payload() ? true : null);
-        add(headers, Envelope.EXPIRY, properties.expirySeconds());
-        add(headers, Envelope.CONTENT_TYPE, properties.contentType());
-        add(headers, Envelope.RESPONSE_TOPIC, properties.responseTopic());
+        add(headers, EnvelopeHeaders.QOS, message.qos());
+        add(headers, EnvelopeHeaders.RETAIN, message.retain() ? true : null);
+        add(headers, EnvelopeHeaders.UTF8_PAYLOAD, properties.utf8Payload() ? true : null);
+        add(headers, EnvelopeHeaders.EXPIRY, properties.expirySeconds());
+        add(headers, EnvelopeHeaders.CONTENT_TYPE, properties.contentType());
+        add(headers, EnvelopeHeaders.RESPONSE_TOPIC, properties.responseTopic());
         if (properties.correlationData() != null) {
-            headers.add(Envelope.CORRELATION_DATA, properties.correlationData());
+            headers.add(EnvelopeHeaders.CORRELATION_DATA, properties.correlationData());
         }
         for (MessageProperties.UserProperty property : properties.user()) {
-            add(headers, Envelope.USER_PROPERTY_PREFIX + property.name(), property.value());
+            add(headers, EnvelopeHeaders.USER_PROPERTY_PREFIX + property.name(), property.value());
         }
         Provenance provenance = message.provenance();
         if (provenance != null) {
-            add(headers, Envelope.SOURCE, provenance.source());
-            add(headers, Envelope.SOURCE_ID, provenance.id());
-            provenance.metadata().forEach((name, value) -> add(headers, Envelope.METADATA_PREFIX + name, value));
+            add(headers, EnvelopeHeaders.SOURCE, provenance.source());
+            add(headers, EnvelopeHeaders.SOURCE_ID, provenance.id());
+            provenance.metadata().forEach((name, value) -> add(headers, EnvelopeHeaders.METADATA_PREFIX + name, value));
         }
     }
 

@@ -43,14 +43,14 @@ public final class KafkaDestination implements Destination {
         return new SinkEndpoint() {
             @Override
             public void probe() {
-                try (TopicWatch watch = new TopicWatch(cluster, topic)) {
+                try (KafkaTopicWatch watch = new KafkaTopicWatch(cluster, topic)) {
                     watch.find();
                 }
             }
 
             @Override
             public Sink open() {
-                try (TopicWatch watch = new TopicWatch(cluster, topic)) {
+                try (KafkaTopicWatch watch = new KafkaTopicWatch(cluster, topic)) {
                     watch.createIfMissing();
                 }
                 return new KafkaSink(cluster, new EnvelopeWriter(topic, request.fromLog() ? request.cursorId() : null));

@@ -1,7 +1,7 @@
 package dev.millrace.connectors.kafka.internal;
 
 import dev.millrace.core.internal.MillraceException;
-import dev.millrace.core.internal.connector.Failures;
+import dev.millrace.core.internal.connector.ConnectionFailures;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.pipeline.RecordBatch;
@@ -127,7 +127,7 @@ final class KafkaSink implements Sink {
     }
 
     private MillraceException failure(Exception cause) {
-        return Failures.of("cannot send to " + writer.topic() + " on " + cluster, cause);
+        return ConnectionFailures.of("cannot send to " + writer.topic() + " on " + cluster, cause);
     }
 
     @Override

@@ -1,7 +1,7 @@
 package dev.millrace.connectors.kafka.internal;
 
 import dev.millrace.core.internal.MillraceException;
-import dev.millrace.core.internal.connector.Failures;
+import dev.millrace.core.internal.connector.ConnectionFailures;
 import dev.millrace.core.internal.connector.SourceRequest;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.Batch;
@@ -37,8 +37,8 @@ final class KafkaSource implements Source {
 
     private final Cluster cluster;
     private final Consumer<byte[], byte[]> consumer;
-    private final TopicWatch watch;
-    private final TopicWatch.Topic topic;
+    private final KafkaTopicWatch watch;
+    private final KafkaTopicWatch.Topic topic;
     private final CursorRows rows;
     private final Assignment assignment;
     private final RecordReader reader;
@@ -56,7 +56,11 @@ final class KafkaSource implements Source {
     private record Fetched(TopicPartition partition, Deque<ConsumerRecord<byte[], byte[]>> records, long end) {}
 
     KafkaSource(
-            Cluster cluster, @Nullable String group, TopicWatch watch, TopicWatch.Topic topic, SourceRequest request) {
+            Cluster cluster,
+            @Nullable String group,
+            KafkaTopicWatch watch,
+            KafkaTopicWatch.Topic topic,
+            SourceRequest request) {
         this.cluster = cluster;
         this.watch = watch;
         this.topic = topic;
@@ -187,7 +191,7 @@ final class KafkaSource implements Source {
     }
 
     private MillraceException failure(KafkaException cause) {
-        return Failures.of("cannot read " + topic.name() + " from " + cluster, cause);
+        return ConnectionFailures.of("cannot read " + topic.name() + " from " + cluster, cause);
     }
 
     /** Leaving the group revokes the partitions, which commits their offsets. */

@@ -1,7 +1,7 @@
 package dev.millrace.connectors.kafka.internal;
 
+import dev.millrace.core.internal.connector.ConnectionFailures;
 import dev.millrace.core.internal.connector.EphemeralSource;
-import dev.millrace.core.internal.connector.Failures;
 import dev.millrace.core.internal.connector.Guarantee;
 import dev.millrace.core.internal.connector.SourceEndpoint;
 import dev.millrace.core.internal.connector.SourceRequest;
@@ -40,21 +40,21 @@ final class KafkaSubscription implements SourceEndpoint {
 
     @Override
     public void probe() {
-        try (TopicWatch watch = new TopicWatch(cluster, topic)) {
+        try (KafkaTopicWatch watch = new KafkaTopicWatch(cluster, topic)) {
             watch.require();
         }
     }
 
     @Override
     public Source open() {
-        TopicWatch watch = new TopicWatch(cluster, topic);
+        KafkaTopicWatch watch = new KafkaTopicWatch(cluster, topic);
         try {
-            TopicWatch.Topic found = watch.require();
+            KafkaTopicWatch.Topic found = watch.require();
             KafkaSource source = new KafkaSource(cluster, group, watch, found, request);
             return group == null ? subscriber(source) : source;
         } catch (RuntimeException e) {
             watch.close();
-            throw e instanceof KafkaException ? Failures.of("cannot connect to " + cluster, e) : e;
+            throw e instanceof KafkaException ? ConnectionFailures.of("cannot connect to " + cluster, e) : e;
         }
     }
 

@@ -36,7 +36,7 @@ final class Position {
             Position position = new Position(Long.parseLong(words.get(1)));
             for (String mark : words.subList(2, words.size())) {
                 String[] parts = mark.split(":", -1);
-                position.admit(new Origin(parts[0], parts[1], Long.parseLong(parts[2], 16)));
+                position.admit(new ForwarderOrigin(parts[0], parts[1], Long.parseLong(parts[2], 16)));
             }
             return position;
         } catch (NumberFormatException | IndexOutOfBoundsException e) {
@@ -53,7 +53,7 @@ final class Position {
     }
 
     /** Raises the origin's mark, or returns false for a resend. */
-    boolean admit(Origin origin) {
+    boolean admit(ForwarderOrigin origin) {
         Map<String, Long> epochs = marks.computeIfAbsent(origin.forwarder(), forwarder -> Recent.map(MAX_EPOCHS));
         Long mark = epochs.get(origin.epoch());
         if (mark != null && origin.offset() <= mark) {

@@ -26,7 +26,7 @@ final class RecordReader {
     /** Null for what a forwarder has sent before. */
     @Nullable
     Entry read(ConsumerRecord<byte[], byte[]> record, Position position) {
-        if (record.headers().lastHeader(Envelope.VERSION) == null) {
+        if (record.headers().lastHeader(EnvelopeHeaders.VERSION) == null) {
             return plain(record);
         }
         EnvelopeReader envelope = new EnvelopeReader(record);
@@ -34,7 +34,7 @@ final class RecordReader {
         if (original == null) {
             return plain(record);
         }
-        Origin origin = envelope.origin(original);
+        ForwarderOrigin origin = envelope.origin(original);
         if (origin != null && !position.admit(origin)) {
             return null;
         }

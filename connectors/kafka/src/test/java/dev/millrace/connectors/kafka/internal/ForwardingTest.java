@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.connectors.contract.internal.Feed;
-import dev.millrace.connectors.contract.internal.Run;
+import dev.millrace.connectors.contract.internal.SourceRun;
 import dev.millrace.connectors.contract.internal.Table;
 import dev.millrace.core.internal.destination.DestinationSettings;
 import dev.millrace.core.internal.destination.HostNode;
@@ -172,7 +172,7 @@ class ForwardingTest {
         assertThatThrownBy(feed.endpoint()::probe).hasMessageContaining("no topic");
 
         forward(feed, "main", messages("e1", 0, 1));
-        assertThat(Run.drain(feed, new Table(), 1).provenances().get(0).metadata())
+        assertThat(SourceRun.drain(feed, new Table(), 1).provenances().get(0).metadata())
                 .containsEntry("mr.id", "e1-0")
                 .containsEntry("kafka_key", "device/0");
     }
@@ -201,7 +201,7 @@ class ForwardingTest {
     }
 
     private static Table execute(Feed feed, Table table, int count) {
-        try (Run run = new Run(feed.endpoint(true), table)) {
+        try (SourceRun run = new SourceRun(feed.endpoint(true), table)) {
             run.store(count);
             run.assertIdle();
         }

@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.connectors.contract.internal.Feed;
 import dev.millrace.connectors.contract.internal.RedeliveringSourceContract;
-import dev.millrace.connectors.contract.internal.Run;
+import dev.millrace.connectors.contract.internal.SourceRun;
 import dev.millrace.connectors.contract.internal.Table;
 import dev.millrace.core.internal.connector.SourceEndpoint;
 import dev.millrace.core.internal.pipeline.PausedException;
@@ -50,7 +50,7 @@ class KafkaSourceTest extends RedeliveringSourceContract {
         record.headers().add("trace", "abc".getBytes(UTF_8)).add("millrace", null);
         TestCluster.send(List.of(record));
 
-        Table table = Run.drain(feed, new Table(), 1);
+        Table table = SourceRun.drain(feed, new Table(), 1);
 
         assertThat(table.texts()).containsExactly("");
         assertThat(table.provenances().get(0).id()).isEqualTo("2:0");
@@ -60,7 +60,7 @@ class KafkaSourceTest extends RedeliveringSourceContract {
 
     @Test
     void aDrainsFirstPollWaitsForItsAssignment() {
-        try (Run run = new Run(feedHolding(3).endpoint(), new Table())) {
+        try (SourceRun run = new SourceRun(feedHolding(3).endpoint(), new Table())) {
             assertThat(run.source().poll(10, Duration.ZERO).entries()).isNotEmpty();
         }
     }
@@ -69,19 +69,19 @@ class KafkaSourceTest extends RedeliveringSourceContract {
     void theDestinationsCursorDecidesWhereToGoOn() {
         Feed feed = feedHolding(30);
         Table table = new Table();
-        try (Run run = new Run(feed.endpoint(), table)) {
+        try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
             run.store(10);
             table.store(run.next(1));
         }
         Table backup = table.copy();
-        assertThat(Run.drain(feed, table, 19).texts()).containsExactlyInAnyOrderElementsOf(numbered(0, 30));
-        assertThat(Run.drain(feed, backup, 19).texts()).containsExactlyInAnyOrderElementsOf(numbered(0, 30));
+        assertThat(SourceRun.drain(feed, table, 19).texts()).containsExactlyInAnyOrderElementsOf(numbered(0, 30));
+        assertThat(SourceRun.drain(feed, backup, 19).texts()).containsExactlyInAnyOrderElementsOf(numbered(0, 30));
     }
 
     @Test
     void resumingReadsAnUncommittedBatchAgain() {
         Table table = new Table();
-        try (Run run = new Run(feedHolding(30).endpoint(), table)) {
+        try (SourceRun run = new SourceRun(feedHolding(30).endpoint(), table)) {
             run.next(20);
             run.source().resume(table);
             run.store(30);
@@ -93,13 +93,13 @@ class KafkaSourceTest extends RedeliveringSourceContract {
     void recordsThatAreGonePauseTheSource() throws Exception {
         Feed feed = TestCluster.newFeed(1);
         feed.publish(numbered(0, 10));
-        Table table = Run.drain(feed, new Table(), 2);
+        Table table = SourceRun.drain(feed, new Table(), 2);
         deleteBefore(feed, 5);
 
-        assertThatThrownBy(() -> Run.drain(feed, table, 1))
+        assertThatThrownBy(() -> SourceRun.drain(feed, table, 1))
                 .isInstanceOf(PausedException.class)
                 .hasMessageContainingAll("offset 2", "millrace_cursors");
-        assertThat(Run.drain(feed, new Table(), 5).texts()).isEqualTo(numbered(5, 10));
+        assertThat(SourceRun.drain(feed, new Table(), 5).texts()).isEqualTo(numbered(5, 10));
     }
 
     @Test
@@ -113,24 +113,24 @@ class KafkaSourceTest extends RedeliveringSourceContract {
             producer.abortTransaction();
         }
         Table table = new Table();
-        try (Run run = new Run(feed.endpoint(), table)) {
+        try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
             table.store(run.next(1));
         }
         deleteBefore(feed, 2);
         feed.publish(List.of("kept"));
 
-        assertThat(Run.drain(feed, table, 1).texts()).containsExactly("kept");
+        assertThat(SourceRun.drain(feed, table, 1).texts()).containsExactly("kept");
     }
 
     @Test
     void aRecreatedTopicStartsOverUnderNewKeys() throws Exception {
         Feed feed = feedHolding(3);
-        Table table = Run.drain(feed, new Table(), 3);
+        Table table = SourceRun.drain(feed, new Table(), 3);
         ADMIN.deleteTopics(List.of(feed.table())).all().get();
         TestCluster.create(feed.table(), 3, Map.of());
         feed.publish(numbered(3, 6));
 
-        assertThat(Run.drain(feed, table, 3).texts()).containsExactlyInAnyOrderElementsOf(numbered(0, 6));
+        assertThat(SourceRun.drain(feed, table, 3).texts()).containsExactlyInAnyOrderElementsOf(numbered(0, 6));
         assertThat(table.keys()).doesNotHaveDuplicates();
     }
 
@@ -140,12 +140,12 @@ class KafkaSourceTest extends RedeliveringSourceContract {
         SourceEndpoint endpoint = new Feed("kafka://" + SERVER.address(), feed.table(), feed.publisher()).endpoint();
         Table table = new Table();
         for (int from : List.of(3, 6)) {
-            try (Run run = new Run(endpoint, table)) {
+            try (SourceRun run = new SourceRun(endpoint, table)) {
                 feed.publish(numbered(from, from + 3));
                 run.store(from - 2);
             }
         }
-        try (Run run = new Run(endpoint, table)) {
+        try (SourceRun run = new SourceRun(endpoint, table)) {
             run.store(1);
         }
         assertThat(table.texts()).containsExactlyInAnyOrderElementsOf(numbered(3, 9));
@@ -159,7 +159,7 @@ class KafkaSourceTest extends RedeliveringSourceContract {
                 + password + "&tls.ca_file=" + TestCluster.AUTHORITY.certificate();
         Feed secure = new Feed(uri, feed.table(), feed.publisher());
 
-        assertThat(Run.drain(secure, new Table(), 1).texts()).isEqualTo(numbered(0, 1));
+        assertThat(SourceRun.drain(secure, new Table(), 1).texts()).isEqualTo(numbered(0, 1));
         assertThatThrownBy(secure.with("password=" + PASSWORD).endpoint()::probe)
                 .hasMessageContaining("Invalid username or password");
         assertThatThrownBy(new Feed(uri.replace("127.0.0.1", "localhost"), "t", feed.publisher()).endpoint()::probe)
@@ -174,8 +174,9 @@ class KafkaSourceTest extends RedeliveringSourceContract {
         Feed bare = new Feed(uri.formatted(TestCluster.BARE_LOGIN_PORT), plain.table(), plain.publisher());
         Feed untrusted = new Feed(uri.formatted(TestCluster.SECURE_PORT), plain.table(), plain.publisher());
 
-        assertThatThrownBy(untrusted.endpoint()::probe).hasMessageContaining("certification path");
-        assertThat(Run.drain(bare.with("tls.required=false"), new Table(), 1).texts())
+        assertThatThrownBy(untrusted.endpoint()::probe).hasMessageContaining("no trusted authority");
+        assertThat(SourceRun.drain(bare.with("tls.required=false"), new Table(), 1)
+                        .texts())
                 .isEqualTo(numbered(0, 1));
     }
 
@@ -189,7 +190,7 @@ class KafkaSourceTest extends RedeliveringSourceContract {
         String uri = "kafka://salted:%s@127.0.0.1:%d?group_id=scram&sasl_mechanism=scram-sha-512&tls.ca_file=%s"
                 .formatted(PASSWORD, TestCluster.SECURE_PORT, TestCluster.AUTHORITY.certificate());
 
-        assertThat(Run.drain(new Feed(uri, plain.table(), plain.publisher()), new Table(), 1)
+        assertThat(SourceRun.drain(new Feed(uri, plain.table(), plain.publisher()), new Table(), 1)
                         .texts())
                 .isEqualTo(numbered(0, 1));
     }

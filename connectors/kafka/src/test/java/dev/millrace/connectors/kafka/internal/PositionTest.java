@@ -13,9 +13,9 @@ class PositionTest {
     @Test
     void theStoredFormKeepsTheOffsetAndTheMarks() {
         Position position = Position.parse("1 42 f0:e1:1a");
-        assertThat(position.admit(new Origin("f0", "e1", 0x1a))).isFalse();
-        assertThat(position.admit(new Origin("f0", "e1", 0x1b))).isTrue();
-        assertThat(position.admit(new Origin("f1", "e1", 0))).isTrue();
+        assertThat(position.admit(new ForwarderOrigin("f0", "e1", 0x1a))).isFalse();
+        assertThat(position.admit(new ForwarderOrigin("f0", "e1", 0x1b))).isTrue();
+        assertThat(position.admit(new ForwarderOrigin("f1", "e1", 0))).isTrue();
         assertThat(position.text()).isEqualTo("1 42 f0:e1:1b f1:e1:0");
     }
 
@@ -23,7 +23,7 @@ class PositionTest {
     void aNodeThatRestartsOftenPushesOutOnlyItsOwnOldMarks() {
         Position position = Position.parse("1 0 f0:e1:5");
         for (int epoch = 0; epoch < 5000; epoch++) {
-            position.admit(new Origin("f1", "e" + epoch, 1));
+            position.admit(new ForwarderOrigin("f1", "e" + epoch, 1));
         }
         assertThat(position.text().split(" ")).hasSize(3 + Position.MAX_EPOCHS).contains("f0:e1:5", "f1:e4999:1");
     }
@@ -37,6 +37,6 @@ class PositionTest {
     @ParameterizedTest
     @ValueSource(strings = {"", "e1", "e1-", "e1--1", "-1", "e 1-1", "nats:a-1", "e1-1-1"})
     void anIdFromElsewhereHasNoOrigin(String id) {
-        assertThat(Origin.of("f0", EntryPosition.ofId(id))).isNull();
+        assertThat(ForwarderOrigin.of("f0", EntryPosition.ofId(id))).isNull();
     }
 }

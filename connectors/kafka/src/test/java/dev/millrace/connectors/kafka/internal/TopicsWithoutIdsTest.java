@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.connectors.contract.internal.Feed;
-import dev.millrace.connectors.contract.internal.Run;
+import dev.millrace.connectors.contract.internal.SourceRun;
 import dev.millrace.connectors.contract.internal.Table;
 import dev.millrace.core.internal.connector.ConnectorUri;
 import dev.millrace.core.internal.connector.SourceRequest;
@@ -24,11 +24,11 @@ class TopicsWithoutIdsTest {
     private final Table table = new Table();
     private final String releasedRow = feed.table() + "/" + Uuid.ZERO_UUID + "/0";
 
-    private Run withoutId(Feed of) {
+    private SourceRun withoutId(Feed of) {
         Cluster cluster = new Cluster(ConnectorUri.parse(of.uri()));
-        TopicWatch watch = new TopicWatch(cluster, of.table(), found -> Uuid.ZERO_UUID);
+        KafkaTopicWatch watch = new KafkaTopicWatch(cluster, of.table(), found -> Uuid.ZERO_UUID);
         SourceRequest request = new SourceRequest(of.table(), "p", "n", false);
-        return new Run(new KafkaSource(cluster, "g" + of.table(), watch, watch.require(), request), table);
+        return new SourceRun(new KafkaSource(cluster, "g" + of.table(), watch, watch.require(), request), table);
     }
 
     @Test
@@ -36,7 +36,7 @@ class TopicsWithoutIdsTest {
         Feed other = TestCluster.newFeed(1);
         for (Feed each : List.of(feed, other)) {
             each.publish(numbered(0, 1));
-            try (Run run = withoutId(each)) {
+            try (SourceRun run = withoutId(each)) {
                 run.store(1);
             }
         }
@@ -51,28 +51,28 @@ class TopicsWithoutIdsTest {
     void theCursorOfVersionZeroOneIsAdoptedAndAgainOnceTheTopicHasAnId() {
         feed.publish(numbered(0, 10));
         table.store(new Batch(List.of(), Map.of(releasedRow, "1 4")));
-        try (Run run = withoutId(feed)) {
+        try (SourceRun run = withoutId(feed)) {
             // Never acknowledged, so the group's own offset stays at 4.
             table.store(run.next(3));
         }
         assertThatThrownBy(() -> Position.parse(table.positions().get(releasedRow)))
                 .hasMessageContaining("newer Millrace");
 
-        assertThat(Run.drain(feed, table, 3).texts()).isEqualTo(numbered(4, 10));
+        assertThat(SourceRun.drain(feed, table, 3).texts()).isEqualTo(numbered(4, 10));
     }
 
     @Test
     void aPauseNamesTheRowThatHoldsThePosition() {
         feed.publish(numbered(0, 2));
         table.store(new Batch(List.of(), Map.of(releasedRow, "1 50")));
-        try (Run run = withoutId(feed)) {
+        try (SourceRun run = withoutId(feed)) {
             assertThatThrownBy(() -> run.next(1))
                     .isInstanceOf(PausedException.class)
                     .hasMessageContaining(releasedRow);
         }
 
         table.forget(releasedRow);
-        try (Run run = withoutId(feed)) {
+        try (SourceRun run = withoutId(feed)) {
             run.store(2);
         }
         assertThat(table.texts()).isEqualTo(numbered(0, 2));

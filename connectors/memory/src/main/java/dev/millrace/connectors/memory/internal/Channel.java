@@ -3,7 +3,7 @@ package dev.millrace.connectors.memory.internal;
 import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.core.internal.MillraceException;
-import dev.millrace.core.internal.connector.Failures;
+import dev.millrace.core.internal.connector.ConnectionFailures;
 import dev.millrace.core.internal.connector.Inbox;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.pipeline.RecordBatch;
@@ -71,7 +71,7 @@ final class Channel implements Sink {
                 }
             }
         } catch (InterruptedException e) {
-            throw Failures.of("cannot write to the memory channel " + quote(name), e);
+            throw ConnectionFailures.of("cannot write to the memory channel " + quote(name), e);
         }
         List<Parcel> parcels = new ArrayList<>();
         for (DataRecord record : batch.records()) {

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.core.internal.DaemonThreads;
 import dev.millrace.core.internal.MillraceException;
-import dev.millrace.core.internal.connector.Failures;
+import dev.millrace.core.internal.connector.ConnectionFailures;
 import dev.millrace.core.internal.connector.Inbox;
 import java.io.Closeable;
 import java.io.IOException;
@@ -82,7 +82,7 @@ final class Listener {
     }
 
     private static MillraceException failure(Address address, Exception cause) {
-        return Failures.of("cannot listen at " + address.name(), cause);
+        return ConnectionFailures.of("cannot listen at " + address.name(), cause);
     }
 
     private void bind() throws IOException {

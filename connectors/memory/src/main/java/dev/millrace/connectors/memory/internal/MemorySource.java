@@ -2,7 +2,7 @@ package dev.millrace.connectors.memory.internal;
 
 import static dev.millrace.core.internal.Printable.quote;
 
-import dev.millrace.core.internal.connector.Failures;
+import dev.millrace.core.internal.connector.ConnectionFailures;
 import dev.millrace.core.internal.connector.Inbox;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Provenance;
@@ -37,7 +37,7 @@ final class MemorySource implements Source {
         try {
             unacknowledged = inbox.take(maxEntries, wait);
         } catch (InterruptedException e) {
-            throw Failures.of("cannot read the memory channel " + quote(name), e);
+            throw ConnectionFailures.of("cannot read the memory channel " + quote(name), e);
         }
         String source = "memory:" + name;
         List<Entry> entries = new ArrayList<>();

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.connectors.contract.internal.Feed;
-import dev.millrace.connectors.contract.internal.Run;
 import dev.millrace.connectors.contract.internal.SourceContract;
+import dev.millrace.connectors.contract.internal.SourceRun;
 import dev.millrace.connectors.contract.internal.Table;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.message.Client;
@@ -57,7 +57,7 @@ class MemorySourceTest extends SourceContract {
     @Test
     void linesAndFramesMixAndTheLastLineNeedsNoEnd() {
         Table table = new Table();
-        try (Run run = new Run(newFeed().endpoint(), table)) {
+        try (SourceRun run = new SourceRun(newFeed().endpoint(), table)) {
             write(directory.resolve("s"), "one\r\n\0\0\0\3a\nb\nü".getBytes(UTF_8));
             run.store(4);
         }
@@ -70,7 +70,7 @@ class MemorySourceTest extends SourceContract {
     void aBrokenFrameCostsOnlyItsWriter(String broken) throws IOException {
         Feed feed = newFeed();
         Table table = new Table();
-        try (Run run = new Run(feed.endpoint(), table);
+        try (SourceRun run = new SourceRun(feed.endpoint(), table);
                 SocketChannel writer = SocketChannel.open(UnixDomainSocketAddress.of(directory.resolve("s")))) {
             writer.write(UTF_8.encode("before\n" + broken));
             writer.shutdownOutput();
@@ -85,7 +85,7 @@ class MemorySourceTest extends SourceContract {
     void aPipeIsCreatedAndOutlastsItsWriters() {
         Path pipe = directory.resolve("p");
         Table table = new Table();
-        try (Run run = new Run(feed("?url=pipe://" + pipe).endpoint(), table)) {
+        try (SourceRun run = new SourceRun(feed("?url=pipe://" + pipe).endpoint(), table)) {
             Command.of("sh", "-c", "echo one > \"$0\"; echo two > \"$0\"", pipe.toString())
                     .run()
                     .orFail();
@@ -98,7 +98,7 @@ class MemorySourceTest extends SourceContract {
     void aPipesLastLineNeedsNoEnd() {
         Path pipe = directory.resolve("p");
         Table table = new Table();
-        try (Run run = new Run(feed("?url=pipe://" + pipe).endpoint(), table)) {
+        try (SourceRun run = new SourceRun(feed("?url=pipe://" + pipe).endpoint(), table)) {
             for (String text : List.of("one", "two")) {
                 Unchecked.run(() -> Files.writeString(pipe, text));
                 run.store(1);
@@ -123,14 +123,14 @@ class MemorySourceTest extends SourceContract {
     @Test
     void aFailedBatchReturnsToTheQueueOnlyWithEnableNack() {
         Feed feed = feed("nack?capacity=10");
-        Run.drain(feed, new Table(), 0);
+        SourceRun.drain(feed, new Table(), 0);
         send("nack", "a", "b", "c");
         for (Feed failing : List.of(feed, feed.with("enable_nack=true"))) {
-            try (Run run = new Run(failing.endpoint(), new Table())) {
+            try (SourceRun run = new SourceRun(failing.endpoint(), new Table())) {
                 run.next(1);
             }
         }
-        assertThat(Run.drain(feed("?topic=memory://nack"), new Table(), 2).texts())
+        assertThat(SourceRun.drain(feed("?topic=memory://nack"), new Table(), 2).texts())
                 .containsExactly("b", "c");
     }
 
@@ -139,8 +139,8 @@ class MemorySourceTest extends SourceContract {
         assertThatThrownBy(() -> send("fan", "early")).hasMessageContaining("nothing reads");
         Feed feed = feed("fan?subscribe_mode=true&capacity=2");
         Table table = new Table();
-        try (Run first = new Run(feed.endpoint(), table);
-                Run second = new Run(feed.endpoint(), table)) {
+        try (SourceRun first = new SourceRun(feed.endpoint(), table);
+                SourceRun second = new SourceRun(feed.endpoint(), table)) {
             send("fan", "a", "b");
             first.store(2);
             assertThatThrownBy(() -> send("fan", "c")).hasMessageContaining("is full");

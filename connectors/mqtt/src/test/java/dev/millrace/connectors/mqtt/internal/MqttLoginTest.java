@@ -73,12 +73,12 @@ class MqttLoginTest {
 
     @Test
     void aBrokerFromAnUnknownAuthorityIsRefused() {
-        assertThatThrownBy(() -> probe("localhost", certificate)).hasMessageContaining("certification path");
+        assertThatThrownBy(() -> probe("localhost", certificate)).hasMessageContaining("no trusted authority");
     }
 
     @Test
     void aCertificateForAnotherNameIsRefusedUnlessThatIsAskedFor() {
-        assertThatThrownBy(() -> probe("127.0.0.1", trust + certificate)).hasMessageContaining("alternative names");
+        assertThatThrownBy(() -> probe("127.0.0.1", trust + certificate)).hasMessageContaining("another host name");
         assertThatCode(() -> probe("127.0.0.1", certificate + "&tls.accept_invalid_certs=true"))
                 .doesNotThrowAnyException();
     }

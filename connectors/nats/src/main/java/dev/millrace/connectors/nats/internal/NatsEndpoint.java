@@ -3,8 +3,8 @@ package dev.millrace.connectors.nats.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.connector.ConnectionFailures;
 import dev.millrace.core.internal.connector.EphemeralSource;
-import dev.millrace.core.internal.connector.Failures;
 import dev.millrace.core.internal.connector.Guarantee;
 import dev.millrace.core.internal.connector.SourceEndpoint;
 import dev.millrace.core.internal.connector.SourceRequest;
@@ -103,6 +103,6 @@ final class NatsEndpoint implements SourceEndpoint {
     }
 
     MillraceException failure(Exception cause) {
-        return Failures.of("cannot read " + settings.subject() + " from " + servers, cause);
+        return ConnectionFailures.of("cannot read " + settings.subject() + " from " + servers, cause);
     }
 }

@@ -1,8 +1,8 @@
 package dev.millrace.connectors.nats.internal;
 
+import dev.millrace.core.internal.connector.ConnectionFailures;
 import dev.millrace.core.internal.connector.Connector;
 import dev.millrace.core.internal.connector.ConnectorUri;
-import dev.millrace.core.internal.connector.Failures;
 import dev.millrace.core.internal.connector.Host;
 import dev.millrace.core.internal.connector.TlsOptions;
 import io.nats.client.AuthenticationException;
@@ -66,7 +66,8 @@ final class Servers {
         } catch (IOException | InterruptedException e) {
             // The client tells only its listener why a server could not be reached.
             boolean told = e instanceof AuthenticationException || e instanceof InterruptedException;
-            throw Failures.of("cannot connect to " + this, told ? e : Objects.requireNonNullElse(cause.get(), e));
+            throw ConnectionFailures.of(
+                    "cannot connect to " + this, told ? e : Objects.requireNonNullElse(cause.get(), e));
         }
     }
 

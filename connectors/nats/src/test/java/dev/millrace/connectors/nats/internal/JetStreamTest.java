@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assumptions.assumeThat;
 
 import dev.millrace.connectors.contract.internal.Feed;
-import dev.millrace.connectors.contract.internal.Run;
+import dev.millrace.connectors.contract.internal.SourceRun;
 import dev.millrace.connectors.contract.internal.Table;
 import dev.millrace.core.internal.message.Provenance;
 import dev.millrace.core.internal.pipeline.Batch;
@@ -111,7 +111,7 @@ class JetStreamTest {
                 .build());
         Feed whole = feed(server, name + subjects);
         Table table = new Table();
-        try (Run run = new Run(whole.endpoint(true), table)) {
+        try (SourceRun run = new SourceRun(whole.endpoint(true), table)) {
             whole.publish(numbered(0, 8));
             run.store(8);
             whole.publish(numbered(8, 1000));
@@ -119,21 +119,21 @@ class JetStreamTest {
                     .isInstanceOf(PausedException.class)
                     .hasMessageContaining("followed sequence 8");
         }
-        assertThatThrownBy(() -> Run.drain(whole, table, 1)).isInstanceOf(PausedException.class);
+        assertThatThrownBy(() -> SourceRun.drain(whole, table, 1)).isInstanceOf(PausedException.class);
 
         table.forget(table.provenances().get(0).source().substring("nats:".length()) + "/" + whole.table());
-        assertThat(Run.drain(whole, table, 100).texts().subList(8, 108)).isEqualTo(numbered(900, 1000));
+        assertThat(SourceRun.drain(whole, table, 100).texts().subList(8, 108)).isEqualTo(numbered(900, 1000));
     }
 
     @Test
     void messagesDeletedWhileAFailedBatchIsReadAgainPauseTheSource() throws Exception {
         api().addStream(stream.build());
         feed.publish(numbered(0, 6));
-        try (Run failed = new Run(feed.endpoint(), new Table())) {
+        try (SourceRun failed = new SourceRun(feed.endpoint(), new Table())) {
             failed.next(6);
         }
         Table table = new Table();
-        try (Run run = new Run(feed.endpoint(), table)) {
+        try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
             run.store(2);
             api().purgeStream(name, PurgeOptions.builder().sequence(5).build());
             assertThatThrownBy(() -> run.next(6))
@@ -147,7 +147,8 @@ class JetStreamTest {
     void aPartOfAStreamAndASubscriberGoOnPastDeletedMessages(String subjects, String query) throws Exception {
         api().addStream(stream.maxMessages(5).build());
         Table table = new Table();
-        try (Run run = new Run(feed(server, name + subjects).with(query).endpoint(), table)) {
+        try (SourceRun run =
+                new SourceRun(feed(server, name + subjects).with(query).endpoint(), table)) {
             feed.publish(numbered(0, 20));
             run.store(5);
         }
@@ -163,8 +164,8 @@ class JetStreamTest {
         feed.publish(numbered(2, 3));
         api().deleteMessage(name, 2);
 
-        assertThat(Run.drain(feed, new Table(), 3).texts()).containsExactly("{\"n\":0}", "b", "{\"n\":2}");
-        assertThat(Run.drain(feed(server, name + ".a"), new Table(), 2).texts())
+        assertThat(SourceRun.drain(feed, new Table(), 3).texts()).containsExactly("{\"n\":0}", "b", "{\"n\":2}");
+        assertThat(SourceRun.drain(feed(server, name + ".a"), new Table(), 2).texts())
                 .containsExactly("{\"n\":0}", "{\"n\":2}");
     }
 
@@ -176,7 +177,7 @@ class JetStreamTest {
                 api().addStream(stream.retentionPolicy(retention).build()).getCreateTime();
         feed.publish(numbered(0, 6));
         Table table = new Table();
-        try (Run run = new Run(feed.endpoint(), table)) {
+        try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
             table.store(run.next(3));
         }
         restart();
@@ -189,7 +190,7 @@ class JetStreamTest {
             api().deleteConsumer(name, api().getConsumerNames(name).get(0));
         }
 
-        assertThat(Run.drain(feed, table, 3).texts()).isEqualTo(numbered(0, 6));
+        assertThat(SourceRun.drain(feed, table, 3).texts()).isEqualTo(numbered(0, 6));
         assertThat(table.provenances())
                 .extracting(Provenance::source)
                 .containsOnly("nats:" + name + "/" + created.toInstant().toEpochMilli());
@@ -212,7 +213,7 @@ class JetStreamTest {
         Table table = new Table();
         table.store(new Batch(List.of(), Map.of(identity + "/" + feed.table(), "1 4")));
 
-        assertThat(Run.drain(feed, table, 2).keys())
+        assertThat(SourceRun.drain(feed, table, 2).keys())
                 .containsExactly("nats:" + identity + " 5", "nats:" + identity + " 6");
         assertThat(api().getConsumers(name))
                 .singleElement()
@@ -226,7 +227,7 @@ class JetStreamTest {
         String subject = name + ".küche";
         Feed kitchen = feed(server, subject);
         Table core = new Table();
-        try (Run run = new Run(kitchen.with("no_jetstream=true").endpoint(), core)) {
+        try (SourceRun run = new SourceRun(kitchen.with("no_jetstream=true").endpoint(), core)) {
             List<byte[]> body = List.of("HMSG a 1 2 3\r\n".getBytes(UTF_8));
             send(
                     server,
@@ -237,10 +238,10 @@ class JetStreamTest {
             run.store(2);
         }
         Table delivered = new Table();
-        try (Run failed = new Run(kitchen.endpoint(), new Table())) {
+        try (SourceRun failed = new SourceRun(kitchen.endpoint(), new Table())) {
             delivered.store(failed.next(2));
         }
-        Table readAgain = Run.drain(kitchen, new Table(), 2);
+        Table readAgain = SourceRun.drain(kitchen, new Table(), 2);
 
         for (Table table : List.of(core, delivered, readAgain)) {
             assertThat(table.texts()).containsOnly("HMSG a 1 2 3\r\n");
@@ -258,14 +259,14 @@ class JetStreamTest {
     void aServersLimitsBoundTheBatchAndStallNothing(String limit) {
         try (NatsServer limited = NatsServer.withLimits(limit)) {
             Feed small = feed(limited, name + ".>").with("stream=" + name);
-            Table table = Run.drain(small, new Table(), 0);
+            Table table = SourceRun.drain(small, new Table(), 0);
             small.publish(numbered(0, 95));
-            try (Run killed = new Run(small.endpoint(), table)) {
+            try (SourceRun killed = new SourceRun(small.endpoint(), table)) {
                 table.store(killed.next(500));
             }
             assertThat(table.texts()).hasSize(10);
 
-            assertThat(Run.drain(small, table, 85).texts()).isEqualTo(numbered(0, 95));
+            assertThat(SourceRun.drain(small, table, 85).texts()).isEqualTo(numbered(0, 95));
         }
     }
 }

@@ -8,7 +8,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.millrace.connectors.contract.internal.Feed;
 import dev.millrace.connectors.contract.internal.RedeliveringSourceContract;
-import dev.millrace.connectors.contract.internal.Run;
+import dev.millrace.connectors.contract.internal.SourceRun;
 import dev.millrace.connectors.contract.internal.Table;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.connector.SourceEndpoint;
@@ -109,7 +109,7 @@ class NatsSourceTest extends RedeliveringSourceContract {
     void eachMessageLandsOnceInOrderAndIsAcknowledgedWhateverWasCutShort(RetentionPolicy retention) {
         Feed feed = newFeed(retention);
         Table table = new Table();
-        try (Run run = new Run(feed.endpoint(), table)) {
+        try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
             feed.publish(numbered(0, 30));
             run.store(5);
             run.next(10);
@@ -117,7 +117,7 @@ class NatsSourceTest extends RedeliveringSourceContract {
             run.store(3);
             run.next(10);
         }
-        Run.drain(feed, table, 22);
+        SourceRun.drain(feed, table, 22);
 
         assertThat(table.texts()).isEqualTo(numbered(0, 30));
         await().until(() -> api().getConsumers(feed.table()).get(0).getNumAckPending() == 0);
@@ -127,15 +127,15 @@ class NatsSourceTest extends RedeliveringSourceContract {
     void theDestinationsCursorDecidesWhereToGoOnAlsoAfterARestart() {
         Feed feed = feedHolding(30);
         Table table = new Table();
-        try (Run run = new Run(feed.endpoint(), table)) {
+        try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
             run.store(10);
             table.store(run.next(1));
         }
         Table backup = table.copy();
         restartServer();
 
-        assertThat(Run.drain(feed, table, 19).texts()).isEqualTo(numbered(0, 30));
-        assertThat(Run.drain(feed, backup, 19).entries())
+        assertThat(SourceRun.drain(feed, table, 19).texts()).isEqualTo(numbered(0, 30));
+        assertThat(SourceRun.drain(feed, backup, 19).entries())
                 .usingRecursiveComparison()
                 .isEqualTo(table.entries());
     }
@@ -143,17 +143,17 @@ class NatsSourceTest extends RedeliveringSourceContract {
     @Test
     void aDeletedConsumerIsCreatedAgainAtTheCursor() throws Exception {
         Feed feed = feedHolding(6);
-        Table table = Run.drain(feed, new Table(), 3);
+        Table table = SourceRun.drain(feed, new Table(), 3);
         api().deleteConsumer(feed.table(), api().getConsumerNames(feed.table()).get(0));
 
-        assertThat(Run.drain(feed, table, 3).texts()).isEqualTo(numbered(0, 6));
+        assertThat(SourceRun.drain(feed, table, 3).texts()).isEqualTo(numbered(0, 6));
     }
 
     @Test
     void aSecondReaderOfTheConsumerCannotMakeTheFirstSkipMessages() {
         Feed feed = feedHolding(6);
-        try (Run first = new Run(feed.endpoint(), new Table())) {
-            Run.drain(feed, new Table(), 3);
+        try (SourceRun first = new SourceRun(feed.endpoint(), new Table())) {
+            SourceRun.drain(feed, new Table(), 3);
 
             assertThatThrownBy(() -> first.next(3)).hasMessageContaining("another reader");
         }
@@ -162,24 +162,24 @@ class NatsSourceTest extends RedeliveringSourceContract {
     @Test
     void messagesThatAreGonePauseTheSource() throws Exception {
         Feed feed = feedHolding(10);
-        Table table = Run.drain(feed, new Table(), 2);
+        Table table = SourceRun.drain(feed, new Table(), 2);
         api().purgeStream(feed.table(), PurgeOptions.builder().sequence(6).build());
 
-        assertThatThrownBy(() -> Run.drain(feed, table, 1))
+        assertThatThrownBy(() -> SourceRun.drain(feed, table, 1))
                 .isInstanceOf(PausedException.class)
                 .hasMessageContainingAll("sequence 2", "millrace_cursors");
-        assertThat(Run.drain(feed, new Table(), 5).texts()).isEqualTo(numbered(5, 10));
+        assertThat(SourceRun.drain(feed, new Table(), 5).texts()).isEqualTo(numbered(5, 10));
     }
 
     @Test
     void aRecreatedStreamStartsOverUnderNewKeys() throws Exception {
         Feed feed = feedHolding(3);
-        Table table = Run.drain(feed, new Table(), 3);
+        Table table = SourceRun.drain(feed, new Table(), 3);
         api().deleteStream(feed.table());
         create(feed.table(), RetentionPolicy.Limits, feed.table());
         feed.publish(numbered(3, 6));
 
-        assertThat(Run.drain(feed, table, 3).texts()).isEqualTo(numbered(0, 6));
+        assertThat(SourceRun.drain(feed, table, 3).texts()).isEqualTo(numbered(0, 6));
         assertThat(table.provenances()).extracting(Provenance::id).containsExactly("1", "2", "3", "1", "2", "3");
         assertThat(table.keys()).doesNotHaveDuplicates();
     }
@@ -192,7 +192,7 @@ class NatsSourceTest extends RedeliveringSourceContract {
         burst.run();
         feed.publish(List.of("last"));
         Duration wait = Duration.ofMillis(waitMillis);
-        try (Run run = new Run(feed.endpoint(), new Table())) {
+        try (SourceRun run = new SourceRun(feed.endpoint(), new Table())) {
             Batch backlog = run.source().poll(5000, wait);
             assertThat(backlog.entries().size()).isEqualTo(5000);
             run.source().acknowledge(backlog);
@@ -212,7 +212,7 @@ class NatsSourceTest extends RedeliveringSourceContract {
         Feed feed = newFeed();
         feed.publish(Collections.nCopies(12, "x".repeat(1_000_000)));
         Table table = new Table();
-        try (Run run = new Run(feed.endpoint(), table)) {
+        try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
             Batch first = run.next(12);
             assertThat(first.entries()).hasSizeLessThan(9);
             table.store(first);
@@ -239,7 +239,7 @@ class NatsSourceTest extends RedeliveringSourceContract {
         List.of("a1", "b1", "a2")
                 .forEach(text -> feed(stream + "." + text.charAt(0)).publish(List.of(text)));
         Table table = new Table();
-        try (Run run = new Run(feed(stream + ".*").with(query).endpoint(), table)) {
+        try (SourceRun run = new SourceRun(feed(stream + ".*").with(query).endpoint(), table)) {
             feed(stream + ".other.subject").publish(List.of("unwanted"));
             feed(stream + ".c").publish(List.of("new"));
             run.store(expected.split(" ").length);
@@ -254,11 +254,11 @@ class NatsSourceTest extends RedeliveringSourceContract {
         Feed feed = newFeed();
         SourceEndpoint endpoint = feed.with("subscriber_mode=true").endpoint(true);
         Table table = new Table();
-        try (Run run = new Run(endpoint, table)) {
+        try (SourceRun run = new SourceRun(endpoint, table)) {
             run.assertIdle();
         }
         feed.publish(numbered(0, 3));
-        try (Run run = new Run(endpoint, table)) {
+        try (SourceRun run = new SourceRun(endpoint, table)) {
             run.store(3);
         }
 
@@ -271,7 +271,7 @@ class NatsSourceTest extends RedeliveringSourceContract {
         feed.with("stream=made").endpoint().probe();
         assertThatThrownBy(feed.endpoint()::open).hasMessageContaining("no stream holds the subject");
 
-        Run.drain(feed.with("stream=made"), new Table(), 0);
+        SourceRun.drain(feed.with("stream=made"), new Table(), 0);
 
         assertThat(api().getStreamInfo("made").getConfiguration().getSubjects()).containsExactly("made.>");
     }
@@ -279,7 +279,8 @@ class NatsSourceTest extends RedeliveringSourceContract {
     @Test
     void withoutJetStreamAMessageKeepsItsOwnIdAndALostConnectionIsNoticed() {
         Table table = new Table();
-        try (Run run = new Run(feed("plain").with("no_jetstream=true").endpoint(), table)) {
+        try (SourceRun run =
+                new SourceRun(feed("plain").with("no_jetstream=true").endpoint(), table)) {
             client.publish("plain", new Headers().add("Nats-Msg-Id", "own"), null);
             run.store(1);
             restartServer();
@@ -307,7 +308,7 @@ class NatsSourceTest extends RedeliveringSourceContract {
 
             byName.endpoint().probe();
             byAddress.with("tls.accept_invalid_certs=true").endpoint().probe();
-            assertThatThrownBy(byAddress.endpoint()::probe).hasMessageContaining("subject alternative names");
+            assertThatThrownBy(byAddress.endpoint()::probe).hasMessageContaining("another host name");
             assertThatThrownBy(byName.with("token=" + PASSWORD).endpoint()::probe)
                     .hasMessageContaining("Authorization Violation")
                     .hasMessageNotContaining(PASSWORD);

@@ -3,7 +3,7 @@ package dev.millrace.connectors.zeromq.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.core.internal.MillraceException;
-import dev.millrace.core.internal.connector.Failures;
+import dev.millrace.core.internal.connector.ConnectionFailures;
 import dev.millrace.core.internal.connector.Guarantee;
 import dev.millrace.core.internal.connector.Host;
 import dev.millrace.core.internal.connector.SourceEndpoint;
@@ -111,6 +111,6 @@ record ZeroMqEndpoint(Host host, boolean binds, Kind kind, String topic, int buf
             return new MillraceException(
                     what + ": " + ZMQ.Error.findByCode(coded.getErrorCode()).getMessage(), cause);
         }
-        return Failures.of(what, cause);
+        return ConnectionFailures.of(what, cause);
     }
 }

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.connectors.contract.internal.Feed;
-import dev.millrace.connectors.contract.internal.Run;
 import dev.millrace.connectors.contract.internal.SourceContract;
+import dev.millrace.connectors.contract.internal.SourceRun;
 import dev.millrace.connectors.contract.internal.Table;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.connector.Connectors;
@@ -67,7 +67,7 @@ class ZeroMqSourceTest extends SourceContract {
         Table table = new Table();
         ZContext first = new ZContext();
         ZMQ.Socket pusher = bound(first, SocketType.PUSH);
-        try (Run run = new Run(connecting("bind=false").endpoint(true), table);
+        try (SourceRun run = new SourceRun(connecting("bind=false").endpoint(true), table);
                 ZContext second = new ZContext()) {
             pusher.send("before");
             run.store(1);
@@ -90,7 +90,7 @@ class ZeroMqSourceTest extends SourceContract {
         Table table = new Table();
         try (ZContext context = new ZContext()) {
             ZMQ.Socket publisher = bound(context, SocketType.XPUB);
-            try (Run run = new Run(connecting(query).endpoint(), table)) {
+            try (SourceRun run = new SourceRun(connecting(query).endpoint(), table)) {
                 run.assertIdle();
                 String wanted = publisher.recvStr().substring(1);
                 for (String topic : List.of("other", "orders.eu")) {
@@ -112,7 +112,7 @@ class ZeroMqSourceTest extends SourceContract {
         try (ZContext context = new ZContext()) {
             ZMQ.Socket requester = context.createSocket(SocketType.REQ);
             requester.setReceiveTimeOut(PATIENCE_MILLIS);
-            try (Run run = new Run(newFeed().with("socket_type=rep").endpoint(), table)) {
+            try (SourceRun run = new SourceRun(newFeed().with("socket_type=rep").endpoint(), table)) {
                 requester.setHandshakeIvl(ZeroMqEndpoint.HANDSHAKE_MILLIS);
                 requester.connect(address);
                 requester.sendMore("{\"trace\":\"abc\"}");
@@ -151,7 +151,7 @@ class ZeroMqSourceTest extends SourceContract {
             pusher.setEventHook(event -> met.release(), ZMQ.EVENT_HANDSHAKE_PROTOCOL);
             pusher.connect(address);
             for (String text : List.of("before", "after")) {
-                try (Run run = new Run(newFeed().endpoint(true), table)) {
+                try (SourceRun run = new SourceRun(newFeed().endpoint(true), table)) {
                     assertThat(met.tryAcquire(PATIENCE_MILLIS, TimeUnit.MILLISECONDS))
                             .isTrue();
                     pusher.send(text);

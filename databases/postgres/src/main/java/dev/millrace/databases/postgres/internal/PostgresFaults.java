@@ -1,12 +1,13 @@
 package dev.millrace.databases.postgres.internal;
 
 import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.connector.ConnectionFailures;
 import dev.millrace.sql.internal.database.Fault;
 import java.net.SocketTimeoutException;
-import java.net.UnknownHostException;
 import java.sql.BatchUpdateException;
 import java.sql.SQLException;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.postgresql.util.PSQLException;
@@ -94,10 +95,11 @@ final class PostgresFaults {
             root = root.getCause();
         }
         String message = String.valueOf(failure.getMessage());
-        if (root instanceof UnknownHostException) {
-            message = "the host is unknown";
-        } else if (root instanceof MillraceException) {
+        Optional<String> network = ConnectionFailures.ofTheNetwork(failure);
+        if (root instanceof MillraceException) {
             message = String.valueOf(root.getMessage());
+        } else if (network.isPresent()) {
+            message = network.get();
         } else if (root.getMessage() != null && !message.contains(root.getMessage())) {
             message += " (" + root.getMessage() + ")";
         }

@@ -83,7 +83,7 @@ class PostgresTlsTest {
             assertThatThrownBy(() -> target.rows("SELECT 1")).hasMessageContaining("does not support SSL");
         }
         assertThatThrownBy(() -> encrypted("localhost", "sslrootcert=system"))
-                .hasMessageContaining("certification path");
+                .hasMessageContaining("no trusted authority");
     }
 
     @Test
@@ -114,7 +114,7 @@ class PostgresTlsTest {
         assertThat(encrypted("localhost", options(mode, authority))).isEqualTo("t");
         assertThatThrownBy(() -> encrypted("localhost", options(mode, stranger)))
                 .isInstanceOf(OutageException.class)
-                .hasMessageContaining("certification path");
+                .hasMessageContaining("no trusted authority");
     }
 
     @Test

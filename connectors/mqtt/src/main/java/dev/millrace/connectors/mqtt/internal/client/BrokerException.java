@@ -9,7 +9,7 @@ import com.hivemq.client.mqtt.mqtt5.exceptions.Mqtt5PubRecException;
 import com.hivemq.client.mqtt.mqtt5.exceptions.Mqtt5SubAckException;
 import com.hivemq.client.mqtt.mqtt5.message.Mqtt5ReasonCode;
 import dev.millrace.core.internal.MillraceException;
-import dev.millrace.core.internal.connector.Failures;
+import dev.millrace.core.internal.connector.ConnectionFailures;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -61,7 +61,7 @@ public final class BrokerException extends MillraceException {
             }
         }
         return new BrokerException(
-                Kind.LOST, String.valueOf(Failures.of(what, failure).getMessage()), null, failure);
+                Kind.LOST, String.valueOf(ConnectionFailures.of(what, failure).getMessage()), null, failure);
     }
 
     private static @Nullable BrokerException recognise(String what, Throwable cause) {

@@ -3,7 +3,7 @@ package dev.millrace.connectors.mqtt.internal.forward;
 import dev.millrace.connectors.mqtt.internal.client.PublishPacket;
 import dev.millrace.connectors.mqtt.internal.forward.Route.Outgoing;
 import dev.millrace.core.internal.InvalidInputException;
-import dev.millrace.core.internal.connector.Failures;
+import dev.millrace.core.internal.connector.ConnectionFailures;
 import dev.millrace.core.internal.destination.OwnBroker;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Message;
@@ -26,7 +26,7 @@ record LocalOutlet(OwnBroker broker, String brokerIdentity) implements Outlet {
                 accepted.accept(messages.get(i));
             } catch (ExecutionException | InterruptedException e) {
                 if (!(e.getCause() instanceof InvalidInputException fault)) {
-                    throw Failures.of("could not publish to this node's broker", e);
+                    throw ConnectionFailures.of("could not publish to this node's broker", e);
                 }
                 unfit.accept(new Unfit(messages.get(i).record(), String.valueOf(fault.getMessage()), null));
             }

@@ -1,4 +1,4 @@
-package dev.millrace.server.internal.cli;
+package dev.millrace.server.internal.command;
 
 import dev.millrace.databases.duckdb.internal.embedded.EmbeddedSettings;
 import dev.millrace.server.internal.settings.MqttSettings;
@@ -38,12 +38,12 @@ public final class NodeOptions {
         return Settings.broker(file(), environment());
     }
 
-    EmbeddedSettings embedded() {
+    public EmbeddedSettings embedded() {
         return Settings.embedded(file(), environment());
     }
 
     /** The same flags, as words for another command. */
-    List<String> asArguments() {
+    public List<String> asArguments() {
         List<String> words = new ArrayList<>();
         if (config != null) {
             words.addAll(List.of("--config", config.toString()));

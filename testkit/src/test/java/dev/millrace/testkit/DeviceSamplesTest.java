@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.Test;
 
-class SamplesTest {
+class DeviceSamplesTest {
     @Test
     void binaryPayloadsAreDecoded() {
-        assertThat(Samples.of("sparkplug-b").get(0).text()).contains("bdSeq");
+        assertThat(DeviceSamples.of("sparkplug-b").get(0).text()).contains("bdSeq");
     }
 }

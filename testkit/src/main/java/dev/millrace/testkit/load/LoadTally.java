@@ -3,7 +3,7 @@ package dev.millrace.testkit.load;
 import java.util.stream.IntStream;
 
 /** The counts and the clock of one run. Only the run's thread touches it. */
-final class Tally {
+final class LoadTally {
     int connected;
     long sent;
     long acknowledged;

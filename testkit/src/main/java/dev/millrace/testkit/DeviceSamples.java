@@ -13,7 +13,7 @@ import tools.jackson.databind.json.JsonMapper;
  * MQTT messages in the shapes that real devices send. They are model-written from the devices' public documentation and
  * source, with invented values; they are not captures. The empty payloads, and Tasmota's bare {@code nan}, are meant.
  */
-public final class Samples {
+public final class DeviceSamples {
     /** One message. {@code device} names the kind of sender, such as "tasmota". */
     public record Sample(String device, String topic, byte[] payload, boolean retain) {
         public String text() {
@@ -21,14 +21,14 @@ public final class Samples {
         }
     }
 
-    private Samples() {}
+    private DeviceSamples() {}
 
     public static List<Sample> all() {
         return Unchecked.get(() -> {
-            try (InputStream lines = requireNonNull(Samples.class.getResourceAsStream("devices.jsonl"))) {
+            try (InputStream lines = requireNonNull(DeviceSamples.class.getResourceAsStream("devices.jsonl"))) {
                 return new String(lines.readAllBytes(), UTF_8)
                         .lines()
-                        .map(Samples::parse)
+                        .map(DeviceSamples::parse)
                         .toList();
             }
         });

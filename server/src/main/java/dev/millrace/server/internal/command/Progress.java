@@ -1,4 +1,4 @@
-package dev.millrace.server.internal.cli;
+package dev.millrace.server.internal.command;
 
 import java.io.PrintWriter;
 import me.tongfei.progressbar.DelegatingProgressBarConsumer;

@@ -1,4 +1,4 @@
-package dev.millrace.server.internal.cli;
+package dev.millrace.server.internal.command;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

@@ -9,14 +9,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param forwarder tells apart the integrations, replays and retries that send the same log
  */
-record Origin(String forwarder, String epoch, long offset) {
+record ForwarderOrigin(String forwarder, String epoch, long offset) {
     private static final int MAX_DIGITS = 32;
 
     /** Null for an entry that has no position, or unless the forwarder's name is hexadecimal. */
-    static @Nullable Origin of(String forwarder, @Nullable EntryPosition position) {
+    static @Nullable ForwarderOrigin of(String forwarder, @Nullable EntryPosition position) {
         return position == null || !isHex(forwarder)
                 ? null
-                : new Origin(forwarder, Long.toHexString(position.epoch()), position.offset());
+                : new ForwarderOrigin(forwarder, Long.toHexString(position.epoch()), position.offset());
     }
 
     private static boolean isHex(String text) {

@@ -9,17 +9,17 @@ import dev.millrace.testkit.ChildProcess;
 import java.time.Duration;
 
 /** One opening of a source, driven by hand. */
-public final class Run implements AutoCloseable {
+public final class SourceRun implements AutoCloseable {
     private static final Duration WAIT = Duration.ofMillis(200);
 
     private final Source source;
     private final Table table;
 
-    public Run(SourceEndpoint endpoint, Table table) {
+    public SourceRun(SourceEndpoint endpoint, Table table) {
         this(endpoint.open(), table);
     }
 
-    public Run(Source source, Table table) {
+    public SourceRun(Source source, Table table) {
         this.table = table;
         this.source = source;
         try {
@@ -32,7 +32,7 @@ public final class Run implements AutoCloseable {
 
     /** Opens the feed as a drain with that limit would, stores that many entries, and closes it. */
     public static Table drain(Feed feed, Table table, int count) {
-        try (Run run = new Run(feed.endpoint().openFor(Math.max(count, 1)), table)) {
+        try (SourceRun run = new SourceRun(feed.endpoint().openFor(Math.max(count, 1)), table)) {
             run.store(count);
         }
         return table;

@@ -1,7 +1,7 @@
 package dev.millrace.connectors.kafka.internal;
 
 /** The names of the headers that carry what a forwarded entry has beside its topic and payload. */
-final class Envelope {
+final class EnvelopeHeaders {
     static final String CURRENT_VERSION = "1";
 
     static final String VERSION = "millrace";
@@ -29,5 +29,5 @@ final class Envelope {
     static final String SESSION_ID = "mr.session_id";
     static final String IP_ADDRESS = "mr.ip_address";
 
-    private Envelope() {}
+    private EnvelopeHeaders() {}
 }

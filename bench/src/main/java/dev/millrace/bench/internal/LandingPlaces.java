@@ -11,11 +11,11 @@ import java.util.stream.IntStream;
 import tools.jackson.databind.json.JsonMapper;
 
 /** The places where Millrace lands rows, as {@link Landing} watches them. */
-final class Destinations {
+final class LandingPlaces {
     private static final String TEMPLATE = "INSERT INTO %s (client_id, topic, qos, retain, payload, ts)"
             + " VALUES (${clientId}, ${topicName}, ${qos}, ${retain}, ${payload}, ${ts})";
 
-    private Destinations() {}
+    private LandingPlaces() {}
 
     /** A database on a server of its own, which syncs. */
     static Database postgres(Resources resources) {

@@ -1,4 +1,4 @@
-package dev.millrace.server.internal.cli;
+package dev.millrace.server.internal.command;
 
 import dev.millrace.core.internal.Printable;
 import java.io.PrintWriter;

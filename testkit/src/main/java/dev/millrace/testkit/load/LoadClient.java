@@ -14,7 +14,7 @@ import java.nio.channels.SocketChannel;
 import java.util.List;
 
 /** One connection: frames packets, logs in and subscribes. */
-abstract sealed class Client permits Publisher, Subscriber {
+abstract sealed class LoadClient permits Publisher, Subscriber {
     static final int PUBLISH = 0x30;
     static final int PUBACK = 0x40;
     static final int PUBREC = 0x50;
@@ -34,7 +34,7 @@ abstract sealed class Client permits Publisher, Subscriber {
     private static final byte[] SESSION_EXPIRES_IN_A_DAY = {5, 0x11, 0, 1, 0x51, (byte) 0x80};
 
     final Load load;
-    final Tally tally;
+    final LoadTally tally;
     final int number;
     int receiveMaximum = 65_535;
 
@@ -44,7 +44,7 @@ abstract sealed class Client permits Publisher, Subscriber {
     private ByteBuffer out = ByteBuffer.allocate(256);
     private int repliesAwaited = 1;
 
-    Client(Load load, Tally tally, int number, Selector selector, int readSize) throws IOException {
+    LoadClient(Load load, LoadTally tally, int number, Selector selector, int readSize) throws IOException {
         this.load = load;
         this.tally = tally;
         this.number = number;

@@ -3,7 +3,7 @@ package dev.millrace.connectors.kafka.internal;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.core.internal.MillraceException;
-import dev.millrace.core.internal.connector.Failures;
+import dev.millrace.core.internal.connector.ConnectionFailures;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * Looks a topic up, and then again every few seconds. A consumer says nothing when the cluster is gone or the topic
  * was created anew, so this is how we learn of either.
  */
-final class TopicWatch implements AutoCloseable {
+final class KafkaTopicWatch implements AutoCloseable {
     private static final long INTERVAL_NANOS = Duration.ofSeconds(3).toNanos();
 
     private final Cluster cluster;
@@ -47,19 +47,19 @@ final class TopicWatch implements AutoCloseable {
         }
     }
 
-    TopicWatch(Cluster cluster, String topic) {
+    KafkaTopicWatch(Cluster cluster, String topic) {
         this(cluster, topic, TopicDescription::topicId);
     }
 
     /** A test passes in the ids that an older cluster would give. */
-    TopicWatch(Cluster cluster, String topic, Function<TopicDescription, Uuid> ids) {
+    KafkaTopicWatch(Cluster cluster, String topic, Function<TopicDescription, Uuid> ids) {
         this.ids = ids;
         this.cluster = cluster;
         this.topic = topic;
         try {
             admin = cluster.admin();
         } catch (KafkaException e) {
-            throw Failures.of("cannot connect to " + cluster, e);
+            throw ConnectionFailures.of("cannot connect to " + cluster, e);
         }
     }
 
@@ -87,7 +87,7 @@ final class TopicWatch implements AutoCloseable {
                     .get();
         } catch (ExecutionException | InterruptedException e) {
             if (!(e.getCause() instanceof TopicExistsException)) {
-                throw Failures.of(cluster + " has no topic " + topic + ", and did not create it", e);
+                throw ConnectionFailures.of(cluster + " has no topic " + topic + ", and did not create it", e);
             }
         }
     }
@@ -120,7 +120,7 @@ final class TopicWatch implements AutoCloseable {
             }
             return clusterId;
         } catch (ExecutionException | InterruptedException e) {
-            throw Failures.of(cluster + " did not give its id", e);
+            throw ConnectionFailures.of(cluster + " did not give its id", e);
         }
     }
 
@@ -149,7 +149,7 @@ final class TopicWatch implements AutoCloseable {
                                 + "it needs TLS or a login (a login turns TLS on, unless tls.required=false)",
                         e);
             }
-            throw Failures.of(cluster + " did not describe the topic " + topic, e);
+            throw ConnectionFailures.of(cluster + " did not describe the topic " + topic, e);
         }
     }
 

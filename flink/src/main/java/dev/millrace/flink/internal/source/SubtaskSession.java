@@ -14,8 +14,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One persistent session, with the messages from it that wait for a checkpoint. */
-final class Session implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(Session.class);
+final class SubtaskSession implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(SubtaskSession.class);
     private static final int QOS_0_CAPACITY = 10_000;
 
     private final SourceSettings settings;
@@ -28,7 +28,7 @@ final class Session implements AutoCloseable {
     private boolean warnedOfWindow;
     private boolean warnedOfStranger;
 
-    private Session(SourceSettings settings, int index, Runnable onNews) {
+    private SubtaskSession(SourceSettings settings, int index, Runnable onNews) {
         SessionSettings session = settings.client().session(index, false);
         String topicFilter = settings.subscription().topicFilter();
         this.settings = settings;
@@ -39,15 +39,15 @@ final class Session implements AutoCloseable {
         subscriber = new SubscribingClient(settings.client().remote(), session, QOS_0_CAPACITY, onNews);
     }
 
-    static Session open(SourceSettings settings, int index, Runnable onNews) {
-        return new Session(settings, index, onNews).subscribed();
+    static SubtaskSession open(SourceSettings settings, int index, Runnable onNews) {
+        return new SubtaskSession(settings, index, onNews).subscribed();
     }
 
     /** Takes over the session of a subtask that no longer exists, or gives null if the broker has none. */
-    static @Nullable Session adopt(SourceSettings settings, int index, Runnable onNews) {
-        Session session;
+    static @Nullable SubtaskSession adopt(SourceSettings settings, int index, Runnable onNews) {
+        SubtaskSession session;
         try {
-            session = new Session(settings, index, onNews);
+            session = new SubtaskSession(settings, index, onNews);
         } catch (BrokerException e) {
             if (e.kind() != BrokerException.Kind.REFUSED) {
                 throw e;
@@ -66,7 +66,7 @@ final class Session implements AutoCloseable {
         return null;
     }
 
-    private Session subscribed() {
+    private SubtaskSession subscribed() {
         try {
             subscriber.subscribe(settings.subscription());
             return this;

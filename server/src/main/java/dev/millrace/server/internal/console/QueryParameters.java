@@ -7,8 +7,8 @@ import io.javalin.http.Context;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Reads a request's query as a body is read, with the same errors. */
-final class Parameters {
-    private Parameters() {}
+final class QueryParameters {
+    private QueryParameters() {}
 
     static Fields of(Context request) {
         ObjectNode query = Json.MAPPER.createObjectNode();

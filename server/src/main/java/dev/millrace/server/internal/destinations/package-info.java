@@ -1,0 +1,5 @@
+/** What the destinations declare, for clients of the API. */
+@NullMarked
+package dev.millrace.server.internal.destinations;
+
+import org.jspecify.annotations.NullMarked;
