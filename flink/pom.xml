@@ -104,6 +104,10 @@
                   <artifact>*:*</artifact>
                   <excludes>
                     <exclude>META-INF/MANIFEST.MF</exclude>
+                    <!-- BouncyCastle's signature does not hold for relocated classes. -->
+                    <exclude>META-INF/*.SF</exclude>
+                    <exclude>META-INF/*.DSA</exclude>
+                    <exclude>META-INF/*.RSA</exclude>
                     <exclude>META-INF/INDEX.LIST</exclude>
                     <exclude>META-INF/beans.xml</exclude>
                     <exclude>META-INF/io.netty.versions.properties</exclude>
@@ -111,10 +115,12 @@
                     <exclude>META-INF/native-image/**</exclude>
                     <exclude>META-INF/proguard/**</exclude>
                     <exclude>META-INF/services/dev.millrace.*</exclude>
+                    <exclude>META-INF/services/java.security.Provider</exclude>
                     <exclude>META-INF/services/reactor.*</exclude>
                     <exclude>META-INF/services/tools.jackson.*</exclude>
                     <exclude>META-INF/versions/**</exclude>
                     <exclude>module-info.class</exclude>
+                    <exclude>org/bouncycastle/**/*.properties</exclude>
                   </excludes>
                 </filter>
               </filters>
@@ -146,6 +152,10 @@
                 <relocation>
                   <pattern>javax.inject</pattern>
                   <shadedPattern>dev.millrace.flink.internal.shaded.javax.inject</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.bouncycastle</pattern>
+                  <shadedPattern>dev.millrace.flink.internal.shaded.org.bouncycastle</shadedPattern>
                 </relocation>
                 <relocation>
                   <pattern>org.jctools</pattern>

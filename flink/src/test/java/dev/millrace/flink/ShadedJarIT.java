@@ -15,6 +15,8 @@ import dev.millrace.testkit.Repository;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.jar.JarEntry;
@@ -22,6 +24,8 @@ import java.util.jar.JarFile;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.X509KeyManager;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -31,7 +35,7 @@ class ShadedJarIT {
     /** Our modules, and the libraries that they bring. */
     private static final Pattern OURS = Pattern.compile(
             "/(target|dev/millrace|com/hivemq|io/netty|io/reactivex|org/reactivestreams|org/jctools|com/google/dagger"
-                    + "|javax/inject|tools/jackson|com/fasterxml|org/jspecify|org/jetbrains)/");
+                    + "|javax/inject|tools/jackson|com/fasterxml|org/bouncycastle|org/jspecify|org/jetbrains)/");
 
     @Test
     void allCodeIsUnderOurOwnPackage() throws IOException {
@@ -64,6 +68,21 @@ class ShadedJarIT {
                 job.awaitUntil("a copy", () -> !copies.messages().isEmpty());
             }
             assertThat(copies.messages()).containsExactly("between/out {\"topic\":\"in/pump\",\"payload\":\"on\"}");
+        }
+    }
+
+    @Test
+    void theJarAloneReadsKeysInTheOlderForms(@TempDir Path directory) throws IOException, ReflectiveOperationException {
+        Authority authority = Authority.create(directory, "plant");
+        try (URLClassLoader jar = new URLClassLoader(new URL[] {JAR.toUri().toURL()}, ClassLoader.getPlatformClassLoader())) {
+            for (KeyType type : KeyType.values()) {
+                Identity own = authority.server(type);
+                KeyManagerFactory read = (KeyManagerFactory) jar.loadClass("dev.millrace.flink.internal.shaded.core.internal.tls.Tls")
+                        .getMethod("identity", Path.class, Path.class, String.class)
+                        .invoke(null, own.certificate(), own.traditionalKey(), null);
+
+                assertThat(((X509KeyManager) read.getKeyManagers()[0]).getPrivateKey("key").getAlgorithm()).isEqualTo(type.name());
+            }
         }
     }
 

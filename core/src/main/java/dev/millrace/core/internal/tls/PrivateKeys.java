@@ -1,5 +1,6 @@
 package dev.millrace.core.internal.tls;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -25,6 +26,17 @@ import javax.crypto.SecretKeyFactory;
 import javax.crypto.spec.IvParameterSpec;
 import javax.crypto.spec.PBEKeySpec;
 import javax.crypto.spec.SecretKeySpec;
+import org.bouncycastle.asn1.DERNull;
+import org.bouncycastle.asn1.pkcs.PKCSObjectIdentifiers;
+import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
+import org.bouncycastle.asn1.sec.ECPrivateKey;
+import org.bouncycastle.asn1.x509.AlgorithmIdentifier;
+import org.bouncycastle.asn1.x9.X9ObjectIdentifiers;
+import org.bouncycastle.jce.provider.BouncyCastleProvider;
+import org.bouncycastle.openssl.bc.BcPEMDecryptorProvider;
+import org.bouncycastle.pkcs.PKCS8EncryptedPrivateKeyInfo;
+import org.bouncycastle.pkcs.PKCSException;
+import org.bouncycastle.pkcs.jcajce.JcePKCSPBEInputDecryptorProviderBuilder;
 import org.jspecify.annotations.Nullable;
 
 /** Reads private keys. The JDK takes only PKCS#8, so the older forms are wrapped in it. */
@@ -33,12 +45,7 @@ final class PrivateKeys {
     private static final Map<String, String> SIGNATURES =
             Map.of("RSA", "SHA256withRSA", "EC", "SHA256withECDSA", "EdDSA", "EdDSA");
 
-    private static final byte[] VERSION_0 = HexFormat.of().parseHex("020100");
-    private static final byte[] RSA_ALGORITHM = HexFormat.of().parseHex("06092a864886f70d0101010500");
-    private static final byte[] EC_ALGORITHM = HexFormat.of().parseHex("06072a8648ce3d0201");
-    private static final int SEC1_CURVE_TAG = 0xA0;
-    private static final Pattern LEGACY_CIPHER =
-            Pattern.compile("DEK-Info: *(?:AES-(128|192|256)|DES-EDE3)-CBC,(\\p{XDigit}{16,32})");
+    private static final Pattern PEM_CIPHER = Pattern.compile("DEK-Info: *([\\w-]+),(\\p{XDigit}+)");
 
     private PrivateKeys() {}
 
@@ -57,14 +64,15 @@ final class PrivateKeys {
             byte[] key = encrypted ? decrypt(block, requireNonNull(password)) : block.bytes();
             return parse(
                     switch (block.label()) {
-                        case "RSA PRIVATE KEY" -> wrap(key, RSA_ALGORITHM);
-                        case "EC PRIVATE KEY" -> wrap(key, EC_ALGORITHM, curveOf(key));
+                        case "RSA PRIVATE KEY" -> wrapRsa(key);
+                        case "EC PRIVATE KEY" -> wrapEc(key);
                         default -> key;
                     });
-        } catch (GeneralSecurityException | IOException | IllegalArgumentException e) {
+        } catch (GeneralSecurityException | IOException | PKCSException | RuntimeException e) {
+// BouncyCastle reports a malformed structure with unchecked exceptions of several kinds.
             throw file.invalid(
                     encrypted
-                            ? "cannot be decrypted: the password is wrong, or Java lacks the cipher. " + decrypt
+                            ? "cannot be decrypted: the password is wrong, or the cipher is unknown. " + decrypt
                             : "holds a key that is damaged, or is not RSA, EC or EdDSA in PKCS#1, PKCS#8 or SEC1.",
                     e);
         }
@@ -97,54 +105,23 @@ final class PrivateKeys {
         throw failure;
     }
 
-    private static byte[] wrap(byte[] key, byte[]... algorithm) {
-        return Der.encode(
-                Der.SEQUENCE, VERSION_0, Der.encode(Der.SEQUENCE, algorithm), Der.encode(Der.OCTET_STRING, key));
-    }
+private static byte[] wrapRsa(byte[] pkcs1) throws IOException {
+return new PrivateKeyInfo(new AlgorithmIdentifier(PKCSObjectIdentifiers.rsaEncryption, DERNull.INSTANCE), pkcs1).getEncoded();
+}
 
-    private static byte[] curveOf(byte[] sec1) throws InvalidKeySpecException {
-        return Der.parse(sec1).stream()
-                .flatMap(key -> Der.parse(key.content()).stream())
-                .filter(field -> field.tag() == SEC1_CURVE_TAG)
-                .findFirst()
-                .orElseThrow(() -> new InvalidKeySpecException("The key names no curve."))
-                .content();
-    }
+private static byte[] wrapEc(byte[] sec1) throws IOException {
+ECPrivateKey key = ECPrivateKey.getInstance(sec1);
+return new PrivateKeyInfo(new AlgorithmIdentifier(X9ObjectIdentifiers.id_ecPublicKey, key.getParametersObject()), key).getEncoded();
+}
 
-    private static byte[] decrypt(PemFile.Block block, String password) throws GeneralSecurityException, IOException {
-        Matcher legacy = LEGACY_CIPHER.matcher(block.body());
-        if (legacy.find()) {
-            return decryptLegacy(block.bytes(), legacy.group(1), HexFormat.of().parseHex(legacy.group(2)), password);
-        }
-        EncryptedPrivateKeyInfo info = new EncryptedPrivateKeyInfo(block.bytes());
-        AlgorithmParameters parameters = info.getAlgParameters();
-        // Some JDKs name the PBES2 scheme alone, and give the cipher's name only as the text of its parameters.
-        String name = info.getAlgName().equals("PBES2") ? String.valueOf(parameters) : info.getAlgName();
-        Cipher cipher = Cipher.getInstance(name);
-        cipher.init(
-                Cipher.DECRYPT_MODE,
-                SecretKeyFactory.getInstance(name).generateSecret(new PBEKeySpec(password.toCharArray())),
-                parameters);
-        return cipher.doFinal(info.getEncryptedData());
-    }
-
-    /** OpenSSL's own scheme, whose key is chained MD5 over the password and the start of the IV. */
-    private static byte[] decryptLegacy(byte[] data, @Nullable String aesBits, byte[] iv, String password)
-            throws GeneralSecurityException {
-        MessageDigest md5 = MessageDigest.getInstance("MD5");
-        ByteArrayOutputStream key = new ByteArrayOutputStream();
-        for (int round = 0; round < 2; round++) {
-            md5.update(key.toByteArray());
-            md5.update(password.getBytes(UTF_8));
-            key.writeBytes(md5.digest(Arrays.copyOf(iv, 8)));
-        }
-        String algorithm = aesBits == null ? "DESede" : "AES";
-        int keyBytes = aesBits == null ? 24 : Integer.parseInt(aesBits) / 8;
-        Cipher cipher = Cipher.getInstance(algorithm + "/CBC/PKCS5Padding");
-        cipher.init(
-                Cipher.DECRYPT_MODE,
-                new SecretKeySpec(key.toByteArray(), 0, keyBytes, algorithm),
-                new IvParameterSpec(iv));
-        return cipher.doFinal(data);
-    }
+private static byte[] decrypt(PemFile.Block block, String password) throws IOException, PKCSException {
+Matcher header = PEM_CIPHER.matcher(block.body());
+if (header.find()) {
+// OpenSSL takes the password as UTF-8, and BouncyCastle takes one byte from each character.
+char[] bytes = new String(password.getBytes(UTF_8), ISO_8859_1).toCharArray();
+return new BcPEMDecryptorProvider(bytes).get(header.group(1)).decrypt(block.bytes(), HexFormat.of().parseHex(header.group(2)));
+}
+// The provider is not registered, so nothing else in the process comes to use it.
+return new PKCS8EncryptedPrivateKeyInfo(block.bytes()).decryptPrivateKeyInfo(new JcePKCSPBEInputDecryptorProviderBuilder().setProvider(new BouncyCastleProvider()).build(password.toCharArray())).getEncoded();
+}
 }
