@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.feed;
 
+import java.util.ArrayList;
 import dev.millrace.broker.internal.journal.EntryDecoder;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.log.internal.Log;
@@ -17,7 +18,8 @@ public final class Feeds {
     private final Log log;
     private final InstantSource clock;
     private final String node;
-    private final List<LogFeed> live = new CopyOnWriteArrayList<>();
+    private final List<LogFeed> live = new ArrayList<>();
+private volatile WantedTopics wanted = new WantedTopics(List.of());
 
     public Feeds(Log log, InstantSource clock, String node) {
         this.log = log;
@@ -25,21 +27,30 @@ public final class Feeds {
         this.node = node;
     }
 
-    /** Several threads call {@code topics}. */
+    /** Several threads call {@code topics}. Any but a {@code TopicSelector} is asked about every QoS 0 message. */
     public LogFeed open(String name, String position, Predicate<String> topics, Set<Event.Type> events) {
         LogFeed feed = new LogFeed(
-                log, clock, name, position, topics, () -> new EntryDecoder(topics, events, node), live::remove);
-        live.add(feed);
-        return feed;
-    }
+                log, clock, name, position, topics, () -> new EntryDecoder(topics, events, node), this::remove);
+        add(feed);
+return feed;
+}
+
+private synchronized void add(LogFeed feed) {
+live.add(feed);
+index();
+}
+
+private synchronized void remove(LogFeed feed) {
+live.remove(feed);
+index();
+}
+
+private void index() {
+wanted = new WantedTopics(live.stream().map(LogFeed::topics).toList());
+}
 
     public boolean wants(String topic) {
-        for (LogFeed feed : live) {
-            if (feed.wants(topic)) {
-                return true;
-            }
-        }
-        return false;
+        return wanted.contains(topic);
     }
 
     /** The position of the first message or event that arrived at that time or later. */

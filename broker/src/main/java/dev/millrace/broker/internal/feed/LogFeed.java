@@ -130,8 +130,7 @@ public final class LogFeed implements AutoCloseable {
         hold.close();
     }
 
-    boolean wants(String topic) {
-        return topics.test(topic);
+    Predicate<String> topics() { return topics;
     }
 
     long end() {

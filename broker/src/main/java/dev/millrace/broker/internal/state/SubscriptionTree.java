@@ -54,7 +54,7 @@ public final class SubscriptionTree<T> {
         }
     }
 
-    void add(TopicFilter filter, T subscriber) {
+    public void add(TopicFilter filter, T subscriber) {
         Node<T> node = root;
         for (String level : filter.levels()) {
             Node<T> child = node.child(level);
@@ -92,8 +92,7 @@ public final class SubscriptionTree<T> {
         }
     }
 
-    boolean isEmpty() {
-        return root.isEmpty();
+    public boolean isEmpty() { return root.isEmpty();
     }
 
     int nodes() {

@@ -70,7 +70,12 @@ public final class TopicSelector implements Predicate<String> {
         return included.stream().map(NamedFilter::filter).toList();
     }
 
-    /** The names of levels, in the order written. */
+    /** A topic that one of these matches is not wanted, whatever else matches it. */
+public List<TopicFilter> exclusions() {
+return excluded.stream().map(NamedFilter::filter).toList();
+}
+
+/** The names of levels, in the order written. */
     public List<String> names() {
         return included.stream()
                 .flatMap(named -> named.levels().keySet().stream())
