@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.transport;
 
+import dev.millrace.broker.internal.journal.BrokerJournal;
 import dev.millrace.broker.internal.codec.PacketDecoder;
 import dev.millrace.broker.internal.codec.Reason;
 import dev.millrace.broker.internal.state.HeapShares;
@@ -26,11 +27,11 @@ public final class NetworkConnections {
     private final long maxSockets;
 
     public NetworkConnections(
-            FlushScheduler scheduler, TrafficCounters traffic, HeapShares shares, int maxPacketSize, int maxClients) {
+            FlushScheduler scheduler, BrokerJournal journal, TrafficCounters traffic, HeapShares shares, int maxPacketSize, int maxClients) {
         this.scheduler = scheduler;
         this.traffic = traffic;
         this.partialPackets = new PartialPackets(shares);
-        this.outboxMemory = new OutboxMemory(shares);
+        this.outboxMemory = new OutboxMemory(shares, journal);
         this.maxPacketSize = maxPacketSize;
         this.maxSockets = (long) maxClients + shares.spareSockets();
     }
@@ -43,6 +44,7 @@ public final class NetworkConnections {
     public void tick(int millis) {
         List.copyOf(open).forEach(connection -> connection.tick(millis));
         partialPackets.tick(millis);
+outboxMemory.tick(millis);
     }
 
     /** See {@link NetworkConnection#giveUpOnTheLog}. */

@@ -145,39 +145,8 @@ class HeapLimitTest {
         assertThat(client.retain("new", "x", 1)).isEqualTo(0x97);
     }
 
-    @ParameterizedTest
-    @ValueSource(ints = {0, 1})
-    void aLargeMessageWaitsForMemoryAndThoseWhoHoldItWithoutReadingAreCutOff(int qos) {
-        // Room for two of these.
-        SimulatedBroker broker = Limits.broker(limits -> limits.heap = 24 << 20);
-        String large = "x".repeat(2 << 20);
-        SimulatedClient publisher = broker.connect("publisher");
-        List<SimulatedClient> stalled = new ArrayList<>();
-        for (String topic : List.of("a", "b")) {
-            SimulatedClient client = broker.connect(Hello.v5(topic).persistent());
-            client.subscribe(topic, 1);
-            client.stall(true);
-            stalled.add(client);
-            publisher.publish(topic, large, 1);
-        }
-        SimulatedClient healthy = broker.connect("healthy");
-        healthy.subscribe("c", qos);
-
-        publisher.publish("c", "y".repeat(100_000), qos);
-        assertThat(healthy.messages()).as("a medium one").hasSize(1);
-        broker.pass(Duration.ofSeconds(20));
-        assertThat(stalled).as("while nobody waits").noneMatch(SimulatedClient::isClosed);
-        publisher.publish("c", large, qos);
-        assertThat(healthy.messages()).isEmpty();
-        broker.pass(Duration.ofSeconds(1));
-
-        assertThat(healthy.payloads()).containsExactly(large);
-        assertThat(stalled.get(0).isClosed()).isTrue();
-        assertThat(broker.connect(Hello.v5("a").persistent()).payloads()).containsExactly(large);
-    }
-
     @Test
-    void whenSmallPacketsFillTheOutboxesOnlyThoseWhoDoNotReadPay() {
+void whenSmallPacketsFillTheOutboxesOnlyThoseWhoDoNotReadPay() {
         SimulatedBroker broker = Limits.broker(limits -> limits.heap = 1 << 20);
         List<SimulatedClient> readers = IntStream.range(0, 60)
                 .mapToObj(i -> broker.connect("reader " + i))

@@ -11,10 +11,13 @@ import static io.netty.handler.codec.mqtt.MqttMessageType.SUBACK;
 import static io.netty.handler.codec.mqtt.MqttMessageType.UNSUBACK;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.netty.channel.ChannelHandlerContext;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelOutboundHandlerAdapter;
+import io.netty.channel.ChannelPromise;
 import io.netty.channel.embedded.EmbeddedChannel;
 import io.netty.handler.codec.mqtt.MqttDecoder;
 import io.netty.handler.codec.mqtt.MqttEncoder;
@@ -41,10 +44,12 @@ public final class SimulatedClient {
     private boolean answering = true;
     private boolean severed;
     private int lastPacketId;
+private long bytesUntilStall = Long.MAX_VALUE;
+private boolean taking = true;
 
     SimulatedClient(SimulatedBroker broker, ChannelHandler handler) {
         this.broker = broker;
-        this.socket = new EmbeddedChannel(handler);
+        this.socket = new EmbeddedChannel(new SocketBuffer(), handler);
     }
 
     public SimulatedClient hello(Hello hello) {
@@ -137,11 +142,37 @@ public final class SimulatedClient {
 
     /** A stalled client does not read, so its socket is full. */
     public void stall(boolean stalled) {
+bytesUntilStall = Long.MAX_VALUE;
         socket.unsafe().outboundBuffer().setUserDefinedWritability(1, !stalled);
         socket.runPendingTasks();
     }
 
-    public void send(MqttMessage packet) {
+    /** It reads on, and stalls with the write that brings this many bytes. */
+public void stallAfter(long bytes) {
+bytesUntilStall = bytes;
+socket.unsafe().outboundBuffer().setUserDefinedWritability(1, true);
+}
+
+/** From now on what the broker writes stays in the channel, as it does when the kernel's buffer is full. */
+public void takeNothing() { taking = false; }
+
+private final class SocketBuffer extends ChannelOutboundHandlerAdapter {
+@Override
+public void write(ChannelHandlerContext context, Object bytes, ChannelPromise promise) {
+bytesUntilStall -= ((ByteBuf) bytes).readableBytes();
+var unused = context.write(bytes, promise);
+if (bytesUntilStall <= 0) {
+context.channel().unsafe().outboundBuffer().setUserDefinedWritability(1, false);
+}
+}
+
+@Override
+public void flush(ChannelHandlerContext context) {
+if (taking) { context.flush(); }
+}
+}
+
+public void send(MqttMessage packet) {
         sendBytes(encode(packet));
     }
 
