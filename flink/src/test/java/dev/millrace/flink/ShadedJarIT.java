@@ -74,14 +74,19 @@ class ShadedJarIT {
     @Test
     void theJarAloneReadsKeysInTheOlderForms(@TempDir Path directory) throws IOException, ReflectiveOperationException {
         Authority authority = Authority.create(directory, "plant");
-        try (URLClassLoader jar = new URLClassLoader(new URL[] {JAR.toUri().toURL()}, ClassLoader.getPlatformClassLoader())) {
+        try (URLClassLoader jar =
+                new URLClassLoader(new URL[] {JAR.toUri().toURL()}, ClassLoader.getPlatformClassLoader())) {
             for (KeyType type : KeyType.values()) {
                 Identity own = authority.server(type);
-                KeyManagerFactory read = (KeyManagerFactory) jar.loadClass("dev.millrace.flink.internal.shaded.core.internal.tls.Tls")
-                        .getMethod("identity", Path.class, Path.class, String.class)
-                        .invoke(null, own.certificate(), own.traditionalKey(), null);
+                KeyManagerFactory read =
+                        (KeyManagerFactory) jar.loadClass("dev.millrace.flink.internal.shaded.core.internal.tls.Tls")
+                                .getMethod("identity", Path.class, Path.class, String.class)
+                                .invoke(null, own.certificate(), own.traditionalKey(), null);
 
-                assertThat(((X509KeyManager) read.getKeyManagers()[0]).getPrivateKey("key").getAlgorithm()).isEqualTo(type.name());
+                assertThat(((X509KeyManager) read.getKeyManagers()[0])
+                                .getPrivateKey("key")
+                                .getAlgorithm())
+                        .isEqualTo(type.name());
             }
         }
     }

@@ -1,16 +1,15 @@
 package dev.millrace.broker.internal.feed;
 
-import java.util.ArrayList;
 import dev.millrace.broker.internal.journal.EntryDecoder;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.log.internal.Log;
 import dev.millrace.log.internal.LogReader;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Predicate;
 
 /** Opens feeds on the broker's log, and knows which topics they want. For any thread. */
@@ -19,7 +18,7 @@ public final class Feeds {
     private final InstantSource clock;
     private final String node;
     private final List<LogFeed> live = new ArrayList<>();
-private volatile WantedTopics wanted = new WantedTopics(List.of());
+    private volatile WantedTopics wanted = new WantedTopics(List.of());
 
     public Feeds(Log log, InstantSource clock, String node) {
         this.log = log;
@@ -32,22 +31,22 @@ private volatile WantedTopics wanted = new WantedTopics(List.of());
         LogFeed feed = new LogFeed(
                 log, clock, name, position, topics, () -> new EntryDecoder(topics, events, node), this::remove);
         add(feed);
-return feed;
-}
+        return feed;
+    }
 
-private synchronized void add(LogFeed feed) {
-live.add(feed);
-index();
-}
+    private synchronized void add(LogFeed feed) {
+        live.add(feed);
+        index();
+    }
 
-private synchronized void remove(LogFeed feed) {
-live.remove(feed);
-index();
-}
+    private synchronized void remove(LogFeed feed) {
+        live.remove(feed);
+        index();
+    }
 
-private void index() {
-wanted = new WantedTopics(live.stream().map(LogFeed::topics).toList());
-}
+    private void index() {
+        wanted = new WantedTopics(live.stream().map(LogFeed::topics).toList());
+    }
 
     public boolean wants(String topic) {
         return wanted.contains(topic);

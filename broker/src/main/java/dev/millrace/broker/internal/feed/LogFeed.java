@@ -130,7 +130,8 @@ public final class LogFeed implements AutoCloseable {
         hold.close();
     }
 
-    Predicate<String> topics() { return topics;
+    Predicate<String> topics() {
+        return topics;
     }
 
     long end() {

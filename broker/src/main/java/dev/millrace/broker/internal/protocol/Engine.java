@@ -78,7 +78,8 @@ public final class Engine {
         lifecycle = new SessionLifecycle(state, router, events, access, returning, clock);
         systemTopics = new SystemTopics(router, clock, settings.version());
         scheduler = new FlushScheduler(loop, journal, compactor);
-        connections = new NetworkConnections(scheduler, journal, traffic, settings.memory(), settings.maxPacketSize(), settings.maxConnections());
+        connections = new NetworkConnections(
+                scheduler, journal, traffic, settings.memory(), settings.maxPacketSize(), settings.maxConnections());
         inspector = new Inspector(state, lifecycle, traffic, events, log, clock, settings.node());
 
         SessionOpener opener = new SessionOpener(settings, state, lifecycle, router, log, events, clock);

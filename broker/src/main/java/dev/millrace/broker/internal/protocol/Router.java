@@ -34,8 +34,8 @@ final class Router {
     /** How far behind a subscriber may be before its QoS 0 messages are dropped rather than logged for it. */
     private static final long MAX_QOS_0_BACKLOG_BYTES = 64 << 20;
 
-    /** About what a record adds to a message's own bytes. */
-    private static final int RECORD_OVERHEAD = 32;
+    /** The least that a record adds to a message's own bytes, so that no message seems larger than its stored equal. */
+    private static final int RECORD_OVERHEAD = 31;
 
     private final BrokerState state;
     private final Log log;
@@ -87,7 +87,8 @@ final class Router {
                 + message.topic().utf8().length
                 + message.content().properties().length
                 + message.content().payload().length;
-        boolean refuses = !state.retained().hasRoom(message.topic().name(), size);
+        boolean refuses =
+                !state.retained().hasRoom(message.sender(), message.topic().name(), size);
         if (refuses) {
             state.drops().count(Drop.RETAINED_FULL, 1, message.topic().name());
         }

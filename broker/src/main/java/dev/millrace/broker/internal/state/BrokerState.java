@@ -2,6 +2,7 @@ package dev.millrace.broker.internal.state;
 
 import dev.millrace.broker.internal.journal.ApplicationMessage;
 import dev.millrace.broker.internal.journal.BrokerJournal;
+import dev.millrace.broker.internal.journal.EncodedClient;
 import dev.millrace.broker.internal.journal.Locator;
 import dev.millrace.broker.internal.journal.PendingDelivery;
 import dev.millrace.broker.internal.journal.StateChange;
@@ -182,9 +183,10 @@ public final class BrokerState {
     private void apply(Published change, Locator place) {
         ApplicationMessage message = change.message();
         if (change.retained() && message.content().payload().length == 0) {
-            retained.remove(message.topic().name()); // [MQTT-3.3.1-6] [MQTT-3.3.1-7]
+            retained.publish(message.sender(), message.topic().name(), null); // [MQTT-3.3.1-6] [MQTT-3.3.1-7]
         } else if (change.retained()) {
-            retained.put(new Retained(message.topic().name(), place, message.expiresAt())); // [MQTT-3.3.1-5]
+            Retained entry = new Retained(message.topic().name(), place, message.expiresAt());
+            retained.publish(message.sender(), entry.topic(), entry); // [MQTT-3.3.1-5]
         }
         for (Target target : change.targets()) {
             MessageQueue queue = queues.get(target.queue());
@@ -341,11 +343,18 @@ public final class BrokerState {
         subscriptions.groups().forEach(group -> out.accept(group.queue().describe()));
     }
 
+    void removeExpiredRetained(long now) {
+        retained.removeExpired(now, place -> {
+            ApplicationMessage message = read(place);
+            return message == null ? EncodedClient.UNKNOWN : message.sender();
+        });
+    }
+
     QueueSpace space() {
         return space;
     }
 
-    Stream<LogReferrer> tenants() {
+    Stream<LogReferrer> referrers() {
         Stream<LogReferrer> groups = subscriptions.groups().stream().map(SharedGroup::queue);
         return Stream.concat(Stream.concat(sessions.values().stream(), groups), Stream.of(retained));
     }

@@ -68,9 +68,9 @@ public final class Compactor {
 
     public void snapshot() {
         snapshotTime = clock.millis();
-        state.retained().removeExpired(snapshotTime);
+        state.removeExpiredRetained(snapshotTime);
         snapshotOffset = log.end();
-        snapshotPin = state.tenants().mapToLong(LogReferrer::oldestNeeded).reduce(snapshotOffset, Math::min);
+        snapshotPin = state.referrers().mapToLong(LogReferrer::oldestNeeded).reduce(snapshotOffset, Math::min);
         snapshotSize = journal.checkpoint(
                         snapshotPin, state::describe, state.retained().freeze())
                 + state.retained().snapshotBytes();
@@ -109,7 +109,7 @@ public final class Compactor {
             copiedInLap = 0;
         }
         mover = new MessageCopier(journal, log.reclaimable());
-        state.tenants().forEach(toMove::add);
+        state.referrers().forEach(toMove::add);
     }
 
     private void shift(MessageCopier current) {

@@ -11,7 +11,9 @@ public enum Drop {
     NOT_AUTHORIZED("were not delivered, being outside their subscriber's rules"),
     INVALID_TEXT("were not delivered, having a control character or a non-character in their topic or properties"),
     LOG_FULL("were refused, or with QoS 0 not stored, because the log is full (log.max_size, or the disk)"),
-    RETAINED_FULL("were not retained (broker.max_retained_bytes, an eighth of log.max_size, or a tenth of the heap)"),
+    RETAINED_FULL(
+            "were not retained, as their publisher has had its part of the room (broker.max_retained_bytes, an eighth of"
+                    + " log.max_size, or a tenth of the heap)"),
     DAMAGED("were lost to damage in the log");
 
     private final String explanation;

@@ -157,6 +157,11 @@ final class RetainedBlock {
         return same;
     }
 
+    /** How much longer an entry is than before its message was first copied. */
+    static int growthByMoving(Locator message) {
+        return (63 - Long.numberOfLeadingZeros((message.location() - message.id()) | 1)) / 7;
+    }
+
     private static int mostBytes(@Nullable Retained entry) {
         return entry == null ? 0 : 3 * entry.topic().length() + 48;
     }

@@ -1,5 +1,7 @@
 package dev.millrace.broker.internal.state;
 
+import dev.millrace.broker.internal.journal.EncodedClient;
+import dev.millrace.broker.internal.journal.Locator;
 import dev.millrace.broker.internal.journal.StateChange.Retained;
 import dev.millrace.core.internal.message.TopicFilter;
 import java.util.ArrayDeque;
@@ -12,6 +14,7 @@ import java.util.NoSuchElementException;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.TreeMap;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Which message each topic retains. Topics are sorted, so a subscription's place among them is just a topic. */
@@ -22,17 +25,23 @@ public final class RetainedIndex implements LogReferrer {
     private static final int BLOCK_BYTES = 768;
     /** The map's entry, its key and the array's header. */
     private static final int HEAP_PER_BLOCK = 104;
+    /** About what a new entry takes beside its topic. */
+    private static final int HEAP_PER_TOPIC = 12;
     /** About what a snapshot's record takes beside its topic. */
     private static final int SNAPSHOT_BYTES_PER_TOPIC = 20;
 
     /** {@link RetainedBlock}s, each under the least text that belongs in it. The first is under the empty one. */
     private final NavigableMap<String, byte[]> blocks = new TreeMap<>(Map.of("", RetainedBlock.EMPTY));
 
+    private final RetainedReserve reserve = new RetainedReserve();
     private final long maxBytes;
     private final long maxHeapBytes;
     private int size;
     private long bytes;
     private long heapBytes;
+    /** What entries have grown by because their messages were copied, which no publisher has caused. */
+    private long movedBytes;
+
     private long snapshotBytes;
     private String movedThrough = "";
 
@@ -55,13 +64,25 @@ public final class RetainedIndex implements LogReferrer {
     }
 
     /** A message no larger than the one that it replaces always fits, so that no topic goes stale at the limit. */
-    public boolean hasRoom(String topic, int messageSize) {
-        long growth = (long) messageSize + BYTES_PER_TOPIC;
-        if (bytes + growth <= maxBytes && heapBytes < maxHeapBytes) {
+    public boolean hasRoom(EncodedClient publisher, String topic, int messageSize) {
+        long cost = (long) messageSize + BYTES_PER_TOPIC;
+        if (fits(publisher, cost, topic.length() + HEAP_PER_TOPIC)) {
             return true;
         }
         Retained replaced = get(topic);
-        return replaced != null && (growth <= cost(replaced) || bytes + growth - cost(replaced) <= maxBytes);
+        return replaced != null && (cost <= cost(replaced) || fits(publisher, cost - cost(replaced), 0));
+    }
+
+    private boolean fits(EncodedClient publisher, long moreBytes, long moreHeap) {
+        return bytes + moreBytes <= maxBytes
+                && (moreHeap == 0 || heapBytes - movedBytes < maxHeapBytes)
+                && reserve.allows(publisher, fullness(0, 0), fullness(moreBytes, moreHeap));
+    }
+
+    /** The part of the nearer limit that would be used with this much more. */
+    private double fullness(long moreBytes, long moreHeap) {
+        return Math.max(
+                (double) (bytes + moreBytes) / maxBytes, (double) (heapBytes - movedBytes + moreHeap) / maxHeapBytes);
     }
 
     public @Nullable Retained get(String topic) {
@@ -122,12 +143,15 @@ public final class RetainedIndex implements LogReferrer {
         return parent.isEmpty() ? null : parent.substring(0, parent.length() - 1) + (char) ('/' + 1);
     }
 
-    void put(Retained message) {
-        set(message.topic(), message);
+    /** Gives a topic this message, or with null none, on a publisher's account. */
+    void publish(EncodedClient publisher, String topic, @Nullable Retained message) {
+        double before = fullness(0, 0);
+        set(topic, message);
+        reserve.charge(publisher, before, fullness(0, 0));
     }
 
-    void remove(String topic) {
-        set(topic, null);
+    void put(Retained message) {
+        set(message.topic(), message);
     }
 
     private void set(String topic, @Nullable Retained message) {
@@ -160,6 +184,7 @@ public final class RetainedIndex implements LogReferrer {
         if (message != null) {
             size += sign;
             bytes += sign * cost(message);
+            movedBytes += (long) sign * RetainedBlock.growthByMoving(message.message());
             snapshotBytes += (long) sign * (message.topic().length() + SNAPSHOT_BYTES_PER_TOPIC);
         }
     }
@@ -168,13 +193,21 @@ public final class RetainedIndex implements LogReferrer {
         return (long) message.message().size() + BYTES_PER_TOPIC;
     }
 
-    /** Needs no record: a replay that brings one back finds it just as expired. */
-    public void removeExpired(long now) {
+    /**
+     * Needs no record: a replay that brings one back finds it just as expired.
+     *
+     * @param publisherOf is asked only while the reserve is in use, to give a publisher back what it took
+     */
+    void removeExpired(long now, Function<Locator, EncodedClient> publisherOf) {
         for (String key : List.copyOf(blocks.keySet())) {
             RetainedBlock block = new RetainedBlock(blocks.getOrDefault(key, RetainedBlock.EMPTY));
             while (block.next()) {
                 if (block.expiresAt() < now) {
-                    remove(block.entry().topic());
+                    Retained expired = block.entry();
+                    publish(
+                            reserve.isInUse() ? publisherOf.apply(expired.message()) : EncodedClient.UNKNOWN,
+                            expired.topic(),
+                            null);
                 }
             }
         }

@@ -92,7 +92,8 @@ public final class SubscriptionTree<T> {
         }
     }
 
-    public boolean isEmpty() { return root.isEmpty();
+    public boolean isEmpty() {
+        return root.isEmpty();
     }
 
     int nodes() {

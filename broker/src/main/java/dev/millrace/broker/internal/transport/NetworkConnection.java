@@ -281,10 +281,10 @@ public final class NetworkConnection {
         }
         outbox.flush();
         outbox.refill(this::pump);
-if (outbox.isBroken()) {
-close(Reason.SERVER_BUSY, "it read a large message so slowly that the log no longer has the rest");
-abort();
-} else if (phase == Phase.CLOSING && scheduler.failed() && outbox.awaitsSync()) {
+        if (outbox.isBroken()) {
+            close(Reason.SERVER_BUSY, "it read a large message so slowly that the log no longer has the rest");
+            abort();
+        } else if (phase == Phase.CLOSING && scheduler.failed() && outbox.awaitsSync()) {
             abort();
         } else if (phase == Phase.CLOSING && outbox.isEmpty()) {
             outbox.closeWhenWritten();
@@ -337,8 +337,8 @@ abort();
 
     void tick(int millis) {
         outbox.tick(millis);
-if (outbox.holdsOthersUp()) {
-close(Reason.SERVER_BUSY, "it has stopped reading, and holds memory that others are waiting for");
+        if (outbox.holdsOthersUp()) {
+            close(Reason.SERVER_BUSY, "it has stopped reading, and holds memory that others are waiting for");
             abort();
         } else if (handler != null) {
             boolean silent = !heard && !pausedForLog && !pausedForMemory;

@@ -1,8 +1,8 @@
 package dev.millrace.broker.internal.transport;
 
-import dev.millrace.broker.internal.journal.BrokerJournal;
 import dev.millrace.broker.internal.codec.PacketDecoder;
 import dev.millrace.broker.internal.codec.Reason;
+import dev.millrace.broker.internal.journal.BrokerJournal;
 import dev.millrace.broker.internal.state.HeapShares;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandler;
@@ -27,7 +27,12 @@ public final class NetworkConnections {
     private final long maxSockets;
 
     public NetworkConnections(
-            FlushScheduler scheduler, BrokerJournal journal, TrafficCounters traffic, HeapShares shares, int maxPacketSize, int maxClients) {
+            FlushScheduler scheduler,
+            BrokerJournal journal,
+            TrafficCounters traffic,
+            HeapShares shares,
+            int maxPacketSize,
+            int maxClients) {
         this.scheduler = scheduler;
         this.traffic = traffic;
         this.partialPackets = new PartialPackets(shares);
@@ -44,7 +49,7 @@ public final class NetworkConnections {
     public void tick(int millis) {
         List.copyOf(open).forEach(connection -> connection.tick(millis));
         partialPackets.tick(millis);
-outboxMemory.tick(millis);
+        outboxMemory.tick(millis);
     }
 
     /** See {@link NetworkConnection#giveUpOnTheLog}. */

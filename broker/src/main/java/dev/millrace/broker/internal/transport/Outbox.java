@@ -1,9 +1,7 @@
 package dev.millrace.broker.internal.transport;
 
-import java.util.Objects;
 import dev.millrace.broker.internal.codec.Content;
 import dev.millrace.broker.internal.journal.Locator;
-
 import dev.millrace.broker.internal.transport.OutboxMemory.Lane;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelFuture;
@@ -13,6 +11,7 @@ import io.netty.channel.WriteBufferWaterMark;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
@@ -36,10 +35,10 @@ public final class Outbox {
 
     private static final int MAX_MILLIS_HOLDING_OTHERS_UP = 10_000;
 
-/** While others wait, a client keeps a large message's memory for this long if it reads, and for the second if not. */
-private static final int READING_MILLIS_UNTIL_YIELD = 1000;
+    /** While others wait, a client keeps a large message's memory for this long if it reads, and for the second if not. */
+    private static final int READING_MILLIS_UNTIL_YIELD = 1000;
 
-private static final int STALLED_MILLIS_UNTIL_YIELD = 500;
+    private static final int STALLED_MILLIS_UNTIL_YIELD = 500;
 
     private final ChannelHandlerContext context;
     private final FlushScheduler scheduler;
@@ -59,57 +58,60 @@ private static final int STALLED_MILLIS_UNTIL_YIELD = 500;
     /** What {@link #memory} has been told. */
     private long charged;
     /** The lane of each piece of a large message that is in the channel. */
-private final List<Lane> piecesInChannel = new ArrayList<>();
+    private final List<Lane> piecesInChannel = new ArrayList<>();
 
-private int attachments;
-/** How many of the attachments have given their memory back. */
-private int yielded;
+    private int attachments;
+    /** How many of the attachments have given their memory back. */
+    private int yielded;
 
-private @Nullable Lane waitingIn;
-private boolean stillWaiting;
-/** The next bytes must be read from the log again, and their lane has no room. */
-private boolean awaitsMemory;
+    private @Nullable Lane waitingIn;
+    private boolean stillWaiting;
+    /** The next bytes must be read from the log again, and their lane has no room. */
+    private boolean awaitsMemory;
 
-private boolean broken;
-private int stalledMillis;
+    private boolean broken;
+    private int stalledMillis;
 
-private sealed interface Part {
-/** The log offset that must be synced first. */
-long after();
-}
+    private sealed interface Part {
+        /** The log offset that must be synced first. */
+        long after();
+    }
 
-private record Encoded(ByteBuf bytes, long after, int cost) implements Part {}
+    private record Encoded(ByteBuf bytes, long after, int cost) implements Part {}
 
-/** What is left to send of a large message's body. */
-private static final class Attachment implements Part {
-final long after;
-final int cost;
-final @Nullable Locator place;
-int remaining;
-/** Null while its memory is given back. */
-@Nullable SharedBody body;
+    /** What is left to send of a large message's body. */
+    private static final class Attachment implements Part {
+        final long after;
+        final int cost;
+        final @Nullable Locator place;
+        int remaining;
+        /** Null while its memory is given back. */
+        @Nullable
+        SharedBody body;
 
-int heldMillis;
+        int heldMillis;
 
-Attachment(long after, @Nullable Locator place, int length) {
-this.after = after;
-this.cost = Math.min(length, ROOM_BYTES);
-this.place = place;
-this.remaining = length;
-}
+        Attachment(long after, @Nullable Locator place, int length) {
+            this.after = after;
+            this.cost = Math.min(length, ROOM_BYTES);
+            this.place = place;
+            this.remaining = length;
+        }
 
-@Override
-public long after() { return after; }
+        @Override
+        public long after() {
+            return after;
+        }
 
-void release() {
-if (body != null) {
-for (int piece = 0; piece < SharedBody.piecesOf(remaining); piece++) {
-body.release(piece);
-}
-body = null;
-}
-}
-}
+        void release() {
+            if (body != null) {
+                for (int piece = 0; piece < SharedBody.piecesOf(remaining); piece++) {
+                    body.release(piece);
+                }
+                body = null;
+            }
+        }
+    }
 
     /** @param wake has {@link #flush} called when the turn ends */
     Outbox(
@@ -167,7 +169,7 @@ body = null;
     /** Gives up its place in a lane's line unless the pump asks for it again: the message may have gone elsewhere. */
     void refill(Runnable pump) {
         stillWaiting = awaitsMemory;
-pump.run();
+        pump.run();
         if (!stillWaiting) {
             leaveLine();
         }
@@ -188,57 +190,64 @@ pump.run();
     public void attach(Content content, @Nullable Locator place, int length) {
         seal();
         Attachment attachment = new Attachment(openAfter, place, length);
-hold(attachment, content);
-sealed.add(attachment);
-sealedCost += attachment.cost;
-attachments++;
-}
+        hold(attachment, content);
+        sealed.add(attachment);
+        sealedCost += attachment.cost;
+        attachments++;
+    }
 
-private SharedBody hold(Attachment attachment, Content content) {
-SharedBody body = memory.bodyOf(content, attachment.place);
-body.hold(content, attachment.remaining, context.alloc());
-attachment.body = body;
-attachment.heldMillis = 0;
-return body;
-}
+    private SharedBody hold(Attachment attachment, Content content) {
+        SharedBody body = memory.bodyOf(content, attachment.place);
+        body.hold(content, attachment.remaining, context.alloc());
+        attachment.body = body;
+        attachment.heldMillis = 0;
+        return body;
+    }
 
-/** Time has passed. A client that keeps others waiting for memory gives it back, and reads on from the log later. */
-void tick(int millis) {
-boolean full = !writable || !lastWrite.isDone();
-stalledMillis = full ? Math.min(stalledMillis + millis, MAX_MILLIS_HOLDING_OTHERS_UP) : 0;
-if (attachments == 0) {
-return;
-}
-boolean mustYield = false;
-for (Part part : sealed) {
-if (part instanceof Attachment attachment && attachment.body != null) {
-attachment.heldMillis = Math.min(attachment.heldMillis + millis, READING_MILLIS_UNTIL_YIELD);
-mustYield |= attachment.body.lane().isWaitedFor() && (stalledMillis >= STALLED_MILLIS_UNTIL_YIELD || attachment.heldMillis == READING_MILLIS_UNTIL_YIELD);
-}
-}
-if (mustYield && full) {
-// All of them: were it to wait for the first while it held the next, it could wait for itself.
-for (Part part : sealed) {
-if (part instanceof Attachment attachment && attachment.body != null && attachment.place != null) {
-attachment.release();
-yielded++;
-}
-}
-}
-}
+    /** Time has passed. A client that keeps others waiting for memory gives it back, and reads on from the log later. */
+    void tick(int millis) {
+        boolean full = !writable || !lastWrite.isDone();
+        stalledMillis = full ? Math.min(stalledMillis + millis, MAX_MILLIS_HOLDING_OTHERS_UP) : 0;
+        if (attachments == 0) {
+            return;
+        }
+        boolean mustYield = false;
+        for (Part part : sealed) {
+            if (part instanceof Attachment attachment && attachment.body != null) {
+                attachment.heldMillis = Math.min(attachment.heldMillis + millis, READING_MILLIS_UNTIL_YIELD);
+                mustYield |= attachment.body.lane().isWaitedFor()
+                        && (stalledMillis >= STALLED_MILLIS_UNTIL_YIELD
+                                || attachment.heldMillis == READING_MILLIS_UNTIL_YIELD);
+            }
+        }
+        if (mustYield && full) {
+            // All of them: were it to wait for the first while it held the next, it could wait for itself.
+            for (Part part : sealed) {
+                if (part instanceof Attachment attachment && attachment.body != null && attachment.place != null) {
+                    attachment.release();
+                    yielded++;
+                }
+            }
+        }
+    }
 
-/** Whether the client has stopped reading, and holds memory that others need and that it cannot give back. */
-boolean holdsOthersUp() {
-if (stalledMillis < STALLED_MILLIS_UNTIL_YIELD) {
-return false;
-}
-return (stalledMillis == MAX_MILLIS_HOLDING_OTHERS_UP && memory.isTight() && charged >= TIGHT_ROOM_BYTES)
-|| piecesInChannel.stream().anyMatch(Lane::isBlocked)
-|| sealed.stream().anyMatch(part -> part instanceof Attachment attachment && attachment.body != null && attachment.body.lane().isBlocked());
-}
+    /** Whether the client has stopped reading, and holds memory that others need and that it cannot give back. */
+    boolean holdsOthersUp() {
+        if (stalledMillis < STALLED_MILLIS_UNTIL_YIELD) {
+            return false;
+        }
+        return (stalledMillis == MAX_MILLIS_HOLDING_OTHERS_UP && memory.isTight() && charged >= TIGHT_ROOM_BYTES)
+                || piecesInChannel.stream().anyMatch(Lane::isBlocked)
+                || sealed.stream()
+                        .anyMatch(part -> part instanceof Attachment attachment
+                                && attachment.body != null
+                                && attachment.body.lane().isBlocked());
+    }
 
-/** Whether a packet that has been begun can never be finished. */
-boolean isBroken() { return broken; }
+    /** Whether a packet that has been begun can never be finished. */
+    boolean isBroken() {
+        return broken;
+    }
 
     public void holdUntilSynced() {
         if (openAfter <= scheduler.synced()) {
@@ -270,7 +279,7 @@ boolean isBroken() { return broken; }
         long synced = scheduler.synced();
         boolean unflushed = false;
         boolean wrote = false;
-awaitsMemory = false;
+        awaitsMemory = false;
         writable = context.channel().isWritable();
         while (writable && !sealed.isEmpty() && sealed.element().after() <= synced && writeNext()) {
             wrote = true;
@@ -300,13 +309,13 @@ awaitsMemory = false;
         seal();
         for (Part part : sealed) {
             if (part instanceof Encoded encoded) {
-encoded.bytes().release();
-} else {
-((Attachment) part).release();
-}
-}
-attachments = 0;
-yielded = 0;
+                encoded.bytes().release();
+            } else {
+                ((Attachment) part).release();
+            }
+        }
+        attachments = 0;
+        yielded = 0;
         sealed.clear();
         sealedCost = 0;
         unwritten = 0;
@@ -315,66 +324,66 @@ yielded = 0;
     }
 
     /** Returns false if the next bytes are not at hand. */
-private boolean writeNext() {
-if (!(sealed.element() instanceof Encoded encoded)) {
-return writePiece((Attachment) sealed.element());
-}
-// TLS copies what it is given, and a client that does not read would leave it all in the channel.
-if (encoded.bytes().readableBytes() > ROOM_BYTES) {
-write(encoded.bytes().readRetainedSlice(ROOM_BYTES));
-} else {
-sealed.remove();
-sealedCost -= encoded.cost();
-write(encoded.bytes());
-}
-return true;
-}
+    private boolean writeNext() {
+        if (!(sealed.element() instanceof Encoded encoded)) {
+            return writePiece((Attachment) sealed.element());
+        }
+        // TLS copies what it is given, and a client that does not read would leave it all in the channel.
+        if (encoded.bytes().readableBytes() > ROOM_BYTES) {
+            write(encoded.bytes().readRetainedSlice(ROOM_BYTES));
+        } else {
+            sealed.remove();
+            sealedCost -= encoded.cost();
+            write(encoded.bytes());
+        }
+        return true;
+    }
 
-private boolean writePiece(Attachment attachment) {
-SharedBody body = attachment.body != null ? attachment.body : reload(attachment);
-if (body == null) {
-return false;
-}
-int piece = SharedBody.piecesOf(attachment.remaining) - 1;
-int length = attachment.remaining - piece * SharedBody.PIECE_BYTES;
-attachment.remaining -= length;
-if (piece == 0) {
-sealed.remove();
-sealedCost -= attachment.cost;
-attachments--;
-}
-piecesInChannel.add(body.lane());
-write(body.end(piece, length));
-lastWrite.addListener(written -> {
-piecesInChannel.remove(body.lane());
-body.release(piece);
-});
-return true;
-}
+    private boolean writePiece(Attachment attachment) {
+        SharedBody body = attachment.body != null ? attachment.body : reload(attachment);
+        if (body == null) {
+            return false;
+        }
+        int piece = SharedBody.piecesOf(attachment.remaining) - 1;
+        int length = attachment.remaining - piece * SharedBody.PIECE_BYTES;
+        attachment.remaining -= length;
+        if (piece == 0) {
+            sealed.remove();
+            sealedCost -= attachment.cost;
+            attachments--;
+        }
+        piecesInChannel.add(body.lane());
+        write(body.end(piece, length));
+        lastWrite.addListener(written -> {
+            piecesInChannel.remove(body.lane());
+            body.release(piece);
+        });
+        return true;
+    }
 
-private @Nullable SharedBody reload(Attachment attachment) {
-Locator place = Objects.requireNonNull(attachment.place);
-awaitsMemory = !mayLoad(place);
-if (awaitsMemory) {
-return null;
-}
-Content content = memory.read(place);
-if (content == null) {
-broken = true;
-return null;
-}
-yielded--;
-return hold(attachment, content);
-}
+    private @Nullable SharedBody reload(Attachment attachment) {
+        Locator place = Objects.requireNonNull(attachment.place);
+        awaitsMemory = !mayLoad(place);
+        if (awaitsMemory) {
+            return null;
+        }
+        Content content = memory.read(place);
+        if (content == null) {
+            broken = true;
+            return null;
+        }
+        yielded--;
+        return hold(attachment, content);
+    }
 
-private void write(ByteBuf bytes) {
-traffic.bytesSent += bytes.readableBytes();
-unwritten = Math.min(unwritten + bytes.capacity(), 2 * ROOM_BYTES);
-stalledMillis = 0;
-lastWrite = context.write(bytes);
-}
+    private void write(ByteBuf bytes) {
+        traffic.bytesSent += bytes.readableBytes();
+        unwritten = Math.min(unwritten + bytes.capacity(), 2 * ROOM_BYTES);
+        stalledMillis = 0;
+        lastWrite = context.write(bytes);
+    }
 
-private void charge() {
+    private void charge() {
         long bytes = sealedCost + unwritten + (open == null ? 0 : open.capacity());
         memory.addSmall(bytes - charged);
         charged = bytes;
@@ -386,12 +395,10 @@ private void charge() {
         if (bytes != null && bytes.isReadable()) {
             sizeHint = Math.max(MIN_BUFFER_BYTES, Math.min(bytes.writerIndex() * 2, ROOM_BYTES));
             Encoded encoded = new Encoded(bytes, openAfter, Math.min(bytes.capacity(), ROOM_BYTES));
-sealed.add(encoded);
-sealedCost += encoded.cost();
+            sealed.add(encoded);
+            sealedCost += encoded.cost();
         } else if (bytes != null) {
             bytes.release();
         }
     }
-
-    
 }

@@ -1,13 +1,11 @@
 package dev.millrace.broker.internal.transport;
 
-import dev.millrace.broker.internal.journal.ApplicationMessage;
-import dev.millrace.broker.internal.journal.BrokerJournal;
 import dev.millrace.broker.internal.codec.Content;
 import dev.millrace.broker.internal.codec.PublishEncoder;
+import dev.millrace.broker.internal.journal.ApplicationMessage;
+import dev.millrace.broker.internal.journal.BrokerJournal;
 import dev.millrace.broker.internal.journal.Locator;
 import dev.millrace.broker.internal.state.HeapShares;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufAllocator;
 import java.lang.ref.WeakReference;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -25,10 +23,10 @@ final class OutboxMemory {
     private static final int MEDIUM_BYTES = 1 << 20;
 
     /** Subscribers that can give memory back do so well within this time. */
-private static final int MAX_MILLIS_BLOCKED = 2000;
+    private static final int MAX_MILLIS_BLOCKED = 2000;
 
-private final BrokerJournal journal;
-private final long smallBudget;
+    private final BrokerJournal journal;
+    private final long smallBudget;
     private final Lane medium;
     private final Lane huge;
     private long smallBytes;
@@ -41,7 +39,7 @@ private final long smallBudget;
     private @Nullable SharedBody liveBody;
 
     OutboxMemory(HeapShares shares, BrokerJournal journal) {
-this.journal = journal;
+        this.journal = journal;
         smallBudget = shares.outboxBytes();
         medium = new Lane(shares.outgoingMediumBytes());
         huge = new Lane(shares.outgoingHugeBytes());
@@ -56,56 +54,57 @@ this.journal = journal;
     }
 
     void tick(int millis) {
-medium.tick(millis);
-huge.tick(millis);
-}
+        medium.tick(millis);
+        huge.tick(millis);
+    }
 
-/** The lane whose room a stored message needs, or null if it needs none. */
-@Nullable
-Lane laneFor(Locator message) {
-if (message.size() <= PublishEncoder.MAX_INLINE_BYTES) {
-return null;
-}
-SharedBody held = stored.get(message.id());
-return held != null && held.isWhole() ? null : lane(message.size());
-}
+    /** The lane whose room a stored message needs, or null if it needs none. */
+    @Nullable
+    Lane laneFor(Locator message) {
+        if (message.size() <= PublishEncoder.MAX_INLINE_BYTES) {
+            return null;
+        }
+        SharedBody held = stored.get(message.id());
+        return held != null && held.isWhole() ? null : lane(message.size());
+    }
 
-/** A message that skips the queues cannot be read again, so its memory cannot be given back, and never fills a lane. */
-boolean hasRoomFor(Content content) {
-if (content.size() <= PublishEncoder.MAX_INLINE_BYTES) {
-return true;
-}
-SharedBody held = heldLive(content);
-return (held != null && held.isWhole()) || lane(content.size()).hasSpare(content.size());
-}
+    /** A message that skips the queues cannot be read again, so its memory cannot be given back, and never fills a lane. */
+    boolean hasRoomFor(Content content) {
+        if (content.size() <= PublishEncoder.MAX_INLINE_BYTES) {
+            return true;
+        }
+        SharedBody held = heldLive(content);
+        return (held != null && held.isWhole()) || lane(content.size()).hasSpare(content.size());
+    }
 
-/** The body that others hold of a message, or else an empty one. */
-SharedBody bodyOf(Content content, @Nullable Locator place) {
-if (place != null) {
-return stored.computeIfAbsent(place.id(), id -> new SharedBody(lane(place.size()), content.size(), () -> stored.remove(id)));
-}
-SharedBody body = heldLive(content);
-if (body == null) {
-body = new SharedBody(lane(content.size()), content.size(), () -> {});
-live = new WeakReference<>(content);
-liveBody = body;
-}
-return body;
-}
+    /** The body that others hold of a message, or else an empty one. */
+    SharedBody bodyOf(Content content, @Nullable Locator place) {
+        if (place != null) {
+            return stored.computeIfAbsent(
+                    place.id(), id -> new SharedBody(lane(place.size()), content.size(), () -> stored.remove(id)));
+        }
+        SharedBody body = heldLive(content);
+        if (body == null) {
+            body = new SharedBody(lane(content.size()), content.size(), () -> {});
+            live = new WeakReference<>(content);
+            liveBody = body;
+        }
+        return body;
+    }
 
-/** Null if the log no longer has the message. */
-@Nullable
-Content read(Locator place) {
-ApplicationMessage message = journal.read(place);
-return message == null ? null : message.content();
-}
+    /** Null if the log no longer has the message. */
+    @Nullable
+    Content read(Locator place) {
+        ApplicationMessage message = journal.read(place);
+        return message == null ? null : message.content();
+    }
 
-@SuppressWarnings("ReferenceEquality")
-private @Nullable SharedBody heldLive(Content content) {
-return live.get() == content ? liveBody : null;
-}
+    @SuppressWarnings("ReferenceEquality")
+    private @Nullable SharedBody heldLive(Content content) {
+        return live.get() == content ? liveBody : null;
+    }
 
-private Lane lane(int size) {
+    private Lane lane(int size) {
         return size > MEDIUM_BYTES ? huge : medium;
     }
 
@@ -114,9 +113,9 @@ private Lane lane(int size) {
         private final long budget;
         private final Set<Outbox> line = new LinkedHashSet<>();
         private long total;
-private int blockedMillis;
+        private int blockedMillis;
 
-private Lane(long budget) {
+        private Lane(long budget) {
             this.budget = budget;
         }
 
@@ -129,23 +128,31 @@ private Lane(long budget) {
         }
 
         /** Whether others have waited for so long that no memory is going to be given back. */
-boolean isBlocked() { return blockedMillis >= MAX_MILLIS_BLOCKED; }
+        boolean isBlocked() {
+            return blockedMillis >= MAX_MILLIS_BLOCKED;
+        }
 
-void add(int bytes) { total += bytes; }
+        void add(int bytes) {
+            total += bytes;
+        }
 
-void subtract(int bytes) {
-total -= bytes;
-if (total < budget) { blockedMillis = 0; }
-wakeFirst();
-}
+        void subtract(int bytes) {
+            total -= bytes;
+            if (total < budget) {
+                blockedMillis = 0;
+            }
+            wakeFirst();
+        }
 
-private boolean hasSpare(int bytes) { return line.isEmpty() && total + bytes < budget; }
+        private boolean hasSpare(int bytes) {
+            return line.isEmpty() && total + bytes < budget;
+        }
 
-private void tick(int millis) {
-blockedMillis = isWaitedFor() ? Math.min(blockedMillis + millis, MAX_MILLIS_BLOCKED) : 0;
-}
+        private void tick(int millis) {
+            blockedMillis = isWaitedFor() ? Math.min(blockedMillis + millis, MAX_MILLIS_BLOCKED) : 0;
+        }
 
-void join(Outbox outbox) {
+        void join(Outbox outbox) {
             line.add(outbox);
         }
 

@@ -17,8 +17,6 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** The limits that follow the heap, in a broker that is told that it has very little. */
 class HeapLimitTest {
@@ -146,7 +144,7 @@ class HeapLimitTest {
     }
 
     @Test
-void whenSmallPacketsFillTheOutboxesOnlyThoseWhoDoNotReadPay() {
+    void whenSmallPacketsFillTheOutboxesOnlyThoseWhoDoNotReadPay() {
         SimulatedBroker broker = Limits.broker(limits -> limits.heap = 1 << 20);
         List<SimulatedClient> readers = IntStream.range(0, 60)
                 .mapToObj(i -> broker.connect("reader " + i))

@@ -11,11 +11,11 @@ import static io.netty.handler.codec.mqtt.MqttMessageType.SUBACK;
 import static io.netty.handler.codec.mqtt.MqttMessageType.UNSUBACK;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.netty.channel.ChannelHandlerContext;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOutboundHandlerAdapter;
 import io.netty.channel.ChannelPromise;
 import io.netty.channel.embedded.EmbeddedChannel;
@@ -44,8 +44,8 @@ public final class SimulatedClient {
     private boolean answering = true;
     private boolean severed;
     private int lastPacketId;
-private long bytesUntilStall = Long.MAX_VALUE;
-private boolean taking = true;
+    private long bytesUntilStall = Long.MAX_VALUE;
+    private boolean taking = true;
 
     SimulatedClient(SimulatedBroker broker, ChannelHandler handler) {
         this.broker = broker;
@@ -142,37 +142,41 @@ private boolean taking = true;
 
     /** A stalled client does not read, so its socket is full. */
     public void stall(boolean stalled) {
-bytesUntilStall = Long.MAX_VALUE;
+        bytesUntilStall = Long.MAX_VALUE;
         socket.unsafe().outboundBuffer().setUserDefinedWritability(1, !stalled);
         socket.runPendingTasks();
     }
 
     /** It reads on, and stalls with the write that brings this many bytes. */
-public void stallAfter(long bytes) {
-bytesUntilStall = bytes;
-socket.unsafe().outboundBuffer().setUserDefinedWritability(1, true);
-}
+    public void stallAfter(long bytes) {
+        bytesUntilStall = bytes;
+        socket.unsafe().outboundBuffer().setUserDefinedWritability(1, true);
+    }
 
-/** From now on what the broker writes stays in the channel, as it does when the kernel's buffer is full. */
-public void takeNothing() { taking = false; }
+    /** From now on what the broker writes stays in the channel, as it does when the kernel's buffer is full. */
+    public void takeNothing() {
+        taking = false;
+    }
 
-private final class SocketBuffer extends ChannelOutboundHandlerAdapter {
-@Override
-public void write(ChannelHandlerContext context, Object bytes, ChannelPromise promise) {
-bytesUntilStall -= ((ByteBuf) bytes).readableBytes();
-var unused = context.write(bytes, promise);
-if (bytesUntilStall <= 0) {
-context.channel().unsafe().outboundBuffer().setUserDefinedWritability(1, false);
-}
-}
+    private final class SocketBuffer extends ChannelOutboundHandlerAdapter {
+        @Override
+        public void write(ChannelHandlerContext context, Object bytes, ChannelPromise promise) {
+            bytesUntilStall -= ((ByteBuf) bytes).readableBytes();
+            var unused = context.write(bytes, promise);
+            if (bytesUntilStall <= 0) {
+                context.channel().unsafe().outboundBuffer().setUserDefinedWritability(1, false);
+            }
+        }
 
-@Override
-public void flush(ChannelHandlerContext context) {
-if (taking) { context.flush(); }
-}
-}
+        @Override
+        public void flush(ChannelHandlerContext context) {
+            if (taking) {
+                context.flush();
+            }
+        }
+    }
 
-public void send(MqttMessage packet) {
+    public void send(MqttMessage packet) {
         sendBytes(encode(packet));
     }
 

@@ -81,26 +81,26 @@ class CompactionTest {
 
     @Test
     void startingReadsNoMoreOfALongerLog() {
-long ofTheShort = bytesReadAfterACrash(1);
-long ofTheLong = bytesReadAfterACrash(5);
+        long ofTheShort = bytesReadAfterACrash(1);
+        long ofTheLong = bytesReadAfterACrash(5);
 
-assertThat(ofTheShort).as("the records after the snapshot").isGreaterThan(3_000_000);
-assertThat(ofTheLong).isLessThan(ofTheShort * 5 / 4);
-}
+        assertThat(ofTheShort).as("the records after the snapshot").isGreaterThan(3_000_000);
+        assertThat(ofTheLong).isLessThan(ofTheShort * 5 / 4);
+    }
 
-/** A snapshot is due with every seventeenth of these messages, so each log ends equally far past its last. */
-private static long bytesReadAfterACrash(int snapshots) {
-SimulatedBroker broker = new SimulatedBroker(0);
-// A start checks all of the last segment, and these are small beside the log.
-broker.logSettings = new LogSettings(128 << 20, Duration.ofDays(7), LogSettings.WhenFull.REFUSE);
-SimulatedClient publisher = broker.start().connect("publisher");
-for (int i = 0; i < 17 * snapshots + 8; i++) {
-publisher.publish("noise", KILOBYTE.repeat(1000), 1);
-broker.pass(Duration.ofMillis(250));
-}
-broker.cutPower();
-long before = broker.disk.bytesRead();
-broker.start();
-return broker.disk.bytesRead() - before;
-}
+    /** A snapshot is due with every seventeenth of these messages, so each log ends equally far past its last. */
+    private static long bytesReadAfterACrash(int snapshots) {
+        SimulatedBroker broker = new SimulatedBroker(0);
+        // A start checks all of the last segment, and these are small beside the log.
+        broker.logSettings = new LogSettings(128 << 20, Duration.ofDays(7), LogSettings.WhenFull.REFUSE);
+        SimulatedClient publisher = broker.start().connect("publisher");
+        for (int i = 0; i < 17 * snapshots + 8; i++) {
+            publisher.publish("noise", KILOBYTE.repeat(1000), 1);
+            broker.pass(Duration.ofMillis(250));
+        }
+        broker.cutPower();
+        long before = broker.disk.bytesRead();
+        broker.start();
+        return broker.disk.bytesRead() - before;
+    }
 }

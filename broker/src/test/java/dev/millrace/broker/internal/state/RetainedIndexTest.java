@@ -2,6 +2,7 @@ package dev.millrace.broker.internal.state;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.broker.internal.journal.EncodedClient;
 import dev.millrace.broker.internal.journal.Locator;
 import dev.millrace.broker.internal.journal.StateChange;
 import dev.millrace.broker.internal.journal.StateChange.Retained;
@@ -47,7 +48,7 @@ class RetainedIndexTest {
                     assertThat(fields(index.get(topic))).isEqualTo(fields(model.get(topic)));
                     if (random.nextInt(6) < round) {
                         String present = Objects.requireNonNullElse(model.ceilingKey(topic), topic);
-                        index.remove(present);
+                        index.publish(EncodedClient.UNKNOWN, present, null);
                         model.remove(present);
                     } else {
                         long id = random.nextLong(1L << 50);
@@ -59,7 +60,7 @@ class RetainedIndexTest {
                         model.put(topic, entry);
                     }
                 }
-                index.removeExpired(20);
+                index.removeExpired(20, place -> EncodedClient.UNKNOWN);
                 model.values().removeIf(entry -> entry.expiresAt() < 20);
 
                 assertThat(frozen).toIterable().map(RetainedIndexTest::fields).isEqualTo(then);

@@ -71,11 +71,11 @@ public final class TopicSelector implements Predicate<String> {
     }
 
     /** A topic that one of these matches is not wanted, whatever else matches it. */
-public List<TopicFilter> exclusions() {
-return excluded.stream().map(NamedFilter::filter).toList();
-}
+    public List<TopicFilter> exclusions() {
+        return excluded.stream().map(NamedFilter::filter).toList();
+    }
 
-/** The names of levels, in the order written. */
+    /** The names of levels, in the order written. */
     public List<String> names() {
         return included.stream()
                 .flatMap(named -> named.levels().keySet().stream())

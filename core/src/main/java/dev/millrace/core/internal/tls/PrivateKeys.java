@@ -4,28 +4,18 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.security.AlgorithmParameters;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
-import java.security.MessageDigest;
 import java.security.PrivateKey;
 import java.security.Signature;
 import java.security.cert.X509Certificate;
 import java.security.spec.InvalidKeySpecException;
 import java.security.spec.PKCS8EncodedKeySpec;
-import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import javax.crypto.Cipher;
-import javax.crypto.EncryptedPrivateKeyInfo;
-import javax.crypto.SecretKeyFactory;
-import javax.crypto.spec.IvParameterSpec;
-import javax.crypto.spec.PBEKeySpec;
-import javax.crypto.spec.SecretKeySpec;
 import org.bouncycastle.asn1.DERNull;
 import org.bouncycastle.asn1.pkcs.PKCSObjectIdentifiers;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
@@ -69,7 +59,7 @@ final class PrivateKeys {
                         default -> key;
                     });
         } catch (GeneralSecurityException | IOException | PKCSException | RuntimeException e) {
-// BouncyCastle reports a malformed structure with unchecked exceptions of several kinds.
+            // BouncyCastle reports a malformed structure with unchecked exceptions of several kinds.
             throw file.invalid(
                     encrypted
                             ? "cannot be decrypted: the password is wrong, or the cipher is unknown. " + decrypt
@@ -105,23 +95,32 @@ final class PrivateKeys {
         throw failure;
     }
 
-private static byte[] wrapRsa(byte[] pkcs1) throws IOException {
-return new PrivateKeyInfo(new AlgorithmIdentifier(PKCSObjectIdentifiers.rsaEncryption, DERNull.INSTANCE), pkcs1).getEncoded();
-}
+    private static byte[] wrapRsa(byte[] pkcs1) throws IOException {
+        return new PrivateKeyInfo(new AlgorithmIdentifier(PKCSObjectIdentifiers.rsaEncryption, DERNull.INSTANCE), pkcs1)
+                .getEncoded();
+    }
 
-private static byte[] wrapEc(byte[] sec1) throws IOException {
-ECPrivateKey key = ECPrivateKey.getInstance(sec1);
-return new PrivateKeyInfo(new AlgorithmIdentifier(X9ObjectIdentifiers.id_ecPublicKey, key.getParametersObject()), key).getEncoded();
-}
+    private static byte[] wrapEc(byte[] sec1) throws IOException {
+        ECPrivateKey key = ECPrivateKey.getInstance(sec1);
+        return new PrivateKeyInfo(
+                        new AlgorithmIdentifier(X9ObjectIdentifiers.id_ecPublicKey, key.getParametersObject()), key)
+                .getEncoded();
+    }
 
-private static byte[] decrypt(PemFile.Block block, String password) throws IOException, PKCSException {
-Matcher header = PEM_CIPHER.matcher(block.body());
-if (header.find()) {
-// OpenSSL takes the password as UTF-8, and BouncyCastle takes one byte from each character.
-char[] bytes = new String(password.getBytes(UTF_8), ISO_8859_1).toCharArray();
-return new BcPEMDecryptorProvider(bytes).get(header.group(1)).decrypt(block.bytes(), HexFormat.of().parseHex(header.group(2)));
-}
-// The provider is not registered, so nothing else in the process comes to use it.
-return new PKCS8EncryptedPrivateKeyInfo(block.bytes()).decryptPrivateKeyInfo(new JcePKCSPBEInputDecryptorProviderBuilder().setProvider(new BouncyCastleProvider()).build(password.toCharArray())).getEncoded();
-}
+    private static byte[] decrypt(PemFile.Block block, String password) throws IOException, PKCSException {
+        Matcher header = PEM_CIPHER.matcher(block.body());
+        if (header.find()) {
+            // OpenSSL takes the password as UTF-8, and BouncyCastle takes one byte from each character.
+            char[] bytes = new String(password.getBytes(UTF_8), ISO_8859_1).toCharArray();
+            return new BcPEMDecryptorProvider(bytes)
+                    .get(header.group(1))
+                    .decrypt(block.bytes(), HexFormat.of().parseHex(header.group(2)));
+        }
+        // The provider is not registered, so nothing else in the process comes to use it.
+        return new PKCS8EncryptedPrivateKeyInfo(block.bytes())
+                .decryptPrivateKeyInfo(new JcePKCSPBEInputDecryptorProviderBuilder()
+                        .setProvider(new BouncyCastleProvider())
+                        .build(password.toCharArray()))
+                .getEncoded();
+    }
 }

@@ -70,10 +70,20 @@ class TlsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"pkey -traditional -aes128", "pkey -traditional -aes192", "pkey -traditional -des3",
-      "pkcs8 -topk8 -v2 aes128 -v2prf hmacWithSHA1", "pkcs8 -topk8 -v2 aes256 -v2prf hmacWithSHA512", "pkcs8 -topk8 -v2 des3", "pkcs8 -topk8 -scrypt",
-      "pkcs8 -topk8 -v1 PBE-SHA1-3DES", "pkcs8 -topk8 -v1 PBE-MD5-DES -provider legacy -provider default",
-      "pkcs8 -topk8 -v1 PBE-SHA1-RC2-40 -provider legacy -provider default", "pkcs8 -topk8 -v1 PBE-SHA1-RC4-128 -provider legacy -provider default"})
+    @ValueSource(
+            strings = {
+                "pkey -traditional -aes128",
+                "pkey -traditional -aes192",
+                "pkey -traditional -des3",
+                "pkcs8 -topk8 -v2 aes128 -v2prf hmacWithSHA1",
+                "pkcs8 -topk8 -v2 aes256 -v2prf hmacWithSHA512",
+                "pkcs8 -topk8 -v2 des3",
+                "pkcs8 -topk8 -scrypt",
+                "pkcs8 -topk8 -v1 PBE-SHA1-3DES",
+                "pkcs8 -topk8 -v1 PBE-MD5-DES -provider legacy -provider default",
+                "pkcs8 -topk8 -v1 PBE-SHA1-RC2-40 -provider legacy -provider default",
+                "pkcs8 -topk8 -v1 PBE-SHA1-RC4-128 -provider legacy -provider default"
+            })
     void decryptsWhatOpenSslEncrypts(String command) throws IOException {
         Identity server = servers.get(KeyType.EC);
         // PKCS#5's first scheme is defined for ASCII alone.
@@ -84,7 +94,8 @@ class TlsTest {
                 .run()
                 .orFail();
 
-        assertThat(names(Tls.identity(server.certificate(), key, Files.readString(password)))).containsExactly("localhost", "issuer");
+        assertThat(names(Tls.identity(server.certificate(), key, Files.readString(password))))
+                .containsExactly("localhost", "issuer");
         assertRefused(server.certificate(), key, "other", "password is wrong");
     }
 
