@@ -35,7 +35,7 @@ final class Router {
     private static final long MAX_QOS_0_BACKLOG_BYTES = 64 << 20;
 
     /** The least that a record adds to a message's own bytes, so that no message seems larger than its stored equal. */
-    private static final int RECORD_OVERHEAD = 31;
+    private static final int RECORD_OVERHEAD = 30;
 
     private final BrokerState state;
     private final Log log;
