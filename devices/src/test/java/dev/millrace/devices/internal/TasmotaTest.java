@@ -190,7 +190,7 @@ class TasmotaTest {
             stat/t/RESULT; {'Switch1':{'Action':'ON'}}; Switch1 | 1.0 on
             stat/t/RESULT; {'Door':{'Action':'OFF'}}; Door | 0.0 off
             stat/t/RESULT; {'Button1':{'Action':'DOUBLE'}}; Button1 | DOUBLE
-            stat/t/SHUTTER2; 62; Shutter2 Position | 62.0 %
+            stat/t/SHUTTER2; 62; Shutter2 | 62.0 %
             stat/t/SWITCH1; {'STATE':'ON'}; Switch1 | 1.0 on
             stat/t/BUTTON1; {'ACTION':'HOLD'}; Button1 | HOLD
             stat/t/POWER; {'POWER':'ON'}; POWER | 1.0 on

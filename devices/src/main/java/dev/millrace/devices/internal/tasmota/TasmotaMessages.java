@@ -71,7 +71,8 @@ record TasmotaMessages(String on, String off, String online) {
         if (word.isString()) {
             action(name, word.stringValue(), report);
         } else if (SHUTTER.matcher(name).matches() && POSITION.matcher(text).matches()) {
-            report.found(name + " Position", "%", ReadingValue.parse(text));
+            // A series of its own, since some firmware leaves it as it is when the shutter is set to be inverted.
+            report.found(name, "%", ReadingValue.parse(text));
         } else {
             state(json, report);
         }
