@@ -34,6 +34,11 @@ class ReadingCasesIT {
     @BeforeAll
     static void publishAll() throws IOException {
         node = MillraceProcess.create().start();
+        cases().map(sample -> sample.getPayload().path("integration"))
+                .filter(JsonNode::isObject)
+                .forEach(integration -> node.api()
+                        .post("/api/integrations", integration.toString())
+                        .orFail());
         try (Sender sender = Sender.withNewLogin(node, "anyone", "full")) {
             cases().flatMap(sample -> sample.getPayload().get("publish").valueStream())
                     .forEach(message -> sender.publish(
@@ -55,6 +60,11 @@ class ReadingCasesIT {
     @ParameterizedTest
     @MethodSource("cases")
     void givesItsReadings(JsonNode sample) {
+        if (sample.has("integration")) {
+            node.awaitNumber(
+                    "SELECT count(*) FROM " + sample.at("/integration/table").asString(),
+                    sample.get("expect").size());
+        }
         assertThat(rows(node.api().sql(sample.get("query").asString()))).isEqualTo(rows(sample.get("expect")));
     }
 
