@@ -237,7 +237,7 @@ class HomeAssistantTest {
                 List.of("{'stat_t':['a']}", "text was expected"),
                 List.of("{'stat_t':'a','dev':3}", "an object was expected"),
                 List.of("{'stat_t':'a','name':'" + "n".repeat(300) + "'}", "longer than 256"),
-                List.of("{'a':".repeat(5000) + "1" + "}".repeat(5000), "past a limit"),
+                List.of("{'a':".repeat(5000) + "1" + "}".repeat(5000), "nested more than 100 deep"),
                 List.of("{'pad':'" + "x".repeat(300_000) + "'}", "larger than 256 KiB"));
         for (List<String> bad : cases) {
             site.publish("shed", topic, bad.get(0));
