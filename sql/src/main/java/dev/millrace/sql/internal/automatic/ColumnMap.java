@@ -14,7 +14,10 @@ import org.jspecify.annotations.Nullable;
 /** One table's rows in {@code millrace_columns}, which lies in the same schema and says which key each column holds. */
 final class ColumnMap {
     private static final String NAME = "millrace_columns";
-    private static final long FORMAT = 1;
+    private static final long PLAIN_FORMAT = 1;
+
+    /** Marks a user's column that converts. Columns that were taken before there was this format go on without. */
+    private static final long CONVERTING_FORMAT = 2;
 
     private static final List<Column> COLUMNS = List.of(
             new Column("table_name", SqlType.TEXT),
@@ -28,7 +31,7 @@ final class ColumnMap {
     private final TableName table;
     private final TableName map;
 
-    record Mapping(String column, @Nullable String key, Kind kind, boolean sibling) {}
+    record Mapping(String column, @Nullable String key, Kind kind, boolean sibling, boolean converts) {}
 
     ColumnMap(TableName table) {
         this.table = table;
@@ -55,11 +58,15 @@ final class ColumnMap {
                 "SELECT column_name, source_key, value_type, sibling, format FROM " + session.sql(map)
                         + " WHERE table_name = ?",
                 row -> {
-                    if (row.getLong(5) > FORMAT) {
+                    if (row.getLong(5) > CONVERTING_FORMAT) {
                         throw new PausedException(NAME + " was written by a newer Millrace; upgrade this one");
                     }
                     return new Mapping(
-                            row.getString(1), row.getString(2), Kind.labelled(row.getString(3)), row.getBoolean(4));
+                            row.getString(1),
+                            row.getString(2),
+                            Kind.labelled(row.getString(3)),
+                            row.getBoolean(4),
+                            row.getLong(5) == CONVERTING_FORMAT);
                 },
                 tableName(session));
     }
@@ -68,7 +75,12 @@ final class ColumnMap {
         List<@Nullable Object[]> rows = new ArrayList<>();
         for (Slot slot : slots) {
             rows.add(new @Nullable Object[] {
-                tableName(session), slot.name(), slot.key(), slot.kind().label(), slot.sibling(), FORMAT
+                tableName(session),
+                slot.name(),
+                slot.key(),
+                slot.kind().label(),
+                slot.sibling(),
+                slot.type().converts() ? CONVERTING_FORMAT : PLAIN_FORMAT
             });
         }
         if (!rows.isEmpty()) {

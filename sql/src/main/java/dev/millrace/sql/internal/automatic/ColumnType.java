@@ -1,18 +1,25 @@
 package dev.millrace.sql.internal.automatic;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.core.internal.value.Conversion;
+import dev.millrace.core.internal.value.Values;
 import dev.millrace.sql.internal.database.Dialect;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.time.LocalDateTime;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a column can hold without changing it.
  *
  * @param max for a decimal, the greatest magnitude
  * @param scale for a decimal, the digits after the point
+ * @param converts whether a user declared the column, and so asked for values of its type
  */
-record ColumnType(Kind kind, BigDecimal max, int scale) {
+record ColumnType(Kind kind, BigDecimal max, int scale, boolean converts) {
     private static final int UNBOUNDED_DIGITS = 1000;
     private static final BigDecimal UNBOUNDED = BigDecimal.ONE.scaleByPowerOfTen(UNBOUNDED_DIGITS);
     private static final Pattern DECIMAL = Pattern.compile("(?:numeric|decimal)\\((\\d+), ?(\\d+)\\)");
@@ -23,7 +30,7 @@ record ColumnType(Kind kind, BigDecimal max, int scale) {
     }
 
     private static ColumnType of(Kind kind) {
-        return new ColumnType(kind, UNBOUNDED, UNBOUNDED_DIGITS);
+        return new ColumnType(kind, UNBOUNDED, UNBOUNDED_DIGITS, false);
     }
 
     /** The type of a column that exists, by the database's name for it. */
@@ -34,7 +41,7 @@ record ColumnType(Kind kind, BigDecimal max, int scale) {
             int scale = Integer.parseInt(decimal.group(2));
             BigInteger nines =
                     BigInteger.TEN.pow(Integer.parseInt(decimal.group(1))).subtract(BigInteger.ONE);
-            return new ColumnType(Kind.DECIMAL, new BigDecimal(nines, scale), scale);
+            return new ColumnType(Kind.DECIMAL, new BigDecimal(nines, scale), scale, false);
         }
         return switch (name.replaceFirst("\\(\\d+\\)$", "")) {
             case "boolean" -> of(Kind.BOOL);
@@ -53,10 +60,45 @@ record ColumnType(Kind kind, BigDecimal max, int scale) {
     }
 
     private static ColumnType whole(int max) {
-        return new ColumnType(Kind.DECIMAL, BigDecimal.valueOf(max), 0);
+        return new ColumnType(Kind.DECIMAL, BigDecimal.valueOf(max), 0, false);
+    }
+
+    /** The same type in a user's column, which also takes what the table of conversions makes fit. */
+    ColumnType converting() {
+        return new ColumnType(kind, max, scale, conversion() != null);
+    }
+
+    private @Nullable Conversion conversion() {
+        return switch (kind) {
+            case BOOL -> Conversion.BOOLEAN;
+            case BIGINT -> Conversion.INTEGER;
+            // A double that would round the number leaves it to a sibling, as ours do.
+            case DOUBLE, DECIMAL -> Conversion.DECIMAL;
+            case TIMESTAMP -> Conversion.TIME;
+            case TEXT, JSON, BASE64, OTHER -> null;
+        };
     }
 
     boolean holds(Value value) {
+        return fitted(value) != null;
+    }
+
+    private @Nullable Value fitted(Value value) {
+        if (holdsAsSent(value)) {
+            return value;
+        }
+        Conversion conversion = converts && value.kind() != Kind.BASE64 ? conversion() : null;
+        Object converted = conversion == null ? null : conversion.of(value.typed());
+        // A time without a zone is no instant.
+        if (converted == null || converted instanceof LocalDateTime) {
+            return null;
+        }
+        String text = converted.toString();
+        Value fitted = Value.of(converted instanceof BigDecimal ? Values.ofFraction(text) : converted, text);
+        return holdsAsSent(fitted) ? fitted : null;
+    }
+
+    private boolean holdsAsSent(Value value) {
         return switch (kind) {
             case DOUBLE -> value.kind() == Kind.DOUBLE || (value.kind() == Kind.BIGINT && !value.isUnsafeInteger());
             case DECIMAL -> value.isNumber() && holds(value.exact());
@@ -70,7 +112,8 @@ record ColumnType(Kind kind, BigDecimal max, int scale) {
     }
 
     /** What to send for a value that goes to such a column. */
-    Object convert(Value value) {
+    Object convert(Value sent) {
+        Value value = converts ? requireNonNull(fitted(sent)) : sent;
         return switch (kind) {
             case DOUBLE -> ((Number) value.typed()).doubleValue();
             case DECIMAL -> value.exact().toPlainString();

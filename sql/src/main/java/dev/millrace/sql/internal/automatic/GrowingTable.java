@@ -146,8 +146,13 @@ final class GrowingTable {
                     || (!dialect.enforcesTypes() && type.kind() != Kind.DECIMAL);
             // A sibling that a user gave another type is no longer safe for the values that it was made for.
             if (byMap || !mapping.sibling() || type.equals(intended)) {
-                mapped.add(
-                        new Slot(column.name(), mapping.key(), byMap ? intended : type, mapping.sibling(), position));
+                ColumnType held = byMap ? intended : type;
+                mapped.add(new Slot(
+                        column.name(),
+                        mapping.key(),
+                        mapping.converts() ? held.converting() : held,
+                        mapping.sibling(),
+                        position));
             } else {
                 others.add(new Slot(column.name(), null, type, false, position));
                 mappings.put(column.name(), mapping);

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 import tools.jackson.databind.util.RawValue;
@@ -108,9 +109,9 @@ final class Key {
     }
 
     /** What its column is called unless that name is taken or too long. */
-    String columnName() {
+    String columnName(UnaryOperator<String> naming) {
         boolean top = parent == null || parent.parent == null;
-        return (top ? "" : requireNonNull(parent).columnName() + Names.SEPARATOR) + Names.snakeCase(word);
+        return (top ? "" : requireNonNull(parent).columnName(naming) + Names.SEPARATOR) + naming.apply(word);
     }
 
     /** Puts the value at this key's place in a document. */

@@ -203,7 +203,7 @@ final class Layout {
         Slot first = firstByKey.get(cell.key.path());
         // Base64 is never a key's first column, where it would pass for text.
         boolean sibling = first != null || kind == Kind.BASE64;
-        String name = first == null ? cell.key.columnName() : first.name();
+        String name = first == null ? nameOf(cell.key) : first.name();
         if (sibling) {
             name += Names.SEPARATOR + "v_" + kind.label();
         } else if (kind == Kind.BIGINT && cell.key.wantsDouble()) {
@@ -211,8 +211,17 @@ final class Layout {
         }
         String free = freeName(name, sibling ? kind : null);
         Slot existing = unclaimed.get(free);
-        ColumnType type = existing == null || sibling ? ColumnType.of(kind, dialect) : existing.type();
+        ColumnType type = existing == null || sibling
+                ? ColumnType.of(kind, dialect)
+                : existing.type().converting();
         claim(free, cell.key.path(), type, sibling, growth);
+    }
+
+    /** In a table that dlt made, a key goes on in the column that dlt gave it. */
+    private String nameOf(Key key) {
+        String ascii = key.columnName(Names::asciiSnakeCase);
+        boolean inherited = byName.containsKey(Stamp.DLT_ID.column()) && unclaimed.containsKey(ascii);
+        return inherited ? ascii : key.columnName(Names::snakeCase);
     }
 
     /** No key is ever named with two underscores and then a digit, so a numbered name takes nobody's place. */

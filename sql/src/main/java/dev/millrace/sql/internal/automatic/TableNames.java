@@ -40,7 +40,7 @@ public final class TableNames {
                 ? part.substring(1, part.length() - 1).replace("\"\"", "\"")
                 : Stream.of(part.split(Names.SEPARATOR, -1))
                         .filter(level -> !level.isBlank())
-                        .map(Names::snakeCase)
+                        .map(Names::asciiSnakeCase)
                         .collect(joining(Names.SEPARATOR));
         if (name.isEmpty() || name.getBytes(UTF_8).length > Names.MAX_BYTES) {
             throw new InvalidInputException(

@@ -29,8 +29,8 @@ record Value(Kind kind, Object typed, String text) {
                     value,
                     sent);
         }
-        if (value instanceof Boolean) {
-            return new Value(Kind.BOOL, value, sent);
+        if (value instanceof Boolean || value instanceof Instant) {
+            return new Value(value instanceof Boolean ? Kind.BOOL : Kind.TIMESTAMP, value, sent);
         }
         return new Value(value instanceof JsonValue ? Kind.JSON : Kind.BASE64, sent, sent);
     }

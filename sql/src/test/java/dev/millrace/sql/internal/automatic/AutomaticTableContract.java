@@ -53,7 +53,7 @@ public abstract class AutomaticTableContract {
     @Test
     void leavesATableWhoseMapHasANewerFormatUntouched() {
         table.send("{\"a\": 1}");
-        table.target.destination().transaction(session -> session.update("UPDATE millrace_columns SET format = 2"));
+        table.target.destination().transaction(session -> session.update("UPDATE millrace_columns SET format = 3"));
 
         assertThatThrownBy(() -> table.send("{\"b\": 2}")).hasMessageContaining("newer Millrace");
         assertThat(table.columns()).containsExactly("a");
@@ -242,8 +242,9 @@ public abstract class AutomaticTableContract {
 
     @Test
     void theNulThatEndsAStringInCIsNotPartOfItsJson() {
-        table.send("{\"a\":5}\0\0", "1\0", "}\0");
-        assertThat(table.select("a, value__v_base64")).containsExactly("5|null", "null|MQA=", "null|fQA=");
+        table.send("{\"a\":5}\0\0", "1\0", "}\0", "1\0\0\0");
+        assertThat(table.select("a, value, value__v_base64"))
+                .containsExactly("5|null|null", "null|1|null", "null|null|fQA=", "null|null|MQAAAA==");
     }
 
     @Test
@@ -279,6 +280,59 @@ public abstract class AutomaticTableContract {
         table.send("{\"n\":7,\"day\":\"soon\"}", "{\"n\":70000}");
         assertThat(table.select("n, n__v_bigint, day__v_text, note"))
                 .containsExactly("7|null|soon|none", "null|70000|null|none");
+    }
+
+    @Test
+    void aUsersColumnsTakeWhatTheTableOfConversionsMakesFit() {
+        table.target.execute(
+                "CREATE TABLE t (n bigint, ok boolean, seen timestamp with time zone, x double precision)");
+        table.send("{\"n\":21.0,\"ok\":1,\"seen\":1772445600,\"x\":\"-14.6\"}");
+        table.send(
+                "{\"n\":\"22\",\"ok\":0,\"seen\":1772445600123}",
+                "{\"n\":\"21.7\",\"ok\":2,\"seen\":\"02-03-26 10:00:00\",\"x\":\"0.100000000000000001\"}",
+                "{\"ok\":0.4,\"seen\":\"2026-03-02T10:00:00\"}");
+        Instant ten = Instant.parse("2026-03-02T10:00:00Z");
+        assertThat(table.leaves())
+                .containsExactly(
+                        Map.of("/n", number("21"), "/ok", true, "/seen", ten, "/x", number("-14.6")),
+                        Map.of("/n", number("22"), "/ok", false, "/seen", ten.plusMillis(123)),
+                        Map.of(
+                                "/n",
+                                "21.7",
+                                "/ok",
+                                number("2"),
+                                "/seen",
+                                "02-03-26 10:00:00",
+                                "/x",
+                                "0.100000000000000001"),
+                        Map.of("/ok", number("0.4"), "/seen", "2026-03-02T10:00:00"));
+        assertThat(types()).contains("n|bigint");
+    }
+
+    @Test
+    void ourOwnColumnsConvertNothing() {
+        table.send("{\"ok\":true,\"seen\":\"2026-03-02T10:00:00Z\",\"n\":1}");
+        table.send("{\"ok\":1,\"seen\":1772445600,\"n\":\"007\"}");
+        assertThat(table.leaves().get(1))
+                .isEqualTo(Map.of("/ok", number("1"), "/seen", number("1772445600"), "/n", "007"));
+    }
+
+    @Test
+    void aTextColumnGoesOnTakingTimesWithNanoseconds() {
+        table.send("{\"seen\":\"never\"}", "{\"seen\":\"2026-03-02T10:15:03.123456789Z\"}");
+        assertThat(table.select("seen")).containsExactly("never", "2026-03-02T10:15:03.123456789Z");
+    }
+
+    @Test
+    void namesColumnsInOtherScriptsAndKeepsTheNamesThatKeysHave() {
+        table.send("{\"x\":1}");
+        table.target.execute("UPDATE millrace_columns SET source_key = '/温度' WHERE column_name = 'x'");
+        String tooLong = "温".repeat(40);
+        table.send("{\"温度\":2,\"Температура\":3,\"室内\":{\"湿度\":4},\"" + tooLong + "\":5}");
+        table.send("{\"Температура\":\"нет\"}");
+        assertThat(table.columns())
+                .containsExactly("x", "температура", "室内__湿度", Names.shorten(tooLong), "температура__v_text");
+        assertThat(table.select("x, температура, 室内__湿度")).containsExactly("1|null|null", "2|3|4", "null|null|null");
     }
 
     @Test

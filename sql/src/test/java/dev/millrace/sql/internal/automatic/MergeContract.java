@@ -176,6 +176,13 @@ public abstract class MergeContract {
     }
 
     @Test
+    void aKeyInAnotherScriptStaysInTheColumnThatDltGaveIt() {
+        table.target.execute("CREATE TABLE t (x bigint, _dlt_load_id varchar, _dlt_id varchar)");
+        drain(message("a", "1", "{\"温度\":21}"));
+        assertThat(table.target.rows("SELECT x FROM t")).containsExactly("21");
+    }
+
+    @Test
     void createsTheSchemaAndKeepsTextRaw() {
         TableName name = TableNames.parse("dest.orders", table.target.settings());
         Rows rows = new AutomaticRows(name, Origin.DRAIN, TopicSelector.parse(List.of(), List.of()));

@@ -24,11 +24,39 @@ class NamesTest {
             a__b__ -> a_bxx
             __meta -> _meta
             küche -> k_che
-            温度 -> x
             ' ' -> _empty
             """)
     void namesKeysAsDltDoes(String key, String column) {
         assertThat(Names.snakeCase(key)).isEqualTo(column);
+        assertThat(Names.asciiSnakeCase(key)).isEqualTo(column);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiterString = " -> ", textBlock = """
+            温度 -> 温度
+            温度（室内）１ -> 温度_室内_１
+            メーター -> メーター
+            ТемператураВоздуха -> температура_воздуха
+            θερμοκρασία °C -> θερμοκρασία_c
+            तापमान -> तापमान
+            อุณหภูมิ -> อุณหภูมิ
+            درجة الحرارة -> درجة_الحرارة
+            温度"; -- -> 温度xxx
+            🌡 -> x
+            """)
+    void keepsLettersOutsideTheLatinScript(String key, String column) {
+        assertThat(Names.snakeCase(key)).isEqualTo(column);
+    }
+
+    @Test
+    void aTableIsStillNamedInAscii() {
+        assertThat(Names.asciiSnakeCase("温度")).isEqualTo("x");
+        assertThat(Names.asciiShorten("温".repeat(20) + "_rejects")).matches("__rej\\p{XDigit}{6}ects");
+    }
+
+    @Test
+    void aLongNameIsCutBetweenLetters() {
+        assertThat(Names.shorten("温".repeat(40) + "度")).matches("温{9}\\p{XDigit}{6}温{8}度");
     }
 
     @Test

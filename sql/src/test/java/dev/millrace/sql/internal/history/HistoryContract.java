@@ -68,6 +68,13 @@ public abstract class HistoryContract {
     }
 
     @Test
+    void aNumberThatEndsInANulHasItsValueAndKeepsEveryByte() {
+        target.commit(new MessageRows(), Entries.messages("21.5\0", "5\0\0\0"));
+        assertThat(target.rows("SELECT value, payload FROM messages WHERE is_base64 ORDER BY \"time\""))
+                .containsExactly("21.5|MjEuNQA=", "null|NQAAAA==");
+    }
+
+    @Test
     void fillsEachColumn() {
         Message message = Entries.message(
                 7, "\"21.5\"", new UserProperty("a", "1"), new UserProperty("b", "2"), new UserProperty("b", "3"));
