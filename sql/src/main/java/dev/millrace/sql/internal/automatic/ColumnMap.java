@@ -31,7 +31,7 @@ final class ColumnMap {
     private final TableName table;
     private final TableName map;
 
-    record Mapping(String column, @Nullable String key, Kind kind, boolean sibling, boolean converts) {}
+    record Mapping(String column, @Nullable String key, ColumnKind kind, boolean sibling, boolean converts) {}
 
     ColumnMap(TableName table) {
         this.table = table;
@@ -64,7 +64,7 @@ final class ColumnMap {
                     return new Mapping(
                             row.getString(1),
                             row.getString(2),
-                            Kind.labelled(row.getString(3)),
+                            ColumnKind.labelled(row.getString(3)),
                             row.getBoolean(4),
                             row.getLong(5) == CONVERTING_FORMAT);
                 },
@@ -88,7 +88,7 @@ final class ColumnMap {
         }
     }
 
-    void retype(Session session, String column, Kind kind) throws SQLException {
+    void retype(Session session, String column, ColumnKind kind) throws SQLException {
         session.update(
                 "UPDATE " + session.sql(map) + " SET value_type = ?" + ONE_COLUMN,
                 kind.label(),

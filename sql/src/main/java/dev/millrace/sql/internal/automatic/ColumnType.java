@@ -19,17 +19,19 @@ import org.jspecify.annotations.Nullable;
  * @param scale for a decimal, the digits after the point
  * @param converts whether a user declared the column, and so asked for values of its type
  */
-record ColumnType(Kind kind, BigDecimal max, int scale, boolean converts) {
+record ColumnType(ColumnKind kind, BigDecimal max, int scale, boolean converts) {
     private static final int UNBOUNDED_DIGITS = 1000;
     private static final BigDecimal UNBOUNDED = BigDecimal.ONE.scaleByPowerOfTen(UNBOUNDED_DIGITS);
     private static final Pattern DECIMAL = Pattern.compile("(?:numeric|decimal)\\((\\d+), ?(\\d+)\\)");
 
     /** The type of a column that we create. */
-    static ColumnType of(Kind kind, Dialect dialect) {
-        return kind == Kind.DECIMAL && dialect.enforcesTypes() ? declared(kind.typeName(dialect), dialect) : of(kind);
+    static ColumnType of(ColumnKind kind, Dialect dialect) {
+        return kind == ColumnKind.DECIMAL && dialect.enforcesTypes()
+                ? declared(kind.typeName(dialect), dialect)
+                : of(kind);
     }
 
-    private static ColumnType of(Kind kind) {
+    private static ColumnType of(ColumnKind kind) {
         return new ColumnType(kind, UNBOUNDED, UNBOUNDED_DIGITS, false);
     }
 
@@ -41,26 +43,26 @@ record ColumnType(Kind kind, BigDecimal max, int scale, boolean converts) {
             int scale = Integer.parseInt(decimal.group(2));
             BigInteger nines =
                     BigInteger.TEN.pow(Integer.parseInt(decimal.group(1))).subtract(BigInteger.ONE);
-            return new ColumnType(Kind.DECIMAL, new BigDecimal(nines, scale), scale, false);
+            return new ColumnType(ColumnKind.DECIMAL, new BigDecimal(nines, scale), scale, false);
         }
         return switch (name.replaceFirst("\\(\\d+\\)$", "")) {
-            case "boolean" -> of(Kind.BOOL);
-            case "bigint" -> of(Kind.BIGINT);
+            case "boolean" -> of(ColumnKind.BOOL);
+            case "bigint" -> of(ColumnKind.BIGINT);
             case "int", "integer" -> whole(Integer.MAX_VALUE);
             case "smallint" -> whole(Short.MAX_VALUE);
-            case "double", "double precision" -> of(Kind.DOUBLE);
+            case "double", "double precision" -> of(ColumnKind.DOUBLE);
 
-            case "numeric" -> of(Kind.DECIMAL);
-            case "timestamp with time zone" -> of(Kind.TIMESTAMP);
+            case "numeric" -> of(ColumnKind.DECIMAL);
+            case "timestamp with time zone" -> of(ColumnKind.TIMESTAMP);
 
-            case "text", "varchar", "character varying" -> of(Kind.TEXT);
-            case "json", "jsonb" -> of(Kind.JSON);
-            default -> of(Kind.OTHER);
+            case "text", "varchar", "character varying" -> of(ColumnKind.TEXT);
+            case "json", "jsonb" -> of(ColumnKind.JSON);
+            default -> of(ColumnKind.OTHER);
         };
     }
 
     private static ColumnType whole(int max) {
-        return new ColumnType(Kind.DECIMAL, BigDecimal.valueOf(max), 0, false);
+        return new ColumnType(ColumnKind.DECIMAL, BigDecimal.valueOf(max), 0, false);
     }
 
     /** The same type in a user's column, which also takes what the table of conversions makes fit. */
@@ -79,30 +81,31 @@ record ColumnType(Kind kind, BigDecimal max, int scale, boolean converts) {
         };
     }
 
-    boolean holds(Value value) {
+    boolean holds(Leaf value) {
         return fitted(value) != null;
     }
 
-    private @Nullable Value fitted(Value value) {
+    private @Nullable Leaf fitted(Leaf value) {
         if (holdsAsSent(value)) {
             return value;
         }
-        Conversion conversion = converts && value.kind() != Kind.BASE64 ? conversion() : null;
+        Conversion conversion = converts && value.kind() != ColumnKind.BASE64 ? conversion() : null;
         Object converted = conversion == null ? null : conversion.of(value.typed());
         // A time without a zone is no instant.
         if (converted == null || converted instanceof LocalDateTime) {
             return null;
         }
         String text = converted.toString();
-        Value fitted = Value.of(converted instanceof BigDecimal ? Values.ofFraction(text) : converted, text);
+        Leaf fitted = Leaf.of(converted instanceof BigDecimal ? Values.ofFraction(text) : converted, text);
         return holdsAsSent(fitted) ? fitted : null;
     }
 
-    private boolean holdsAsSent(Value value) {
+    private boolean holdsAsSent(Leaf value) {
         return switch (kind) {
-            case DOUBLE -> value.kind() == Kind.DOUBLE || (value.kind() == Kind.BIGINT && !value.isUnsafeInteger());
+            case DOUBLE ->
+                value.kind() == ColumnKind.DOUBLE || (value.kind() == ColumnKind.BIGINT && !value.isUnsafeInteger());
             case DECIMAL -> value.isNumber() && holds(value.exact());
-            case TEXT -> value.kind() == Kind.TEXT || value.kind() == Kind.TIMESTAMP;
+            case TEXT -> value.kind() == ColumnKind.TEXT || value.kind() == ColumnKind.TIMESTAMP;
             default -> value.kind() == kind;
         };
     }
@@ -112,8 +115,8 @@ record ColumnType(Kind kind, BigDecimal max, int scale, boolean converts) {
     }
 
     /** What to send for a value that goes to such a column. */
-    Object convert(Value sent) {
-        Value value = converts ? requireNonNull(fitted(sent)) : sent;
+    Object convert(Leaf sent) {
+        Leaf value = converts ? requireNonNull(fitted(sent)) : sent;
         return switch (kind) {
             case DOUBLE -> ((Number) value.typed()).doubleValue();
             case DECIMAL -> value.exact().toPlainString();

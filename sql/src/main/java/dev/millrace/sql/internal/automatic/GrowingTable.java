@@ -142,8 +142,8 @@ final class GrowingTable {
             // A type that is not enforced says too little, and none says that text is Base64.
             ColumnType intended = ColumnType.of(mapping.kind(), dialect);
             boolean byMap = mapping.key() == null
-                    || mapping.kind() == Kind.BASE64
-                    || (!dialect.enforcesTypes() && type.kind() != Kind.DECIMAL);
+                    || mapping.kind() == ColumnKind.BASE64
+                    || (!dialect.enforcesTypes() && type.kind() != ColumnKind.DECIMAL);
             // A sibling that a user gave another type is no longer safe for the values that it was made for.
             if (byMap || !mapping.sibling() || type.equals(intended)) {
                 ColumnType held = byMap ? intended : type;
@@ -201,7 +201,7 @@ final class GrowingTable {
                     "SELECT 1 FROM %s WHERE %s NOT BETWEEN -%d AND %3$d LIMIT 1",
                     table,
                     quoted,
-                    Value.MAX_SAFE_INTEGER);
+                    Leaf.MAX_SAFE_INTEGER);
             if (!session.query(unsafe, row -> true).isEmpty()) {
                 throw new SQLException("it holds one that a double would round");
             }
@@ -211,6 +211,6 @@ final class GrowingTable {
             unwidenable.add(column);
             throw new NotWidened(column + ": " + e.getMessage());
         }
-        map.retype(session, column, Kind.DOUBLE);
+        map.retype(session, column, ColumnKind.DOUBLE);
     }
 }

@@ -27,7 +27,7 @@ final class Layout {
     private final Map<String, Slot> byName = new HashMap<>();
     private final Map<String, Slot> unclaimed = new HashMap<>();
     private final Map<String, Slot> firstByKey = new HashMap<>();
-    private final Map<String, Map<Kind, Slot>> siblingsByKey = new HashMap<>();
+    private final Map<String, Map<ColumnKind, Slot>> siblingsByKey = new HashMap<>();
     private int width;
 
     /**
@@ -58,7 +58,7 @@ final class Layout {
         byName.put(dialect.fold(slot.name()), slot);
         if (slot.key() != null && slot.sibling()) {
             siblingsByKey
-                    .computeIfAbsent(slot.key(), key -> new EnumMap<>(Kind.class))
+                    .computeIfAbsent(slot.key(), key -> new EnumMap<>(ColumnKind.class))
                     .put(slot.kind(), slot);
         } else if (slot.key() != null) {
             firstByKey.put(slot.key(), slot);
@@ -84,18 +84,19 @@ final class Layout {
     /** The columns that are given a payload's values. */
     List<Slot> payloadSlots() {
         return byName.values().stream()
-                .filter(slot ->
-                        slot.key() == null ? slot.name().equals(Stamp.OVERFLOW.column()) : slot.kind() != Kind.OTHER)
+                .filter(slot -> slot.key() == null
+                        ? slot.name().equals(Stamp.OVERFLOW.column())
+                        : slot.kind() != ColumnKind.OTHER)
                 .toList();
     }
 
     /** Whether a column of integers here is something else in the newer layout. */
     boolean wasWidenedIn(Layout newer) {
         return firstByKey.values().stream()
-                .filter(slot -> slot.kind() == Kind.BIGINT)
+                .filter(slot -> slot.kind() == ColumnKind.BIGINT)
                 .anyMatch(slot -> {
                     Slot now = newer.firstByKey.get(slot.key());
-                    return now == null || now.kind() != Kind.BIGINT;
+                    return now == null || now.kind() != ColumnKind.BIGINT;
                 });
     }
 
@@ -123,11 +124,11 @@ final class Layout {
     }
 
     private @Nullable Slot tooNarrow(Cell cell, Set<String> unwidenable) {
-        if (cell.value.kind() != Kind.DOUBLE || cell.key.isTooLongForAColumn() || find(cell) != null) {
+        if (cell.value.kind() != ColumnKind.DOUBLE || cell.key.isTooLongForAColumn() || find(cell) != null) {
             return null;
         }
         Slot first = firstByKey.get(cell.key.path());
-        return first != null && first.kind() == Kind.BIGINT && !unwidenable.contains(first.name()) ? first : null;
+        return first != null && first.kind() == ColumnKind.BIGINT && !unwidenable.contains(first.name()) ? first : null;
     }
 
     /** Adds the columns that the rows need, and gives each value its own. The caller makes the table agree. */
@@ -162,22 +163,22 @@ final class Layout {
         if (first != null && first.type().holds(cell.value)) {
             return first;
         }
-        Kind kind = kindFor(cell.value);
-        if (first != null && first.kind() == Kind.TEXT && kind == Kind.TEXT) {
+        ColumnKind kind = kindFor(cell.value);
+        if (first != null && first.kind() == ColumnKind.TEXT && kind == ColumnKind.TEXT) {
             return first;
         }
         Slot sibling = siblingsByKey.getOrDefault(cell.key.path(), Map.of()).get(kind);
-        return first == null && kind != Kind.BASE64 ? null : sibling;
+        return first == null && kind != ColumnKind.BASE64 ? null : sibling;
     }
 
     /** Digits that this database's decimals cannot hold are kept as text. */
-    private Kind kindFor(Value value) {
-        boolean fits = value.kind() != Kind.DECIMAL
-                || ColumnType.of(Kind.DECIMAL, dialect).holds(value);
-        return fits ? value.kind() : Kind.TEXT;
+    private ColumnKind kindFor(Leaf value) {
+        boolean fits = value.kind() != ColumnKind.DECIMAL
+                || ColumnType.of(ColumnKind.DECIMAL, dialect).holds(value);
+        return fits ? value.kind() : ColumnKind.TEXT;
     }
 
-    private boolean mayAdd(Key key) {
+    private boolean mayAdd(PayloadKey key) {
         return width < MAX_COLUMNS && !key.isTooLongForAColumn();
     }
 
@@ -199,15 +200,15 @@ final class Layout {
     }
 
     private void add(Cell cell, Growth growth) {
-        Kind kind = kindFor(cell.value);
+        ColumnKind kind = kindFor(cell.value);
         Slot first = firstByKey.get(cell.key.path());
         // Base64 is never a key's first column, where it would pass for text.
-        boolean sibling = first != null || kind == Kind.BASE64;
+        boolean sibling = first != null || kind == ColumnKind.BASE64;
         String name = first == null ? nameOf(cell.key) : first.name();
         if (sibling) {
-            name += Names.SEPARATOR + "v_" + kind.label();
-        } else if (kind == Kind.BIGINT && cell.key.wantsDouble()) {
-            kind = Kind.DOUBLE;
+            name += SnakeCaseNames.SEPARATOR + "v_" + kind.label();
+        } else if (kind == ColumnKind.BIGINT && cell.key.wantsDouble()) {
+            kind = ColumnKind.DOUBLE;
         }
         String free = freeName(name, sibling ? kind : null);
         Slot existing = unclaimed.get(free);
@@ -218,16 +219,16 @@ final class Layout {
     }
 
     /** In a table that dlt made, a key goes on in the column that dlt gave it. */
-    private String nameOf(Key key) {
-        String ascii = key.columnName(Names::asciiSnakeCase);
+    private String nameOf(PayloadKey key) {
+        String ascii = key.columnName(SnakeCaseNames::asciiSnakeCase);
         boolean inherited = byName.containsKey(Stamp.DLT_ID.column()) && unclaimed.containsKey(ascii);
-        return inherited ? ascii : key.columnName(Names::snakeCase);
+        return inherited ? ascii : key.columnName(SnakeCaseNames::snakeCase);
     }
 
     /** No key is ever named with two underscores and then a digit, so a numbered name takes nobody's place. */
-    private String freeName(String wanted, @Nullable Kind required) {
+    private String freeName(String wanted, @Nullable ColumnKind required) {
         for (int number = 1; ; number++) {
-            String name = Names.shorten(number == 1 ? wanted : wanted + Names.SEPARATOR + number);
+            String name = SnakeCaseNames.shorten(number == 1 ? wanted : wanted + SnakeCaseNames.SEPARATOR + number);
             Slot existing = unclaimed.get(name);
             boolean usable = existing == null
                     || required == null

@@ -31,7 +31,7 @@ public final class Rejects {
     private Rejects() {}
 
     public static TableName beside(TableName table) {
-        return new TableName(table.schema(), Names.asciiShorten(table.name() + "_rejects"));
+        return new TableName(table.schema(), SnakeCaseNames.asciiShorten(table.name() + "_rejects"));
     }
 
     static void add(Session session, TableName table, Message message, Fault fault) throws SQLException {

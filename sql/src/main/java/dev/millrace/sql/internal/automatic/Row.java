@@ -22,13 +22,13 @@ final class Row {
 
     /** A value, and the column that was found for it. Without one it goes to the overflow. */
     static final class Cell {
-        final Key key;
-        final Value value;
+        final PayloadKey key;
+        final Leaf value;
 
         @Nullable
         Slot slot;
 
-        Cell(Key key, Value value) {
+        Cell(PayloadKey key, Leaf value) {
             this.key = key;
             this.value = value;
         }
@@ -67,7 +67,7 @@ final class Row {
         return cells;
     }
 
-    void add(Key key, Value value) {
+    void add(PayloadKey key, Leaf value) {
         key.saw(value);
         cells.add(new Cell(key, value));
     }

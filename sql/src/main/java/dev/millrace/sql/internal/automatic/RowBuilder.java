@@ -23,13 +23,13 @@ final class RowBuilder implements LeafVisitor {
     private static final int HEAP_OF_A_MEMBER = 80;
     private static final int HEAP_OF_A_NEW_KEY = 300;
 
-    private final Key root = Key.root();
+    private final PayloadKey root = PayloadKey.root();
     private final TopicSelector topics;
     private final List<String> levels;
-    private final Map<String, Value> levelValues = new LinkedHashMap<>();
+    private final Map<String, Leaf> levelValues = new LinkedHashMap<>();
     private final List<Row> rows = new ArrayList<>();
     private @Nullable Message message;
-    private Key parent = root;
+    private PayloadKey parent = root;
     private int members;
     private long heapOfPayload;
     private long heap;
@@ -54,7 +54,7 @@ final class RowBuilder implements LeafVisitor {
         for (String name : levels) {
             String level = topics.level(from.topic(), name);
             if (level != null) {
-                levelValues.put(name, Value.ofText(level));
+                levelValues.put(name, Leaf.ofText(level));
             }
         }
         try {
@@ -93,9 +93,9 @@ final class RowBuilder implements LeafVisitor {
 
     @Override
     public void leaf(String key, @Nullable Object value, String sent) {
-        Key member = member(key);
+        PayloadKey member = member(key);
         if (value != null) {
-            current().add(member, Value.of(value, sent));
+            current().add(member, Leaf.of(value, sent));
         }
     }
 
@@ -103,10 +103,10 @@ final class RowBuilder implements LeafVisitor {
         return rows.get(rows.size() - 1);
     }
 
-    private Key member(String name) {
+    private PayloadKey member(String name) {
         count();
         int known = parent.width();
-        Key key = parent.member(Storable.text(name), current());
+        PayloadKey key = parent.member(Storable.text(name), current());
         heap += (long) (parent.width() - known) * HEAP_OF_A_NEW_KEY;
         return key;
     }

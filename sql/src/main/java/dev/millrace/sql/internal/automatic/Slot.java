@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param position its place in the table, from 0
  */
 record Slot(String name, @Nullable String key, ColumnType type, boolean sibling, int position) {
-    Kind kind() {
+    ColumnKind kind() {
         return type.kind();
     }
 }

@@ -10,23 +10,23 @@ import tools.jackson.core.io.JsonStringEncoder;
 
 /** The columns of our own, which say where a row came from. */
 enum Stamp {
-    ID("_id", Kind.TEXT),
-    TIME("_time", Kind.TIMESTAMP),
-    TOPIC("_topic", Kind.TEXT),
-    INDEX("_index", Kind.BIGINT),
-    MQB_ID("_mqb_id", Kind.TEXT),
-    MQB_SOURCE("_mqb_source", Kind.TEXT),
-    MQB_INDEX("_mqb_index", Kind.BIGINT),
-    MQB_DIGEST("_mqb_digest", Kind.TEXT),
-    MQB_METADATA("_mqb_metadata", Kind.JSON),
-    OVERFLOW("_overflow", Kind.JSON),
-    DLT_ID("_dlt_id", Kind.TEXT),
-    DLT_LOAD_ID("_dlt_load_id", Kind.TEXT);
+    ID("_id", ColumnKind.TEXT),
+    TIME("_time", ColumnKind.TIMESTAMP),
+    TOPIC("_topic", ColumnKind.TEXT),
+    INDEX("_index", ColumnKind.BIGINT),
+    MQB_ID("_mqb_id", ColumnKind.TEXT),
+    MQB_SOURCE("_mqb_source", ColumnKind.TEXT),
+    MQB_INDEX("_mqb_index", ColumnKind.BIGINT),
+    MQB_DIGEST("_mqb_digest", ColumnKind.TEXT),
+    MQB_METADATA("_mqb_metadata", ColumnKind.JSON),
+    OVERFLOW("_overflow", ColumnKind.JSON),
+    DLT_ID("_dlt_id", ColumnKind.TEXT),
+    DLT_LOAD_ID("_dlt_load_id", ColumnKind.TEXT);
 
     private final String column;
-    private final Kind kind;
+    private final ColumnKind kind;
 
-    Stamp(String column, Kind kind) {
+    Stamp(String column, ColumnKind kind) {
         this.column = column;
         this.kind = kind;
     }
@@ -35,7 +35,7 @@ enum Stamp {
         return column;
     }
 
-    Kind kind() {
+    ColumnKind kind() {
         return kind;
     }
 

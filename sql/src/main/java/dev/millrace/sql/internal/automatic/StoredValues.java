@@ -73,13 +73,13 @@ final class StoredValues {
         }
         String overflow = row.overflow();
         if (overflow != null) {
-            values.put(Stamp.OVERFLOW.column(), comparable(Kind.JSON, overflow));
+            values.put(Stamp.OVERFLOW.column(), comparable(ColumnKind.JSON, overflow));
         }
         return values;
     }
 
     /** The same for a value that is sent and for what any of the drivers reads back. */
-    private static Object comparable(Kind kind, Object value) {
+    private static Object comparable(ColumnKind kind, Object value) {
         try {
             return switch (kind) {
                 case BOOL -> value instanceof Number number ? (Object) (number.intValue() != 0) : value;

@@ -38,13 +38,13 @@ public final class TableNames {
     private static String identifier(String part) {
         String name = part.startsWith("\"")
                 ? part.substring(1, part.length() - 1).replace("\"\"", "\"")
-                : Stream.of(part.split(Names.SEPARATOR, -1))
+                : Stream.of(part.split(SnakeCaseNames.SEPARATOR, -1))
                         .filter(level -> !level.isBlank())
-                        .map(Names::asciiSnakeCase)
-                        .collect(joining(Names.SEPARATOR));
-        if (name.isEmpty() || name.getBytes(UTF_8).length > Names.MAX_BYTES) {
-            throw new InvalidInputException(
-                    "the name of a schema or table has 1 to " + Names.MAX_BYTES + " bytes, unlike " + quote(part));
+                        .map(SnakeCaseNames::asciiSnakeCase)
+                        .collect(joining(SnakeCaseNames.SEPARATOR));
+        if (name.isEmpty() || name.getBytes(UTF_8).length > SnakeCaseNames.MAX_BYTES) {
+            throw new InvalidInputException("the name of a schema or table has 1 to " + SnakeCaseNames.MAX_BYTES
+                    + " bytes, unlike " + quote(part));
         }
         return name;
     }

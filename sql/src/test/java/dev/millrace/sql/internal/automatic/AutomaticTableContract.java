@@ -331,7 +331,7 @@ public abstract class AutomaticTableContract {
         table.send("{\"温度\":2,\"Температура\":3,\"室内\":{\"湿度\":4},\"" + tooLong + "\":5}");
         table.send("{\"Температура\":\"нет\"}");
         assertThat(table.columns())
-                .containsExactly("x", "температура", "室内__湿度", Names.shorten(tooLong), "температура__v_text");
+                .containsExactly("x", "температура", "室内__湿度", SnakeCaseNames.shorten(tooLong), "температура__v_text");
         assertThat(table.select("x, температура, 室内__湿度")).containsExactly("1|null|null", "2|3|4", "null|null|null");
     }
 

@@ -6,7 +6,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class NamesTest {
+class SnakeCaseNamesTest {
     @ParameterizedTest
     @CsvSource(delimiterString = " -> ", textBlock = """
             orderId -> order_id
@@ -27,8 +27,8 @@ class NamesTest {
             ' ' -> _empty
             """)
     void namesKeysAsDltDoes(String key, String column) {
-        assertThat(Names.snakeCase(key)).isEqualTo(column);
-        assertThat(Names.asciiSnakeCase(key)).isEqualTo(column);
+        assertThat(SnakeCaseNames.snakeCase(key)).isEqualTo(column);
+        assertThat(SnakeCaseNames.asciiSnakeCase(key)).isEqualTo(column);
     }
 
     @ParameterizedTest
@@ -45,24 +45,24 @@ class NamesTest {
             🌡 -> x
             """)
     void keepsLettersOutsideTheLatinScript(String key, String column) {
-        assertThat(Names.snakeCase(key)).isEqualTo(column);
+        assertThat(SnakeCaseNames.snakeCase(key)).isEqualTo(column);
     }
 
     @Test
     void aTableIsStillNamedInAscii() {
-        assertThat(Names.asciiSnakeCase("温度")).isEqualTo("x");
-        assertThat(Names.asciiShorten("温".repeat(20) + "_rejects")).matches("__rej\\p{XDigit}{6}ects");
+        assertThat(SnakeCaseNames.asciiSnakeCase("温度")).isEqualTo("x");
+        assertThat(SnakeCaseNames.asciiShorten("温".repeat(20) + "_rejects")).matches("__rej\\p{XDigit}{6}ects");
     }
 
     @Test
     void aLongNameIsCutBetweenLetters() {
-        assertThat(Names.shorten("温".repeat(40) + "度")).matches("温{9}\\p{XDigit}{6}温{8}度");
+        assertThat(SnakeCaseNames.shorten("温".repeat(40) + "度")).matches("温{9}\\p{XDigit}{6}温{8}度");
     }
 
     @Test
     void aLongNameKeepsItsEndsAndStaysDistinct() {
-        String one = Names.shorten("start" + "x".repeat(50) + "1" + "x".repeat(50) + "end");
-        String other = Names.shorten("start" + "x".repeat(50) + "2" + "x".repeat(50) + "end");
+        String one = SnakeCaseNames.shorten("start" + "x".repeat(50) + "1" + "x".repeat(50) + "end");
+        String other = SnakeCaseNames.shorten("start" + "x".repeat(50) + "2" + "x".repeat(50) + "end");
         assertThat(one).hasSize(63).startsWith("start").endsWith("end").isNotEqualTo(other);
     }
 }

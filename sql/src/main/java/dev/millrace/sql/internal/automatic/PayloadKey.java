@@ -10,17 +10,17 @@ import tools.jackson.databind.node.ObjectNode;
 import tools.jackson.databind.util.RawValue;
 
 /** A place in a payload. The keys of one batch form a tree, so that each is spelled out once however many rows have it. */
-final class Key {
+final class PayloadKey {
     private static final int MAX_PATH_CHARACTERS = 1000;
 
     /** Else a quarter of a million keys under one long one would each keep a copy of it. */
     private static final int MAX_KEPT_PATH_CHARACTERS = 100;
 
-    private final @Nullable Key parent;
+    private final @Nullable PayloadKey parent;
     private final String name;
     private final String word;
     private final int pathLength;
-    private @Nullable Map<String, Key> children;
+    private @Nullable Map<String, PayloadKey> children;
     private @Nullable String path;
 
     /** By its number, since the row of an attempt that failed must not stay in memory. */
@@ -30,20 +30,20 @@ final class Key {
     private boolean wantsDouble;
     private boolean hasUnsafeInteger;
 
-    private Key(@Nullable Key parent, String name, String word) {
+    private PayloadKey(@Nullable PayloadKey parent, String name, String word) {
         this.parent = parent;
         this.name = name;
         this.word = word;
         this.pathLength = parent == null ? 0 : parent.pathLength + 1 + name.length();
     }
 
-    static Key root() {
-        return new Key(null, "", "");
+    static PayloadKey root() {
+        return new PayloadKey(null, "", "");
     }
 
     /** The member of that name. One that a row repeats becomes {@code name#2}, so that neither value is lost. */
-    Key member(String name, Row row) {
-        Key key = child(name, name);
+    PayloadKey member(String name, Row row) {
+        PayloadKey key = child(name, name);
         while (key.lastRow == row.number()) {
             String numbered = key.name + "#" + ++key.occurrences;
             key = child(numbered, numbered);
@@ -54,26 +54,26 @@ final class Key {
     }
 
     /** A named level of the topic, which is not the member of the same name. */
-    Key level(String name, Row row) {
-        Key key = child("{" + name + "}", name);
+    PayloadKey level(String name, Row row) {
+        PayloadKey key = child("{" + name + "}", name);
         key.lastRow = row.number();
         key.occurrences = 1;
         return key;
     }
 
-    private Key child(String name, String word) {
+    private PayloadKey child(String name, String word) {
         if (children == null) {
             children = new HashMap<>();
         }
-        Key child = children.get(name);
+        PayloadKey child = children.get(name);
         if (child == null) {
-            child = new Key(this, name, word);
+            child = new PayloadKey(this, name, word);
             children.put(name, child);
         }
         return child;
     }
 
-    Key parent() {
+    PayloadKey parent() {
         return requireNonNull(parent);
     }
 
@@ -82,8 +82,8 @@ final class Key {
         return children == null ? 0 : children.size();
     }
 
-    void saw(Value value) {
-        wantsDouble |= value.kind() == Kind.DOUBLE && !hasUnsafeInteger;
+    void saw(Leaf value) {
+        wantsDouble |= value.kind() == ColumnKind.DOUBLE && !hasUnsafeInteger;
         hasUnsafeInteger |= value.isUnsafeInteger();
     }
 
@@ -111,11 +111,11 @@ final class Key {
     /** What its column is called unless that name is taken or too long. */
     String columnName(UnaryOperator<String> naming) {
         boolean top = parent == null || parent.parent == null;
-        return (top ? "" : requireNonNull(parent).columnName(naming) + Names.SEPARATOR) + naming.apply(word);
+        return (top ? "" : requireNonNull(parent).columnName(naming) + SnakeCaseNames.SEPARATOR) + naming.apply(word);
     }
 
     /** Puts the value at this key's place in a document. */
-    void put(ObjectNode document, Value value) {
+    void put(ObjectNode document, Leaf value) {
         ObjectNode object = requireNonNull(parent).objectIn(document);
         switch (value.kind()) {
             case TEXT, TIMESTAMP, BASE64 -> object.put(name, value.text());

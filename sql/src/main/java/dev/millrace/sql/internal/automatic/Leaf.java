@@ -13,31 +13,33 @@ import java.time.Instant;
  * @param typed what a column of that kind is given
  * @param text as the payload wrote it
  */
-record Value(Kind kind, Object typed, String text) {
+record Leaf(ColumnKind kind, Object typed, String text) {
     /** Up to here a double holds every integer. */
     static final long MAX_SAFE_INTEGER = 1L << 53;
 
     /** Finds the kind of column that one of the {@link Values} calls for. */
-    static Value of(Object value, String sent) {
+    static Leaf of(Object value, String sent) {
         if (value instanceof String) {
             Instant time = Times.recognise(sent);
-            return time == null ? ofText(sent) : new Value(Kind.TIMESTAMP, time, sent);
+            return time == null ? ofText(sent) : new Leaf(ColumnKind.TIMESTAMP, time, sent);
         }
         if (value instanceof Number) {
-            return new Value(
-                    value instanceof Long ? Kind.BIGINT : value instanceof Double ? Kind.DOUBLE : Kind.DECIMAL,
+            return new Leaf(
+                    value instanceof Long
+                            ? ColumnKind.BIGINT
+                            : value instanceof Double ? ColumnKind.DOUBLE : ColumnKind.DECIMAL,
                     value,
                     sent);
         }
         if (value instanceof Boolean || value instanceof Instant) {
-            return new Value(value instanceof Boolean ? Kind.BOOL : Kind.TIMESTAMP, value, sent);
+            return new Leaf(value instanceof Boolean ? ColumnKind.BOOL : ColumnKind.TIMESTAMP, value, sent);
         }
-        return new Value(value instanceof JsonValue ? Kind.JSON : Kind.BASE64, sent, sent);
+        return new Leaf(value instanceof JsonValue ? ColumnKind.JSON : ColumnKind.BASE64, sent, sent);
     }
 
-    static Value ofText(String sent) {
+    static Leaf ofText(String sent) {
         String text = Storable.text(sent);
-        return new Value(Kind.TEXT, text, text);
+        return new Leaf(ColumnKind.TEXT, text, text);
     }
 
     /** Whether it is an integer that a double might round. */

@@ -5,7 +5,7 @@ import dev.millrace.sql.internal.schema.SqlType;
 import java.util.Locale;
 
 /** The kinds of value, and of column. Their labels are stored, and end the names of sibling columns. */
-enum Kind {
+enum ColumnKind {
     BOOL(SqlType.BOOLEAN),
     BIGINT(SqlType.BIGINT),
     DOUBLE(SqlType.DOUBLE),
@@ -20,7 +20,7 @@ enum Kind {
 
     private final SqlType sentAs;
 
-    Kind(SqlType sentAs) {
+    ColumnKind(SqlType sentAs) {
         this.sentAs = sentAs;
     }
 
@@ -32,7 +32,7 @@ enum Kind {
         return name().toLowerCase(Locale.ROOT);
     }
 
-    static Kind labelled(String label) {
+    static ColumnKind labelled(String label) {
         return valueOf(label.toUpperCase(Locale.ROOT));
     }
 

@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
  * Names in dlt's snake_case convention, so that queries written for its tables work on ours. Unlike dlt, a column keeps
  * letters outside the Latin script, without which whole languages would have one name for every key.
  */
-final class Names {
+final class SnakeCaseNames {
     /** PostgreSQL cuts longer names short. */
     static final int MAX_BYTES = 63;
 
@@ -26,11 +26,11 @@ final class Names {
     private static final Pattern AFTER_WORD = Pattern.compile("([\\p{Ll}0-9])(\\p{Lu})");
     private static final Pattern UNDERSCORES = Pattern.compile("_{2,}");
 
-    private Names() {}
+    private SnakeCaseNames() {}
 
     /** One level of a column's name, without the separator. */
     static String snakeCase(String key) {
-        return snakeCase(key, Names::withoutSigns);
+        return snakeCase(key, SnakeCaseNames::withoutSigns);
     }
 
     /** Likewise in ASCII, as dlt has it. A table is named so, or an upgrade would move its rows to another. */
