@@ -3,30 +3,34 @@ package dev.millrace.sql.internal;
 import static java.util.stream.Collectors.joining;
 
 import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.destination.Destination;
+import dev.millrace.core.internal.destination.Destinations;
 import dev.millrace.sql.internal.database.DatabaseAddress;
 import dev.millrace.sql.internal.database.Dialect;
-import java.util.Comparator;
-import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.ServiceLoader;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** The databases whose modules are on the class path. */
 public final class Dialects {
-    private static final List<Dialect> ALL = ServiceLoader.load(Dialect.class).stream()
-            .map(ServiceLoader.Provider::get)
-            .sorted(Comparator.comparing(dialect -> dialect.schemes().get(0)))
-            .toList();
+    /** A destination that is a database. */
+    public interface Provider extends Destination {
+        Dialect dialect();
+    }
 
     private Dialects() {}
 
-    static Optional<Dialect> find(String uri) {
+    private static Stream<Provider> all() {
+        return Destinations.all().stream().filter(Provider.class::isInstance).map(Provider.class::cast);
+    }
+
+    private static Optional<Dialect> find(String uri) {
         String scheme = uri.equals(SqlSettings.EMBEDDED)
                 ? uri
                 : uri.substring(0, Math.max(0, uri.indexOf("://"))).toLowerCase(Locale.ROOT);
-        return ALL.stream()
-                .filter(dialect -> dialect.schemes().contains(scheme))
+        return all().filter(each -> each.spec().schemes().contains(scheme))
+                .map(Provider::dialect)
                 .findFirst();
     }
 
@@ -47,9 +51,8 @@ public final class Dialects {
     }
 
     private static String choices(Predicate<Dialect> wanted) {
-        return ALL.stream()
-                .filter(wanted)
-                .map(dialect -> dialect.schemes().get(0))
+        return all().filter(each -> wanted.test(each.dialect()))
+                .map(each -> each.spec().schemes().get(0))
                 .filter(scheme -> !scheme.equals(SqlSettings.EMBEDDED))
                 .collect(joining(":// or ", SqlSettings.EMBEDDED + " or a ", ":// URI"));
     }

@@ -188,7 +188,7 @@ final class FaultSearch {
             session.checkDeferredConstraints();
             return null;
         } catch (BadEntryException e) {
-            return new Fault(Fault.Kind.ROW, String.valueOf(e.getMessage()), null);
+            return new Fault(Fault.Kind.ROW, String.valueOf(e.getMessage()), e.code());
         } catch (SQLException e) {
             Fault fault = database.fault(e);
             if (!fault.mayBlameARow()) {

@@ -19,16 +19,16 @@ public record SqlSettings(
         Duration queryTimeout) {
     public static final String EMBEDDED = "embedded";
 
-    static final Setting<Integer> POOL_SIZE = Setting.integer(
+    public static final Setting<Integer> POOL_SIZE = Setting.integer(
                     "pool_size", 5, 1, 50, "Most connections", "The most connections that it uses at once.")
             .harmlessElsewhere();
-    static final Setting<Duration> POOL_TIMEOUT =
+    public static final Setting<Duration> POOL_TIMEOUT =
             timeout("pool_timeout", 10, "Pool timeout", "How long to wait while no connection comes free.");
-    static final Setting<Duration> CONNECT_TIMEOUT =
+    public static final Setting<Duration> CONNECT_TIMEOUT =
             timeout("connect_timeout", 10, "Connect timeout", "How long to wait for a new connection.");
-    static final Setting<Duration> SOCKET_TIMEOUT =
+    public static final Setting<Duration> SOCKET_TIMEOUT =
             timeout("socket_timeout", 15, "Socket timeout", "How long to wait for the server's answer.");
-    static final Setting<Duration> QUERY_TIMEOUT =
+    public static final Setting<Duration> QUERY_TIMEOUT =
             timeout("query_timeout", 10, "Query timeout", "How long to wait for a statement.");
 
     private static Setting<Duration> timeout(String name, int seconds, String label, String help) {
@@ -41,7 +41,7 @@ public record SqlSettings(
         return from(DestinationSettings.of(uri));
     }
 
-    static SqlSettings from(DestinationSettings settings) {
+    public static SqlSettings from(DestinationSettings settings) {
         return new SqlSettings(
                 settings.uri(),
                 settings.text(Setting.USERNAME),
@@ -57,10 +57,6 @@ public record SqlSettings(
     public SqlSettings with(Delivery other) {
         return new SqlSettings(
                 uri, username, password, other, poolSize, poolTimeout, connectTimeout, socketTimeout, queryTimeout);
-    }
-
-    public boolean isEmbedded() {
-        return uri.equals(EMBEDDED);
     }
 
     /** Without the URI and the password, which are secrets. */

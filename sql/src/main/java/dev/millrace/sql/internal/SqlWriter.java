@@ -2,9 +2,9 @@ package dev.millrace.sql.internal;
 
 import dev.millrace.core.internal.DaemonThreads;
 import dev.millrace.core.internal.MillraceException;
-import dev.millrace.core.internal.connector.Uris;
 import dev.millrace.core.internal.destination.CheckResult;
 import dev.millrace.core.internal.destination.Delivery;
+import dev.millrace.core.internal.destination.Destinations;
 import dev.millrace.core.internal.pipeline.Cursors;
 import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.core.internal.pipeline.Sink;
@@ -48,7 +48,7 @@ public final class SqlWriter implements AutoCloseable {
         this.name = name;
         this.database = database;
         this.identity = identity;
-        this.access = Uris.redact(settings.uri()) + " " + Objects.requireNonNullElse(settings.username(), "");
+        this.access = Destinations.redact(settings.uri()) + " " + Objects.requireNonNullElse(settings.username(), "");
         this.wanted = settings.delivery();
         this.queryTimeout = settings.queryTimeout();
         this.delivery = wanted;

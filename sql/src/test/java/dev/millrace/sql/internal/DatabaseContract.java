@@ -5,6 +5,7 @@ import dev.millrace.sql.internal.automatic.LeavesContract;
 import dev.millrace.sql.internal.automatic.MergeContract;
 import dev.millrace.sql.internal.history.HistoryContract;
 import dev.millrace.sql.internal.template.BindingContract;
+import dev.millrace.sql.internal.template.ConversionContract;
 import dev.millrace.sql.internal.template.FastPathContract;
 import org.junit.jupiter.api.Nested;
 
@@ -33,6 +34,13 @@ public abstract class DatabaseContract {
     @Nested
     class Bindings extends BindingContract {
         Bindings() {
+            super(database);
+        }
+    }
+
+    @Nested
+    class Conversions extends ConversionContract {
+        Conversions() {
             super(database);
         }
     }

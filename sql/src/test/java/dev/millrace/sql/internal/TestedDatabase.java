@@ -16,7 +16,9 @@ public record TestedDatabase(Supplier<Target> empty, String jsonType, Set<Trait>
         DEFERRED_CONSTRAINTS,
         INDEXES,
         SCHEMAS,
-        TIME_ZONES
+        TIME_ZONES,
+        /** Generated columns that an INSERT without a list passes over. */
+        VIRTUAL_COLUMNS
     }
 
     public Target open() {

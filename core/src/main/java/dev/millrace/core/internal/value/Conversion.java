@@ -5,6 +5,7 @@ import dev.millrace.core.internal.pipeline.BadEntryException;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.LocalDate;
+import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.time.temporal.Temporal;
@@ -32,6 +33,9 @@ public enum Conversion {
     TIME("a time that starts with its year, such as 2026-03-02T10:00:00Z, or a number since 1970 in the years 2000"
             + " to 2199"),
 
+    /** For a column without a zone. Gives a {@code LocalDateTime}: the one written, or for an instant the one in UTC. */
+    LOCAL_TIME(TIME.takes),
+
     /** Gives a {@code LocalDate}: the one written, or for an instant the one in UTC. */
     DATE("a date that starts with its year, such as 2026-03-02, or a number since 1970 in the years 2000 to 2199");
 
@@ -49,6 +53,7 @@ public enum Conversion {
             case FLOAT -> value instanceof Double ? value : nearestDouble(value);
             case BOOLEAN -> value instanceof Boolean ? value : flag(value);
             case TIME -> instantIfZoned(time(value));
+            case LOCAL_TIME -> localTime(time(value));
             case DATE -> date(time(value));
         };
     }
@@ -136,6 +141,15 @@ public enum Conversion {
 
     private static @Nullable Temporal instantIfZoned(@Nullable Temporal time) {
         return time instanceof ZonedDateTime zoned ? zoned.toInstant() : time;
+    }
+
+    private static @Nullable LocalDateTime localTime(@Nullable Temporal time) {
+        if (time == null) {
+            return null;
+        }
+        return time instanceof Instant instant
+                ? LocalDateTime.ofInstant(instant, ZoneOffset.UTC)
+                : LocalDateTime.from(time);
     }
 
     private static @Nullable LocalDate date(@Nullable Temporal time) {

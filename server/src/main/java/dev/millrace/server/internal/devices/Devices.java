@@ -14,7 +14,7 @@ import dev.millrace.server.internal.metrics.Samples;
 import dev.millrace.server.internal.settings.Settings;
 import dev.millrace.server.internal.store.ControlStore;
 import dev.millrace.sql.internal.Rows;
-import dev.millrace.sql.internal.SqlTarget;
+import dev.millrace.sql.internal.destination.SqlTarget;
 import dev.millrace.sql.internal.history.HistoryRows;
 import dev.millrace.sql.internal.schema.BuiltInTables;
 import java.time.InstantSource;

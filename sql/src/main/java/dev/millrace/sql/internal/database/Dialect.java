@@ -4,6 +4,7 @@ import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.sql.internal.syntax.Statement;
 import dev.millrace.sql.internal.syntax.Syntax;
+import dev.millrace.sql.internal.syntax.Token;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -14,8 +15,6 @@ import org.jspecify.annotations.Nullable;
  * needs a connection is in its {@link Session} and {@link TableAccess}. The defaults are what most databases do.
  */
 public interface Dialect {
-    /** In lower case, the usual one first. */
-    List<String> schemes();
 
     /** Opens nothing. It throws {@code InvalidInputException} for a malformed URI, without quoting a secret. */
     DatabaseAddress address(String uri, @Nullable String username, @Nullable String password);
@@ -38,6 +37,10 @@ public interface Dialect {
     /** The name that a word without quotes stands for. */
     default String bareName(String word) {
         return word;
+    }
+
+    default String name(Token token) {
+        return token.kind() == Token.Kind.WORD ? bareName(token.text()) : token.text();
     }
 
     /** An exact name as the database compares it. */

@@ -4,7 +4,7 @@ import dev.millrace.core.internal.pipeline.OutageException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Why a statement failed, in the database's own words.
+ * Why a statement failed, without what a driver wraps around it.
  *
  * @param code a SQLState, or what the database has instead
  */

@@ -7,13 +7,16 @@ import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.schema.Table;
 import dev.millrace.sql.internal.schema.TableName;
 import java.sql.Connection;
+import java.sql.ParameterMetaData;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +32,8 @@ public abstract class Session implements AutoCloseable {
 
     private final Dialect dialect;
     private final Lease.Release release;
+    private final Map<TableName, List<Existing>> writtenColumns = new HashMap<>();
+    private final Map<String, List<String>> parameterTypes = new HashMap<>();
     private boolean reusable = true;
     private boolean inTransaction;
     private boolean loadsStayOpen;
@@ -123,6 +128,8 @@ public abstract class Session implements AutoCloseable {
 
     public final void begin() throws SQLException {
         inTransaction = true;
+        writtenColumns.clear();
+        parameterTypes.clear();
         start();
         endedInStatement = false;
     }
@@ -270,7 +277,11 @@ public abstract class Session implements AutoCloseable {
     public final void bindRow(PreparedStatement statement, List<SqlType> types, @Nullable Object[] row)
             throws SQLException {
         for (int i = 0; i < row.length; i++) {
-            bind(statement, i + 1, types.get(i), row[i]);
+            if (row[i] instanceof Numeral number) {
+                bind(statement, i + 1, SqlType.NUMBER, number.value());
+            } else {
+                bind(statement, i + 1, types.get(i), row[i]);
+            }
         }
     }
 
@@ -329,7 +340,11 @@ public abstract class Session implements AutoCloseable {
 
     /** The table's columns, in order. */
     public final List<Existing> columns(TableName table) throws SQLException {
-        try (PreparedStatement statement = statement("SELECT * FROM " + sql(table) + " LIMIT 0");
+        return columnsOf(sql(table));
+    }
+
+    protected final List<Existing> columnsOf(String table) throws SQLException {
+        try (PreparedStatement statement = statement("SELECT * FROM " + table + " LIMIT 0");
                 ResultSet none = statement.executeQuery()) {
             ResultSetMetaData shape = none.getMetaData();
             List<Existing> columns = new ArrayList<>();
@@ -340,9 +355,45 @@ public abstract class Session implements AutoCloseable {
         }
     }
 
-    /** The columns that an INSERT without a list fills, in order. */
-    public List<String> columnNames(TableName table) throws SQLException {
-        return columns(table).stream().map(Existing::name).toList();
+    /** The columns of a table as a user's statement names it. It asks once in a transaction, so a bulk load stays open. */
+    public final List<Existing> writtenColumns(TableName table) throws SQLException {
+        List<Existing> columns = writtenColumns.get(table);
+        if (columns == null) {
+            columns = readWrittenColumns(table);
+            writtenColumns.put(table, columns);
+        }
+        return columns;
+    }
+
+    /** It must need no right but that to write the table. A domain is given as the type that it restricts. */
+    protected abstract List<Existing> readWrittenColumns(TableName table) throws SQLException;
+
+    /** Those of the {@link #writtenColumns} that an INSERT of that many values and without a list fills, in order. */
+    public List<Existing> filledColumns(TableName table, int values) throws SQLException {
+        return writtenColumns(table);
+    }
+
+    /** The type that the database takes each parameter for, or "" if it has none. It asks once in a transaction. */
+    public final List<String> parameterTypes(String sql, List<SqlType> types) throws SQLException {
+        List<String> names = parameterTypes.get(sql);
+        if (names == null) {
+            names = readParameterTypes(sql, types);
+            parameterTypes.put(sql, names);
+        }
+        return names;
+    }
+
+    protected List<String> readParameterTypes(String sql, List<SqlType> types) throws SQLException {
+        try (PreparedStatement statement = statement(sql);
+                Watchdog ignored = watch(statement)) {
+            bindRow(statement, types, new Object[types.size()]);
+            ParameterMetaData wanted = statement.getParameterMetaData();
+            List<String> names = new ArrayList<>();
+            for (int i = 1; i <= types.size(); i++) {
+                names.add(wanted.getParameterTypeName(i));
+            }
+            return names;
+        }
     }
 
     /** Rolls back what is not committed, and gives the connection back. */

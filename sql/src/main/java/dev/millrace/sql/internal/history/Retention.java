@@ -37,6 +37,10 @@ public final class Retention {
 
     /** In a shared database, a table that merely has the same name is someone else's. */
     private static boolean isOurs(Session session, Table table) throws SQLException {
-        return session.exists(table.name()) && session.columnNames(table.name()).containsAll(table.columnNames());
+        return session.exists(table.name())
+                && session.writtenColumns(table.name()).stream()
+                        .map(Session.Existing::name)
+                        .toList()
+                        .containsAll(table.columnNames());
     }
 }

@@ -50,16 +50,16 @@ record SingleInsert(TableName name, List<String> columns, String head, String ro
         if (!isOneIndependentRow(values)) {
             return Optional.empty();
         }
-        String schema = shape.group(1) == null ? null : name(tokens.get(shape.start(1)), dialect);
+        String schema = shape.group(1) == null ? null : dialect.name(tokens.get(shape.start(1)));
         List<String> columns = shape.group(3) == null
                 ? List.of()
                 : tokens.subList(shape.start(3), shape.end(3)).stream()
                         .filter(Token::isName)
-                        .map(token -> name(token, dialect))
+                        .map(dialect::name)
                         .toList();
         int rowStart = values.get(0).start();
         return Optional.of(new SingleInsert(
-                new TableName(schema, name(tokens.get(shape.start(2)), dialect)),
+                new TableName(schema, dialect.name(tokens.get(shape.start(2)))),
                 columns,
                 statement.text().substring(0, rowStart),
                 statement
@@ -86,10 +86,6 @@ record SingleInsert(TableName name, List<String> columns, String head, String ro
             case SYMBOL -> token.text().substring(0, 1);
             case STRING, PLACEHOLDER -> "s";
         };
-    }
-
-    private static String name(Token token, Dialect dialect) {
-        return token.kind() == Token.Kind.WORD ? dialect.bareName(token.text()) : token.text();
     }
 
     /** Writes the rows by a faster way than a statement each, and returns false if there is none. */
@@ -120,7 +116,11 @@ record SingleInsert(TableName name, List<String> columns, String head, String ro
         if (!session.spellsAsWritten(name)) {
             return Optional.empty();
         }
-        List<String> names = columns.isEmpty() ? session.columnNames(name) : columns;
+        List<String> names = columns.isEmpty()
+                ? session.filledColumns(name, types.size()).stream()
+                        .map(Session.Existing::name)
+                        .toList()
+                : columns;
         if (names.size() != types.size()) {
             return Optional.empty();
         }

@@ -29,6 +29,7 @@ final class Template {
 
     private final String sql;
     private final List<Placeholder> placeholders = new ArrayList<>();
+    private final Parameters parameters;
     private final List<SqlType> types;
     private final Optional<SingleInsert> insert;
 
@@ -54,20 +55,9 @@ final class Template {
             text.append(" ? ");
         }
         this.sql = text.toString();
-        this.types = placeholders.stream().map(Template::typeOf).toList();
+        this.parameters = new Parameters(statement, dialect, sql, placeholders);
+        this.types = parameters.types();
         this.insert = SingleInsert.recognise(Statement.scan(sql, dialect.syntax()), dialect);
-    }
-
-    private static SqlType typeOf(Placeholder placeholder) {
-        return switch (placeholder.type()) {
-            case TEXT -> SqlType.TEXT;
-            case INTEGER -> SqlType.INTEGER;
-            case BIGINT -> SqlType.BIGINT;
-            case BOOLEAN -> SqlType.BOOLEAN;
-            case TIME -> SqlType.TIME;
-            case BYTES -> SqlType.BYTES;
-            case PAYLOAD_FIELD -> SqlType.VARYING;
-        };
     }
 
     /** A template may name a large payload, or parts of it, any number of times. A driver encodes each by itself. */
@@ -105,6 +95,7 @@ final class Template {
             }
             rows.add(row);
         }
+        parameters.convert(session, rows);
         session.respellJson(sql, types, rows);
         if (insert.isEmpty() || !insert.get().writeTogether(session, types, rows)) {
             session.executeEach(sql, types, rows);

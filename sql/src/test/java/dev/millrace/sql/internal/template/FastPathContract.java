@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.pipeline.BadEntryException;
 import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.core.internal.pipeline.SmallerBatchException;
 import dev.millrace.shape.internal.PayloadDecoder;
@@ -149,6 +150,8 @@ public abstract class FastPathContract {
             });
         } catch (OutageException e) {
             assertThat(e.code()).as(e.getMessage()).matches("22...|Conversion|Invalid Input");
+            return Set.of("refused");
+        } catch (BadEntryException e) {
             return Set.of("refused");
         }
     }

@@ -40,7 +40,7 @@ final class DuckAppender implements BulkLoad {
             return appender.appendNull();
         }
         return switch (type) {
-            case TEXT, JSON, VARYING -> {
+            case TEXT, JSON, NUMBER, VARYING -> {
                 String text = Values.text(value);
                 lengths.accept(text.length());
                 yield appender.append(text);

@@ -6,6 +6,7 @@ import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.sql.internal.syntax.Syntax;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -14,18 +15,13 @@ import org.jspecify.annotations.Nullable;
 public class DuckDialect implements Dialect {
     public static final Dialect INSTANCE = new DuckDialect();
 
-    private static final String SCHEME = "duckdb";
+    static final String SCHEME = "duckdb";
     private static final Syntax SYNTAX = new Syntax(
             List.of(Syntax.Quote.STRING, Syntax.Quote.ESCAPE_STRING, Syntax.Quote.NAME),
             List.of("--"),
             "\n\r",
             List.of("?", "??", "$"),
             Set.of(Syntax.Extra.DOLLAR_QUOTES, Syntax.Extra.NESTED_COMMENTS));
-
-    @Override
-    public List<String> schemes() {
-        return List.of(SCHEME);
-    }
 
     @Override
     public DatabaseAddress address(String uri, @Nullable String username, @Nullable String password) {
@@ -52,7 +48,7 @@ public class DuckDialect implements Dialect {
     @Override
     public String typeName(SqlType type) {
         return switch (type) {
-            case TEXT, VARYING -> "VARCHAR";
+            case TEXT, NUMBER, VARYING -> "VARCHAR";
             case JSON, BOOLEAN, INTEGER, BIGINT, DOUBLE -> type.name();
             case TIME -> "TIMESTAMP WITH TIME ZONE";
             case BYTES -> "BLOB";
@@ -63,6 +59,16 @@ public class DuckDialect implements Dialect {
     @Override
     public String decimalTypeName() {
         return "DECIMAL(38,18)";
+    }
+
+    @Override
+    public String standardTypeName(String declared) {
+        String name = declared.toLowerCase(Locale.ROOT);
+        return switch (name) {
+            case "float" -> "real";
+            case "timestamp_s", "timestamp_ms", "timestamp_ns" -> "timestamp";
+            default -> name;
+        };
     }
 
     @Override

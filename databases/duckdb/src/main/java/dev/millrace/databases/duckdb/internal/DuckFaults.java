@@ -1,10 +1,13 @@
 package dev.millrace.databases.duckdb.internal;
 
 import dev.millrace.sql.internal.database.Fault;
+import dev.millrace.sql.internal.database.Violation;
 import java.sql.SQLException;
+import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Tells a bad row from an outage. DuckDB has no SQLStates: the kind of an error is the start of its message. */
 public final class DuckFaults {
@@ -37,7 +40,9 @@ public final class DuckFaults {
         Matcher error = ERROR.matcher(message);
         String code = error.matches() ? error.group(1) : null;
         if (code != null && ROW_ERRORS.contains(code)) {
-            return new Fault(Fault.Kind.ROW, message, code);
+            String detail = message.substring(error.end(1) + " Error: ".length());
+            Violation violation = code.equals("Constraint") ? violation(detail.toLowerCase(Locale.ROOT)) : null;
+            return violation == null ? new Fault(Fault.Kind.ROW, message, code) : violation.fault(detail, code);
         }
         // The Appender and COMMIT report it under other names.
         if (NO_MEMORY.matcher(message).find()) {
@@ -46,5 +51,18 @@ public final class DuckFaults {
         // A smaller batch needs less memory, as it needs less time.
         boolean tooMuch = "INTERRUPT".equals(code) || OUT_OF_MEMORY.equals(code);
         return new Fault(tooMuch ? Fault.Kind.TIMEOUT : Fault.Kind.OUTAGE, message, code);
+    }
+
+    private static @Nullable Violation violation(String detail) {
+        if (detail.contains("not null constraint failed")) {
+            return Violation.NOT_NULL;
+        }
+        if (detail.contains("check constraint failed")) {
+            return Violation.CHECK;
+        }
+        if (detail.contains("violates foreign key")) {
+            return Violation.REFERENCE;
+        }
+        return detail.contains("duplicate key") ? Violation.KEY : null;
     }
 }

@@ -11,6 +11,7 @@ import dev.millrace.sql.internal.schema.Column;
 import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.schema.Table;
 import dev.millrace.sql.internal.schema.TableName;
+import dev.millrace.sql.internal.syntax.Statement;
 import java.math.BigDecimal;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -19,13 +20,11 @@ import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.duckdb.DuckDBAppender;
 import org.duckdb.DuckDBConnection;
@@ -41,8 +40,6 @@ final class DuckSession extends Session {
     private static final int MIN_APPENDED_ROWS = 16;
 
     private static final Set<String> TEXT_TYPES = Set.of("VARCHAR", "JSON");
-    private static final Pattern NUMBER_TYPES =
-            Pattern.compile("FLOAT|DOUBLE|DECIMAL\\(.*\\)|U?(?:TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)");
 
     /**
      * DuckDB fills one column at a time, so two that draw on a sequence would get other numbers than row by row. And it
@@ -86,6 +83,40 @@ final class DuckSession extends Session {
     @Override
     public boolean spellsAsWritten(TableName table) throws SQLException {
         return table.schema() == null || exists(table);
+    }
+
+    @Override
+    protected List<Existing> readWrittenColumns(TableName table) throws SQLException {
+        return columnsOf(super.sql(table));
+    }
+
+    /** It passes over generated columns, of which only a table's definition tells. */
+    @Override
+    public List<Existing> filledColumns(TableName table, int values) throws SQLException {
+        List<Existing> columns = new ArrayList<>(writtenColumns(table));
+        if (columns.size() == values) {
+            return columns;
+        }
+        String sql =
+                "SELECT sql FROM duckdb_tables() WHERE database_name = ? AND lower(table_name) = lower(?) ORDER BY lower(schema_name) <> lower(?) LIMIT 1";
+        for (String text : query(sql, row -> row.getString(1), catalog, table.name(), schemaOf(table))) {
+            Statement create = Statement.scan(text, dialect().syntax());
+            int open = create.find(0, create.tokens().size(), "(");
+            for (Statement.Span column : create.items(open + 1, create.closing(open))) {
+                if (create.find(column.from() + 1, column.to(), "GENERATED") < column.to()) {
+                    columns.removeIf(each -> each.name()
+                            .equals(create.tokens().get(column.from()).text()));
+                }
+            }
+        }
+        return columns;
+    }
+
+    @Override
+    protected List<String> readParameterTypes(String sql, List<SqlType> types) throws SQLException {
+        return super.readParameterTypes(sql, types).stream()
+                .map(name -> name.equals("INVALID") ? "" : name)
+                .toList();
     }
 
     @Override
@@ -196,6 +227,11 @@ final class DuckSession extends Session {
         } else if (value instanceof Long number && type == SqlType.INTEGER) {
             statement.setInt(index, number.intValue());
         } else if (value instanceof BigDecimal number) {
+            if (type == SqlType.NUMBER && !fitsDecimal(number)) {
+                // As text, it would be cast to the type of what it meets.
+                statement.setDouble(index, number.doubleValue());
+                return;
+            }
             // Left to turn a decimal into text itself, DuckDB writes .5 for 0.5, which is not even JSON.
             boolean asText = !fitsDecimal(number)
                     || TEXT_TYPES.contains(statement.getParameterMetaData().getParameterTypeName(index));
@@ -226,10 +262,16 @@ final class DuckSession extends Session {
     @Override
     public void executeEach(String sql, List<SqlType> types, List<@Nullable Object[]> rows) throws SQLException {
         try {
-            super.executeEach(sql, types, rows);
+            Optional<DuckUpsert> upsert = DuckUpsert.ofSeveralRows(sql);
+            if (upsert.isPresent()) {
+                upsert.get().executeEach(this, types, rows);
+            } else {
+                super.executeEach(sql, types, rows);
+            }
         } catch (SQLException e) {
             Fault fault = DuckFaults.of(e);
-            boolean wrongType = "Binder".equals(fault.code()) && types.contains(SqlType.VARYING);
+            boolean wrongType = "Binder".equals(fault.code())
+                    && types.stream().anyMatch(type -> type.isSent() || type == SqlType.NUMBER);
             // Its word for a value that a function does not know, such as the name of a time zone.
             if (!wrongType && !"Not implemented".equals(fault.code())) {
                 throw e;
@@ -263,7 +305,7 @@ final class DuckSession extends Session {
                 .toList();
         Table staging = new Table(STAGING, numbered);
         update("CREATE OR REPLACE TEMPORARY TABLE " + STAGING.name() + definitions(staging));
-        append(staging, asTheyWouldCast(table, existing, rows));
+        append(staging, rows);
         update("INSERT INTO " + target(table) + " SELECT * FROM " + sql(STAGING));
     }
 
@@ -284,35 +326,6 @@ final class DuckSession extends Session {
         return existing.equals(table.columns().stream()
                 .map(column -> new Existing(column.name(), dialect().typeName(column.type())))
                 .toList());
-    }
-
-    /** Varying values are staged as text, which unlike a bound value does not cast between numbers and booleans. */
-    private static List<@Nullable Object[]> asTheyWouldCast(
-            Table table, List<Existing> existing, List<@Nullable Object[]> rows) {
-        Map<String, String> types = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-        existing.forEach(column -> types.put(column.name(), column.typeName()));
-        List<@Nullable Object[]> cast = new ArrayList<>(rows);
-        for (int i = 0; i < table.columns().size(); i++) {
-            Column column = table.columns().get(i);
-            String type = column.type() == SqlType.VARYING ? types.getOrDefault(column.name(), "") : "";
-            boolean toNumber = NUMBER_TYPES.matcher(type).matches();
-            if (!toNumber && !type.equals("BOOLEAN")) {
-                continue;
-            }
-            for (int r = 0; r < cast.size(); r++) {
-                Object value = cast.get(r)[i];
-                if (toNumber
-                        ? value instanceof Boolean
-                        : value instanceof Long || (value instanceof BigDecimal number && fitsDecimal(number))) {
-                    @Nullable Object[] row = cast.get(r).clone();
-                    boolean set =
-                            value instanceof Number number ? number.doubleValue() != 0 : Boolean.TRUE.equals(value);
-                    row[i] = set ? "1" : "0";
-                    cast.set(r, row);
-                }
-            }
-        }
-        return cast;
     }
 
     private void append(Table table, List<@Nullable Object[]> rows) throws SQLException {

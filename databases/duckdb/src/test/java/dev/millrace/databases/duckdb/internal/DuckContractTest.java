@@ -16,7 +16,10 @@ class DuckContractTest extends DatabaseContract {
     private static final TestedDatabase DUCKDB = new TestedDatabase(
             () -> Target.inFile("duckdb"),
             "json",
-            Set.of(TestedDatabase.Trait.SCHEMAS, TestedDatabase.Trait.TIME_ZONES));
+            Set.of(
+                    TestedDatabase.Trait.SCHEMAS,
+                    TestedDatabase.Trait.TIME_ZONES,
+                    TestedDatabase.Trait.VIRTUAL_COLUMNS));
 
     DuckContractTest() {
         super(DUCKDB);

@@ -77,6 +77,7 @@ final class PostgresCopy implements BulkLoad {
     private static boolean readsAsItCasts(SqlType value, String column) {
         return switch (value) {
             case TEXT, JSON, VARYING -> !column.equals("interval");
+            case NUMBER -> false;
             case INTEGER, BIGINT -> TAKE_WHOLE_NUMBERS.contains(column);
             case BOOLEAN -> column.equals("bool");
             case DOUBLE -> column.equals("float8");

@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** PostgreSQL, and the servers that are built on it. */
-public final class PostgresDialect implements Dialect {
+final class PostgresDialect implements Dialect {
     static final Dialect INSTANCE = new PostgresDialect();
 
     private static final Syntax SYNTAX = new Syntax(
@@ -29,11 +29,6 @@ public final class PostgresDialect implements Dialect {
 
     /** Anything longer is moved out of the row. */
     private static final int INLINE_BYTES = 24;
-
-    @Override
-    public List<String> schemes() {
-        return List.of("postgres", "postgresql");
-    }
 
     @Override
     public DatabaseAddress address(String uri, @Nullable String username, @Nullable String password) {
@@ -78,6 +73,7 @@ public final class PostgresDialect implements Dialect {
     @Override
     public String typeName(SqlType type) {
         return switch (type) {
+            case NUMBER -> decimalTypeName();
             case TEXT, VARYING -> "text";
             case JSON -> "jsonb";
             case BOOLEAN, INTEGER, BIGINT -> type.name();

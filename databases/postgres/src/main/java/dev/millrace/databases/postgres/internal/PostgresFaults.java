@@ -2,10 +2,13 @@ package dev.millrace.databases.postgres.internal;
 
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.connector.ConnectionFailures;
+import dev.millrace.core.internal.pipeline.BadEntryException;
 import dev.millrace.sql.internal.database.Fault;
+import dev.millrace.sql.internal.database.Violation;
 import java.net.SocketTimeoutException;
 import java.sql.BatchUpdateException;
 import java.sql.SQLException;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -44,7 +47,31 @@ final class PostgresFaults {
 
     private static final Set<String> MALFORMED = Set.of("42601", "XX000");
 
+    /** No function, operator or cast takes these types. */
+    private static final Set<String> WRONG_TYPES = Set.of("42883", "42725", "42804", "42846");
+
+    private static final Map<String, Violation> VIOLATIONS = Map.of(
+            "23505",
+            Violation.KEY,
+            "23502",
+            Violation.NOT_NULL,
+            "23514",
+            Violation.CHECK,
+            "23503",
+            Violation.REFERENCE);
+
     private PostgresFaults() {}
+
+    /** For a statement that is right with integers. It throws if the failure is a bad row, and else returns it. */
+    static SQLException blamingNumbers(SQLException failure) {
+        SQLException first = Objects.requireNonNullElse(failure.getNextException(), failure);
+        ServerErrorMessage server = first instanceof PSQLException error ? error.getServerErrorMessage() : null;
+        if (server != null && server.getPosition() > 0 && WRONG_TYPES.contains(first.getSQLState())) {
+            throw new BadEntryException("a number does not fit its place in the statement: " + server.getMessage())
+                    .withCode(first.getSQLState());
+        }
+        return failure;
+    }
 
     static Fault of(SQLException failure, PostgresAddress address) {
         // A batch's own message spells out the whole statement with its values.
@@ -57,6 +84,10 @@ final class PostgresFaults {
             return driverFault(failure, state, address);
         }
         String detail = server.getDetail() == null ? "" : ". " + server.getDetail();
+        Violation violation = RAISE.equals(server.getRoutine()) ? null : VIOLATIONS.get(state);
+        if (violation != null) {
+            return violation.fault(server.getMessage() + detail, state);
+        }
         return new Fault(kindOf(server, state), server.getMessage() + detail, state);
     }
 

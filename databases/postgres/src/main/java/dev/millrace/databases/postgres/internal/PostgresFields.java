@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.core.internal.payload.PayloadJson;
 import dev.millrace.core.internal.value.Values;
 import dev.millrace.sql.internal.schema.SqlType;
-import java.math.BigDecimal;
 import java.sql.ParameterMetaData;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -20,11 +19,10 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Respells the payload fields that PostgreSQL would refuse as untyped text, though their column can hold them: 21.0 for
- * an integer, and a JSON array for an array. Any other column gets them as they were written.
+ * Respells a JSON array for an array column, which would refuse it as it is. Any other column gets it as it was written.
  */
 final class PostgresFields {
-    private static final Set<Integer> INTEGERS = Set.of(Types.SMALLINT, Types.INTEGER, Types.BIGINT);
+
     private static final Set<String> INTEGER_ARRAYS = Set.of("_int2", "_int4", "_int8");
     private static final Set<String> JSON_ARRAYS = Set.of("_json", "_jsonb");
 
@@ -34,8 +32,7 @@ final class PostgresFields {
             PostgresSession session, String sql, List<SqlType> types, List<@Nullable Object[]> rows)
             throws SQLException {
         int[] doubtful = IntStream.range(0, types.size())
-                .filter(i -> types.get(i) == SqlType.VARYING
-                        && rows.stream().anyMatch(row -> isPadded(row[i]) || looksLikeArray(row[i])))
+                .filter(i -> types.get(i) == SqlType.VARYING && rows.stream().anyMatch(row -> looksLikeArray(row[i])))
                 .toArray();
         if (doubtful.length == 0) {
             return rows;
@@ -45,10 +42,7 @@ final class PostgresFields {
             session.bindRow(statement, types, new Object[types.size()]);
             ParameterMetaData wanted = statement.getParameterMetaData();
             for (int column : doubtful) {
-                int type = wanted.getParameterType(column + 1);
-                if (INTEGERS.contains(type)) {
-                    respell(fitted, column, PostgresFields::trimmed);
-                } else if (type == Types.ARRAY) {
+                if (wanted.getParameterType(column + 1) == Types.ARRAY) {
                     String name = wanted.getParameterTypeName(column + 1);
                     respell(fitted, column, value -> asArray(value, name));
                 }
@@ -64,16 +58,6 @@ final class PostgresFields {
             copy[column] = value == null ? null : spelling.apply(value);
             return copy;
         });
-    }
-
-    private static boolean isPadded(@Nullable Object value) {
-        return value instanceof BigDecimal number
-                && number.scale() > 0
-                && number.stripTrailingZeros().scale() <= 0;
-    }
-
-    private static Object trimmed(Object value) {
-        return value instanceof BigDecimal number ? number.stripTrailingZeros() : value;
     }
 
     private static boolean looksLikeArray(@Nullable Object value) {
@@ -102,7 +86,8 @@ final class PostgresFields {
 
     private static String text(JsonNode item, String type) {
         if (item.isNumber()) {
-            return Values.text(INTEGER_ARRAYS.contains(type) ? trimmed(item.decimalValue()) : item.decimalValue());
+            return Values.text(
+                    INTEGER_ARRAYS.contains(type) ? item.decimalValue().stripTrailingZeros() : item.decimalValue());
         }
         return item.isString() && !JSON_ARRAYS.contains(type) ? item.asString() : item.toString();
     }

@@ -2,6 +2,7 @@ package dev.millrace.databases.postgres.internal;
 
 import dev.millrace.core.internal.value.Values;
 import dev.millrace.sql.internal.database.Lease;
+import dev.millrace.sql.internal.database.Numeral;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.TableAccess;
 import dev.millrace.sql.internal.database.Timeouts;
@@ -18,6 +19,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.PGStatement;
@@ -49,6 +51,13 @@ final class PostgresSession extends Session {
                 THEN 'the role ' || current_user || ' may not create ' || ? || coalesce(' in the schema ' || home, '')
               END
             FROM (SELECT to_regclass(?) AS found, coalesce(?, current_schema()::text) AS home) AS names
+            """;
+
+    private static final String WRITTEN_COLUMNS = """
+            SELECT attname, CASE typtype WHEN 'd' THEN format_type(typbasetype, typtypmod)
+              ELSE format_type(atttypid, atttypmod) END
+            FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
+            WHERE attrelid = to_regclass(?) AND attnum > 0 AND NOT attisdropped ORDER BY attnum
             """;
 
     private final Timeouts timeouts;
@@ -162,6 +171,7 @@ final class PostgresSession extends Session {
             // Untyped, so that the server reads it as whatever the column or expression needs.
             case TEXT, JSON, VARYING ->
                 statement.setObject(index, value == null ? null : Values.text(value), Types.OTHER);
+            case NUMBER -> statement.setObject(index, value, typeOfLiteral(value));
             case BOOLEAN -> statement.setObject(index, value, Types.BOOLEAN);
             case INTEGER -> statement.setObject(index, value, Types.INTEGER);
             case BIGINT -> statement.setObject(index, value, Types.BIGINT);
@@ -177,8 +187,32 @@ final class PostgresSession extends Session {
         }
     }
 
+    private static int typeOfLiteral(@Nullable Object number) {
+        if (number instanceof Long whole) {
+            return whole == whole.intValue() ? Types.INTEGER : Types.BIGINT;
+        }
+        return number == null ? Types.INTEGER : number instanceof Double ? Types.DOUBLE : Types.NUMERIC;
+    }
+
+    /** A number brings its type, so a fraction where a function takes integers causes what looks like a wrong statement. */
     @Override
     public void executeEach(String sql, List<SqlType> types, List<@Nullable Object[]> rows) throws SQLException {
+        boolean retyped = rows.stream()
+                .anyMatch(row -> IntStream.range(0, row.length)
+                        .anyMatch(i -> row[i] instanceof Numeral
+                                || (types.get(i) == SqlType.NUMBER && typeOfLiteral(row[i]) != Types.INTEGER)));
+        if (retyped) {
+            // This throws if the statement itself is wrong.
+            parameterTypes(sql, types);
+        }
+        try {
+            executeBatch(sql, types, rows);
+        } catch (SQLException e) {
+            throw retyped ? PostgresFaults.blamingNumbers(e) : e;
+        }
+    }
+
+    private void executeBatch(String sql, List<SqlType> types, List<@Nullable Object[]> rows) throws SQLException {
         try (PreparedStatement statement = statement(sql)) {
             // Planning once needs a named statement, which a pooler cannot carry. A pooler makes up the process id.
             if (rows.size() > 1
@@ -225,12 +259,8 @@ final class PostgresSession extends Session {
 
     /** From the catalog, since the role may be allowed to insert but not to select. */
     @Override
-    public List<String> columnNames(TableName table) throws SQLException {
-        return query(
-                "SELECT attname FROM pg_attribute WHERE attrelid = to_regclass(?) AND attnum > 0"
-                        + " AND NOT attisdropped ORDER BY attnum",
-                row -> row.getString(1),
-                sql(table));
+    protected List<Existing> readWrittenColumns(TableName table) throws SQLException {
+        return query(WRITTEN_COLUMNS, row -> new Existing(row.getString(1), row.getString(2)), sql(table));
     }
 
     @Override

@@ -19,8 +19,10 @@ class PostgresContractTest extends DatabaseContract {
     private static final String COUNT_SO_FAR =
             "CREATE FUNCTION so_far() RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN (SELECT count(*) FROM t); END'";
 
-    private static final TestedDatabase POSTGRES =
-            new TestedDatabase(PostgresContractTest::inNewSchema, "jsonb", EnumSet.allOf(TestedDatabase.Trait.class));
+    private static final TestedDatabase POSTGRES = new TestedDatabase(
+            PostgresContractTest::inNewSchema,
+            "jsonb",
+            EnumSet.complementOf(EnumSet.of(TestedDatabase.Trait.VIRTUAL_COLUMNS)));
 
     /** Databases are slow to create, so each test has a schema in this one. */
     @AutoClose

@@ -9,9 +9,12 @@ import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.SharedConnections;
 import dev.millrace.sql.internal.database.SqlDatabase;
 import dev.millrace.sql.internal.database.Timeouts;
+import dev.millrace.sql.internal.database.Violation;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.sqlite.SQLiteConfig;
 import org.sqlite.SQLiteDataSource;
 import org.sqlite.SQLiteErrorCode;
@@ -19,6 +22,9 @@ import org.sqlite.SQLiteException;
 
 /** A user's SQLite file. */
 final class SqliteDatabase implements SqlDatabase {
+    /** The driver puts its name and description of the code before what SQLite said. */
+    private static final Pattern WRAPPED = Pattern.compile("(?s)\\[SQLITE_\\w+].*? \\((.*)\\)");
+
     private final Path file;
     private final Timeouts timeouts;
     private final Pool pool;
@@ -66,6 +72,26 @@ final class SqliteDatabase implements SqlDatabase {
             return new Fault(Fault.Kind.OUTAGE, message, null);
         }
         SQLiteErrorCode code = sqlite.getResultCode();
+        Matcher wrapped = WRAPPED.matcher(message);
+        message = wrapped.matches() ? wrapped.group(1) : message;
+        Violation violation = switch (code) {
+            case SQLITE_CONSTRAINT_PRIMARYKEY, SQLITE_CONSTRAINT_UNIQUE -> Violation.KEY;
+            case SQLITE_CONSTRAINT_NOTNULL -> Violation.NOT_NULL;
+            case SQLITE_CONSTRAINT_CHECK -> Violation.CHECK;
+            case SQLITE_CONSTRAINT_FOREIGNKEY -> Violation.REFERENCE;
+            default -> null;
+        };
+        if (violation != null) {
+            return violation.fault(message, code.name());
+        }
+        message = switch (SQLiteErrorCode.getErrorCode(code.code & 0xff)) {
+            case SQLITE_BUSY -> "another writer kept " + file + " locked for longer than query_timeout";
+            case SQLITE_INTERRUPT -> "the statement took longer than query_timeout";
+            case SQLITE_CANTOPEN -> "cannot open or create " + file;
+            case SQLITE_NOTADB -> file + " is not a SQLite database";
+            case SQLITE_READONLY -> file + " is read-only";
+            default -> message;
+        };
         Fault.Kind kind = switch (SQLiteErrorCode.getErrorCode(code.code & 0xff)) {
             case SQLITE_CONSTRAINT, SQLITE_MISMATCH, SQLITE_TOOBIG -> Fault.Kind.ROW;
             case SQLITE_INTERRUPT -> Fault.Kind.TIMEOUT;

@@ -12,10 +12,10 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** SQLite, where a column's type is a name and any column takes any value. */
-public final class SqliteDialect implements Dialect {
+final class SqliteDialect implements Dialect {
     static final Dialect INSTANCE = new SqliteDialect();
 
-    private static final String SCHEME = "sqlite";
+    static final String SCHEME = "sqlite";
     private static final Set<String> DEFAULT_SCHEMAS = Set.of("main", "public");
     private static final Syntax SYNTAX = new Syntax(
             List.of(
@@ -27,11 +27,6 @@ public final class SqliteDialect implements Dialect {
             "\n",
             List.of("?", "??", "$", ":", "@", "#"),
             Set.of());
-
-    @Override
-    public List<String> schemes() {
-        return List.of(SCHEME);
-    }
 
     @Override
     public DatabaseAddress address(String uri, @Nullable String username, @Nullable String password) {
@@ -59,7 +54,7 @@ public final class SqliteDialect implements Dialect {
         return switch (type) {
             case TEXT, VARYING, JSON, TIME -> "TEXT";
             case BOOLEAN, INTEGER, BIGINT -> type.name();
-            case DOUBLE -> "REAL";
+            case DOUBLE, NUMBER -> "REAL";
             case BYTES -> "BLOB";
         };
     }
@@ -76,7 +71,7 @@ public final class SqliteDialect implements Dialect {
         return switch (name.replaceFirst("\\(\\d+\\)$", "")) {
             case "int", "integer" -> "bigint";
             case "real", "float", "numeric" -> "double precision";
-            case "datetime", "timestamp" -> "timestamp with time zone";
+            case "datetime", "timestamp", "timestamptz" -> "timestamp with time zone";
             default -> name;
         };
     }

@@ -16,6 +16,7 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
 import java.time.temporal.ChronoField;
+import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.sqlite.SQLiteErrorCode;
@@ -70,6 +71,20 @@ final class SqliteSession extends Session {
     public boolean exists(TableName table) throws SQLException {
         return !query("SELECT 1 FROM pragma_table_info(?, ?)", row -> true, table.name(), table.schema())
                 .isEmpty();
+    }
+
+    @Override
+    protected List<Existing> readWrittenColumns(TableName table) throws SQLException {
+        return query(
+                "SELECT name, type FROM pragma_table_info(?, ?)",
+                row -> new Existing(row.getString(1), row.getString(2)),
+                table.name(),
+                table.schema());
+    }
+
+    @Override
+    protected List<String> readParameterTypes(String sql, List<SqlType> types) {
+        return Collections.nCopies(types.size(), "");
     }
 
     @Override
@@ -129,8 +144,14 @@ final class SqliteSession extends Session {
             throws SQLException {
         if (value instanceof Instant time) {
             statement.setString(index, TIME.format(time));
+        } else if (value instanceof Double number && number.isNaN()) {
+            // It would store NULL.
+            statement.setString(index, number.toString());
         } else if (value instanceof BigDecimal number) {
-            statement.setObject(index, survivesAsDouble(number) ? number.doubleValue() : Values.text(number));
+            // Text would compare as greater than any number.
+            statement.setObject(
+                    index,
+                    type == SqlType.NUMBER || survivesAsDouble(number) ? number.doubleValue() : Values.text(number));
         } else {
             statement.setObject(index, value);
         }

@@ -14,7 +14,10 @@ class SqliteContractTest extends DatabaseContract {
     private static final TestedDatabase SQLITE = new TestedDatabase(
             () -> Target.inFile("sqlite"),
             "json",
-            Set.of(TestedDatabase.Trait.DEFERRED_CONSTRAINTS, TestedDatabase.Trait.INDEXES));
+            Set.of(
+                    TestedDatabase.Trait.DEFERRED_CONSTRAINTS,
+                    TestedDatabase.Trait.INDEXES,
+                    TestedDatabase.Trait.VIRTUAL_COLUMNS));
 
     SqliteContractTest() {
         super(SQLITE);

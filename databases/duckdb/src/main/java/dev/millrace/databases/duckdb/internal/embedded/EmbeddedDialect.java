@@ -9,15 +9,10 @@ import dev.millrace.sql.internal.database.NodeDatabase;
 import dev.millrace.sql.internal.schema.BuiltInTables;
 import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.sql.internal.syntax.Statement;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The node's own DuckDB, whose built-in tables only Millrace may write. */
-public final class EmbeddedDialect extends DuckDialect {
-    @Override
-    public List<String> schemes() {
-        return List.of(SqlSettings.EMBEDDED);
-    }
+final class EmbeddedDialect extends DuckDialect {
 
     @Override
     public DatabaseAddress address(String uri, @Nullable String username, @Nullable String password) {

@@ -1,7 +1,9 @@
-package dev.millrace.sql.internal;
+package dev.millrace.sql.internal.destination;
 
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.destination.HostNode;
+import dev.millrace.sql.internal.SqlSettings;
+import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.database.NodeDatabase;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

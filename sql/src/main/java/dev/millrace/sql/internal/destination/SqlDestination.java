@@ -1,8 +1,7 @@
-package dev.millrace.sql.internal;
+package dev.millrace.sql.internal.destination;
 
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.destination.Batching;
-import dev.millrace.core.internal.destination.Destination;
 import dev.millrace.core.internal.destination.DestinationSettings;
 import dev.millrace.core.internal.destination.DestinationSpec;
 import dev.millrace.core.internal.destination.DrainDetails;
@@ -10,28 +9,35 @@ import dev.millrace.core.internal.destination.InvalidSettingException;
 import dev.millrace.core.internal.destination.Setting;
 import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.destination.TargetRequest;
+import dev.millrace.sql.internal.Dialects;
+import dev.millrace.sql.internal.Rows;
+import dev.millrace.sql.internal.SqlSettings;
+import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.automatic.AutomaticRows;
 import dev.millrace.sql.internal.automatic.Origin;
 import dev.millrace.sql.internal.automatic.Rejects;
 import dev.millrace.sql.internal.automatic.TableAndEvents;
 import dev.millrace.sql.internal.automatic.TableNames;
 import dev.millrace.sql.internal.database.DatabaseAddress;
+import dev.millrace.sql.internal.database.Dialect;
 import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.sql.internal.template.TemplateRows;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /** What all databases share as destinations: templates, automatic tables, a pool, and delivery exactly once. */
-public abstract class SqlDestination implements Destination {
+public abstract class SqlDestination implements Dialects.Provider {
     private static final Setting<String> SQL =
             Setting.code("sql", "sql", "Message SQL", "The statement for a message.");
     private static final Setting<String> EVENTS_SQL =
             Setting.code("events_sql", "sql", "Event SQL", "The statement for an event.");
 
+    private final Dialect dialect;
     private final DestinationSpec spec;
 
     /** The declaration needs only what is particular to the database. */
-    protected SqlDestination(DestinationSpec.Builder declaration) {
+    protected SqlDestination(Dialect dialect, DestinationSpec.Builder declaration) {
+        this.dialect = dialect;
         this.spec = declaration
                 .exactlyOnce()
                 .settings(SQL, EVENTS_SQL, Setting.TABLE)
@@ -47,6 +53,11 @@ public abstract class SqlDestination implements Destination {
     @Override
     public final DestinationSpec spec() {
         return spec;
+    }
+
+    @Override
+    public final Dialect dialect() {
+        return dialect;
     }
 
     @Override

@@ -1,4 +1,4 @@
-package dev.millrace.sql.internal;
+package dev.millrace.sql.internal.destination;
 
 import dev.millrace.core.internal.destination.CheckResult;
 import dev.millrace.core.internal.destination.Delivery;
@@ -8,6 +8,11 @@ import dev.millrace.core.internal.destination.Receipts;
 import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.destination.TargetRequest;
 import dev.millrace.core.internal.pipeline.Sink;
+import dev.millrace.sql.internal.JobRows;
+import dev.millrace.sql.internal.Rows;
+import dev.millrace.sql.internal.SqlSettings;
+import dev.millrace.sql.internal.SqlWriter;
+import dev.millrace.sql.internal.StoredReceipts;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;

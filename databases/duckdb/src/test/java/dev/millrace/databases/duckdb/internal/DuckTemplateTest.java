@@ -1,0 +1,50 @@
+package dev.millrace.databases.duckdb.internal;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.core.internal.pipeline.DeadLetter;
+import dev.millrace.sql.internal.Entries;
+import dev.millrace.sql.internal.Target;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class DuckTemplateTest {
+    @AutoClose
+    private final Target target = Target.inFile("duckdb");
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "INSERT INTO t SELECT ${clientId}, unnest(${payload}::json::integer[]), ${ts} ON CONFLICT (c, k) DO UPDATE SET n = excluded.n",
+                "INSERT OR REPLACE INTO main.t (k, c, n) SELECT *, ${clientId}, ${ts} FROM unnest(${payload}::json::integer[])",
+                "WITH m AS (SELECT unnest(${payload}::json::integer[]) AS k) INSERT INTO t BY NAME SELECT k, 'c' AS c, ${ts} AS n FROM m"
+                        + " ON CONFLICT DO UPDATE SET n = excluded.n WHERE excluded.n > ${qos} RETURNING k"
+            })
+    void aMessageThatRepeatsAKeyIsABadRow(String template) {
+        for (String table : List.of(
+                "CREATE TABLE t (c text, k integer, g AS (k + 1), n bigint, UNIQUE (c, k))",
+                "CREATE TABLE t (c text, k integer, n bigint); CREATE UNIQUE INDEX i ON t (c, k)")) {
+            target.execute("DROP TABLE IF EXISTS t", table);
+            assertThat(target.commit(
+                            target.template(template),
+                            Entries.messages("[1, 2]", "[3, 4, 3, 3]", "[2, 1]", "[null, null]")))
+                    .singleElement()
+                    .satisfies(letter -> assertThat(letter.reason()).contains("the key (", ", 3\" more than once"));
+            assertThat(target.rows("SELECT k, n FROM t WHERE k IS NOT NULL ORDER BY k"))
+                    .containsExactly("1|2000", "2|2000");
+        }
+    }
+
+    @Test
+    void anArrayOfIntegersTakesNoFraction() {
+        target.execute("CREATE TABLE t (v integer[])");
+        assertThat(target.commit(
+                        target.template("INSERT INTO t VALUES (${payload})"),
+                        Entries.messages("[1, 2.0, null]", "[1, 2.5]")))
+                .extracting(DeadLetter::reason)
+                .containsExactly("${payload}[] is \"2.5\", but the column \"v\" takes a whole number");
+    }
+}

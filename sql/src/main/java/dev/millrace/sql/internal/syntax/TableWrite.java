@@ -1,0 +1,137 @@
+package dev.millrace.sql.internal.syntax;
+
+import dev.millrace.sql.internal.syntax.Statement.Span;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One INSERT or UPDATE within a statement, and which expressions it stores in which columns. What it cannot make out, it
+ * leaves out: whether the statement is right is for the database to say.
+ *
+ * @param start the index of its first keyword
+ * @param name its table's name, with the dots
+ * @param source what gives an INSERT its rows; empty for an UPDATE
+ */
+public record TableWrite(int start, Span name, Span source, List<Assignment> assignments) {
+    private static final String[] AFTER_SELECT_LIST = {
+        "FROM", "WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "UNION", "EXCEPT", "INTERSECT"
+    };
+
+    /**
+     * An expression whose value a column gets.
+     *
+     * @param column null if the statement names none
+     * @param position of the value in its row, from 0
+     * @param width how many values that row has
+     */
+    public record Assignment(Span value, @Nullable Token column, int position, int width) {}
+
+    public static List<TableWrite> allIn(Statement statement) {
+        List<TableWrite> writes = new ArrayList<>();
+        int size = statement.tokens().size();
+        for (int start = 0; start < size; start++) {
+            boolean insert = statement.has(start, "INSERT");
+            if (!insert && (!statement.has(start, "UPDATE") || statement.has(start - 1, "DO", "FOR", "KEY"))) {
+                continue;
+            }
+            int first = start + (statement.has(start + 1, "OR") ? 3 : 1);
+            first += statement.has(first, "INTO", "ONLY") ? 1 : 0;
+            int last = first;
+            while (statement.isName(last) && statement.has(last + 1, ".")) {
+                last += 2;
+            }
+            if (statement.isName(last)) {
+                writes.add(read(statement, start, new Span(first, last + 1), statement.find(last, size, ")")));
+            }
+        }
+        return writes;
+    }
+
+    private static TableWrite read(Statement statement, int start, Span name, int end) {
+        List<Assignment> assignments = new ArrayList<>();
+        Span source = new Span(name.to(), name.to());
+        if (statement.has(start, "INSERT")) {
+            int at = name.to() + (statement.has(name.to(), "AS") ? 2 : 0);
+            boolean byName = statement.has(at, "BY") && statement.has(at + 1, "NAME");
+            at += statement.has(at, "BY") ? 2 : 0;
+            List<Span> columns = List.of();
+            if (statement.has(at, "(") && !statement.has(at + 1, "SELECT", "WITH", "VALUES", "FROM")) {
+                columns = statement.items(at + 1, statement.closing(at));
+                at = statement.closing(at) + 1;
+            }
+            at += statement.has(at, "OVERRIDING") ? 3 : 0;
+            source = new Span(Math.min(at, end), endOfSource(statement, at, end));
+            for (List<Span> row : rows(statement, source)) {
+                addRow(statement, row, columns, byName, assignments);
+            }
+        }
+        for (int set = statement.find(source.to(), end, "SET"); set < end; set = statement.find(set + 1, end, "SET")) {
+            for (Span item : statement.items(set + 1, statement.find(set, end, "FROM", "WHERE", "RETURNING", "ON"))) {
+                int equals = statement.find(item.from(), item.to(), "=");
+                if (statement.has(item.from(), "(") && statement.has(equals + 1, "(")) {
+                    addRow(
+                            statement,
+                            statement.items(equals + 2, item.to() - 1),
+                            statement.items(item.from() + 1, equals - 1),
+                            false,
+                            assignments);
+                } else {
+                    addRow(
+                            statement,
+                            List.of(new Span(equals + 1, item.to())),
+                            List.of(new Span(item.from(), equals)),
+                            false,
+                            assignments);
+                }
+            }
+        }
+        return new TableWrite(start, name, source, assignments);
+    }
+
+    private static int endOfSource(Statement statement, int from, int end) {
+        int at = statement.find(from, end, "ON", "RETURNING");
+        while (at < end && statement.has(at, "ON") && !statement.has(at + 1, "CONFLICT", "DUPLICATE")) {
+            at = statement.find(at + 1, end, "ON", "RETURNING");
+        }
+        return at;
+    }
+
+    /** The values of each row that the source spells out. */
+    public static List<List<Span>> rows(Statement statement, Span source) {
+        int from = source.from();
+        int to = source.to();
+        while (statement.has(from, "(") && statement.closing(from) == to - 1) {
+            from++;
+            to--;
+        }
+        List<List<Span>> rows = new ArrayList<>();
+        if (statement.has(from, "VALUES")) {
+            statement.items(from + 1, to).forEach(row -> rows.add(statement.items(row.from() + 1, row.to() - 1)));
+        }
+        for (int at = statement.find(from, to, "SELECT"); at < to; at = statement.find(at + 1, to, "SELECT")) {
+            int first = at + (statement.has(at + 1, "DISTINCT", "ALL") ? 2 : 1);
+            rows.add(statement.items(first, statement.find(first, to, AFTER_SELECT_LIST)));
+        }
+        return rows;
+    }
+
+    private static void addRow(
+            Statement statement, List<Span> row, List<Span> columns, boolean byName, List<Assignment> to) {
+        // A star stands for any number of values, so those after it cannot be counted.
+        for (int i = 0; i < row.size() && !statement.has(row.get(i).to() - 1, "*"); i++) {
+            Span item = row.get(i);
+            boolean aliased = statement.has(item.to() - 2, "AS");
+            Span value = aliased ? new Span(item.from(), item.to() - 2) : item;
+            if (byName && aliased) {
+                to.add(new Assignment(value, statement.tokens().get(item.to() - 1), i, row.size()));
+            } else if (!byName && columns.isEmpty()) {
+                to.add(new Assignment(value, null, i, row.size()));
+            } else if (i < columns.size()
+                    && columns.get(i).to() == columns.get(i).from() + 1) {
+                to.add(new Assignment(
+                        value, statement.tokens().get(columns.get(i).from()), i, row.size()));
+            }
+        }
+    }
+}
