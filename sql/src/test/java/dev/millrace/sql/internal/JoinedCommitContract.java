@@ -29,7 +29,7 @@ public abstract class JoinedCommitContract {
     private final TestedDatabase tested;
 
     @AutoClose
-    private Target target;
+    private TestDestination target;
 
     protected JoinedCommitContract(TestedDatabase tested) {
         this.tested = tested;
@@ -77,7 +77,7 @@ public abstract class JoinedCommitContract {
         assertThat(sink.commitJoined(batches(THREE_BATCHES))).isTrue();
         assertThat(target.rows("SELECT count(*), max(n) FROM t")).containsExactly("200|199");
 
-        Target.commit(sink, Entries.numbered(200, 201));
+        TestDestination.commit(sink, Entries.numbered(200, 201));
         assertThat(cursor()).isEqualTo("200");
     }
 
@@ -85,19 +85,19 @@ public abstract class JoinedCommitContract {
     void onlyABulkLoadIsWorthJoiningAndForAFractionOfTheTimeout() {
         Sink loading = claimed(new MessageRows());
         assertThat(loading.joinsFor()).isZero();
-        Target.commit(loading, Entries.numbered(0, 100));
+        TestDestination.commit(loading, Entries.numbered(0, 100));
         assertThat(loading.joinsFor())
                 .isEqualTo(target.dialect().loadsInBulk() ? Duration.ofSeconds(2) : Duration.ZERO);
 
         Sink computing = claimed(target.template("INSERT INTO t (n) VALUES (1 + CAST(${payload} AS integer))"));
-        Target.commit(computing, Entries.numbered(100, 200));
+        TestDestination.commit(computing, Entries.numbered(100, 200));
         assertThat(computing.joinsFor()).isZero();
     }
 
     @Test
     void entriesThatMakeNoRowsAreWorthJoiningToo() {
         Sink sink = claimed(new MessageRows());
-        Target.commit(sink, List.of(event(0)));
+        TestDestination.commit(sink, List.of(event(0)));
         assertThat(sink.joinsFor()).isPositive();
     }
 
@@ -112,7 +112,7 @@ public abstract class JoinedCommitContract {
         assertThat(sink.commitJoined(batches(THREE_BATCHES))).isFalse();
         assertThat(target.rows("SELECT n FROM t")).containsExactly("5");
 
-        assertThat(Target.commit(sink, Entries.numbered(0, 200))).hasSize(1);
+        assertThat(TestDestination.commit(sink, Entries.numbered(0, 200))).hasSize(1);
         assertThat(cursor()).isEqualTo("199");
     }
 

@@ -33,7 +33,7 @@ public abstract class SinkContract {
     private final TestedDatabase tested;
 
     @AutoClose
-    private Target target;
+    private TestDestination target;
 
     private Rows rows;
 
@@ -60,8 +60,8 @@ public abstract class SinkContract {
     void commitsThePositionWithTheRows() {
         Sink sink = sink();
         assertThat(sink.claim("log")).isNull();
-        Target.commit(sink, Entries.numbered(0, 2));
-        Target.commit(sink, Entries.numbered(2, 3));
+        TestDestination.commit(sink, Entries.numbered(0, 2));
+        TestDestination.commit(sink, Entries.numbered(2, 3));
         assertThat(stored()).containsExactly("0", "1", "2");
         assertThat(sink().claim("log")).isEqualTo("2");
         assertThat(sink().claim("other")).isNull();
@@ -77,7 +77,7 @@ public abstract class SinkContract {
         Sink first = sink();
         first.claim("log");
         first.claim("logs");
-        Target.commit(first, Entries.numbered(0, 2));
+        TestDestination.commit(first, Entries.numbered(0, 2));
         Sink second = sink();
         String position = second.claimBranch("log", found -> {
             assertThat(found).containsExactly(new Cursors.Stored("log", "1", 1));
@@ -85,10 +85,10 @@ public abstract class SinkContract {
         });
         assertThat(position).isEqualTo("0");
 
-        Target.commit(second, Entries.numbered(10, 12));
-        Target.commit(first, Entries.numbered(2, 3));
+        TestDestination.commit(second, Entries.numbered(10, 12));
+        TestDestination.commit(first, Entries.numbered(2, 3));
         assertThat(sink().claim("log/b")).isEqualTo("11");
-        assertThatThrownBy(() -> Target.commit(second, Entries.numbered(12, 13)))
+        assertThatThrownBy(() -> TestDestination.commit(second, Entries.numbered(12, 13)))
                 .hasMessageContaining("taken over");
         assertThat(stored()).containsExactly("0", "1", "2", "10", "11");
     }
@@ -100,11 +100,11 @@ public abstract class SinkContract {
                 "elsewhere such a commit waits, or fails the claim");
         Sink writer = sink();
         writer.claim("log");
-        Target.commit(writer, Entries.numbered(0, 1));
+        TestDestination.commit(writer, Entries.numbered(0, 1));
 
         String position = sink().claimBranch("log", found -> {
             if ("0".equals(found.get(0).position())) {
-                Target.commit(writer, Entries.numbered(1, 3));
+                TestDestination.commit(writer, Entries.numbered(1, 3));
             }
             return new Cursors.Branch("log", found.get(0).position());
         });
@@ -118,10 +118,11 @@ public abstract class SinkContract {
         old.claim("log");
         Sink owner = sink();
         owner.claim("log");
-        assertThatThrownBy(() -> Target.commit(old, Entries.numbered(0, 1))).hasMessageContaining("taken over");
+        assertThatThrownBy(() -> TestDestination.commit(old, Entries.numbered(0, 1)))
+                .hasMessageContaining("taken over");
         assertThat(stored()).isEmpty();
 
-        Target.commit(owner, Entries.numbered(0, 1));
+        TestDestination.commit(owner, Entries.numbered(0, 1));
         List<DataRecord> blamed = new ArrayList<>();
         RecordBatch same = RecordBatch.of(new Batch(Entries.numbered(0, 1), Map.of("log", "0")), PayloadDecoder.JSON);
         assertThatThrownBy(() -> old.commit(same, (record, reason, code) -> blamed.add(record)))
@@ -163,9 +164,10 @@ public abstract class SinkContract {
     void noticesThatTheDatabaseLostACommit() {
         Sink sink = sink();
         sink.claim("log");
-        Target.commit(sink, Entries.numbered(0, 2));
+        TestDestination.commit(sink, Entries.numbered(0, 2));
         target.execute("UPDATE millrace_cursors SET source_position = '0'", "DELETE FROM t WHERE n = 1");
-        assertThatThrownBy(() -> Target.commit(sink, Entries.numbered(2, 3))).isInstanceOf(OutageException.class);
+        assertThatThrownBy(() -> TestDestination.commit(sink, Entries.numbered(2, 3)))
+                .isInstanceOf(OutageException.class);
         assertThat(sink().claim("log")).isEqualTo("0");
     }
 

@@ -9,7 +9,7 @@ import java.util.function.Supplier;
  * @param empty makes a database with no tables
  * @param jsonType a column type that refuses what is not JSON, if it has one
  */
-public record TestedDatabase(Supplier<Target> empty, String jsonType, Set<Trait> traits) {
+public record TestedDatabase(Supplier<TestDestination> empty, String jsonType, Set<Trait> traits) {
     public enum Trait {
         /** One writer can commit while another's transaction has locked other rows. */
         CONCURRENT_WRITERS,
@@ -21,7 +21,7 @@ public record TestedDatabase(Supplier<Target> empty, String jsonType, Set<Trait>
         VIRTUAL_COLUMNS
     }
 
-    public Target open() {
+    public TestDestination open() {
         return empty.get();
     }
 

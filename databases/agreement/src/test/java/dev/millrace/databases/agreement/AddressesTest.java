@@ -7,7 +7,7 @@ import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.sql.internal.Dialects;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
-import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.history.MessageRows;
 import java.nio.file.Path;
 import org.junit.jupiter.api.io.TempDir;
@@ -69,8 +69,8 @@ class AddressesTest {
     @ParameterizedTest
     @ValueSource(strings = {"sqlite", "duckdb"})
     void aCheckCreatesNoFile(String scheme, @TempDir Path directory) {
-        try (Target fresh = Target.at(scheme + ":///" + directory.resolve("new.db"));
-                Target nowhere = Target.at(scheme + ":///" + directory.resolve("missing/new.db"))) {
+        try (TestDestination fresh = TestDestination.at(scheme + ":///" + directory.resolve("new.db"));
+                TestDestination nowhere = TestDestination.at(scheme + ":///" + directory.resolve("missing/new.db"))) {
             assertThat(fresh.destination().check(new MessageRows()).ok()).isTrue();
             assertThat(nowhere.destination().check(new MessageRows()).problems())
                     .singleElement()

@@ -8,7 +8,7 @@ import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.template.TopicSelector;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.Rows;
-import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.automatic.AutomaticRows;
 import dev.millrace.sql.internal.automatic.Origin;
 import dev.millrace.sql.internal.database.Dialect;
@@ -59,17 +59,19 @@ class AgreementTest {
             "\"now\"",
             "\"2026-02-30\"");
 
-    private static List<Target> targets;
+    private static List<TestDestination> targets;
 
     @BeforeAll
     static void open() {
         targets = List.of(
-                Target.owning(Postgres.shared().createDatabase()), Target.inFile("duckdb"), Target.inFile("sqlite"));
+                TestDestination.owning(Postgres.shared().createDatabase()),
+                TestDestination.inFile("duckdb"),
+                TestDestination.inFile("sqlite"));
     }
 
     @AfterAll
     static void close() {
-        targets.forEach(Target::close);
+        targets.forEach(TestDestination::close);
     }
 
     private static String value(Random random) {
@@ -100,7 +102,7 @@ class AgreementTest {
     }
 
     /** What became of each message, by its number. */
-    private static Map<Integer, String> refusals(Target target, Rows rows, List<Entry> entries) {
+    private static Map<Integer, String> refusals(TestDestination target, Rows rows, List<Entry> entries) {
         Map<Integer, String> outcomes = new TreeMap<>();
         for (int from = 0; from < entries.size(); from += BATCH) {
             target.commit(rows, entries.subList(from, Math.min(entries.size(), from + BATCH)))
@@ -111,7 +113,8 @@ class AgreementTest {
     }
 
     /** Adds what a column holds, in one spelling for all drivers. */
-    private static void read(Target target, String table, String column, String type, Map<Integer, String> to) {
+    private static void read(
+            TestDestination target, String table, String column, String type, Map<Integer, String> to) {
         Dialect dialect = target.dialect();
         String value =
                 type.startsWith("timestamp") ? dialect.epochMillis(dialect.quote(column)) : dialect.quote(column);
@@ -132,7 +135,7 @@ class AgreementTest {
                 }));
     }
 
-    private static void assertAgree(List<Entry> entries, Function<Target, Map<Integer, String>> run) {
+    private static void assertAgree(List<Entry> entries, Function<TestDestination, Map<Integer, String>> run) {
         List<Map<Integer, String>> outcomes = targets.stream().map(run).toList();
         assertThat(outcomes.get(0).values())
                 .anyMatch(outcome -> !outcome.startsWith("refused") && !outcome.endsWith("null"));

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.sql.internal.SqlSettings;
-import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.template.TemplateRows;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class TemplateRulesTest {
     private static TemplateRows parse(String scheme, String sql, String eventsSql) {
         String uri = scheme.equals("postgres") ? "postgres://ann@localhost/db" : scheme + ":///mine.db";
-        return TemplateRows.parse(SqlSettings.of(uri), sql, eventsSql, Target.PLACEHOLDERS);
+        return TemplateRows.parse(SqlSettings.of(uri), sql, eventsSql, TestDestination.PLACEHOLDERS);
     }
 
     /** A caret stands before the character that the error must point at. */

@@ -24,8 +24,9 @@ import org.jspecify.annotations.Nullable;
  * One connection, borrowed by one thread for a transaction or a few. Every statement belongs inside a transaction:
  * behind a pooler, nothing else is sure to reach the same server process twice.
  *
- * <p>Some databases commit at every CREATE or ALTER. So only {@link #create} is ever called in a transaction that holds
- * rows or moves a cursor, and whoever changes a table takes a {@link #lock} and then looks at what is there.
+ * <p>Some databases commit at every CREATE or ALTER. So whoever changes a table takes a {@link #lock} and then looks at
+ * what is there, in a transaction that holds no rows and moves no cursor. The exceptions are {@link #create} and the
+ * indexes of {@link TableAccess}, which must then be made without committing the rest.
  */
 public abstract class Session implements AutoCloseable {
     protected final Connection connection;

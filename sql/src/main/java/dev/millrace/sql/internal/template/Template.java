@@ -29,7 +29,7 @@ final class Template {
 
     private final String sql;
     private final List<Placeholder> placeholders = new ArrayList<>();
-    private final Parameters parameters;
+    private final TemplateParameters parameters;
     private final List<SqlType> types;
     private final Optional<SingleInsert> insert;
 
@@ -55,7 +55,7 @@ final class Template {
             text.append(" ? ");
         }
         this.sql = text.toString();
-        this.parameters = new Parameters(statement, dialect, sql, placeholders);
+        this.parameters = new TemplateParameters(statement, dialect, sql, placeholders);
         this.types = parameters.types();
         this.insert = SingleInsert.recognise(Statement.scan(sql, dialect.syntax()), dialect);
     }

@@ -11,7 +11,7 @@ import dev.millrace.core.internal.template.TopicSelector;
 import dev.millrace.shape.internal.PayloadDecoder;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.Rows;
-import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.TestedDatabase;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.schema.TableName;
@@ -39,7 +39,7 @@ public final class Landed implements AutoCloseable {
             .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
             .build();
 
-    final Target target;
+    final TestDestination target;
     private final AtomicInteger sent = new AtomicInteger();
 
     Landed(TestedDatabase tested) {

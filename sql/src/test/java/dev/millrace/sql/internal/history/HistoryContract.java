@@ -12,7 +12,7 @@ import dev.millrace.core.internal.payload.PayloadText;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.Entries;
-import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.TestedDatabase;
 import dev.millrace.sql.internal.schema.BuiltInTables;
 import dev.millrace.testkit.DeviceSamples;
@@ -30,7 +30,7 @@ public abstract class HistoryContract {
     private final TestedDatabase tested;
 
     @AutoClose
-    private Target target;
+    private TestDestination target;
 
     private final Map<DataRecord, Integer> added = new LinkedHashMap<>();
 
@@ -127,8 +127,8 @@ public abstract class HistoryContract {
         for (int replays = 0; replays < 2; replays++) {
             try (Sink sink = target.destination().sink("replay", readings().forReplay(added::put))) {
                 sink.claim("log");
-                Target.commit(sink, all.subList(0, 3));
-                Target.commit(sink, all.subList(3, 5));
+                TestDestination.commit(sink, all.subList(0, 3));
+                TestDestination.commit(sink, all.subList(3, 5));
             }
             assertThat(target.rows("SELECT count(*) FROM readings GROUP BY value, text ORDER BY 1"))
                     .containsExactly("1", "1", "1", "1", "2", "3");

@@ -8,7 +8,7 @@ import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.MessageProperties.UserProperty;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.Rows;
-import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.TestedDatabase;
 import dev.millrace.sql.internal.syntax.Syntax;
 import java.util.Collections;
@@ -23,7 +23,7 @@ public abstract class BindingContract {
     private final TestedDatabase tested;
 
     @AutoClose
-    private Target target;
+    private TestDestination target;
 
     protected BindingContract(TestedDatabase tested) {
         this.tested = tested;

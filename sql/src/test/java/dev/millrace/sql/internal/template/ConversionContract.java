@@ -7,7 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.sql.internal.Entries;
-import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.TestedDatabase;
 import java.util.List;
 import java.util.stream.Stream;
@@ -20,7 +20,7 @@ public abstract class ConversionContract {
     private final TestedDatabase tested;
 
     @AutoClose
-    private Target target;
+    private TestDestination target;
 
     protected ConversionContract(TestedDatabase tested) {
         this.tested = tested;
@@ -190,9 +190,9 @@ public abstract class ConversionContract {
         target.execute("CREATE TABLE t (n double precision)");
         try (Sink sink = target.destination().sink("test", target.template("INSERT INTO t VALUES (${payload})"))) {
             sink.claim("log");
-            assertThat(Target.commit(sink, Entries.messages("1.5"))).isEmpty();
+            assertThat(TestDestination.commit(sink, Entries.messages("1.5"))).isEmpty();
             target.execute("DROP TABLE t", "CREATE TABLE t (n integer)");
-            assertThat(Target.commit(sink, Entries.messages("1.5"))).hasSize(1);
+            assertThat(TestDestination.commit(sink, Entries.messages("1.5"))).hasSize(1);
         }
     }
 

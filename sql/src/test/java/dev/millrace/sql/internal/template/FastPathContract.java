@@ -10,7 +10,7 @@ import dev.millrace.core.internal.pipeline.SmallerBatchException;
 import dev.millrace.shape.internal.PayloadDecoder;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.Rows;
-import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.TestedDatabase;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -107,8 +107,8 @@ public abstract class FastPathContract {
     /** For the cases that are particular to one database. */
     public static void assertBatchedAsOneByOne(TestedDatabase tested, Case test) {
         List<Entry> entries = messages();
-        try (Target batched = tested.open();
-                Target single = tested.open()) {
+        try (TestDestination batched = tested.open();
+                TestDestination single = tested.open()) {
             batched.execute(test.setUp().toArray(String[]::new));
             single.execute(test.setUp().toArray(String[]::new));
 
@@ -123,7 +123,7 @@ public abstract class FastPathContract {
     /** Each value fills a batch of its own, since the search for a bad row would end up on the slow path. */
     @Test
     void anOddValueIsStoredOrRefusedAlikeOnEitherPath() {
-        try (Target target = tested.open()) {
+        try (TestDestination target = tested.open()) {
             assumeTrue(target.dialect().loadsInBulk());
             for (String type :
                     List.of("text", "integer", "double precision", "numeric(9, 2)", "boolean", "json", "timestamp")) {
@@ -138,7 +138,7 @@ public abstract class FastPathContract {
         }
     }
 
-    private static Set<String> outcome(Target target, String template, List<Entry> entries) {
+    private static Set<String> outcome(TestDestination target, String template, List<Entry> entries) {
         try {
             return target.destination().transaction(session -> {
                 target.template(template)
@@ -172,7 +172,7 @@ public abstract class FastPathContract {
         return entries;
     }
 
-    private static List<String> refusedOneByOne(Target target, String template, List<Entry> entries) {
+    private static List<String> refusedOneByOne(TestDestination target, String template, List<Entry> entries) {
         Rows rows = target.template(UNRECOGNISABLE + template);
         List<String> refused = new ArrayList<>();
         for (Entry entry : entries) {
@@ -188,7 +188,7 @@ public abstract class FastPathContract {
         return refused;
     }
 
-    private static List<String> refusedInBatches(Target target, String template, List<Entry> entries) {
+    private static List<String> refusedInBatches(TestDestination target, String template, List<Entry> entries) {
         try {
             return target.commit(target.template(template), entries).stream()
                     .map(letter -> letter.entry().id())

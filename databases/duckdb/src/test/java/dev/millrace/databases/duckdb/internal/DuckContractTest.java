@@ -4,7 +4,7 @@ import static dev.millrace.sql.internal.template.FastPathContract.PLAIN;
 import static dev.millrace.sql.internal.template.FastPathContract.UNKEYED;
 
 import dev.millrace.sql.internal.DatabaseContract;
-import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.TestedDatabase;
 import dev.millrace.sql.internal.template.FastPathContract;
 import java.util.List;
@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 class DuckContractTest extends DatabaseContract {
     private static final TestedDatabase DUCKDB = new TestedDatabase(
-            () -> Target.inFile("duckdb"),
+            () -> TestDestination.inFile("duckdb"),
             "json",
             Set.of(
                     TestedDatabase.Trait.SCHEMAS,

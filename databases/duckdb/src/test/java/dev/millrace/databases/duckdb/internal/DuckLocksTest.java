@@ -9,7 +9,7 @@ import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Provenance;
 import dev.millrace.core.internal.template.TopicSelector;
 import dev.millrace.sql.internal.Rows;
-import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.automatic.AutomaticRows;
 import dev.millrace.sql.internal.automatic.Origin;
 import dev.millrace.sql.internal.database.Session;
@@ -34,7 +34,7 @@ class DuckLocksTest {
     }
 
     /** Writes and commits on another thread, as another integration does. */
-    private static void write(Target target, String table, Origin origin) {
+    private static void write(TestDestination target, String table, Origin origin) {
         Entry message = new SourceRequest("orders", "test", "node", false)
                 .message("orders", "{\"n\":1}".getBytes(UTF_8), 0, new Provenance("queue", "1", Map.of()));
         CompletableFuture.runAsync(() -> assertThat(target.commit(table(table, origin), List.of(message)))
@@ -45,7 +45,7 @@ class DuckLocksTest {
     @ParameterizedTest
     @ValueSource(strings = {"BROKER", "SOURCE"})
     void aWriterOfOneTableHoldsUpNoOther(Origin origin) {
-        try (Target target = Target.inFile("duckdb")) {
+        try (TestDestination target = TestDestination.inFile("duckdb")) {
             write(target, "busy", origin);
             target.destination().transaction(session -> {
                 TableAccess.of(session, TableName.of("busy")).lockForWriting();
@@ -59,8 +59,8 @@ class DuckLocksTest {
 
     @Test
     void twoFilesWithOneNameShareNoLock() {
-        try (Target one = Target.inFile("duckdb");
-                Target other = Target.inFile("duckdb")) {
+        try (TestDestination one = TestDestination.inFile("duckdb");
+                TestDestination other = TestDestination.inFile("duckdb")) {
             one.destination().transaction(session -> {
                 session.lock("t");
                 write(other, "t", Origin.BROKER);

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.sql.internal.Entries;
-import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestDestination;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -13,7 +13,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class DuckTemplateTest {
     @AutoClose
-    private final Target target = Target.inFile("duckdb");
+    private final TestDestination target = TestDestination.inFile("duckdb");
 
     @ParameterizedTest
     @ValueSource(

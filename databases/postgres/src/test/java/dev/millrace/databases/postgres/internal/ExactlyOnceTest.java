@@ -11,7 +11,7 @@ import dev.millrace.core.internal.pipeline.Step;
 import dev.millrace.shape.internal.PayloadDecoder;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.Rows;
-import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.testkit.Database;
 import dev.millrace.testkit.PgBouncer;
 import dev.millrace.testkit.Ports;
@@ -41,7 +41,7 @@ class ExactlyOnceTest {
 
     private final List<DeadLetter> deadLetters = new CopyOnWriteArrayList<>();
 
-    private Pipeline pipeline(Target target, String template) {
+    private Pipeline pipeline(TestDestination target, String template) {
         Rows rows = target.template(template);
         return new Pipeline(
                 () -> new NumberedSource(false),
@@ -74,7 +74,8 @@ class ExactlyOnceTest {
     void aCutOnEitherSideOfCommitNeitherLosesNorDoubles(String template) {
         try (Database database = Postgres.shared().createDatabase();
                 TcpProxy proxy = TcpProxy.to(database.port());
-                Target target = Target.at(database.through(proxy.port()).uri() + "?sslmode=disable");
+                TestDestination target =
+                        TestDestination.at(database.through(proxy.port()).uri() + "?sslmode=disable");
                 Pipeline pipeline = pipeline(target, template)) {
             database.execute(TABLE);
             commitOneBatch(pipeline);
@@ -100,7 +101,8 @@ class ExactlyOnceTest {
     void aCutInAJoinedCommitNeitherLosesNorDoubles(String text, boolean arrives, int stored) {
         try (Database database = Postgres.shared().createDatabase();
                 TcpProxy proxy = TcpProxy.to(database.port());
-                Target target = Target.at(database.through(proxy.port()).uri() + "?sslmode=disable");
+                TestDestination target =
+                        TestDestination.at(database.through(proxy.port()).uri() + "?sslmode=disable");
                 Pipeline pipeline = new Pipeline(
                         () -> new NumberedSource(true),
                         PayloadDecoder.JSON,
@@ -133,7 +135,7 @@ class ExactlyOnceTest {
         try (Postgres postgres = Postgres.durable("synchronous_commit=off", "wal_writer_delay=10s")) {
             Database database = postgres.createDatabase();
             database.execute("SET synchronous_commit = on; " + TABLE);
-            try (Target target = Target.at(database.uri());
+            try (TestDestination target = TestDestination.at(database.uri());
                     Pipeline pipeline = pipeline(target, COPIED)) {
                 for (int round = 0; round < 3; round++) {
                     commitOneBatch(pipeline);
@@ -154,7 +156,8 @@ class ExactlyOnceTest {
     void afterAFailoverItGoesBackToWhatTheSurvivorHas() {
         try (Database database = Postgres.shared().createDatabase();
                 TcpProxy first = TcpProxy.to(database.port());
-                Target target = Target.at(database.uri().replace("@", "@" + Ports.HOST + ":" + first.port() + ","));
+                TestDestination target =
+                        TestDestination.at(database.uri().replace("@", "@" + Ports.HOST + ":" + first.port() + ","));
                 Pipeline pipeline = pipeline(target, COPIED)) {
             database.execute(TABLE);
             commitOneBatch(pipeline);
@@ -172,7 +175,7 @@ class ExactlyOnceTest {
     @Test
     void twoLiveWritersTakeTheCursorFromEachOtherWithoutDoubling() {
         try (Database database = Postgres.shared().createDatabase();
-                Target target = Target.at(database.uri());
+                TestDestination target = TestDestination.at(database.uri());
                 Pipeline one = pipeline(target, COPIED);
                 Pipeline other = pipeline(target, BATCHED)) {
             database.execute(TABLE);
@@ -189,7 +192,7 @@ class ExactlyOnceTest {
     void worksThroughPgBouncerAndLeavesNothingOnItsConnections(String template) throws SQLException {
         try (Database database = Postgres.shared().createDatabase();
                 PgBouncer bouncer = PgBouncer.start(database);
-                Target target = Target.at(bouncer.database().uri());
+                TestDestination target = TestDestination.at(bouncer.database().uri());
                 Pipeline pipeline = pipeline(target, template)) {
             database.execute(TABLE);
             // With two connections to the server, it hands each transaction the one that the last did not have.

@@ -7,7 +7,7 @@ import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.SqlSettings;
-import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.testkit.Database;
 import dev.millrace.testkit.Postgres;
 import java.sql.Connection;
@@ -46,7 +46,7 @@ class ManyDestinationsTest {
     private final Database database = postgres.createDatabase();
 
     private final ExecutorService threads = Executors.newCachedThreadPool();
-    private final List<Target> targets = new ArrayList<>();
+    private final List<TestDestination> targets = new ArrayList<>();
 
     @BeforeAll
     static void start() {
@@ -61,22 +61,22 @@ class ManyDestinationsTest {
     @AfterEach
     void closeTargets() {
         threads.shutdownNow();
-        targets.forEach(Target::close);
+        targets.forEach(TestDestination::close);
     }
 
-    private Target target(String uri, Duration queryTimeout) {
+    private TestDestination target(String uri, Duration queryTimeout) {
         Duration wait = Duration.ofSeconds(25);
-        Target target = new Target(
+        TestDestination target = new TestDestination(
                 new SqlSettings(uri, null, null, Delivery.AUTO, 5, wait, wait, wait, queryTimeout), () -> {});
         targets.add(target);
         return target;
     }
 
-    private static void write(Target target, String table, int n) {
+    private static void write(TestDestination target, String table, int n) {
         var sink = target.destination()
                 .sink("writer " + n, target.template("INSERT INTO " + table + " VALUES (${payload})"));
         sink.claim("log");
-        Target.commit(sink, Entries.numbered(n, n + 1));
+        TestDestination.commit(sink, Entries.numbered(n, n + 1));
     }
 
     /** All at once, and none may fail even once. */
@@ -84,7 +84,7 @@ class ManyDestinationsTest {
         CompletableFuture<?>[] writes = new CompletableFuture<?>[count];
         for (int i = 0; i < count; i++) {
             int n = i;
-            Target target = target(uri.apply(n), Duration.ofSeconds(25));
+            TestDestination target = target(uri.apply(n), Duration.ofSeconds(25));
             writes[n] = CompletableFuture.runAsync(() -> write(target, "t", n), threads);
         }
         return CompletableFuture.allOf(writes);
@@ -114,7 +114,7 @@ class ManyDestinationsTest {
         await().until(() -> database.number(OURS) <= SHARE);
         assertThat(database.column("SELECT n FROM t")).hasSize(MANY).doesNotHaveDuplicates();
 
-        targets.forEach(Target::close);
+        targets.forEach(TestDestination::close);
         await().until(() -> database.number(OURS) == 0);
     }
 
@@ -145,7 +145,7 @@ class ManyDestinationsTest {
     @Test
     void oneThatIsStuckInAllItsConnectionsLeavesSomeFree() throws SQLException {
         Duration ages = Duration.ofMinutes(10);
-        Target stuck = new Target(
+        TestDestination stuck = new TestDestination(
                 new SqlSettings(database.uri(), null, null, Delivery.AUTO, 50, ages, ages, ages, ages), () -> {});
         targets.add(stuck);
         try (Connection holder = lock()) {
@@ -164,7 +164,7 @@ class ManyDestinationsTest {
         try (Connection holder = lock()) {
             for (int i = 0; i < 2 * SHARE; i++) {
                 int n = -1 - i;
-                Target stuck = target(database.uri(), Duration.ofSeconds(1));
+                TestDestination stuck = target(database.uri(), Duration.ofSeconds(1));
                 threads.execute(() -> {
                     while (!threads.isShutdown()) {
                         try {

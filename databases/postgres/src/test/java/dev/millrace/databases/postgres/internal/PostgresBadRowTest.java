@@ -16,7 +16,7 @@ import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.shape.internal.PayloadDecoder;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.Rows;
-import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.testkit.Database;
 import dev.millrace.testkit.Postgres;
 import java.util.ArrayList;
@@ -37,7 +37,7 @@ class PostgresBadRowTest {
     private final Database database = Postgres.shared().createDatabase();
 
     @AutoClose
-    private final Target target = Target.at(database.uri());
+    private final TestDestination target = TestDestination.at(database.uri());
 
     @BeforeEach
     void createTable() {

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.sql.internal.Entries;
-import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.testkit.Postgres;
 import java.util.Collections;
 import java.util.List;
@@ -15,7 +15,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class PostgresBindingTest {
     @AutoClose
-    private final Target target = Target.owning(Postgres.shared().createDatabase());
+    private final TestDestination target =
+            TestDestination.owning(Postgres.shared().createDatabase());
 
     private void run(String sql, Entry... entries) {
         assertThat(target.commit(target.template(sql), List.of(entries))).isEmpty();

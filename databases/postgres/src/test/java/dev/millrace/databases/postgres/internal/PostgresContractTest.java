@@ -4,7 +4,7 @@ import static dev.millrace.sql.internal.template.FastPathContract.PLAIN;
 import static dev.millrace.sql.internal.template.FastPathContract.UNKEYED;
 
 import dev.millrace.sql.internal.DatabaseContract;
-import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.TestedDatabase;
 import dev.millrace.sql.internal.template.FastPathContract;
 import dev.millrace.testkit.Database;
@@ -34,9 +34,9 @@ class PostgresContractTest extends DatabaseContract {
         super(POSTGRES);
     }
 
-    private static Target inNewSchema() {
+    private static TestDestination inNewSchema() {
         String schema = "case_" + schemas++;
-        Target target = Target.at(DATABASE.uri() + "?currentSchema=" + schema);
+        TestDestination target = TestDestination.at(DATABASE.uri() + "?currentSchema=" + schema);
         target.execute("CREATE SCHEMA " + schema);
         return target;
     }

@@ -9,7 +9,7 @@ import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Provenance;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.sql.internal.Entries;
-import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.automatic.Landed;
 import dev.millrace.sql.internal.automatic.Origin;
 import dev.millrace.sql.internal.history.MessageRows;
@@ -39,7 +39,7 @@ class PostgresTablesTest {
     private final Database database = Postgres.shared().createDatabase();
 
     @AutoClose
-    private final Target target = Target.at(database.uri());
+    private final TestDestination target = TestDestination.at(database.uri());
 
     /** Two payloads share each id. A message that is delivered again gets another time. */
     private static List<Entry> delivered(int from, int to, String time) {
@@ -52,7 +52,7 @@ class PostgresTablesTest {
                 .toList();
     }
 
-    private static void deliverWithRepeats(Target to) {
+    private static void deliverWithRepeats(TestDestination to) {
         assertThat(to.commit(Landed.rows(Origin.SOURCE), delivered(0, 200, "2025-12-31T23:59:59Z")))
                 .isEmpty();
         assertThat(to.commit(Landed.rows(Origin.SOURCE), delivered(101, 300, "2026-01-01T00:00:01Z")))
@@ -143,9 +143,9 @@ class PostgresTablesTest {
             Database publisher = logical.createDatabase();
             Database subscriber = logical.createDatabase();
             publisher.execute(PUBLISH);
-            try (Target published = Target.at(publisher.uri());
-                    Target copy = Target.at(subscriber.uri())) {
-                for (Target each : List.of(published, copy)) {
+            try (TestDestination published = TestDestination.at(publisher.uri());
+                    TestDestination copy = TestDestination.at(subscriber.uri())) {
+                for (TestDestination each : List.of(published, copy)) {
                     each.destination().sink("test", new MessageRows());
                 }
                 publisher.execute("SELECT pg_create_logical_replication_slot('copy', 'pgoutput')");

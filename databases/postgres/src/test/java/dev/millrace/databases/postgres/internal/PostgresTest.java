@@ -13,7 +13,7 @@ import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.SqlSettings;
-import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.history.MessageRows;
 import dev.millrace.testkit.Database;
 import dev.millrace.testkit.Postgres;
@@ -38,12 +38,12 @@ class PostgresTest {
     private final String role = admin.name() + "_writer";
 
     @AutoClose
-    private final Target target = target(Delivery.AUTO, "");
+    private final TestDestination target = target(Delivery.AUTO, "");
 
-    private Target target(Delivery delivery, String options) {
+    private TestDestination target(Delivery delivery, String options) {
         Duration wait = Duration.ofSeconds(25);
         // The login beside the URI beats the superuser's in it.
-        return new Target(
+        return new TestDestination(
                 new SqlSettings(admin.uri() + options, role, "p@ss/word", delivery, 5, wait, wait, wait, wait),
                 () -> {});
     }
@@ -89,7 +89,7 @@ class PostgresTest {
 
     @Test
     void exactlyOnceIsRefusedWhereItCannotHold() {
-        try (Target strict = target(Delivery.EXACTLY_ONCE, "")) {
+        try (TestDestination strict = target(Delivery.EXACTLY_ONCE, "")) {
             assertThat(strict.destination().check(strict.template(INSERT)).ok()).isFalse();
             assertThatThrownBy(() -> strict.commit(strict.template(INSERT), Entries.numbered(0, 1)))
                     .isInstanceOf(PausedException.class)
@@ -100,7 +100,7 @@ class PostgresTest {
     @Test
     void atLeastOnceCreatesNothing() {
         grant("CREATE ON SCHEMA public");
-        try (Target plain = target(Delivery.AT_LEAST_ONCE, "")) {
+        try (TestDestination plain = target(Delivery.AT_LEAST_ONCE, "")) {
             plain.commit(plain.template(INSERT), Entries.numbered(0, 1));
         }
         assertThat(tables("public")).containsExactly("t");
@@ -132,10 +132,10 @@ class PostgresTest {
     @Test
     void aPolicyAddedWhileItRunsRefusesJustItsRows() {
         Sink sink = target.destination().sink("test", target.template(INSERT));
-        Target.commit(sink, Entries.numbered(0, 100));
+        TestDestination.commit(sink, Entries.numbered(0, 100));
         admin.execute("ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t WITH CHECK (n % 40 <> 0)");
 
-        assertThat(Target.commit(sink, Entries.numbered(100, 200)))
+        assertThat(TestDestination.commit(sink, Entries.numbered(100, 200)))
                 .extracting(letter -> letter.entry().id(), DeadLetter::code)
                 .containsExactly(tuple("120", "42501"), tuple("160", "42501"));
         assertThat(admin.number("SELECT count(*) FROM t")).isEqualTo(198);
@@ -195,8 +195,8 @@ class PostgresTest {
 
     @Test
     void theUriMayNameTheApplicationAndInsistOnChannelBinding() {
-        try (Target named = target(Delivery.AUTO, "?application_name=plant&channel_binding=prefer");
-                Target bound = target(Delivery.AUTO, "?sslmode=disable&channel_binding=require")) {
+        try (TestDestination named = target(Delivery.AUTO, "?application_name=plant&channel_binding=prefer");
+                TestDestination bound = target(Delivery.AUTO, "?sslmode=disable&channel_binding=require")) {
             assertThat(named.rows("SHOW application_name")).containsExactly("plant");
             assertThatThrownBy(() -> bound.rows("SELECT 1")).hasMessageMatching("(?is).*channel binding.*");
         }
@@ -251,7 +251,7 @@ class PostgresTest {
     @Test
     void historyAndCursorsGoToTheCurrentSchema() {
         admin.execute("CREATE SCHEMA iot AUTHORIZATION " + role);
-        try (Target iot = target(Delivery.AUTO, "?currentSchema=iot")) {
+        try (TestDestination iot = target(Delivery.AUTO, "?currentSchema=iot")) {
             iot.commit(new MessageRows(), Entries.numbered(0, 100));
         }
         assertThat(tables("iot")).containsExactly("messages", "millrace_cursors");

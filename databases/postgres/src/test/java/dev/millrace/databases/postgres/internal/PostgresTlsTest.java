@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.core.internal.pipeline.OutageException;
-import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.testkit.Authority;
 import dev.millrace.testkit.Database;
 import dev.millrace.testkit.Identity;
@@ -46,7 +46,7 @@ class PostgresTlsTest {
     }
 
     private static String encrypted(String host, String options) {
-        try (Target target = Target.at(database.uri().replace(Ports.HOST, host) + "?" + options)) {
+        try (TestDestination target = TestDestination.at(database.uri().replace(Ports.HOST, host) + "?" + options)) {
             return target.rows(ENCRYPTED).get(0);
         }
     }
@@ -71,7 +71,7 @@ class PostgresTlsTest {
     @Test
     void requireRefusesAServerWithoutTls() {
         try (Database plain = Postgres.shared().createDatabase();
-                Target target = Target.at(plain.uri() + "?sslmode=require")) {
+                TestDestination target = TestDestination.at(plain.uri() + "?sslmode=require")) {
             assertThatThrownBy(() -> target.rows("SELECT 1")).hasMessageContaining("does not support SSL");
         }
     }
@@ -79,7 +79,7 @@ class PostgresTlsTest {
     @Test
     void theSystemsAuthoritiesMeanVerifyFull() {
         try (Database plain = Postgres.shared().createDatabase();
-                Target target = Target.at(plain.uri() + "?sslrootcert=system")) {
+                TestDestination target = TestDestination.at(plain.uri() + "?sslrootcert=system")) {
             assertThatThrownBy(() -> target.rows("SELECT 1")).hasMessageContaining("does not support SSL");
         }
         assertThatThrownBy(() -> encrypted("localhost", "sslrootcert=system"))
@@ -95,7 +95,7 @@ class PostgresTlsTest {
                     + " current_setting('hba_file')); END$$");
             strict.stop();
             strict.start();
-            try (Target target = Target.at(only.uri() + "?sslmode=allow")) {
+            try (TestDestination target = TestDestination.at(only.uri() + "?sslmode=allow")) {
                 assertThat(target.rows(ENCRYPTED)).containsExactly("t");
             }
         }

@@ -8,7 +8,7 @@ import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.SqlSettings;
-import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.history.MessageRows;
 import dev.millrace.testkit.Command;
 import dev.millrace.testkit.Database;
@@ -76,7 +76,7 @@ class PostgresUriTest {
         String seenByPsql = Command.program("psql", "--no-psqlrc", "-At", "--dbname=" + uri, "--command=" + SESSION)
                 .run()
                 .orFail();
-        try (Target target = Target.at(uri)) {
+        try (TestDestination target = TestDestination.at(uri)) {
             assertThat(target.rows(SESSION)).containsExactly(seenByPsql.strip());
         }
     }
@@ -85,8 +85,8 @@ class PostgresUriTest {
     void aUnixSocketCarriesLargePayloadsAndTimesOut() {
         Duration wait = Duration.ofSeconds(25);
         String uri = uri("{dir}:{port}/{db}");
-        try (Target target = Target.at(uri);
-                Target hasty = new Target(
+        try (TestDestination target = TestDestination.at(uri);
+                TestDestination hasty = new TestDestination(
                         new SqlSettings(uri, null, null, Delivery.AUTO, 1, wait, wait, Duration.ofSeconds(2), wait),
                         () -> {})) {
             String large = "x".repeat(3 << 20);
@@ -104,7 +104,7 @@ class PostgresUriTest {
 
     @Test
     void namesASocketThatIsNotThere() {
-        try (Target target = Target.at(uri("{dir}:1/{db}"))) {
+        try (TestDestination target = TestDestination.at(uri("{dir}:1/{db}"))) {
             assertThatThrownBy(() -> target.rows("SELECT 1")).hasMessageContaining(".s.PGSQL.1: No such file");
         }
     }
@@ -115,8 +115,8 @@ class PostgresUriTest {
             silent.freeze();
             Duration ages = Duration.ofMinutes(5);
             String uri = uri(Ports.HOST + ":" + silent.port() + ",{tcp}/{db}?connect_timeout=3");
-            try (Target target =
-                    new Target(new SqlSettings(uri, null, null, Delivery.AUTO, 1, ages, ages, ages, ages), () -> {})) {
+            try (TestDestination target = new TestDestination(
+                    new SqlSettings(uri, null, null, Delivery.AUTO, 1, ages, ages, ages, ages), () -> {})) {
                 assertThat(target.rows("SELECT 1")).containsExactly("1");
             }
         }
@@ -125,7 +125,7 @@ class PostgresUriTest {
     @Test
     void passesOverAHostThatTakesNoWrites() {
         try (Database readOnly = postgres.createDatabase();
-                Target target = Target.at(readOnly.uri() + "?target_session_attrs=read-write")) {
+                TestDestination target = TestDestination.at(readOnly.uri() + "?target_session_attrs=read-write")) {
             database.execute("ALTER DATABASE " + readOnly.name() + " SET default_transaction_read_only = on");
             assertThatThrownBy(() -> target.rows("SELECT 1")).hasMessageContaining("no host takes writes");
         }
@@ -133,8 +133,8 @@ class PostgresUriTest {
 
     @Test
     void refusesAWayToLogInThatWasRuledOut() {
-        try (Target scram = Target.at(database.uri() + "?require_auth=scram-sha-256");
-                Target md5 = Target.at(database.uri() + "?require_auth=md5")) {
+        try (TestDestination scram = TestDestination.at(database.uri() + "?require_auth=scram-sha-256");
+                TestDestination md5 = TestDestination.at(database.uri() + "?require_auth=md5")) {
             assertThat(scram.rows("SELECT 1")).containsExactly("1");
             assertThatThrownBy(() -> md5.rows("SELECT 1")).hasMessageMatching("(?is).*authentication.*");
         }

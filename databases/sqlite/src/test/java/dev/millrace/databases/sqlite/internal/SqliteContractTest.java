@@ -4,7 +4,7 @@ import static dev.millrace.sql.internal.template.FastPathContract.PLAIN;
 import static dev.millrace.sql.internal.template.FastPathContract.UNKEYED;
 
 import dev.millrace.sql.internal.DatabaseContract;
-import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.TestedDatabase;
 import dev.millrace.sql.internal.template.FastPathContract;
 import java.util.Set;
@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 
 class SqliteContractTest extends DatabaseContract {
     private static final TestedDatabase SQLITE = new TestedDatabase(
-            () -> Target.inFile("sqlite"),
+            () -> TestDestination.inFile("sqlite"),
             "json",
             Set.of(
                     TestedDatabase.Trait.DEFERRED_CONSTRAINTS,

@@ -7,7 +7,7 @@ import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
-import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.history.MessageRows;
 import dev.millrace.sql.internal.template.TemplateRows;
 import java.io.IOException;
@@ -27,7 +27,7 @@ class EmbeddedDatabaseTest {
 
     private static void store(EmbeddedDatabase database, int messages) {
         try (SqlWriter destination = SqlWriter.open("messages", EMBEDDED, () -> database)) {
-            Target.commit(destination, new MessageRows(), Entries.numbered(0, messages));
+            TestDestination.commit(destination, new MessageRows(), Entries.numbered(0, messages));
         }
     }
 
@@ -88,10 +88,10 @@ class EmbeddedDatabaseTest {
     @Test
     void keepsIntegrationsFromItsOwnTablesAndFile() {
         assertThatThrownBy(() -> TemplateRows.parse(
-                        EMBEDDED, "INSERT INTO messages (id) VALUES (${id})", null, Target.PLACEHOLDERS))
+                        EMBEDDED, "INSERT INTO messages (id) VALUES (${id})", null, TestDestination.PLACEHOLDERS))
                 .hasMessageContaining("built in");
         try (EmbeddedDatabase database = EmbeddedDatabase.open(directory, SETTINGS)) {
-            SqlSettings own = SqlSettings.of("sqlite:///" + directory.resolve(EmbeddedDatabase.FILE));
+            SqlSettings own = SqlSettings.of("duckdb:///" + directory.resolve(EmbeddedDatabase.FILE));
             assertThatThrownBy(() -> SqlWriter.open("test", own, () -> database))
                     .hasMessageContaining("belongs to Millrace");
         }

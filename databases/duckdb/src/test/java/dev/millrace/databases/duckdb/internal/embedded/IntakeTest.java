@@ -8,7 +8,7 @@ import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
-import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.history.MessageRows;
 import dev.millrace.sql.internal.history.Retention;
 import java.nio.file.Path;
@@ -66,10 +66,10 @@ class IntakeTest {
 
     @Test
     void rowsLandAndShowWhileAQueryReadsTheirTable() {
-        Target.commit(destination, new MessageRows(), Entries.numbered(0, 10));
+        TestDestination.commit(destination, new MessageRows(), Entries.numbered(0, 10));
         start("SELECT sum(hash(range, id)) FROM messages, range(1000000000000)");
         for (int batch = 1; batch <= 5; batch++) {
-            Target.commit(destination, new MessageRows(), Entries.numbered(batch * 10, batch * 10 + 10));
+            TestDestination.commit(destination, new MessageRows(), Entries.numbered(batch * 10, batch * 10 + 10));
         }
         assertThat(Retention.prune(destination, Instant.ofEpochSecond(10))).isEqualTo(10);
         assertThat(Results.single(database, "SELECT count(*) FROM messages")).isEqualTo(50L);
@@ -100,8 +100,8 @@ class IntakeTest {
 
         await().atMost(PATIENCE)
                 .ignoreException(OutageException.class)
-                .until(() ->
-                        Target.commit(destination, new MessageRows(), large).isEmpty());
+                .until(() -> TestDestination.commit(destination, new MessageRows(), large)
+                        .isEmpty());
 
         assertThat(results.get(0))
                 .failsWithin(PATIENCE)

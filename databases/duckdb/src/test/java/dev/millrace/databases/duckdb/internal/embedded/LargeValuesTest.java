@@ -13,7 +13,7 @@ import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
-import dev.millrace.sql.internal.Target;
+import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.automatic.AutomaticRows;
 import dev.millrace.sql.internal.automatic.Origin;
 import dev.millrace.sql.internal.database.Session;
@@ -73,7 +73,7 @@ class LargeValuesTest {
         try (Sink sink = destination.sink("test", rows)) {
             sink.claim("log");
             for (int i = from; i < to; i += BATCH) {
-                assertThat(Target.commit(sink, images(i, i + BATCH))).isEmpty();
+                assertThat(TestDestination.commit(sink, images(i, i + BATCH))).isEmpty();
             }
         }
     }
@@ -86,7 +86,7 @@ class LargeValuesTest {
     }
 
     private static Rows template(String sql) {
-        return TemplateRows.parse(EMBEDDED, sql, null, Target.PLACEHOLDERS);
+        return TemplateRows.parse(EMBEDDED, sql, null, TestDestination.PLACEHOLDERS);
     }
 
     @Test
@@ -126,7 +126,7 @@ class LargeValuesTest {
 
     @Test
     void aUsersOwnFileGetsLightRowGroups() {
-        try (Target target = Target.at("duckdb:///" + directory.resolve("mine.db"))) {
+        try (TestDestination target = TestDestination.at("duckdb:///" + directory.resolve("mine.db"))) {
             target.execute("CREATE TABLE t (id TEXT PRIMARY KEY, image TEXT)");
             for (int i = 0; i < IMAGES; i += BATCH) {
                 target.commit(target.template("INSERT INTO t VALUES (${id}, ${payload})"), images(i, i + BATCH));
@@ -172,7 +172,8 @@ class LargeValuesTest {
             await().atMost(Duration.ofMinutes(1))
                     .pollDelay(Duration.ZERO)
                     .ignoreException(OutageException.class)
-                    .until(() -> Target.commit(destination, rows, batch).isEmpty());
+                    .until(() ->
+                            TestDestination.commit(destination, rows, batch).isEmpty());
         }
         assertThat(whole("latest", "image")).isEqualTo((long) IMAGES);
     }
@@ -190,8 +191,8 @@ class LargeValuesTest {
     @Test
     void anInvalidatedFileIsOpenedAgainThoughAnIdleIntegrationSharesIt() {
         String uri = "duckdb:///" + directory.resolve("mine.db");
-        try (Target busy = Target.at(uri);
-                Target idle = Target.at(uri)) {
+        try (TestDestination busy = TestDestination.at(uri);
+                TestDestination idle = TestDestination.at(uri)) {
             idle.execute("CREATE TABLE t AS SELECT 1");
             assertThatThrownBy(() -> busy.execute("SET debug_checkpoint_abort = 'before_header'", "CHECKPOINT"))
                     .hasMessageContaining("FATAL");

@@ -19,7 +19,7 @@ import java.util.Map;
 import java.util.StringJoiner;
 
 /** An empty database of any dialect, opened as a destination. */
-public final class Target implements AutoCloseable {
+public final class TestDestination implements AutoCloseable {
     public static final Placeholders PLACEHOLDERS = new Placeholders(
             "test", TopicSelector.parse(List.of("tele/{device}/SENSOR"), List.of()), Map.of(), "executor");
 
@@ -27,26 +27,27 @@ public final class Target implements AutoCloseable {
     private final SqlWriter destination;
     private final Runnable cleanUp;
 
-    public Target(SqlSettings settings, Runnable cleanUp) {
+    public TestDestination(SqlSettings settings, Runnable cleanUp) {
         this.settings = settings;
         this.destination = SqlWriter.open("test", settings, () -> null);
         this.cleanUp = cleanUp;
     }
 
     /** A database that the caller looks after. */
-    public static Target at(String uri) {
-        return new Target(SqlSettings.of(uri), () -> {});
+    public static TestDestination at(String uri) {
+        return new TestDestination(SqlSettings.of(uri), () -> {});
     }
 
     /** In a new file. */
-    public static Target inFile(String scheme) {
+    public static TestDestination inFile(String scheme) {
         Scratch scratch = Scratch.create("target");
-        return new Target(SqlSettings.of(scheme + ":///" + scratch.path().resolve("mine.db")), scratch::close);
+        return new TestDestination(
+                SqlSettings.of(scheme + ":///" + scratch.path().resolve("mine.db")), scratch::close);
     }
 
     /** It drops the database when it is closed. */
-    public static Target owning(Database database) {
-        return new Target(SqlSettings.of(database.uri()), database::close);
+    public static TestDestination owning(Database database) {
+        return new TestDestination(SqlSettings.of(database.uri()), database::close);
     }
 
     public SqlSettings settings() {

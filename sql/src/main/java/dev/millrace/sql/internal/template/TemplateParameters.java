@@ -19,7 +19,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Applies the table of conversions to the values that a template's placeholders take from messages. */
-final class Parameters {
+final class TemplateParameters {
     private static final DeclaredType ANY_NUMBER = DeclaredType.of(Conversion.DECIMAL);
     private static final Pattern TEXT = Pattern.compile("(?i)text|varchar|char");
 
@@ -30,12 +30,12 @@ final class Parameters {
     private final List<ParameterPlace> places;
 
     /** The statement has its placeholders, and {@code sql} a parameter for each. */
-    Parameters(Statement statement, Dialect dialect, String sql, List<Placeholder> placeholders) {
+    TemplateParameters(Statement statement, Dialect dialect, String sql, List<Placeholder> placeholders) {
         this.sql = sql;
         this.fields = placeholders.stream()
                 .map(placeholder -> "${" + placeholder.name() + "}")
                 .toList();
-        this.sentAs = placeholders.stream().map(Parameters::typeOf).toList();
+        this.sentAs = placeholders.stream().map(TemplateParameters::typeOf).toList();
         this.places = PlaceFinder.find(statement, dialect, sentAs);
         this.types = IntStream.range(0, places.size())
                 .mapToObj(i ->
