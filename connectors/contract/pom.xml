@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>millrace-connector-contract</artifactId>
-  <description>The tests that every source must pass against its real server. Not shipped.</description>
+  <description>The tests that every source and destination must pass against its real server. Not shipped.</description>
 
   <dependencies>
     <dependency>
