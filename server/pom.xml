@@ -42,7 +42,6 @@
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-database-sqlite</artifactId>
       <version>${project.version}</version>
-      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>dev.millrace</groupId>
@@ -138,11 +137,6 @@
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-registry-prometheus</artifactId>
       <version>1.18.0</version>
-    </dependency>
-    <dependency>
-      <groupId>org.xerial</groupId>
-      <artifactId>sqlite-jdbc</artifactId>
-      <version>3.54.1.0</version>
     </dependency>
     <!-- The console's libraries. PageRoutes names these versions. -->
     <dependency>

@@ -1,6 +1,6 @@
 package dev.millrace.flink;
 
-import static dev.millrace.flink.Job.numbers;
+import static dev.millrace.flink.FlinkJob.numbers;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.testkit.ChildProcess;
@@ -34,14 +34,14 @@ class MqttSinkTest {
     }
 
     /** A job that gives the sink whatever is {@link #feed fed} to it. */
-    private Job relay(MqttSink.Builder<String> sink, int restarts) {
-        var environment = Job.environment(1, restarts);
-        var records = Job.read(
+    private FlinkJob relay(MqttSink.Builder<String> sink, int restarts) {
+        var environment = FlinkJob.environment(1, restarts);
+        var records = FlinkJob.read(
                 environment,
                 BrokerUnderTest.MILLRACE.aim(MqttSource.builder(), input).build());
         records.sinkTo(sink.build());
         passed = Seen.in(records);
-        return Job.start(environment);
+        return FlinkJob.start(environment);
     }
 
     private void feed(List<String> records) {
@@ -59,7 +59,7 @@ class MqttSinkTest {
     @MethodSource("thresholds")
     void eachThresholdStartsAFlushThatFailsTheTaskIfItTimesOut(UnaryOperator<MqttSink.Builder<String>> threshold) {
         try (TcpProxy link = TcpProxy.to(BrokerUnderTest.MOSQUITTO.port());
-                Job job = relay(threshold.apply(sink(link.port()).ackTimeoutMs(100)), 0)) {
+                FlinkJob job = relay(threshold.apply(sink(link.port()).ackTimeoutMs(100)), 0)) {
             link.freeze();
 
             feed(numbers(0, 10));
@@ -71,7 +71,7 @@ class MqttSinkTest {
     @Test
     void belowItsThresholdsItWaitsOnlyAtACheckpointWhichThenDoesNotComplete() {
         try (TcpProxy link = TcpProxy.to(BrokerUnderTest.MOSQUITTO.port());
-                Job job = relay(
+                FlinkJob job = relay(
                         sink(link.port()).ackTimeoutMs(100).batchRecords(11).maxBytes(11), 0)) {
             link.freeze();
             feed(numbers(0, 10));
@@ -88,7 +88,7 @@ class MqttSinkTest {
             BrokerUnderTest broker, int qos, boolean cleanSession) {
         try (Subscriber subscriber = broker.subscribe(output);
                 TcpProxy link = TcpProxy.to(broker.port());
-                Job job = relay(
+                FlinkJob job = relay(
                         sink(link.port()).qos(qos).cleanSession(cleanSession).batchRecords(10), 1)) {
             var cut = link.cutBefore("halfway");
             List<String> records = Stream.of(numbers(0, 55), List.of("halfway"), numbers(55, 100))
@@ -97,7 +97,7 @@ class MqttSinkTest {
 
             feed(records);
 
-            Job.awaitUntil(() -> subscriber.messages().contains(output + " 99"));
+            FlinkJob.awaitUntil(() -> subscriber.messages().contains(output + " 99"));
             assertThat(cut).isDone();
             assertThat(subscriber.messages())
                     .endsWith(records.stream()
@@ -110,7 +110,7 @@ class MqttSinkTest {
     void aRefusalInAPubackFailsTheTask() {
         try (Scratch files = Scratch.create("acl");
                 Mosquitto strict = Mosquitto.start("acl_file " + files.write("acl", "topic read #\n"));
-                Job job = relay(sink(strict.port()).batchRecords(0), 0)) {
+                FlinkJob job = relay(sink(strict.port()).batchRecords(0), 0)) {
             feed(List.of("x"));
 
             assertThat(job.failure()).contains(output, "not authorized (0x87)");
@@ -120,13 +120,13 @@ class MqttSinkTest {
     @Test
     void aRecordTooLargeEndsTheJobWithoutARestartUnlessItMayBeSkipped() {
         try (Mosquitto small = Mosquitto.start("max_packet_size 1024")) {
-            try (Job job = relay(sink(small.port()).batchRecords(1), Integer.MAX_VALUE)) {
+            try (FlinkJob job = relay(sink(small.port()).batchRecords(1), Integer.MAX_VALUE)) {
                 feed(List.of("x".repeat(2000), "after"));
 
                 assertThat(job.failure()).contains("maximum packet size is 1024", "on_error");
             }
             try (Subscriber subscriber = MosquittoClients.subscribe(small.port(), "-t", output);
-                    Job job = relay(sink(small.port()).batchRecords(1).onError("skip"), 0)) {
+                    FlinkJob job = relay(sink(small.port()).batchRecords(1).onError("skip"), 0)) {
                 assertThat(subscriber.awaitMessages(1)).containsExactly(output + " after");
             }
         }
@@ -134,7 +134,7 @@ class MqttSinkTest {
 
     @Test
     void aRecordWhoseOwnTopicHasAWildcardEndsTheJobWithoutARestart() {
-        try (Job job =
+        try (FlinkJob job =
                 relay(sink(BrokerUnderTest.MOSQUITTO.port()).topicPerRecord(record -> record), Integer.MAX_VALUE)) {
             feed(List.of("a/+"));
 

@@ -1,6 +1,6 @@
 package dev.millrace.flink;
 
-import static dev.millrace.flink.Job.numbers;
+import static dev.millrace.flink.FlinkJob.numbers;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.flink.Seen.Sighting;
@@ -23,10 +23,10 @@ import org.junit.jupiter.params.provider.EnumSource;
 class MqttSourceTest {
     private final String topic = UUID.randomUUID().toString();
 
-    private record Reading(Job job, Seen seen) implements AutoCloseable {
+    private record Reading(FlinkJob job, Seen seen) implements AutoCloseable {
         static Reading start(StreamExecutionEnvironment environment, MqttSource.Builder<String> source) {
-            Seen seen = Seen.in(Job.read(environment, source.build()));
-            return new Reading(Job.start(environment), seen);
+            Seen seen = Seen.in(FlinkJob.read(environment, source.build()));
+            return new Reading(FlinkJob.start(environment), seen);
         }
 
         void checkpoint() {
@@ -35,7 +35,7 @@ class MqttSourceTest {
 
         /** Waits until the task's second attempt has seen this, and gives all that it has seen. */
         List<String> afterRestartUpTo(String last) {
-            Job.awaitUntil(() -> seen.sightings().contains(new Sighting(last, 0, 1)));
+            FlinkJob.awaitUntil(() -> seen.sightings().contains(new Sighting(last, 0, 1)));
             return seen.sightings().stream()
                     .filter(each -> each.attempt() == 1)
                     .map(Sighting::value)
@@ -56,7 +56,7 @@ class MqttSourceTest {
     @CsvSource({"MOSQUITTO, 1", "MOSQUITTO, 2", "MILLRACE, 1", "MILLRACE, 2"})
     void aTaskThatFailsBetweenCheckpointsGetsAgainExactlyWhatNoCheckpointCovers(BrokerUnderTest broker, int qos) {
         try (Reading reading =
-                Reading.start(Job.environment(1, 1), source(broker).qos(qos))) {
+                Reading.start(FlinkJob.environment(1, 1), source(broker).qos(qos))) {
             broker.publish(topic, qos, numbers(0, 300));
             reading.seen.await(300);
             reading.checkpoint();
@@ -74,7 +74,7 @@ class MqttSourceTest {
     void aLostConnectionRestartsTheTaskAndLosesNothing(BrokerUnderTest broker) {
         try (TcpProxy link = TcpProxy.to(broker.port());
                 Reading reading =
-                        Reading.start(Job.environment(1, 1), source(broker).port(link.port()))) {
+                        Reading.start(FlinkJob.environment(1, 1), source(broker).port(link.port()))) {
             broker.publish(topic, 1, numbers(0, 50));
             reading.seen.await(50);
 
@@ -89,7 +89,7 @@ class MqttSourceTest {
     @EnumSource
     void withCheckpointingOffItWarnsAndAcknowledgesAsItEmits(BrokerUnderTest broker) {
         try (Warnings warnings = new Warnings();
-                Reading reading = Reading.start(Job.withoutCheckpoints(1, 1), source(broker))) {
+                Reading reading = Reading.start(FlinkJob.withoutCheckpoints(1, 1), source(broker))) {
             broker.publish(topic, 1, numbers(0, 50));
             reading.seen.await(50);
 
@@ -104,7 +104,7 @@ class MqttSourceTest {
     @EnumSource
     void threeSubtasksOfASharedGroupDivideTheMessages(BrokerUnderTest broker) {
         try (Reading reading =
-                Reading.start(Job.environment(3, 0), source(broker).sharedGroup("jobs"))) {
+                Reading.start(FlinkJob.environment(3, 0), source(broker).sharedGroup("jobs"))) {
             broker.publish(topic, 1, numbers(0, 300));
 
             assertThat(reading.seen.await(300)).containsExactlyInAnyOrderElementsOf(numbers(0, 300));
@@ -116,13 +116,13 @@ class MqttSourceTest {
     @CsvSource({"MOSQUITTO, 1", "MOSQUITTO, 2", "MILLRACE, 1", "MILLRACE, 2"})
     void scalingDownFromFourStrandsNothing(BrokerUnderTest broker, int parallelism) {
         var source = source(broker).sharedGroup("jobs");
-        try (Reading wide = Reading.start(Job.environment(4, 0), source)) {
+        try (Reading wide = Reading.start(FlinkJob.environment(4, 0), source)) {
             broker.publish(topic, 1, numbers(0, 100));
             wide.seen.await(100);
         }
         broker.publish(topic, 1, numbers(100, 200));
 
-        try (Reading narrow = Reading.start(Job.environment(parallelism, 0), source)) {
+        try (Reading narrow = Reading.start(FlinkJob.environment(parallelism, 0), source)) {
             broker.publish(topic, 1, numbers(200, 300));
 
             assertThat(narrow.seen.await(300)).containsExactlyInAnyOrderElementsOf(numbers(0, 300));
@@ -131,7 +131,7 @@ class MqttSourceTest {
 
     @Test
     void withoutAGroupOneSubtaskReadsAndTheOthersDoNotHoldBackEventTime() {
-        var environment = Job.environment(3, 0);
+        var environment = FlinkJob.environment(3, 0);
         environment.getConfig().setAutoWatermarkInterval(20);
         var times = WatermarkStrategy.<String>forMonotonousTimestamps()
                 .withTimestampAssigner((record, previous) -> Long.parseLong(record));
@@ -140,7 +140,7 @@ class MqttSourceTest {
                 .windowAll(TumblingEventTimeWindows.of(Duration.ofMillis(10)))
                 .reduce((left, right) -> left + ' ' + right));
 
-        try (Job job = Job.start(environment)) {
+        try (FlinkJob job = FlinkJob.start(environment)) {
             BrokerUnderTest.MILLRACE.publish(topic, 1, List.of("1", "2", "3", "50"));
 
             assertThat(windows.await(1)).containsExactly("1 2 3");
@@ -150,7 +150,7 @@ class MqttSourceTest {
     @ParameterizedTest
     @EnumSource
     void thousandsOfMessagesArriveWithinOneCheckpoint(BrokerUnderTest broker) {
-        try (Reading reading = Reading.start(Job.environment(1, 0), source(broker))) {
+        try (Reading reading = Reading.start(FlinkJob.environment(1, 0), source(broker))) {
             broker.publish(topic, 1, numbers(0, 5000));
 
             assertThat(reading.seen.await(5000)).isEqualTo(numbers(0, 5000));
@@ -163,11 +163,11 @@ class MqttSourceTest {
                 Millrace narrow = Millrace.start(directory, 20)) {
             int port = narrow.listen(null);
             try (Reading reading = Reading.start(
-                    Job.environment(1, 0).enableCheckpointing(200),
+                    FlinkJob.environment(1, 0).enableCheckpointing(200),
                     source(BrokerUnderTest.MILLRACE).port(port))) {
                 BrokerUnderTest.publish(port, topic, 1, numbers(0, 5000));
 
-                Job.awaitUntil(() -> warnings.text().contains("in-flight window"));
+                FlinkJob.awaitUntil(() -> warnings.text().contains("in-flight window"));
             }
             assertThat(warnings.text()).contains("20 messages", "max_inflight_messages", "broker.max_inflight");
         }
@@ -176,10 +176,10 @@ class MqttSourceTest {
     @ParameterizedTest
     @EnumSource
     void aJobWhoseTopicChangedIgnoresWhatItsSessionStillSubscribesTo(BrokerUnderTest broker) {
-        Reading.start(Job.environment(1, 0), source(broker)).close();
+        Reading.start(FlinkJob.environment(1, 0), source(broker)).close();
 
         try (Reading reading =
-                Reading.start(Job.environment(1, 0), source(broker).topic(topic + "/new"))) {
+                Reading.start(FlinkJob.environment(1, 0), source(broker).topic(topic + "/new"))) {
             broker.publish(topic, 1, List.of("old"));
             broker.publish(topic + "/new", 1, List.of("new"));
 

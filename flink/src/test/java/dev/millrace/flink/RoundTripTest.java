@@ -27,18 +27,18 @@ class RoundTripTest {
 
     private List<String> roundTrip(
             MqttSink.Builder<String> sink, MqttSource.Builder<String> source, List<String> sent) {
-        var reading = Job.environment(1, 0);
-        Seen seen = Seen.in(Job.read(reading, source.build()));
-        try (Job reader = Job.start(reading)) {
+        var reading = FlinkJob.environment(1, 0);
+        Seen seen = Seen.in(FlinkJob.read(reading, source.build()));
+        try (FlinkJob reader = FlinkJob.start(reading)) {
             assertThat(write(sink, sent)).isEmpty();
             return seen.await(sent.size());
         }
     }
 
     private String write(MqttSink.Builder<String> sink, List<String> records) {
-        var writing = Job.withoutCheckpoints(1, 0);
+        var writing = FlinkJob.withoutCheckpoints(1, 0);
         writing.fromData(records).sinkTo(sink.clientId(topic + "-sink").build());
-        return Job.submit(writing).failure();
+        return FlinkJob.submit(writing).failure();
     }
 
     @ParameterizedTest
@@ -92,10 +92,10 @@ class RoundTripTest {
         assertThat(write(broker.aim(MqttSink.builder(), topic).retain(true), List.of("old", "new")))
                 .isEmpty();
 
-        var environment = Job.environment(1, 0);
-        Seen seen = Seen.in(
-                Job.read(environment, broker.aim(MqttSource.builder(), topic).build()));
-        try (Job job = Job.start(environment)) {
+        var environment = FlinkJob.environment(1, 0);
+        Seen seen = Seen.in(FlinkJob.read(
+                environment, broker.aim(MqttSource.builder(), topic).build()));
+        try (FlinkJob job = FlinkJob.start(environment)) {
             assertThat(seen.await(1)).containsExactly("new");
         }
     }

@@ -41,15 +41,15 @@ final class Seen {
     }
 
     List<String> await(int atLeast) {
-        Job.awaitUntil(() -> sightings.size() >= atLeast);
+        FlinkJob.awaitUntil(() -> sightings.size() >= atLeast);
         return values();
     }
 
     /** Returns once the task has heard of the checkpoint's completion. */
-    void checkpoint(Job job) {
+    void checkpoint(FlinkJob job) {
         int before = checkpoints.get();
         job.checkpoint().join();
-        Job.awaitUntil(() -> checkpoints.get() > before);
+        FlinkJob.awaitUntil(() -> checkpoints.get() > before);
     }
 
     private static final class Watch extends RichFilterFunction<String> implements CheckpointListener {

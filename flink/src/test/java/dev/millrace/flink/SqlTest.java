@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 @ExtendWith(Rig.Shared.class)
 class SqlTest {
     private final String root = UUID.randomUUID().toString();
-    private final StreamExecutionEnvironment environment = Job.environment(1, 0);
+    private final StreamExecutionEnvironment environment = FlinkJob.environment(1, 0);
     private final StreamTableEnvironment tables = StreamTableEnvironment.create(environment);
 
     /** ROOT in the options stands for this test's own topic. */
@@ -31,9 +31,9 @@ class SqlTest {
                 """.formatted(name, columns, Ports.HOST, broker.port(), root + name, options.replace("ROOT", root)));
     }
 
-    private Job insert(String statement) {
+    private FlinkJob insert(String statement) {
         tables.createStatementSet().addInsertSql(statement).attachAsDataStream();
-        return Job.start(environment);
+        return FlinkJob.start(environment);
     }
 
     @ParameterizedTest
@@ -51,7 +51,7 @@ class SqlTest {
                 "'topic' = 'ROOT/alerts', 'format' = 'json'");
 
         try (Subscriber alerts = broker.subscribe(root + "/alerts/#");
-                Job job = insert("""
+                FlinkJob job = insert("""
                         INSERT INTO alerts
                         SELECT CASE WHEN celsius > 100 THEN REPLACE(topic, '/tele/', '/alerts/') END, celsius + 273
                         FROM readings WHERE celsius > 50
@@ -78,7 +78,7 @@ class SqlTest {
         create(broker, "report", "retain BOOLEAN, line STRING, qos INT", "'topic' = 'ROOT/out', 'format' = 'csv'");
 
         try (Subscriber report = broker.subscribe(root + "/out");
-                Job job = insert("INSERT INTO report SELECT retain, line, qos FROM lines")) {
+                FlinkJob job = insert("INSERT INTO report SELECT retain, line, qos FROM lines")) {
             broker.publish(root + "/in", 2, List.of("a,b"));
 
             assertThat(report.awaitMessages(1)).containsExactly(root + "/out false,\"a,b\",2");

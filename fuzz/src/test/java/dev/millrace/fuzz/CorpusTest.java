@@ -9,8 +9,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Replays the inputs that fuzzing starts from, so that the targets keep working between runs. */
 class CorpusTest {
     @ParameterizedTest
-    @EnumSource(Target.class)
-    void noInputOfTheCorpusFindsAFault(Target target) throws IOException {
+    @EnumSource(FuzzTarget.class)
+    void noInputOfTheCorpusFindsAFault(FuzzTarget target) throws IOException {
         assertThat(target.corpus()).isNotEmpty().allSatisfy(target::accept);
     }
 }

@@ -61,7 +61,9 @@ class OwnBrokerDestinationTest extends DestinationContract {
                 List<Integer> landed = new ArrayList<>();
                 while (!feed.finished()) {
                     Batch batch = source.poll(1000, Duration.ofMillis(10));
-                    batch.entries().forEach(entry -> landed.add(Receiver.numberIn(new String(((Message) entry).payload(), UTF_8))));
+                    batch.entries()
+                            .forEach(entry ->
+                                    landed.add(Receiver.numberIn(new String(((Message) entry).payload(), UTF_8))));
                     source.acknowledge(batch);
                 }
                 return landed;

@@ -11,11 +11,16 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** Two destinations that nothing but this test's list of services knows of. */
 class DeclarationTest {
-    enum Method { POST, PUT }
+    enum Method {
+        POST,
+        PUT
+    }
 
     private static final Setting<Method> METHOD = Setting.choice("method", Method.POST, "Method", "Of each request.");
-    private static final Setting<Map<String, String>> HEADERS = Setting.secretPairs("headers", "Headers", "Sent along.");
-    private static final Setting<Integer> POOL = Setting.integer("pool", 5, 1, 9, "Pool", "Its size.").harmlessElsewhere();
+    private static final Setting<Map<String, String>> HEADERS =
+            Setting.secretPairs("headers", "Headers", "Sent along.");
+    private static final Setting<Integer> POOL =
+            Setting.integer("pool", 5, 1, 9, "Pool", "Its size.").harmlessElsewhere();
 
     private static DestinationSettings read(String json) {
         Fields fields = Fields.of(JsonMapper.shared().readTree(json.replace('\'', '"')));
@@ -45,8 +50,10 @@ class DeclarationTest {
     @Test
     void aFieldOfAnotherDestinationIsRefusedUnlessItIsHarmlessOrUnset() {
         assertThatThrownBy(() -> read("{'to': 'hook://h', 'table': 't'}")).hasMessage("table is only for store.");
-        assertThat(read("{'to': 'hook://h', 'pool': 7}").warnings()).containsExactly("pool has no effect here: it is only for store");
-        assertThat(read("{'to': 'hook://h', 'pool': 5, 'table': null}").warnings()).isEmpty();
+        assertThat(read("{'to': 'hook://h', 'pool': 7}").warnings())
+                .containsExactly("pool has no effect here: it is only for store");
+        assertThat(read("{'to': 'hook://h', 'pool': 5, 'table': null}").warnings())
+                .isEmpty();
         assertThatThrownBy(() -> read("{'to': 'hook://h', 'metod': 'put'}")).hasMessageContaining("method");
     }
 
@@ -72,7 +79,9 @@ class DeclarationTest {
     public static final class Hook extends Declared {
         @Override
         public DestinationSpec spec() {
-            return DestinationSpec.named("Hook", "hook", "hooks").settings(METHOD, HEADERS).build();
+            return DestinationSpec.named("Hook", "hook", "hooks")
+                    .settings(METHOD, HEADERS)
+                    .build();
         }
 
         @Override
@@ -84,7 +93,10 @@ class DeclarationTest {
     public static final class Store extends Declared {
         @Override
         public DestinationSpec spec() {
-            return DestinationSpec.named("Store", "store").builtIn().settings(Setting.TABLE, POOL).build();
+            return DestinationSpec.named("Store", "store")
+                    .builtIn()
+                    .settings(Setting.TABLE, POOL)
+                    .build();
         }
     }
 }

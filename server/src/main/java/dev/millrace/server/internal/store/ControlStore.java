@@ -1,6 +1,7 @@
 package dev.millrace.server.internal.store;
 
 import dev.millrace.core.internal.MillraceException;
+import dev.millrace.databases.sqlite.internal.SqliteFiles;
 import dev.millrace.server.internal.Failures;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -16,9 +17,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.sqlite.SQLiteConfig;
-import org.sqlite.SQLiteErrorCode;
-import org.sqlite.SQLiteException;
 
 /**
  * The node's own records, such as logins and integrations: one SQLite file that only its owner may read, and that users'
@@ -52,8 +50,8 @@ public final class ControlStore implements AutoCloseable {
     public static ControlStore open(HeldDirectory directory) {
         boolean roomy = new SpareRoom(directory.path()).giveToAStart();
         // Else each kill would leave a copy of the native library in the system's temporary directory.
-        if (roomy && System.getProperty("org.sqlite.tmpdir") == null) {
-            System.setProperty("org.sqlite.tmpdir", directory.temporary().toString());
+        if (roomy) {
+            SqliteFiles.unpackLibraryIn(directory.temporary());
         }
         Path file = directory.resolve(FILE);
         ControlStore store;
@@ -62,7 +60,7 @@ public final class ControlStore implements AutoCloseable {
                 Files.createFile(
                         file, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
             }
-            store = new ControlStore(file, new SQLiteConfig().createConnection("jdbc:sqlite:" + file.toUri()));
+            store = new ControlStore(file, SqliteFiles.open(file));
         } catch (IOException | SQLException e) {
             throw failed(file, e);
         }
@@ -190,9 +188,7 @@ public final class ControlStore implements AutoCloseable {
     }
 
     private static MillraceException failed(Path file, Exception cause) {
-        if (cause instanceof SQLiteException sqlite
-                && (sqlite.getResultCode() == SQLiteErrorCode.SQLITE_NOTADB
-                        || sqlite.getResultCode() == SQLiteErrorCode.SQLITE_CORRUPT)) {
+        if (SqliteFiles.showsDamage(cause)) {
             return new MillraceException(
                     "The control store " + file + " is damaged. Check the disk. Then move the data directory away, "
                             + "and restore a backup with millrace restore. Without one, see Damage in docs/operating.md.",

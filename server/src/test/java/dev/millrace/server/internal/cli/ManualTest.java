@@ -63,7 +63,7 @@ class ManualTest {
 
     @Test
     void everyCommandLineParses() throws IOException {
-        assertThat(inEveryPage(Page::commandLines))
+        assertThat(inEveryPage(ManualPage::commandLines))
                 .isNotEmpty()
                 .allSatisfy(words -> assertThatCode(() -> Cli.parser().parseArgs(words.toArray(String[]::new)))
                         .doesNotThrowAnyException());
@@ -77,7 +77,7 @@ class ManualTest {
             BuiltInTables.ALL.forEach(table -> embedded.transaction(session -> session.create(table)));
         }
 
-        assertThat(inEveryPage(Page::commandLines))
+        assertThat(inEveryPage(ManualPage::commandLines))
                 .filteredOn(words -> words.get(0).equals("sql"))
                 .isNotEmpty()
                 .allSatisfy(words -> {
@@ -98,7 +98,7 @@ class ManualTest {
 
     @Test
     void theReferenceListsEveryCommandAndNoOther() {
-        Stream<String> documented = Page.named("docs/commands.md")
+        Stream<String> documented = ManualPage.named("docs/commands.md")
                 .rowNames()
                 .filter(name -> !name.startsWith("--"))
                 .map(name -> "millrace " + name.replaceAll(" [A-Z]+", ""));
@@ -111,7 +111,7 @@ class ManualTest {
     @Test
     void theReferenceListsEveryFlagAndNoOther() {
         Stream<String> documented = Stream.of("docs/commands.md", "docs/ingest.md")
-                .flatMap(page -> Page.named(page).rowNames())
+                .flatMap(page -> ManualPage.named(page).rowNames())
                 .filter(name -> name.startsWith("--"))
                 .map(name -> name.replaceFirst(" .*", ""));
 
@@ -135,7 +135,7 @@ class ManualTest {
                             .filter(key -> !key.equals("parameters"))
                             .forEach(method -> described.add(method.toUpperCase(Locale.ROOT) + " " + path))));
         }
-        Stream<String> documented = Page.named("docs/api.md")
+        Stream<String> documented = ManualPage.named("docs/api.md")
                 .rowNames()
                 .filter(name -> name.contains(" /"))
                 .flatMap(name -> {
@@ -149,7 +149,7 @@ class ManualTest {
     @Test
     void theReferenceListsEveryFieldOfAnIntegrationAndNoOther() {
         Stream<String> documented =
-                Page.named("docs/integrations.md").section("Fields").rowNames();
+                ManualPage.named("docs/integrations.md").section("Fields").rowNames();
 
         Set<String> fields =
                 new HashSet<>(History.definitions(Settings.load(null, Map.of()).history(), List.of())
@@ -167,7 +167,7 @@ class ManualTest {
         Placeholders placeholders =
                 new Placeholders("any", TopicSelector.parse(List.of(), List.of()), Map.of(), "node");
 
-        assertThat(Page.named("docs/templates.md").section("Placeholders").codeSpans())
+        assertThat(ManualPage.named("docs/templates.md").section("Placeholders").codeSpans())
                 .containsAll(placeholders.messageNames())
                 .containsAll(placeholders.eventNames())
                 .containsAll(Stream.of(Event.Type.values()).map(Enum::name).toList());
@@ -176,7 +176,7 @@ class ManualTest {
     @Test
     void theReferenceHasEveryParameterOfAConnector() {
         List<String> documented = Stream.of("docs/sources.md", "docs/forwarding.md")
-                .flatMap(page -> Page.named(page).codeSpans())
+                .flatMap(page -> ManualPage.named(page).codeSpans())
                 .toList();
         Stream<String> parameters = Stream.concat(
                         ServiceLoader.load(Connector.class).stream()
@@ -193,27 +193,27 @@ class ManualTest {
 
     @Test
     void everyRelativeLinkLeadsToAFileAndAHeading() throws IOException {
-        assertThat(Page.all())
+        assertThat(ManualPage.all())
                 .allSatisfy(page -> assertThat(page.relativeLinks()).allSatisfy(link -> {
                     String[] parts = link.split("#", 2);
                     Path target = parts[0].isEmpty() ? page.file() : page.file().resolveSibling(parts[0]);
                     assertThat(target).exists();
                     if (parts.length == 2) {
-                        assertThat(Page.at(target).anchors()).contains(parts[1]);
+                        assertThat(ManualPage.at(target).anchors()).contains(parts[1]);
                     }
                 }));
     }
 
     @Test
     void theReadmeLinksToEveryPage() throws IOException {
-        Stream<String> pages = Page.all().stream().skip(1).map(page -> "docs/" + page);
+        Stream<String> pages = ManualPage.all().stream().skip(1).map(page -> "docs/" + page);
 
-        assertThat(Page.named("README.md").section("Manual").relativeLinks())
+        assertThat(ManualPage.named("README.md").section("Manual").relativeLinks())
                 .containsExactlyInAnyOrderElementsOf(pages.toList());
     }
 
-    private static <T> List<T> inEveryPage(Function<Page, Stream<T>> find) throws IOException {
-        return Page.all().stream().flatMap(find).toList();
+    private static <T> List<T> inEveryPage(Function<ManualPage, Stream<T>> find) throws IOException {
+        return ManualPage.all().stream().flatMap(find).toList();
     }
 
     /** Those that do something, rather than group others. */

@@ -11,9 +11,9 @@ import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ConnectionFactory;
 import dev.millrace.connectors.contract.internal.Feed;
+import dev.millrace.connectors.contract.internal.MemoryTable;
 import dev.millrace.connectors.contract.internal.RedeliveringSourceContract;
 import dev.millrace.connectors.contract.internal.SourceRun;
-import dev.millrace.connectors.contract.internal.Table;
 import dev.millrace.core.internal.connector.Guarantee;
 import dev.millrace.core.internal.connector.SourceEndpoint;
 import dev.millrace.core.internal.message.Provenance;
@@ -104,7 +104,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
     @Test
     void messagesWithoutIdsStayApartThoughTheirDeliveryTagsRepeat() {
         Feed feed = feedHolding(0);
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         for (int run = 0; run < 2; run++) {
             administer(channel -> channel.basicPublish("", feed.table(), null, new byte[1]));
             SourceRun.drain(feed, table, 1);
@@ -116,7 +116,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
     @Test
     void aQueueIsBoundToItsExchangeAndAMessageBringsItsHeaders() {
         Feed feed = newFeed().with("exchange=amq.direct");
-        SourceRun.drain(feed, new Table(), 0);
+        SourceRun.drain(feed, new MemoryTable(), 0);
         AMQP.BasicProperties properties = new AMQP.BasicProperties.Builder()
                 .messageId("own")
                 .headers(Map.of("text", "ü", "number", 7, "bytes", new byte[] {-1}))
@@ -124,7 +124,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         administer(channel -> channel.basicPublish("amq.direct", feed.table(), properties, new byte[0]));
 
         Provenance provenance =
-                SourceRun.drain(feed, new Table(), 1).provenances().get(0);
+                SourceRun.drain(feed, new MemoryTable(), 1).provenances().get(0);
 
         assertThat(provenance.id()).isEqualTo("own");
         assertThat(provenance.metadata())
@@ -138,7 +138,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         administer(channel -> channel.queueDeclare(feed.table(), false, false, false, Map.of("x-max-length", 9)));
         feed.publish(numbered(0, 3));
 
-        try (SourceRun run = new SourceRun(feed.endpoint(), new Table())) {
+        try (SourceRun run = new SourceRun(feed.endpoint(), new MemoryTable())) {
             run.store(3);
             administer(channel -> channel.queueDelete(feed.table()));
             assertThatThrownBy(() -> run.next(1)).hasMessageContaining("deleted");
@@ -153,7 +153,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         assertThatThrownBy(strict::probe).hasMessageContaining("NOT_FOUND - no queue");
         assertThatThrownBy(strict::open).hasMessageContaining("NOT_FOUND - no queue");
 
-        SourceRun.drain(feed.with("no_persistence=true"), new Table(), 0);
+        SourceRun.drain(feed.with("no_persistence=true"), new MemoryTable(), 0);
 
         assertThatThrownBy(() -> administer(channel -> channel.queueDeclare(feed.table(), true, false, false, null)))
                 .hasStackTraceContaining("inequivalent arg 'durable'");
@@ -162,7 +162,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
     @Test
     void everySubscriberGetsEachMessage() {
         Feed feed = newFeed().with("subscribe_mode=true");
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun first = new SourceRun(feed.endpoint(), table);
                 SourceRun second = new SourceRun(feed.endpoint(), table)) {
             administer(channel -> channel.basicPublish(feed.table(), "any", null, "one".getBytes(UTF_8)));
@@ -195,7 +195,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         Feed feed = quorumQueue();
         feed.publish(numbered(0, 200));
         feed.endpoint().probe();
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
 
         // Below, at and above the prefetch count.
         List.of(1, 2, 10, 20, 21, 22, 47, 77).forEach(limit -> SourceRun.drain(feed, table, limit));
@@ -207,11 +207,11 @@ class AmqpSourceTest extends RedeliveringSourceContract {
     void aDestinationThatCommitsNothingCostsAQuorumQueueOneDelivery() {
         Feed feed = quorumQueue();
         feed.publish(numbered(0, 30));
-        try (SourceRun failed = new SourceRun(feed.endpoint(), new Table())) {
+        try (SourceRun failed = new SourceRun(feed.endpoint(), new MemoryTable())) {
             failed.next(30);
         }
 
-        assertThat(SourceRun.drain(feed, new Table(), 29).texts()).isEqualTo(numbered(1, 30));
+        assertThat(SourceRun.drain(feed, new MemoryTable(), 29).texts()).isEqualTo(numbered(1, 30));
     }
 
     @Test
@@ -220,7 +220,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         administer(channel -> channel.queueDeclare(feed.table(), true, false, true, null));
         feed.publish(numbered(0, 50));
 
-        assertThat(SourceRun.drain(feed, new Table(), 50).texts()).isEqualTo(numbered(0, 50));
+        assertThat(SourceRun.drain(feed, new MemoryTable(), 50).texts()).isEqualTo(numbered(0, 50));
     }
 
     @Test
@@ -230,7 +230,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         SourceEndpoint endpoint = feed.endpoint();
         endpoint.discover();
         assertThat(endpoint.guarantee()).isEqualTo(Guarantee.SEEKS);
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run = new SourceRun(endpoint, table)) {
             run.store(5);
             run.next(10);
@@ -238,7 +238,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
             run.store(5);
             table.store(run.next(1));
         }
-        Table backup = table.copy();
+        MemoryTable backup = table.copy();
 
         assertThat(SourceRun.drain(feed, table, 39).texts()).isEqualTo(numbered(0, 50));
         assertThat(SourceRun.drain(feed, backup, 39).keys())
@@ -250,7 +250,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
     void aStreamsMessageWithoutAnIdGoesByItsOffsetAndNewStartsAtTheEnd() {
         Feed feed = stream().with("deliver_policy=new&prefetch_count=0");
         feed.publish(numbered(0, 2));
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
             administer(channel -> channel.basicPublish("", feed.table(), null, new byte[1]));
             run.store(1);
@@ -264,7 +264,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         Feed feed = stream();
         feed.publish(numbered(0, 2));
         SourceEndpoint endpoint = feed.endpoint(true);
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         for (int i = 0; i < 2; i++) {
             try (SourceRun run = new SourceRun(endpoint, table)) {
                 run.source().resume(partition -> null);
@@ -281,10 +281,10 @@ class AmqpSourceTest extends RedeliveringSourceContract {
     void messagesThatAStreamHasDroppedPauseTheSource() {
         Feed feed = stream();
         feed.publish(numbered(0, 2));
-        Table table = SourceRun.drain(feed, new Table(), 1);
+        MemoryTable table = SourceRun.drain(feed, new MemoryTable(), 1);
         await().atMost(ChildProcess.PATIENCE).until(() -> {
             feed.publish(List.of("x".repeat(11_000)));
-            return SourceRun.drain(feed, new Table(), 1).texts().get(0).startsWith("x");
+            return SourceRun.drain(feed, new MemoryTable(), 1).texts().get(0).startsWith("x");
         });
 
         assertThatThrownBy(() -> SourceRun.drain(feed, table, 1))
@@ -299,7 +299,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
     void aStreamThatWasCreatedAgainPausesTheSource() {
         Feed feed = stream();
         feed.publish(numbered(0, 2));
-        Table table = SourceRun.drain(feed, new Table(), 2);
+        MemoryTable table = SourceRun.drain(feed, new MemoryTable(), 2);
         administer(channel -> {
             channel.queueDelete(feed.table());
             channel.queueDeclare(feed.table(), true, false, false, Map.of("x-queue-type", "stream"));
@@ -318,7 +318,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         Feed feed = new Feed(uri, plain.table(), plain.publisher());
         Feed misnamed = new Feed(uri.replace(Ports.HOST, "localhost"), plain.table(), plain.publisher());
 
-        assertThat(SourceRun.drain(feed, new Table(), 1).texts()).isEqualTo(numbered(0, 1));
+        assertThat(SourceRun.drain(feed, new MemoryTable(), 1).texts()).isEqualTo(numbered(0, 1));
         misnamed.with("tls.accept_invalid_certs=true").endpoint().probe();
         assertThatThrownBy(misnamed.endpoint()::probe).hasMessageContaining("matching localhost");
         assertThatThrownBy(feed.with("password=" + PASSWORD).endpoint()::probe)

@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.connectors.contract.internal.Feed;
+import dev.millrace.connectors.contract.internal.MemoryTable;
 import dev.millrace.connectors.contract.internal.RedeliveringSourceContract;
 import dev.millrace.connectors.contract.internal.SourceRun;
-import dev.millrace.connectors.contract.internal.Table;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.connector.ConnectorUri;
 import dev.millrace.core.internal.message.Provenance;
@@ -91,7 +91,7 @@ class SqsSourceTest extends RedeliveringSourceContract {
     void whatWasCommittedIsDeletedAndTheRestIsHandedBackAtOnce() {
         Feed feed = newFeed(3600);
         feed.publish(numbered(0, 30));
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
             run.store(15);
             run.next(15);
@@ -123,10 +123,10 @@ class SqsSourceTest extends RedeliveringSourceContract {
     void limitsUseUpNoReceivesAndADestinationThatCommitsNothingOnlyOne() {
         Feed feed = redriving(1);
         feed.publish(numbered(0, 30));
-        try (SourceRun failed = new SourceRun(feed.endpoint(), new Table())) {
+        try (SourceRun failed = new SourceRun(feed.endpoint(), new MemoryTable())) {
             assertThat(failed.next(30).entries()).hasSize(1);
         }
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
 
         List.of(1, 3, 12, 13).forEach(limit -> SourceRun.drain(feed, table, limit));
 
@@ -137,7 +137,7 @@ class SqsSourceTest extends RedeliveringSourceContract {
     void aBatchDoesNotReceiveItsOwnMessagesOverAndOver() {
         Feed feed = newFeed(0);
         feed.publish(numbered(0, 1));
-        try (SourceRun failed = new SourceRun(feed.endpoint(), new Table())) {
+        try (SourceRun failed = new SourceRun(feed.endpoint(), new MemoryTable())) {
             failed.next(500);
         }
 
@@ -154,7 +154,7 @@ class SqsSourceTest extends RedeliveringSourceContract {
     void aQueueIsFoundByItsNameOrAtItsUrlsOwnHost() {
         Feed feed = newFeed(3600);
         feed.publish(numbered(0, 2));
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
 
         SourceRun.drain(feed.with("queue_url=" + QUEUES.get(QUEUES.size() - 1)), table, 1);
         assertThat(feed.table()).matches("http://(127.0.0.1|localhost):" + PORT + "/.*");
@@ -179,7 +179,7 @@ class SqsSourceTest extends RedeliveringSourceContract {
                         .messageAttributes(Map.of("aws_binary_encoded", mark)))
                 .messageId();
 
-        Table table = SourceRun.drain(feed.with("binary_payload_mode=" + all), new Table(), 1);
+        MemoryTable table = SourceRun.drain(feed.with("binary_payload_mode=" + all), new MemoryTable(), 1);
 
         assertThat(table.texts()).containsExactly(expected);
         assertThat(table.provenances().get(0).id()).isEqualTo(id);

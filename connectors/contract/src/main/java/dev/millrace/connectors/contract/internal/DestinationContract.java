@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 
 /**
- * What holds for every destination. How much more holds follows from what it declares. {@code -Dkills=40} kills the
+ * What holds for every destination. How much more holds follows from what it declares. {@code -Dmillrace.kills=40} kills the
  * writer and the server that often, in turns.
  */
 public abstract class DestinationContract {
@@ -97,14 +97,16 @@ public abstract class DestinationContract {
     /** Nothing is lost or out of order, and only at least once allows a repeat. */
     private static void assertGuarantee(Receiver receiver, int count) {
         List<Integer> landed = receiver.landed();
-        assertThat(isExactlyOnce(receiver) ? landed : landed.stream().distinct().toList()).isEqualTo(numbers(count));
+        assertThat(isExactlyOnce(receiver) ? landed : landed.stream().distinct().toList())
+                .isEqualTo(numbers(count));
     }
 
     @Test
     protected void aCheckPassesAndWritesNothingAndThenRecordsLandInOrder() {
         try (Receiver receiver = newReceiver()) {
             try (Target target = target(receiver)) {
-                assertThat(target.check()).isEqualTo(new CheckResult(true, spec(receiver).guarantee(), List.of()));
+                assertThat(target.check())
+                        .isEqualTo(new CheckResult(true, spec(receiver).guarantee(), List.of()));
             }
             assertThat(receiver.landed()).isEmpty();
 
@@ -120,12 +122,16 @@ public abstract class DestinationContract {
         String uri = uriAt(port);
         assumeTrue(uri != null, NO_SERVER);
         try (Receiver receiver = newReceiver();
-                Target target = NumberWriter.target(Objects.requireNonNull(uri), receiver.settings(), receiver.node())) {
+                Target target =
+                        NumberWriter.target(Objects.requireNonNull(uri), receiver.settings(), receiver.node())) {
             CheckResult check = target.check();
 
             assertThat(check.ok()).isFalse();
-            assertThat(check.problems()).singleElement().asString()
-                    .contains(String.valueOf(port), "nothing listens").doesNotContain(PASSWORD);
+            assertThat(check.problems())
+                    .singleElement()
+                    .asString()
+                    .contains(String.valueOf(port), "nothing listens")
+                    .doesNotContain(PASSWORD);
             assertThat(DestinationSettings.of(uri).toString()).doesNotContain(PASSWORD);
         }
     }
@@ -139,13 +145,20 @@ public abstract class DestinationContract {
                     NumberWriter writer = new NumberWriter(target.sinks(NumberWriter.CURSOR), 0, log)) {
                 writer.writeUpTo(60);
 
-                assertThat(writer.letters()).allSatisfy(letter -> assertThat(letter.reason()).isNotBlank());
+                assertThat(writer.letters())
+                        .allSatisfy(letter -> assertThat(letter.reason()).isNotBlank());
                 assertThat(writer.letters().stream().map(DeadLetter::recordId).distinct())
-                        .containsExactlyInAnyOrderElementsOf(bad.stream().map(log::apply).map(Entry::id).toList());
+                        .containsExactlyInAnyOrderElementsOf(
+                                bad.stream().map(log::apply).map(Entry::id).toList());
             }
             List<Integer> landed = receiver.landed();
-            assertThat(isExactlyOnce(receiver) ? landed.stream() : landed.stream().distinct())
-                    .containsExactlyElementsOf(numbers(60).stream().filter(number -> !bad.contains(number)).toList());
+            assertThat(
+                            isExactlyOnce(receiver)
+                                    ? landed.stream()
+                                    : landed.stream().distinct())
+                    .containsExactlyElementsOf(numbers(60).stream()
+                            .filter(number -> !bad.contains(number))
+                            .toList());
         }
     }
 
@@ -190,7 +203,8 @@ public abstract class DestinationContract {
                 successor.writeUpTo(10);
                 Batch first = new Batch(List.of(Receiver.message(0)), Map.of(NumberWriter.PARTITION, "1"));
 
-                assertThatThrownBy(() -> stale.commit(RecordBatch.of(first, PayloadDecoder.JSON), (record, reason, code) -> {}))
+                assertThatThrownBy(() ->
+                                stale.commit(RecordBatch.of(first, PayloadDecoder.JSON), (record, reason, code) -> {}))
                         .isInstanceOf(MillraceException.class);
             }
             assertGuarantee(receiver, 10);
@@ -214,8 +228,11 @@ public abstract class DestinationContract {
             }
             write(receiver, 10, 12);
 
-            assertThat(receiver.landed()).containsExactlyElementsOf(
-                    Stream.of(numbers(10), asksRules ? List.of(0, 2) : numbers(4), List.of(10, 11)).flatMap(List::stream).toList());
+            assertThat(receiver.landed())
+                    .containsExactlyElementsOf(
+                            Stream.of(numbers(10), asksRules ? List.of(0, 2) : numbers(4), List.of(10, 11))
+                                    .flatMap(List::stream)
+                                    .toList());
         }
     }
 
@@ -223,7 +240,7 @@ public abstract class DestinationContract {
     protected void killsOfEitherSideUnderLoadKeepTheGuarantee() {
         try (Receiver receiver = newReceiver()) {
             assumeFalse(isInProcess(receiver), "it is killed with a whole node, in the server's tests");
-            int kills = Integer.getInteger("kills", usualKills());
+            int kills = Integer.getInteger("millrace.kills", usualKills());
             boolean hasServer = uriAt(1) != null;
             Random random = new Random(kills);
             int acknowledged = 0;
@@ -253,7 +270,8 @@ public abstract class DestinationContract {
         return Command.java("-Xmx256m", "-XX:TieredStopAtLevel=1", "-cp", System.getProperty("java.class.path"))
                 .arguments(NumberWriter.class.getName(), Integer.toString(acknowledged), receiver.uri())
                 .arguments(receiver.settings().entrySet().stream()
-                        .map(setting -> setting.getKey() + "=" + setting.getValue()).toArray(String[]::new))
+                        .map(setting -> setting.getKey() + "=" + setting.getValue())
+                        .toArray(String[]::new))
                 .start();
     }
 
@@ -265,14 +283,20 @@ public abstract class DestinationContract {
 
     /** By the last whole line. */
     private static int acknowledgedBy(ChildProcess writer) {
-        return Pattern.compile(NumberWriter.ACKNOWLEDGED + "(\\d+)\\R").matcher(writer.stdout()).results()
-                .mapToInt(line -> Integer.parseInt(line.group(1))).max().orElse(0);
+        return Pattern.compile(NumberWriter.ACKNOWLEDGED + "(\\d+)\\R")
+                .matcher(writer.stdout())
+                .results()
+                .mapToInt(line -> Integer.parseInt(line.group(1)))
+                .max()
+                .orElse(0);
     }
 
     private static final class EvenOnly implements JobRules {
         @Override
         public List<DataRecord> admit(List<DataRecord> records, Receipts receipts) {
-            return records.stream().filter(record -> EntryPosition.offsetOf(record.entry()) % 2 == 0).toList();
+            return records.stream()
+                    .filter(record -> EntryPosition.offsetOf(record.entry()) % 2 == 0)
+                    .toList();
         }
 
         @Override

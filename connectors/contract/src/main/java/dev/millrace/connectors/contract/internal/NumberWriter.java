@@ -50,16 +50,25 @@ public final class NumberWriter implements AutoCloseable {
 
     NumberWriter(Supplier<Sink> sinks, int acknowledged, IntFunction<Entry> log) {
         this.acknowledged = acknowledged;
-        this.pipeline = new Pipeline(() -> new Numbers(log), PayloadDecoder.JSON, sinks, PipelineSettings.DEFAULTS,
-                letters::add, event -> {}, InstantSource.system());
+        this.pipeline = new Pipeline(
+                () -> new Numbers(log),
+                PayloadDecoder.JSON,
+                sinks,
+                PipelineSettings.DEFAULTS,
+                letters::add,
+                event -> {},
+                InstantSource.system());
     }
 
     /** Writes until it is killed. It takes the number to start from, the URI, and settings as {@code name=value}. */
     public static void main(String[] arguments) {
-        Map<String, String> settings = Stream.of(arguments).skip(2).map(pair -> pair.split("=", 2))
+        Map<String, String> settings = Stream.of(arguments)
+                .skip(2)
+                .map(pair -> pair.split("=", 2))
                 .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1]));
         try (Target target = target(arguments[1], settings, NODE);
-                NumberWriter writer = new NumberWriter(target.sinks(CURSOR), Integer.parseInt(arguments[0]), Receiver::message)) {
+                NumberWriter writer =
+                        new NumberWriter(target.sinks(CURSOR), Integer.parseInt(arguments[0]), Receiver::message)) {
             while (true) {
                 writer.writeUpTo(writer.acknowledged + BATCH);
                 System.out.println(ACKNOWLEDGED + writer.acknowledged);
@@ -68,8 +77,9 @@ public final class NumberWriter implements AutoCloseable {
     }
 
     static Target target(String uri, Map<String, String> settings, HostNode node) {
-        return Destinations.require(uri).target(TargetRequest.forMessages(
-                "contract", DestinationSettings.of(uri, settings), TargetRequest.Intake.LOG, node));
+        return Destinations.require(uri)
+                .target(TargetRequest.forMessages(
+                        "contract", DestinationSettings.of(uri, settings), TargetRequest.Intake.LOG, node));
     }
 
     /** One attempt to write some of the numbers below {@code count}. */
@@ -122,7 +132,9 @@ public final class NumberWriter implements AutoCloseable {
 
         @Override
         public Batch poll(int maxEntries, Duration wait) {
-            List<Entry> entries = IntStream.range(next, Math.min(end, next + maxEntries)).mapToObj(log).toList();
+            List<Entry> entries = IntStream.range(next, Math.min(end, next + maxEntries))
+                    .mapToObj(log)
+                    .toList();
             next += entries.size();
             return entries.isEmpty() ? Batch.EMPTY : new Batch(entries, Map.of(PARTITION, Integer.toString(next)));
         }

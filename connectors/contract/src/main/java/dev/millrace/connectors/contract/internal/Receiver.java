@@ -45,8 +45,18 @@ public interface Receiver extends AutoCloseable {
     /** The message at that place in the log. */
     static Message message(int number, String topic, String payload) {
         EntryPosition position = new EntryPosition(1, number);
-        return new Message(position.id(), System.currentTimeMillis(), "contract", Client.UNKNOWN, topic,
-                payload.getBytes(UTF_8), 1, false, MessageProperties.NONE, null, position);
+        return new Message(
+                position.id(),
+                System.currentTimeMillis(),
+                "contract",
+                Client.UNKNOWN,
+                topic,
+                payload.getBytes(UTF_8),
+                1,
+                false,
+                MessageProperties.NONE,
+                null,
+                position);
     }
 
     static Message message(int number) {

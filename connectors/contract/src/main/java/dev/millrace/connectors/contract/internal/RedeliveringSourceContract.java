@@ -30,7 +30,7 @@ public abstract class RedeliveringSourceContract extends SourceContract {
     /** A feed whose subscription exists, with messages that were published while nobody read. */
     protected Feed feedHolding(int count) {
         Feed feed = newFeed();
-        SourceRun.drain(feed, new Table(), 0);
+        SourceRun.drain(feed, new MemoryTable(), 0);
         feed.publish(numbered(0, count));
         return feed;
     }
@@ -38,11 +38,11 @@ public abstract class RedeliveringSourceContract extends SourceContract {
     @Test
     protected void aFailedLoadLosesNothing() {
         Feed feed = feedHolding(30);
-        Table failed = new Table();
-        try (SourceRun run = new SourceRun(feed.endpoint(), new Table())) {
+        MemoryTable failed = new MemoryTable();
+        try (SourceRun run = new SourceRun(feed.endpoint(), new MemoryTable())) {
             failed.store(run.next(30));
         }
-        Table table = SourceRun.drain(feed, new Table(), 30);
+        MemoryTable table = SourceRun.drain(feed, new MemoryTable(), 30);
         assertThat(table.texts()).containsExactlyInAnyOrderElementsOf(numbered(0, 30));
         if (hasStableIds()) {
             assertThat(table.keys()).containsAll(failed.keys());
@@ -65,15 +65,16 @@ public abstract class RedeliveringSourceContract extends SourceContract {
             stuck.awaitLine(StuckRun.READY);
             stuck.kill();
         }
-        assertThat(SourceRun.drain(feed, new Table(), 30).texts()).containsExactlyInAnyOrderElementsOf(numbered(0, 30));
+        assertThat(SourceRun.drain(feed, new MemoryTable(), 30).texts())
+                .containsExactlyInAnyOrderElementsOf(numbered(0, 30));
     }
 
     @Test
     protected void aLimitLeavesTheRestWithTheServer() {
         Feed feed = feedHolding(30);
-        Table first = SourceRun.drain(feed, new Table(), 7);
+        MemoryTable first = SourceRun.drain(feed, new MemoryTable(), 7);
         // Another destination has no positions, so only what the server was told decides where it starts.
-        Table second = SourceRun.drain(feed, new Table(), 23);
+        MemoryTable second = SourceRun.drain(feed, new MemoryTable(), 23);
         assertThat(Stream.concat(first.texts().stream(), second.texts().stream()))
                 .containsExactlyInAnyOrderElementsOf(numbered(0, 30));
     }
@@ -81,7 +82,7 @@ public abstract class RedeliveringSourceContract extends SourceContract {
     @Test
     protected void aContinuousSourceSurvivesItsServersRestart() {
         Feed feed = newFeed();
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         SourceEndpoint endpoint = feed.endpoint(true);
         try (Pipeline pipeline = new Pipeline(
                 endpoint::open,
@@ -98,7 +99,7 @@ public abstract class RedeliveringSourceContract extends SourceContract {
     }
 
     /** Some transports drop what is sent while the source is still reconnecting, so the text is sent repeatedly. */
-    private static void publishUntilStored(String text, Feed feed, Pipeline pipeline, Table table) {
+    private static void publishUntilStored(String text, Feed feed, Pipeline pipeline, MemoryTable table) {
         long deadline = System.nanoTime() + ChildProcess.PATIENCE.toNanos();
         while (!table.texts().contains(text)) {
             assertThat(System.nanoTime())
@@ -114,6 +115,7 @@ public abstract class RedeliveringSourceContract extends SourceContract {
     protected void aProbeTakesNothing() {
         Feed feed = feedHolding(3);
         feed.endpoint().probe();
-        assertThat(SourceRun.drain(feed, new Table(), 3).texts()).containsExactlyInAnyOrderElementsOf(numbered(0, 3));
+        assertThat(SourceRun.drain(feed, new MemoryTable(), 3).texts())
+                .containsExactlyInAnyOrderElementsOf(numbered(0, 3));
     }
 }

@@ -23,7 +23,7 @@ public abstract class SourceContract {
     @Test
     protected void twoRunsAddUp() {
         Feed feed = newFeed();
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         for (int from : List.of(0, 60)) {
             try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
                 feed.publish(numbered(from, from + 60));
@@ -40,7 +40,7 @@ public abstract class SourceContract {
     protected void payloadsArriveUnchangedAndEqualOnesStayApart() {
         Feed feed = newFeed();
         List<String> texts = List.of("same", "same", " Grüße, 世界\r\n", "x".repeat(200_000));
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
             feed.publish(texts);
             run.store(texts.size());
@@ -53,7 +53,7 @@ public abstract class SourceContract {
     protected void anUnreachableServerFailsTheRunWithoutShowingThePassword() {
         int port = Ports.free();
         Feed feed = new Feed(uriAt(port), "orders", payloads -> {});
-        assertThatThrownBy(() -> SourceRun.drain(feed, new Table(), 1))
+        assertThatThrownBy(() -> SourceRun.drain(feed, new MemoryTable(), 1))
                 .isInstanceOf(MillraceException.class)
                 .isNotInstanceOf(InvalidInputException.class)
                 .hasMessageContaining(String.valueOf(port))

@@ -13,13 +13,13 @@ public final class SourceRun implements AutoCloseable {
     private static final Duration WAIT = Duration.ofMillis(200);
 
     private final Source source;
-    private final Table table;
+    private final MemoryTable table;
 
-    public SourceRun(SourceEndpoint endpoint, Table table) {
+    public SourceRun(SourceEndpoint endpoint, MemoryTable table) {
         this(endpoint.open(), table);
     }
 
-    public SourceRun(Source source, Table table) {
+    public SourceRun(Source source, MemoryTable table) {
         this.table = table;
         this.source = source;
         try {
@@ -31,7 +31,7 @@ public final class SourceRun implements AutoCloseable {
     }
 
     /** Opens the feed as a drain with that limit would, stores that many entries, and closes it. */
-    public static Table drain(Feed feed, Table table, int count) {
+    public static MemoryTable drain(Feed feed, MemoryTable table, int count) {
         try (SourceRun run = new SourceRun(feed.endpoint().openFor(Math.max(count, 1)), table)) {
             run.store(count);
         }

@@ -8,7 +8,7 @@ final class StuckRun {
 
     public static void main(String[] arguments) throws InterruptedException {
         Feed feed = new Feed(arguments[0], arguments[1], payloads -> {});
-        try (SourceRun run = new SourceRun(feed.endpoint(), new Table())) {
+        try (SourceRun run = new SourceRun(feed.endpoint(), new MemoryTable())) {
             run.next(10);
             System.out.println(READY);
             Thread.currentThread().join();

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.connectors.contract.internal.Feed;
+import dev.millrace.connectors.contract.internal.MemoryTable;
 import dev.millrace.connectors.contract.internal.RedeliveringSourceContract;
 import dev.millrace.connectors.contract.internal.SourceRun;
-import dev.millrace.connectors.contract.internal.Table;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.connector.ConnectorUri;
 import dev.millrace.core.internal.pipeline.PausedException;
@@ -93,7 +93,7 @@ class JmsSourceTest extends RedeliveringSourceContract {
                     .send(context.createQueue(feed.table()), context.createMessage());
         });
 
-        Table table = SourceRun.drain(feed, new Table(), 4);
+        MemoryTable table = SourceRun.drain(feed, new MemoryTable(), 4);
 
         assertThat(table.texts()).containsExactly("Grüße", "{\"n\":1}", "[7]", "");
         assertThat(table.provenances().get(0).id()).startsWith("ID:");
@@ -103,13 +103,13 @@ class JmsSourceTest extends RedeliveringSourceContract {
     @Test
     void aMessageThatIsTooLargeOrAJavaObjectStaysOnTheQueue() {
         Feed feed = feedHolding(1);
-        assertThatThrownBy(() -> SourceRun.drain(feed.with("max_message_size=3"), new Table(), 1))
+        assertThatThrownBy(() -> SourceRun.drain(feed.with("max_message_size=3"), new MemoryTable(), 1))
                 .isInstanceOf(PausedException.class)
                 .hasMessageContaining("max_message_size");
-        assertThat(SourceRun.drain(feed, new Table(), 1).texts()).isEqualTo(numbered(0, 1));
+        assertThat(SourceRun.drain(feed, new MemoryTable(), 1).texts()).isEqualTo(numbered(0, 1));
 
         send(context -> context.createProducer().send(context.createQueue(feed.table()), UUID.randomUUID()));
-        assertThatThrownBy(() -> SourceRun.drain(feed, new Table(), 1)).hasMessageContaining("Java object");
+        assertThatThrownBy(() -> SourceRun.drain(feed, new MemoryTable(), 1)).hasMessageContaining("Java object");
     }
 
     private static void sendAroundAnObject(JMSContext context, Destination to) {
@@ -121,7 +121,7 @@ class JmsSourceTest extends RedeliveringSourceContract {
     void theMessagesBeforeAnUnreadableOneAreStoredAndLeaveTheQueue() {
         Feed feed = newFeed();
         send(context -> sendAroundAnObject(context, context.createQueue(feed.table())));
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
 
         for (int run = 0; run < 2; run++) {
             assertThatThrownBy(() -> SourceRun.drain(feed, table, 22)).isInstanceOf(PausedException.class);
@@ -131,7 +131,7 @@ class JmsSourceTest extends RedeliveringSourceContract {
 
     @Test
     void anUnreadableMessageOfATopicCostsNoOther() {
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run = new SourceRun(newFeed().with("topic=objects").endpoint(), table)) {
             send(context -> sendAroundAnObject(context, context.createTopic("objects")));
             run.store(21);
@@ -142,7 +142,7 @@ class JmsSourceTest extends RedeliveringSourceContract {
 
     @Test
     void aDestinationThatCommitsNothingHasOneMessageBackedOut() {
-        try (SourceRun failed = new SourceRun(feedHolding(30).endpoint(), new Table())) {
+        try (SourceRun failed = new SourceRun(feedHolding(30).endpoint(), new MemoryTable())) {
             assertThat(failed.next(30).entries()).hasSize(1);
         }
     }
@@ -150,7 +150,7 @@ class JmsSourceTest extends RedeliveringSourceContract {
     @Test
     void everySubscriberOfATopicGetsEachMessage() {
         Feed feed = newFeed().with("topic=prices");
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun first = new SourceRun(feed.endpoint(), table);
                 SourceRun second = new SourceRun(feed.endpoint(), table)) {
             send(context -> context.createProducer().send(context.createTopic("prices"), "one"));

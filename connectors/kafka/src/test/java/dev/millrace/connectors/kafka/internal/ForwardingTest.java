@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.connectors.contract.internal.Feed;
+import dev.millrace.connectors.contract.internal.MemoryTable;
 import dev.millrace.connectors.contract.internal.SourceRun;
-import dev.millrace.connectors.contract.internal.Table;
 import dev.millrace.core.internal.destination.DestinationSettings;
 import dev.millrace.core.internal.destination.HostNode;
 import dev.millrace.core.internal.destination.Target;
@@ -91,7 +91,7 @@ class ForwardingTest {
         Feed feed = TestCluster.newFeed(1);
         assertThat(forward(feed, "main", entries)).isEmpty();
 
-        assertThat(execute(feed, new Table(), 4).entries())
+        assertThat(execute(feed, new MemoryTable(), 4).entries())
                 .usingRecursiveComparison()
                 .isEqualTo(entries);
     }
@@ -99,7 +99,7 @@ class ForwardingTest {
     @Test
     void resendsAreDroppedAcrossRestartsButReplaysAndNewEpochsAreNot() {
         Feed feed = TestCluster.newFeed(3);
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         forward(feed, "main", messages("e1", 0, 20));
         execute(feed, table, 20);
         forward(feed, "main", messages("e1", 10, 30));
@@ -125,7 +125,7 @@ class ForwardingTest {
         forward(feed, "main", messages("e2", 35, 45));
         forward(feed, "main", messages("e1", 25, 35));
 
-        assertThat(ids(execute(feed, new Table(), 60).entries()))
+        assertThat(ids(execute(feed, new MemoryTable(), 60).entries()))
                 .containsExactlyInAnyOrderElementsOf(Stream.of(messages("e1", 0, 35), messages("e2", 20, 45))
                         .flatMap(entries -> ids(entries).stream())
                         .toList());
@@ -142,7 +142,7 @@ class ForwardingTest {
 
         entries.remove(60);
         entries.remove(40);
-        assertThat(ids(execute(feed, new Table(), 98).entries())).isEqualTo(ids(entries));
+        assertThat(ids(execute(feed, new MemoryTable(), 98).entries())).isEqualTo(ids(entries));
     }
 
     @Test
@@ -162,7 +162,7 @@ class ForwardingTest {
         entries.set(5, message("e1", 5, 1));
         forward(feed, "main", entries);
 
-        assertThat(ids(execute(feed, new Table(), 20).entries())).isEqualTo(ids(entries));
+        assertThat(ids(execute(feed, new MemoryTable(), 20).entries())).isEqualTo(ids(entries));
     }
 
     @Test
@@ -172,7 +172,10 @@ class ForwardingTest {
         assertThatThrownBy(feed.endpoint()::probe).hasMessageContaining("no topic");
 
         forward(feed, "main", messages("e1", 0, 1));
-        assertThat(SourceRun.drain(feed, new Table(), 1).provenances().get(0).metadata())
+        assertThat(SourceRun.drain(feed, new MemoryTable(), 1)
+                        .provenances()
+                        .get(0)
+                        .metadata())
                 .containsEntry("mr.id", "e1-0")
                 .containsEntry("kafka_key", "device/0");
     }
@@ -200,7 +203,7 @@ class ForwardingTest {
         return rejected;
     }
 
-    private static Table execute(Feed feed, Table table, int count) {
+    private static MemoryTable execute(Feed feed, MemoryTable table, int count) {
         try (SourceRun run = new SourceRun(feed.endpoint(true), table)) {
             run.store(count);
             run.assertIdle();

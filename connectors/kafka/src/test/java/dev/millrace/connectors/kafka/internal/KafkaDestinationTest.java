@@ -25,7 +25,8 @@ class KafkaDestinationTest extends DestinationContract {
 
     @Override
     protected Receiver newReceiver() {
-        return new OnePartition(TestCluster.newFeed(1, Map.of("max.message.bytes", "300000")).table());
+        return new OnePartition(
+                TestCluster.newFeed(1, Map.of("max.message.bytes", "300000")).table());
     }
 
     private record OnePartition(String topic) implements Receiver {
@@ -38,9 +39,15 @@ class KafkaDestinationTest extends DestinationContract {
         public List<Integer> landed() {
             TopicPartition partition = new TopicPartition(topic, 0);
             Map<String, Object> settings = Map.of(
-                    "bootstrap.servers", TestCluster.SERVER.address(), "auto.offset.reset", "earliest", "fetch.max.wait.ms", 20);
+                    "bootstrap.servers",
+                    TestCluster.SERVER.address(),
+                    "auto.offset.reset",
+                    "earliest",
+                    "fetch.max.wait.ms",
+                    20);
             List<Integer> landed = new ArrayList<>();
-            try (KafkaConsumer<String, String> reader = new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer())) {
+            try (KafkaConsumer<String, String> reader =
+                    new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer())) {
                 reader.assign(List.of(partition));
                 long end = reader.endOffsets(List.of(partition)).get(partition);
                 while (reader.position(partition) < end) {

@@ -8,9 +8,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.connectors.contract.internal.Feed;
+import dev.millrace.connectors.contract.internal.MemoryTable;
 import dev.millrace.connectors.contract.internal.RedeliveringSourceContract;
 import dev.millrace.connectors.contract.internal.SourceRun;
-import dev.millrace.connectors.contract.internal.Table;
 import dev.millrace.core.internal.connector.SourceEndpoint;
 import dev.millrace.core.internal.pipeline.PausedException;
 import java.net.URLEncoder;
@@ -50,7 +50,7 @@ class KafkaSourceTest extends RedeliveringSourceContract {
         record.headers().add("trace", "abc".getBytes(UTF_8)).add("millrace", null);
         TestCluster.send(List.of(record));
 
-        Table table = SourceRun.drain(feed, new Table(), 1);
+        MemoryTable table = SourceRun.drain(feed, new MemoryTable(), 1);
 
         assertThat(table.texts()).containsExactly("");
         assertThat(table.provenances().get(0).id()).isEqualTo("2:0");
@@ -60,7 +60,7 @@ class KafkaSourceTest extends RedeliveringSourceContract {
 
     @Test
     void aDrainsFirstPollWaitsForItsAssignment() {
-        try (SourceRun run = new SourceRun(feedHolding(3).endpoint(), new Table())) {
+        try (SourceRun run = new SourceRun(feedHolding(3).endpoint(), new MemoryTable())) {
             assertThat(run.source().poll(10, Duration.ZERO).entries()).isNotEmpty();
         }
     }
@@ -68,19 +68,19 @@ class KafkaSourceTest extends RedeliveringSourceContract {
     @Test
     void theDestinationsCursorDecidesWhereToGoOn() {
         Feed feed = feedHolding(30);
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
             run.store(10);
             table.store(run.next(1));
         }
-        Table backup = table.copy();
+        MemoryTable backup = table.copy();
         assertThat(SourceRun.drain(feed, table, 19).texts()).containsExactlyInAnyOrderElementsOf(numbered(0, 30));
         assertThat(SourceRun.drain(feed, backup, 19).texts()).containsExactlyInAnyOrderElementsOf(numbered(0, 30));
     }
 
     @Test
     void resumingReadsAnUncommittedBatchAgain() {
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run = new SourceRun(feedHolding(30).endpoint(), table)) {
             run.next(20);
             run.source().resume(table);
@@ -93,13 +93,13 @@ class KafkaSourceTest extends RedeliveringSourceContract {
     void recordsThatAreGonePauseTheSource() throws Exception {
         Feed feed = TestCluster.newFeed(1);
         feed.publish(numbered(0, 10));
-        Table table = SourceRun.drain(feed, new Table(), 2);
+        MemoryTable table = SourceRun.drain(feed, new MemoryTable(), 2);
         deleteBefore(feed, 5);
 
         assertThatThrownBy(() -> SourceRun.drain(feed, table, 1))
                 .isInstanceOf(PausedException.class)
                 .hasMessageContainingAll("offset 2", "millrace_cursors");
-        assertThat(SourceRun.drain(feed, new Table(), 5).texts()).isEqualTo(numbered(5, 10));
+        assertThat(SourceRun.drain(feed, new MemoryTable(), 5).texts()).isEqualTo(numbered(5, 10));
     }
 
     @Test
@@ -112,7 +112,7 @@ class KafkaSourceTest extends RedeliveringSourceContract {
                     .get();
             producer.abortTransaction();
         }
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
             table.store(run.next(1));
         }
@@ -125,7 +125,7 @@ class KafkaSourceTest extends RedeliveringSourceContract {
     @Test
     void aRecreatedTopicStartsOverUnderNewKeys() throws Exception {
         Feed feed = feedHolding(3);
-        Table table = SourceRun.drain(feed, new Table(), 3);
+        MemoryTable table = SourceRun.drain(feed, new MemoryTable(), 3);
         ADMIN.deleteTopics(List.of(feed.table())).all().get();
         TestCluster.create(feed.table(), 3, Map.of());
         feed.publish(numbered(3, 6));
@@ -138,7 +138,7 @@ class KafkaSourceTest extends RedeliveringSourceContract {
     void withoutAGroupOnlyNewRecordsAreReadAndReopeningMissesNone() {
         Feed feed = feedHolding(3);
         SourceEndpoint endpoint = new Feed("kafka://" + SERVER.address(), feed.table(), feed.publisher()).endpoint();
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         for (int from : List.of(3, 6)) {
             try (SourceRun run = new SourceRun(endpoint, table)) {
                 feed.publish(numbered(from, from + 3));
@@ -159,7 +159,7 @@ class KafkaSourceTest extends RedeliveringSourceContract {
                 + password + "&tls.ca_file=" + TestCluster.AUTHORITY.certificate();
         Feed secure = new Feed(uri, feed.table(), feed.publisher());
 
-        assertThat(SourceRun.drain(secure, new Table(), 1).texts()).isEqualTo(numbered(0, 1));
+        assertThat(SourceRun.drain(secure, new MemoryTable(), 1).texts()).isEqualTo(numbered(0, 1));
         assertThatThrownBy(secure.with("password=" + PASSWORD).endpoint()::probe)
                 .hasMessageContaining("Invalid username or password");
         assertThatThrownBy(new Feed(uri.replace("127.0.0.1", "localhost"), "t", feed.publisher()).endpoint()::probe)
@@ -175,7 +175,7 @@ class KafkaSourceTest extends RedeliveringSourceContract {
         Feed untrusted = new Feed(uri.formatted(TestCluster.SECURE_PORT), plain.table(), plain.publisher());
 
         assertThatThrownBy(untrusted.endpoint()::probe).hasMessageContaining("no trusted authority");
-        assertThat(SourceRun.drain(bare.with("tls.required=false"), new Table(), 1)
+        assertThat(SourceRun.drain(bare.with("tls.required=false"), new MemoryTable(), 1)
                         .texts())
                 .isEqualTo(numbered(0, 1));
     }
@@ -190,7 +190,7 @@ class KafkaSourceTest extends RedeliveringSourceContract {
         String uri = "kafka://salted:%s@127.0.0.1:%d?group_id=scram&sasl_mechanism=scram-sha-512&tls.ca_file=%s"
                 .formatted(PASSWORD, TestCluster.SECURE_PORT, TestCluster.AUTHORITY.certificate());
 
-        assertThat(SourceRun.drain(new Feed(uri, plain.table(), plain.publisher()), new Table(), 1)
+        assertThat(SourceRun.drain(new Feed(uri, plain.table(), plain.publisher()), new MemoryTable(), 1)
                         .texts())
                 .isEqualTo(numbered(0, 1));
     }

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.connectors.contract.internal.Feed;
+import dev.millrace.connectors.contract.internal.MemoryTable;
 import dev.millrace.connectors.contract.internal.SourceRun;
-import dev.millrace.connectors.contract.internal.Table;
 import dev.millrace.core.internal.connector.ConnectorUri;
 import dev.millrace.core.internal.connector.SourceRequest;
 import dev.millrace.core.internal.pipeline.Batch;
@@ -21,7 +21,7 @@ class TopicsWithoutIdsTest {
     private static final String CLUSTER = "bWlsbHJhY2UtdGVzdGtpdA";
 
     private final Feed feed = TestCluster.newFeed(1);
-    private final Table table = new Table();
+    private final MemoryTable table = new MemoryTable();
     private final String releasedRow = feed.table() + "/" + Uuid.ZERO_UUID + "/0";
 
     private SourceRun withoutId(Feed of) {

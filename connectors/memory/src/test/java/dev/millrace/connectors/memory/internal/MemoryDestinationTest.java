@@ -46,7 +46,8 @@ class MemoryDestinationTest extends DestinationContract {
 
         @Override
         public Entry bad(int number) {
-            return new Event("event " + number, 0, "node", Client.UNKNOWN, Event.Type.CLIENT_CONNECTED, null, null, "{}");
+            return new Event(
+                    "event " + number, 0, "node", Client.UNKNOWN, Event.Type.CLIENT_CONNECTED, null, null, "{}");
         }
 
         @Override

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.connectors.contract.internal.Feed;
+import dev.millrace.connectors.contract.internal.MemoryTable;
 import dev.millrace.connectors.contract.internal.SourceContract;
 import dev.millrace.connectors.contract.internal.SourceRun;
-import dev.millrace.connectors.contract.internal.Table;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.Entry;
@@ -56,7 +56,7 @@ class MemorySourceTest extends SourceContract {
 
     @Test
     void linesAndFramesMixAndTheLastLineNeedsNoEnd() {
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run = new SourceRun(newFeed().endpoint(), table)) {
             write(directory.resolve("s"), "one\r\n\0\0\0\3a\nb\nü".getBytes(UTF_8));
             run.store(4);
@@ -69,7 +69,7 @@ class MemorySourceTest extends SourceContract {
     @ValueSource(strings = {"\1\0\0\0", "\0\0\0\7cut"})
     void aBrokenFrameCostsOnlyItsWriter(String broken) throws IOException {
         Feed feed = newFeed();
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run = new SourceRun(feed.endpoint(), table);
                 SocketChannel writer = SocketChannel.open(UnixDomainSocketAddress.of(directory.resolve("s")))) {
             writer.write(UTF_8.encode("before\n" + broken));
@@ -84,7 +84,7 @@ class MemorySourceTest extends SourceContract {
     @Test
     void aPipeIsCreatedAndOutlastsItsWriters() {
         Path pipe = directory.resolve("p");
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run = new SourceRun(feed("?url=pipe://" + pipe).endpoint(), table)) {
             Command.of("sh", "-c", "echo one > \"$0\"; echo two > \"$0\"", pipe.toString())
                     .run()
@@ -97,7 +97,7 @@ class MemorySourceTest extends SourceContract {
     @Test
     void aPipesLastLineNeedsNoEnd() {
         Path pipe = directory.resolve("p");
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run = new SourceRun(feed("?url=pipe://" + pipe).endpoint(), table)) {
             for (String text : List.of("one", "two")) {
                 Unchecked.run(() -> Files.writeString(pipe, text));
@@ -123,14 +123,15 @@ class MemorySourceTest extends SourceContract {
     @Test
     void aFailedBatchReturnsToTheQueueOnlyWithEnableNack() {
         Feed feed = feed("nack?capacity=10");
-        SourceRun.drain(feed, new Table(), 0);
+        SourceRun.drain(feed, new MemoryTable(), 0);
         send("nack", "a", "b", "c");
         for (Feed failing : List.of(feed, feed.with("enable_nack=true"))) {
-            try (SourceRun run = new SourceRun(failing.endpoint(), new Table())) {
+            try (SourceRun run = new SourceRun(failing.endpoint(), new MemoryTable())) {
                 run.next(1);
             }
         }
-        assertThat(SourceRun.drain(feed("?topic=memory://nack"), new Table(), 2).texts())
+        assertThat(SourceRun.drain(feed("?topic=memory://nack"), new MemoryTable(), 2)
+                        .texts())
                 .containsExactly("b", "c");
     }
 
@@ -138,7 +139,7 @@ class MemorySourceTest extends SourceContract {
     void everySubscriberGetsEachMessageAndAWriterWaitsForThem() {
         assertThatThrownBy(() -> send("fan", "early")).hasMessageContaining("nothing reads");
         Feed feed = feed("fan?subscribe_mode=true&capacity=2");
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun first = new SourceRun(feed.endpoint(), table);
                 SourceRun second = new SourceRun(feed.endpoint(), table)) {
             send("fan", "a", "b");

@@ -25,7 +25,8 @@ class MqttDestinationTest extends DestinationContract {
     private static final class QueuedSession implements Receiver {
         private static final String END = TOPIC + " end";
 
-        private final Mosquitto server = Mosquitto.start("persistence true", "max_queued_messages 0", "max_packet_size 2000");
+        private final Mosquitto server =
+                Mosquitto.start("persistence true", "max_queued_messages 0", "max_packet_size 2000");
         private final List<Integer> landed = new ArrayList<>();
 
         QueuedSession() {
@@ -45,9 +46,12 @@ class MqttDestinationTest extends DestinationContract {
         public List<Integer> landed() {
             // The mark differs each time, since the last one may be sent again.
             String end = END + UUID.randomUUID();
-            MosquittoClients.publish(server.port(), "-q", "1", "-t", TOPIC, "-m", end.substring(TOPIC.length() + 1)).orFail();
+            MosquittoClients.publish(server.port(), "-q", "1", "-t", TOPIC, "-m", end.substring(TOPIC.length() + 1))
+                    .orFail();
             try (MosquittoClients.Subscriber reader = subscribe()) {
-                reader.process().awaitUntil("the end of the queue", () -> reader.messages().contains(end));
+                reader.process()
+                        .awaitUntil(
+                                "the end of the queue", () -> reader.messages().contains(end));
                 reader.messages().stream()
                         .filter(line -> !line.startsWith(END))
                         .forEach(line -> landed.add(Receiver.numberIn(line.substring(TOPIC.length() + 1))));

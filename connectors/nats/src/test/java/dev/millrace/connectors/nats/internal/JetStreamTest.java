@@ -8,8 +8,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assumptions.assumeThat;
 
 import dev.millrace.connectors.contract.internal.Feed;
+import dev.millrace.connectors.contract.internal.MemoryTable;
 import dev.millrace.connectors.contract.internal.SourceRun;
-import dev.millrace.connectors.contract.internal.Table;
 import dev.millrace.core.internal.message.Provenance;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.PausedException;
@@ -110,7 +110,7 @@ class JetStreamTest {
                 .maxMessages(100)
                 .build());
         Feed whole = feed(server, name + subjects);
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run = new SourceRun(whole.endpoint(true), table)) {
             whole.publish(numbered(0, 8));
             run.store(8);
@@ -129,10 +129,10 @@ class JetStreamTest {
     void messagesDeletedWhileAFailedBatchIsReadAgainPauseTheSource() throws Exception {
         api().addStream(stream.build());
         feed.publish(numbered(0, 6));
-        try (SourceRun failed = new SourceRun(feed.endpoint(), new Table())) {
+        try (SourceRun failed = new SourceRun(feed.endpoint(), new MemoryTable())) {
             failed.next(6);
         }
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
             run.store(2);
             api().purgeStream(name, PurgeOptions.builder().sequence(5).build());
@@ -146,7 +146,7 @@ class JetStreamTest {
     @CsvSource({".a, subscriber_mode=false", ".>, subscriber_mode=true"})
     void aPartOfAStreamAndASubscriberGoOnPastDeletedMessages(String subjects, String query) throws Exception {
         api().addStream(stream.maxMessages(5).build());
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run =
                 new SourceRun(feed(server, name + subjects).with(query).endpoint(), table)) {
             feed.publish(numbered(0, 20));
@@ -164,8 +164,9 @@ class JetStreamTest {
         feed.publish(numbered(2, 3));
         api().deleteMessage(name, 2);
 
-        assertThat(SourceRun.drain(feed, new Table(), 3).texts()).containsExactly("{\"n\":0}", "b", "{\"n\":2}");
-        assertThat(SourceRun.drain(feed(server, name + ".a"), new Table(), 2).texts())
+        assertThat(SourceRun.drain(feed, new MemoryTable(), 3).texts()).containsExactly("{\"n\":0}", "b", "{\"n\":2}");
+        assertThat(SourceRun.drain(feed(server, name + ".a"), new MemoryTable(), 2)
+                        .texts())
                 .containsExactly("{\"n\":0}", "{\"n\":2}");
     }
 
@@ -176,7 +177,7 @@ class JetStreamTest {
         ZonedDateTime created =
                 api().addStream(stream.retentionPolicy(retention).build()).getCreateTime();
         feed.publish(numbered(0, 6));
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
             table.store(run.next(3));
         }
@@ -210,7 +211,7 @@ class JetStreamTest {
                                 .maxAckPending(Integer.MAX_VALUE)
                                 .build());
         feed.publish(numbered(0, 6));
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         table.store(new Batch(List.of(), Map.of(identity + "/" + feed.table(), "1 4")));
 
         assertThat(SourceRun.drain(feed, table, 2).keys())
@@ -226,7 +227,7 @@ class JetStreamTest {
         api().addStream(stream.allowDirect(true).build());
         String subject = name + ".küche";
         Feed kitchen = feed(server, subject);
-        Table core = new Table();
+        MemoryTable core = new MemoryTable();
         try (SourceRun run = new SourceRun(kitchen.with("no_jetstream=true").endpoint(), core)) {
             List<byte[]> body = List.of("HMSG a 1 2 3\r\n".getBytes(UTF_8));
             send(
@@ -237,13 +238,13 @@ class JetStreamTest {
             send(server, subject, "NATS/1.0 404 No Messages\r\nRaw: \u00ff\r\n\r\n".getBytes(ISO_8859_1), body);
             run.store(2);
         }
-        Table delivered = new Table();
-        try (SourceRun failed = new SourceRun(kitchen.endpoint(), new Table())) {
+        MemoryTable delivered = new MemoryTable();
+        try (SourceRun failed = new SourceRun(kitchen.endpoint(), new MemoryTable())) {
             delivered.store(failed.next(2));
         }
-        Table readAgain = SourceRun.drain(kitchen, new Table(), 2);
+        MemoryTable readAgain = SourceRun.drain(kitchen, new MemoryTable(), 2);
 
-        for (Table table : List.of(core, delivered, readAgain)) {
+        for (MemoryTable table : List.of(core, delivered, readAgain)) {
             assertThat(table.texts()).containsOnly("HMSG a 1 2 3\r\n");
             assertThat(table.messages()).allMatch(message -> message.topic().equals(subject));
             assertThat(table.provenances())
@@ -259,7 +260,7 @@ class JetStreamTest {
     void aServersLimitsBoundTheBatchAndStallNothing(String limit) {
         try (NatsServer limited = NatsServer.withLimits(limit)) {
             Feed small = feed(limited, name + ".>").with("stream=" + name);
-            Table table = SourceRun.drain(small, new Table(), 0);
+            MemoryTable table = SourceRun.drain(small, new MemoryTable(), 0);
             small.publish(numbered(0, 95));
             try (SourceRun killed = new SourceRun(small.endpoint(), table)) {
                 table.store(killed.next(500));

@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.millrace.connectors.contract.internal.Feed;
+import dev.millrace.connectors.contract.internal.MemoryTable;
 import dev.millrace.connectors.contract.internal.RedeliveringSourceContract;
 import dev.millrace.connectors.contract.internal.SourceRun;
-import dev.millrace.connectors.contract.internal.Table;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.connector.SourceEndpoint;
 import dev.millrace.core.internal.message.Provenance;
@@ -108,7 +108,7 @@ class NatsSourceTest extends RedeliveringSourceContract {
     @EnumSource(RetentionPolicy.class)
     void eachMessageLandsOnceInOrderAndIsAcknowledgedWhateverWasCutShort(RetentionPolicy retention) {
         Feed feed = newFeed(retention);
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
             feed.publish(numbered(0, 30));
             run.store(5);
@@ -126,12 +126,12 @@ class NatsSourceTest extends RedeliveringSourceContract {
     @Test
     void theDestinationsCursorDecidesWhereToGoOnAlsoAfterARestart() {
         Feed feed = feedHolding(30);
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
             run.store(10);
             table.store(run.next(1));
         }
-        Table backup = table.copy();
+        MemoryTable backup = table.copy();
         restartServer();
 
         assertThat(SourceRun.drain(feed, table, 19).texts()).isEqualTo(numbered(0, 30));
@@ -143,7 +143,7 @@ class NatsSourceTest extends RedeliveringSourceContract {
     @Test
     void aDeletedConsumerIsCreatedAgainAtTheCursor() throws Exception {
         Feed feed = feedHolding(6);
-        Table table = SourceRun.drain(feed, new Table(), 3);
+        MemoryTable table = SourceRun.drain(feed, new MemoryTable(), 3);
         api().deleteConsumer(feed.table(), api().getConsumerNames(feed.table()).get(0));
 
         assertThat(SourceRun.drain(feed, table, 3).texts()).isEqualTo(numbered(0, 6));
@@ -152,8 +152,8 @@ class NatsSourceTest extends RedeliveringSourceContract {
     @Test
     void aSecondReaderOfTheConsumerCannotMakeTheFirstSkipMessages() {
         Feed feed = feedHolding(6);
-        try (SourceRun first = new SourceRun(feed.endpoint(), new Table())) {
-            SourceRun.drain(feed, new Table(), 3);
+        try (SourceRun first = new SourceRun(feed.endpoint(), new MemoryTable())) {
+            SourceRun.drain(feed, new MemoryTable(), 3);
 
             assertThatThrownBy(() -> first.next(3)).hasMessageContaining("another reader");
         }
@@ -162,19 +162,19 @@ class NatsSourceTest extends RedeliveringSourceContract {
     @Test
     void messagesThatAreGonePauseTheSource() throws Exception {
         Feed feed = feedHolding(10);
-        Table table = SourceRun.drain(feed, new Table(), 2);
+        MemoryTable table = SourceRun.drain(feed, new MemoryTable(), 2);
         api().purgeStream(feed.table(), PurgeOptions.builder().sequence(6).build());
 
         assertThatThrownBy(() -> SourceRun.drain(feed, table, 1))
                 .isInstanceOf(PausedException.class)
                 .hasMessageContainingAll("sequence 2", "millrace_cursors");
-        assertThat(SourceRun.drain(feed, new Table(), 5).texts()).isEqualTo(numbered(5, 10));
+        assertThat(SourceRun.drain(feed, new MemoryTable(), 5).texts()).isEqualTo(numbered(5, 10));
     }
 
     @Test
     void aRecreatedStreamStartsOverUnderNewKeys() throws Exception {
         Feed feed = feedHolding(3);
-        Table table = SourceRun.drain(feed, new Table(), 3);
+        MemoryTable table = SourceRun.drain(feed, new MemoryTable(), 3);
         api().deleteStream(feed.table());
         create(feed.table(), RetentionPolicy.Limits, feed.table());
         feed.publish(numbered(3, 6));
@@ -192,7 +192,7 @@ class NatsSourceTest extends RedeliveringSourceContract {
         burst.run();
         feed.publish(List.of("last"));
         Duration wait = Duration.ofMillis(waitMillis);
-        try (SourceRun run = new SourceRun(feed.endpoint(), new Table())) {
+        try (SourceRun run = new SourceRun(feed.endpoint(), new MemoryTable())) {
             Batch backlog = run.source().poll(5000, wait);
             assertThat(backlog.entries().size()).isEqualTo(5000);
             run.source().acknowledge(backlog);
@@ -211,7 +211,7 @@ class NatsSourceTest extends RedeliveringSourceContract {
     void aBatchIsBoundedInBytes() {
         Feed feed = newFeed();
         feed.publish(Collections.nCopies(12, "x".repeat(1_000_000)));
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
             Batch first = run.next(12);
             assertThat(first.entries()).hasSizeLessThan(9);
@@ -238,7 +238,7 @@ class NatsSourceTest extends RedeliveringSourceContract {
         create(stream, RetentionPolicy.Limits, stream + ".>");
         List.of("a1", "b1", "a2")
                 .forEach(text -> feed(stream + "." + text.charAt(0)).publish(List.of(text)));
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run = new SourceRun(feed(stream + ".*").with(query).endpoint(), table)) {
             feed(stream + ".other.subject").publish(List.of("unwanted"));
             feed(stream + ".c").publish(List.of("new"));
@@ -253,7 +253,7 @@ class NatsSourceTest extends RedeliveringSourceContract {
     void aPassingSubscriberMissesNothingWhileItReconnects() {
         Feed feed = newFeed();
         SourceEndpoint endpoint = feed.with("subscriber_mode=true").endpoint(true);
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run = new SourceRun(endpoint, table)) {
             run.assertIdle();
         }
@@ -271,14 +271,14 @@ class NatsSourceTest extends RedeliveringSourceContract {
         feed.with("stream=made").endpoint().probe();
         assertThatThrownBy(feed.endpoint()::open).hasMessageContaining("no stream holds the subject");
 
-        SourceRun.drain(feed.with("stream=made"), new Table(), 0);
+        SourceRun.drain(feed.with("stream=made"), new MemoryTable(), 0);
 
         assertThat(api().getStreamInfo("made").getConfiguration().getSubjects()).containsExactly("made.>");
     }
 
     @Test
     void withoutJetStreamAMessageKeepsItsOwnIdAndALostConnectionIsNoticed() {
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run =
                 new SourceRun(feed("plain").with("no_jetstream=true").endpoint(), table)) {
             client.publish("plain", new Headers().add("Nats-Msg-Id", "own"), null);

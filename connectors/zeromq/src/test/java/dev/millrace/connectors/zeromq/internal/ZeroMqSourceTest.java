@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.connectors.contract.internal.Feed;
+import dev.millrace.connectors.contract.internal.MemoryTable;
 import dev.millrace.connectors.contract.internal.SourceContract;
 import dev.millrace.connectors.contract.internal.SourceRun;
-import dev.millrace.connectors.contract.internal.Table;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.connector.Connectors;
 import dev.millrace.core.internal.connector.SourcePlan;
@@ -64,7 +64,7 @@ class ZeroMqSourceTest extends SourceContract {
 
     @Test
     void aPullerFindsItsPeerAgainAfterThePeersRestart() throws InterruptedException {
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         ZContext first = new ZContext();
         ZMQ.Socket pusher = bound(first, SocketType.PUSH);
         try (SourceRun run = new SourceRun(connecting("bind=false").endpoint(true), table);
@@ -87,7 +87,7 @@ class ZeroMqSourceTest extends SourceContract {
     @ParameterizedTest
     @CsvSource({"socket_type=sub, 1", "socket_type=sub&topic=oth, 1", "socket_type=sub&topic=, 2"})
     void aSubscriberGetsWhatStartsWithItsTopic(String query, int count) {
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (ZContext context = new ZContext()) {
             ZMQ.Socket publisher = bound(context, SocketType.XPUB);
             try (SourceRun run = new SourceRun(connecting(query).endpoint(), table)) {
@@ -108,7 +108,7 @@ class ZeroMqSourceTest extends SourceContract {
 
     @Test
     void aRequestIsAnsweredOnlyOnceItIsCommittedAndKeepsItsLeadingFrames() {
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (ZContext context = new ZContext()) {
             ZMQ.Socket requester = context.createSocket(SocketType.REQ);
             requester.setReceiveTimeOut(PATIENCE_MILLIS);
@@ -143,7 +143,7 @@ class ZeroMqSourceTest extends SourceContract {
 
     @Test
     void aPusherFindsAListeningSourceAgainAfterTheSourcesRestart() throws InterruptedException {
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (ZContext context = new ZContext()) {
             ZMQ.Socket pusher = context.createSocket(SocketType.PUSH);
             Semaphore met = new Semaphore(0);

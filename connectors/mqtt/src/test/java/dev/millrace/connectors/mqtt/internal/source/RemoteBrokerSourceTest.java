@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.millrace.connectors.contract.internal.Feed;
+import dev.millrace.connectors.contract.internal.MemoryTable;
 import dev.millrace.connectors.contract.internal.RedeliveringSourceContract;
 import dev.millrace.connectors.contract.internal.SourceRun;
-import dev.millrace.connectors.contract.internal.Table;
 import dev.millrace.connectors.mqtt.internal.Peers;
 import dev.millrace.connectors.mqtt.internal.client.PublishPacket;
 import dev.millrace.core.internal.InvalidInputException;
@@ -88,9 +88,9 @@ class RemoteBrokerSourceTest extends RedeliveringSourceContract {
     @ValueSource(strings = {"protocol=v3", "max_inflight=20"})
     void aWindowOfTwentyDoesNotStallABatchOfFiveHundred(String parameter) {
         Feed feed = newFeed().with(parameter);
-        SourceRun.drain(feed, new Table(), 0);
+        SourceRun.drain(feed, new MemoryTable(), 0);
         feed.publish(numbered(0, 600));
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
             // Were it to wait for a full batch, it would outlast the test.
             var first = run.source().poll(500, ChildProcess.PATIENCE.multipliedBy(10));
@@ -107,7 +107,7 @@ class RemoteBrokerSourceTest extends RedeliveringSourceContract {
     void aRetainedMessageIsStoredOnceHoweverOftenTheSourceConnects(String protocol) {
         Feed feed = newFeed().with("protocol=" + protocol);
         retain(feed, "ON");
-        Table table = SourceRun.drain(feed, new Table(), 1);
+        MemoryTable table = SourceRun.drain(feed, new MemoryTable(), 1);
         retain(feed, "OFF", "ON");
         try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
             feed.publish(List.of("first"));
@@ -128,10 +128,10 @@ class RemoteBrokerSourceTest extends RedeliveringSourceContract {
     void aRetainedMessageSurvivesAFailedLoad(String protocol) {
         Feed feed = newFeed().with("protocol=" + protocol);
         retain(feed, "ON");
-        try (SourceRun failed = new SourceRun(feed.endpoint(), new Table())) {
+        try (SourceRun failed = new SourceRun(feed.endpoint(), new MemoryTable())) {
             failed.next(1);
         }
-        assertThat(SourceRun.drain(feed, new Table(), 1).texts()).containsExactly("ON");
+        assertThat(SourceRun.drain(feed, new MemoryTable(), 1).texts()).containsExactly("ON");
     }
 
     @Test
@@ -139,7 +139,7 @@ class RemoteBrokerSourceTest extends RedeliveringSourceContract {
         Feed feed = newFeed().with("clean_session=true");
         retain(feed, "ON");
         SourceEndpoint endpoint = feed.endpoint(true);
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run = new SourceRun(endpoint, table)) {
             run.store(1);
         }
@@ -148,7 +148,7 @@ class RemoteBrokerSourceTest extends RedeliveringSourceContract {
             reconnected.store(1);
         }
         assertThat(table.texts()).containsExactly("ON", "marker");
-        assertThat(SourceRun.drain(feed, new Table(), 1).keys())
+        assertThat(SourceRun.drain(feed, new MemoryTable(), 1).keys())
                 .containsExactly(table.keys().get(0));
     }
 
@@ -156,11 +156,11 @@ class RemoteBrokerSourceTest extends RedeliveringSourceContract {
     @ValueSource(strings = {"v3", "v5"})
     void qosTwoIsAcknowledgedOnlyAfterTheCommitToo(String protocol) {
         Feed feed = newFeed().with("qos=2&protocol=" + protocol);
-        try (SourceRun failed = new SourceRun(feed.endpoint(), new Table())) {
+        try (SourceRun failed = new SourceRun(feed.endpoint(), new MemoryTable())) {
             publishFromOutside(feed, "-q", "2", "-m", "once");
             failed.next(1);
         }
-        assertThat(SourceRun.drain(feed, new Table(), 1).messages())
+        assertThat(SourceRun.drain(feed, new MemoryTable(), 1).messages())
                 .extracting(Message::qos)
                 .containsExactly(2);
     }
@@ -168,7 +168,7 @@ class RemoteBrokerSourceTest extends RedeliveringSourceContract {
     @Test
     void aMessageKeepsItsPropertiesAndTheIdThatItsPublisherGaveIt() {
         Feed feed = newFeed();
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
             publishFromOutside(feed, "-m", "x", "-r", "-D", "publish", "user-property", "mq_bridge.message_id", "42");
             run.store(1);
@@ -183,7 +183,7 @@ class RemoteBrokerSourceTest extends RedeliveringSourceContract {
     @Test
     void aSmallQueuePushesBackOnQosZeroAndDropsNothing() {
         Feed feed = newFeed().with("qos=0&queue_capacity=5&keep_alive_seconds=300");
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
             feed.publish(numbered(0, 300));
             run.store(300);
@@ -194,7 +194,7 @@ class RemoteBrokerSourceTest extends RedeliveringSourceContract {
     @Test
     void closingWithUnacknowledgedMessagesLeavesNoThread() {
         Feed feed = newFeed().with("client_id=leaver");
-        try (SourceRun run = new SourceRun(feed.endpoint(), new Table())) {
+        try (SourceRun run = new SourceRun(feed.endpoint(), new MemoryTable())) {
             feed.publish(numbered(0, 3));
             run.next(1);
             assertThat(threadNames()).contains("mqtt-client-leaver");
@@ -211,7 +211,8 @@ class RemoteBrokerSourceTest extends RedeliveringSourceContract {
     void severalTopicsAreReadOnceEachInWhateverOrderTheyAreGiven(String protocol) {
         String root = Peers.freshTopic();
         Feed feed = newFeed().with("protocol=" + protocol);
-        SourceRun.drain(feed.with("topic=%1$s/a/#&topic=%1$s/b/+&topic=%1$s/a/x".formatted(root)), new Table(), 0);
+        SourceRun.drain(
+                feed.with("topic=%1$s/a/#&topic=%1$s/b/+&topic=%1$s/a/x".formatted(root)), new MemoryTable(), 0);
         List<String> topics = List.of("/a/x", "/c", "/b/y", "/a");
         Peers.publish(
                 mosquitto.port(),
@@ -219,7 +220,8 @@ class RemoteBrokerSourceTest extends RedeliveringSourceContract {
                         .map(topic -> publication(root + topic, topic, false))
                         .toList());
 
-        Table table = SourceRun.drain(feed.with("topic=%1$s/b/+&topic=%1$s/a/#".formatted(root)), new Table(), 3);
+        MemoryTable table =
+                SourceRun.drain(feed.with("topic=%1$s/b/+&topic=%1$s/a/#".formatted(root)), new MemoryTable(), 3);
 
         assertThat(table.texts()).containsExactly("/a/x", "/b/y", "/a");
     }
@@ -228,7 +230,7 @@ class RemoteBrokerSourceTest extends RedeliveringSourceContract {
     void twoReadersOfASharedSubscriptionGetEachMessageOnceBetweenThem() {
         Feed feed = newFeed();
         Feed shared = feed.with("topic=$share/group/" + feed.table());
-        Table table = new Table();
+        MemoryTable table = new MemoryTable();
         try (SourceRun first = new SourceRun(shared.with("client_id=first").endpoint(), table);
                 SourceRun second = new SourceRun(shared.with("client_id=second").endpoint(), table)) {
             feed.publish(numbered(0, 10));

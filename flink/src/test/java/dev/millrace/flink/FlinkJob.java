@@ -23,12 +23,12 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.ExceptionUtils;
 
 /** A job on the rig's cluster. Closing it cancels it, which like a crash takes no checkpoint. */
-final class Job implements AutoCloseable {
+final class FlinkJob implements AutoCloseable {
     private final MiniCluster cluster = Rig.get().cluster;
     private final JobID id;
     private final CompletableFuture<JobResult> result;
 
-    private Job(StreamExecutionEnvironment environment) {
+    private FlinkJob(StreamExecutionEnvironment environment) {
         id = cluster.submitJob(environment.getStreamGraph().getJobGraph())
                 .join()
                 .getJobID();
@@ -53,13 +53,13 @@ final class Job implements AutoCloseable {
         return environment.fromSource(source, WatermarkStrategy.noWatermarks(), "mqtt");
     }
 
-    static Job submit(StreamExecutionEnvironment environment) {
-        return new Job(environment);
+    static FlinkJob submit(StreamExecutionEnvironment environment) {
+        return new FlinkJob(environment);
     }
 
     /** Returns once every task runs, by when sources have subscribed and sinks have connected. */
-    static Job start(StreamExecutionEnvironment environment) {
-        Job job = new Job(environment);
+    static FlinkJob start(StreamExecutionEnvironment environment) {
+        FlinkJob job = new FlinkJob(environment);
         awaitUntil(() -> job.result.isDone() || job.isRunning());
         if (job.result.isDone()) {
             throw new AssertionError(job.failure());

@@ -17,7 +17,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A destination in memory, which keeps positions with its entries as a database does. */
-public final class Table implements Sink {
+public final class MemoryTable implements Sink {
     private final List<Entry> entries = new ArrayList<>();
     private final Map<String, String> positions = new HashMap<>();
 
@@ -46,8 +46,8 @@ public final class Table implements Sink {
     }
 
     /** The table as a backup taken now would restore it. */
-    public synchronized Table copy() {
-        Table copy = new Table();
+    public synchronized MemoryTable copy() {
+        MemoryTable copy = new MemoryTable();
         copy.store(new Batch(entries, positions));
         return copy;
     }

@@ -15,7 +15,7 @@ import java.util.Locale;
 import java.util.stream.Stream;
 
 /** What is fuzzed. Each takes any bytes, and throws only if it has found a fault. Its corpus has its name. */
-public enum Target {
+public enum FuzzTarget {
     MQTT,
     LOG,
     TEMPLATE,
@@ -23,7 +23,7 @@ public enum Target {
     URI,
     IMPORT;
 
-    private static Target chosen = MQTT;
+    private static FuzzTarget chosen = MQTT;
 
     void accept(byte[] input) {
         switch (this) {

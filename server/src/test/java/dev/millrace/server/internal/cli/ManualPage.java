@@ -11,33 +11,33 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** One page of the manual, read as far as the Markdown that the manual uses. */
-record Page(Path file, String text) {
+record ManualPage(Path file, String text) {
     private static final String FENCED = "(?ms)^```(?:%s)\n(.*?)^```$";
     private static final Pattern SHELL_WORD = Pattern.compile("\"[^\"]*\"|'[^']*'|(\\$\\([^)]*\\)|[^\\s\"'])+|\n");
 
-    static Page at(Path file) {
+    static ManualPage at(Path file) {
         try {
-            return new Page(file, Files.readString(file));
+            return new ManualPage(file, Files.readString(file));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
-    static Page named(String path) {
+    static ManualPage named(String path) {
         return at(Repository.root().resolve(path));
     }
 
-    static List<Page> all() throws IOException {
+    static List<ManualPage> all() throws IOException {
         try (Stream<Path> files = Files.list(Repository.root().resolve("docs"))) {
-            Stream<Page> docs =
-                    files.filter(file -> file.toString().endsWith(".md")).map(Page::at);
+            Stream<ManualPage> docs =
+                    files.filter(file -> file.toString().endsWith(".md")).map(ManualPage::at);
             return Stream.concat(Stream.of(named("README.md")), docs).toList();
         }
     }
 
     /** What stands under a heading of the second level. */
-    Page section(String heading) {
-        return new Page(
+    ManualPage section(String heading) {
+        return new ManualPage(
                 file,
                 found("(?ms)^## " + heading + "$(.*?)(?=^## |\\z)", text)
                         .findFirst()
