@@ -1,5 +1,6 @@
 package dev.millrace.connectors.mqtt.internal.forward;
 
+import dev.millrace.connectors.mqtt.internal.forward.Outlet.Unfit;
 import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.record.DataRecord;

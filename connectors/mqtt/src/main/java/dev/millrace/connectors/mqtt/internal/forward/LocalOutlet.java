@@ -1,6 +1,7 @@
 package dev.millrace.connectors.mqtt.internal.forward;
 
 import dev.millrace.connectors.mqtt.internal.client.PublishPacket;
+import dev.millrace.connectors.mqtt.internal.forward.Outlet.Unfit;
 import dev.millrace.connectors.mqtt.internal.forward.Route.Outgoing;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.connector.ConnectionFailures;

@@ -1,8 +1,11 @@
 package dev.millrace.connectors.mqtt.internal.forward;
 
 import dev.millrace.connectors.mqtt.internal.forward.Route.Outgoing;
+import dev.millrace.core.internal.pipeline.Sink.Rejections;
+import dev.millrace.core.internal.record.DataRecord;
 import java.util.List;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A broker that takes forwarded messages. */
 interface Outlet extends AutoCloseable {
@@ -13,4 +16,11 @@ interface Outlet extends AutoCloseable {
 
     @Override
     void close();
+
+    /** A record that the destination will never take. */
+    record Unfit(DataRecord record, String reason, @Nullable String code) {
+        void reportTo(Rejections rejections) {
+            rejections.reject(record, reason, code);
+        }
+    }
 }

@@ -5,6 +5,7 @@ import dev.millrace.connectors.mqtt.internal.client.BrokerException.Kind;
 import dev.millrace.connectors.mqtt.internal.client.Protocol;
 import dev.millrace.connectors.mqtt.internal.client.PublishPacket;
 import dev.millrace.connectors.mqtt.internal.client.PublishingClient;
+import dev.millrace.connectors.mqtt.internal.forward.Outlet.Unfit;
 import dev.millrace.connectors.mqtt.internal.forward.Route.Outgoing;
 import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.message.MqttText;

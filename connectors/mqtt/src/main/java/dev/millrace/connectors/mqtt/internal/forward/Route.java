@@ -3,6 +3,7 @@ package dev.millrace.connectors.mqtt.internal.forward;
 import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.connectors.mqtt.internal.client.PublishPacket;
+import dev.millrace.connectors.mqtt.internal.forward.Outlet.Unfit;
 import dev.millrace.core.internal.connector.ConnectorUri;
 import dev.millrace.core.internal.destination.SinkRequest;
 import dev.millrace.core.internal.message.Entry;

@@ -7,6 +7,7 @@ import dev.millrace.connectors.mqtt.internal.client.SessionSettings;
 import dev.millrace.connectors.mqtt.internal.client.StableNames;
 import dev.millrace.connectors.mqtt.internal.client.SubscribeRequest;
 import dev.millrace.connectors.mqtt.internal.client.SubscribingClient;
+import dev.millrace.connectors.mqtt.internal.source.RetainedReplays.RetainedMemory;
 import dev.millrace.core.internal.connector.ConnectorUri;
 import dev.millrace.core.internal.connector.Guarantee;
 import dev.millrace.core.internal.connector.SourceEndpoint;

@@ -2,6 +2,7 @@ package dev.millrace.connectors.mqtt.internal.forward;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.connectors.mqtt.internal.forward.Outlet.Unfit;
 import dev.millrace.core.internal.destination.DestinationSettings;
 import dev.millrace.core.internal.destination.Destinations;
 import dev.millrace.core.internal.destination.HostNode;

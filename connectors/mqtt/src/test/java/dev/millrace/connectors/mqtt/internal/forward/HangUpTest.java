@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.connectors.mqtt.internal.Peers;
 import dev.millrace.connectors.mqtt.internal.Peers.Watcher;
+import dev.millrace.connectors.mqtt.internal.forward.Outlet.Unfit;
 import dev.millrace.core.internal.DaemonThreads;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties;
