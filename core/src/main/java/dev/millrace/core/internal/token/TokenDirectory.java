@@ -4,5 +4,5 @@ import java.util.Optional;
 
 /** Finds a node's tokens by name. Any thread may ask, and none is kept waiting. */
 public interface TokenDirectory {
-    Optional<Token> find(String name);
+    Optional<AccessToken> find(String name);
 }

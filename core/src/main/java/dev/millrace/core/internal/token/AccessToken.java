@@ -1,7 +1,7 @@
 package dev.millrace.core.internal.token;
 
 /** A token, without its secret. One that is removed and added again under its name is another token. */
-public interface Token {
+public interface AccessToken {
     String name();
 
     Role role();
