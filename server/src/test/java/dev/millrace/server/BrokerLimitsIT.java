@@ -131,12 +131,19 @@ class BrokerLimitsIT {
             camera.publish("camera/" + i, image(i));
         }
 
+        PlainMqttClient healthy = connect("healthy", false);
+        healthy.subscribe("own");
+        camera.publish("own", image(99));
+        assertThat(healthy.receive().mismatch(ByteBuffer.wrap(image(99)))).isEqualTo(-1);
+
+        // Half go on where they stopped, and half come back on a new connection.
         for (int i = 0; i < 18; i++) {
-            clients.get(1 + i).close();
-        }
-        for (int i = 0; i < 18; i++) {
-            assertThat(connect("stalled " + i, true).receive().mismatch(ByteBuffer.wrap(image(i))))
-                    .isEqualTo(-1);
+            PlainMqttClient stalled = clients.get(1 + i);
+            if (i % 2 == 1) {
+                stalled.close();
+                stalled = connect("stalled " + i, true);
+            }
+            assertThat(stalled.receive().mismatch(ByteBuffer.wrap(image(i)))).isEqualTo(-1);
         }
         stopsCleanly();
     }
