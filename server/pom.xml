@@ -78,6 +78,11 @@
       <artifactId>millrace-devices</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-integrations</artifactId>
+      <version>${project.version}</version>
+    </dependency>
     <!-- For the demo's simulated devices. -->
     <dependency>
       <groupId>com.hivemq</groupId>

@@ -32,8 +32,10 @@ class ArchitectureTest {
             Set.of("core"),
             "devices",
             Set.of("core", "shape"),
+            "integrations",
+            Set.of("core", "shape"),
             "server",
-            Set.of("core", "shape", "log", "broker", "sql", "devices"));
+            Set.of("core", "integrations", "shape", "log", "broker", "sql", "devices"));
 
     private static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())

@@ -27,7 +27,6 @@ import dev.millrace.log.internal.Log;
 import io.netty.channel.EventLoop;
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
@@ -194,8 +193,8 @@ public final class BrokerNode implements AutoCloseable {
         return log.cursor(log.start());
     }
 
-    public String positionAt(Instant time) {
-        return feeds.positionAt(time);
+    public Feeds feeds() {
+        return feeds;
     }
 
     /** Closes the ports. Connections stay open. */

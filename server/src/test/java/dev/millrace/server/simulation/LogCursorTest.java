@@ -2,8 +2,8 @@ package dev.millrace.server.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.broker.internal.feed.Gap;
 import dev.millrace.broker.internal.simulation.SimulatedBroker;
+import dev.millrace.core.internal.pipeline.Gap;
 import dev.millrace.log.internal.LogSettings;
 import dev.millrace.log.internal.LogSettings.WhenFull;
 import dev.millrace.log.internal.simulation.SimulatedDisk;
@@ -30,6 +30,8 @@ class LogCursorTest {
     private SqlWriter sqlite;
 
     private UnreliableDatabase database;
+
+    @AutoClose
     private SimulatedIntegration integration;
 
     @BeforeEach
@@ -44,13 +46,7 @@ class LogCursorTest {
 
     private void land(String payload) {
         assertThat(broker.connect("publisher").publish("t", payload, 1)).isZero();
-        catchUp(integration);
-    }
-
-    private static void catchUp(SimulatedIntegration integration) {
-        for (int steps = 0; !integration.step(); steps++) {
-            assertThat(steps).isLessThan(1000);
-        }
+        integration.catchUp();
     }
 
     private void turnTheLogOver() {
@@ -62,13 +58,12 @@ class LogCursorTest {
     }
 
     private void restart() {
-        integration.abandon();
         broker.crashAndRestart();
         broker.settle();
         integration.start();
     }
 
-    private void restore(SimulatedDisk disk, SimulatedIntegration.Stored stored) {
+    private void restore(SimulatedDisk disk, List<RecordedStore.Recorded> stored) {
         broker.cutPower();
         broker.disk = disk.copy();
         broker.start();
@@ -94,7 +89,7 @@ class LogCursorTest {
         land("before");
         integration.savePosition();
         SimulatedDisk backup = broker.disk.copy();
-        SimulatedIntegration.Stored stored = integration.stored();
+        List<RecordedStore.Recorded> stored = integration.stored();
         for (int i = 0; i < MORE_STARTS_THAN_A_POSITION_LISTS; i++) {
             restart();
         }
@@ -129,8 +124,8 @@ class LogCursorTest {
 
     @Test
     void aBackupThatIsRestoredRightAfterLostRowsWereGivenUpDoublesNothing() {
-        catchUp(integration);
-        SimulatedIntegration.Stored stored = integration.stored();
+        integration.catchUp();
+        List<RecordedStore.Recorded> stored = integration.stored();
         land("kept");
         SimulatedDisk backup = broker.disk.copy();
         database.replicate();
@@ -160,19 +155,19 @@ class LogCursorTest {
     @Test
     void theWarningOfASecondNodeEndsWhenThatFallsSilent() {
         land("shared");
-        Twin twin = new Twin(broker, new Ledger(), broker.disk, integration.stored(), database);
+        Twin twin = new Twin(broker, new LoggedMessages(), broker.disk, integration.stored(), database);
         land("own");
         for (int minute = 0; minute < 10; minute++) {
             broker.clock.advance(Duration.ofMinutes(1));
             twin.broker.clock.advance(Duration.ofMinutes(1));
-            catchUp(twin.integration);
-            catchUp(integration);
+            twin.integration.catchUp();
+            integration.catchUp();
             assertThat(integration.warnsOfASecondNode()).isTrue();
         }
         assertThat(twin.integration.warnsOfASecondNode()).isTrue();
 
         broker.clock.advance(Duration.ofMinutes(5));
-        catchUp(integration);
+        integration.catchUp();
 
         assertThat(integration.warnsOfASecondNode()).isFalse();
     }

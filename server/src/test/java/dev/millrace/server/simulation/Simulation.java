@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.broker.internal.protocol.Engine;
 import dev.millrace.broker.internal.simulation.FaithfulClient;
 import dev.millrace.broker.internal.simulation.SimulatedBroker;
+import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.pipeline.Gap;
 import dev.millrace.log.internal.LogSettings;
 import dev.millrace.log.internal.LogSettings.WhenFull;
 import dev.millrace.log.internal.simulation.SimulatedDisk;
@@ -12,34 +14,40 @@ import dev.millrace.server.simulation.UnreliableDatabase.Row;
 import dev.millrace.sql.internal.SqlWriter;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** One seeded run: clients, broker, log, pipeline and database take random turns, among random faults. */
-final class Simulation {
+/** One seeded run: clients, broker, log, integration and database take random turns, among random faults. */
+final class Simulation implements AutoCloseable {
     private static final int STEPS = 450;
     private static final int MAX_ROUNDS_TO_DRAIN = 500;
 
     private record Action(int weight, Runnable run) {}
 
-    private record Backup(SimulatedDisk disk, SimulatedIntegration.Stored stored, Set<String> acknowledged) {}
+    private record Backup(SimulatedDisk disk, List<RecordedStore.Recorded> stored, Set<String> acknowledged) {}
 
     private final SimulatedBroker broker;
     private final Random random;
     private final UnreliableDatabase database;
-    private final Ledger ledger = new Ledger();
+    private final LoggedMessages ledger = new LoggedMessages();
     private final SimulatedIntegration integration;
     private final FaithfulClient qos1;
     private final FaithfulClient qos2;
     private final FaithfulClient subscriber;
     private final List<FaithfulClient> clients;
     private final List<Action> actions = new ArrayList<>();
+
+    /** By the cursor id of each replay, the entries that it must write. */
+    private final Map<String, List<String>> replays = new HashMap<>();
+
     private int published;
     private Backup backup;
     private Twin twin;
@@ -71,7 +79,10 @@ final class Simulation {
         actions.add(new Action(250, () -> anyClient().react()));
         actions.add(new Action(200, broker::turn));
         actions.add(new Action(120, this::sync));
-        actions.add(new Action(40, integration::step));
+        actions.add(new Action(70, this::stepAny));
+        actions.add(new Action(random.nextInt(3) * 4, integration::retry));
+        actions.add(new Action(random.nextInt(3) * 2, this::replay));
+        actions.add(new Action(4, () -> database.fixes++));
         actions.add(new Action(10, integration::savePosition));
         actions.add(new Action(10, this::tick));
         actions.add(new Action(10, this::repair));
@@ -98,6 +109,9 @@ final class Simulation {
                         () -> broker.clock.jump(Duration.ofMinutes(random.nextInt(-300, 300))),
                         () -> anyClient().dropConnection(),
                         () -> database.down = true,
+                        () -> integration.commandsUntilKill = random.nextInt(5),
+                        () -> integration.storeFaultPercent = 25,
+                        this::deleteLetters,
                         this::failOver,
                         this::edit,
                         this::restore,
@@ -118,6 +132,7 @@ final class Simulation {
         }
         broker.disk.killAfter(Long.MAX_VALUE);
         database.faultPercent = 0;
+        integration.commandsUntilKill = Integer.MAX_VALUE;
         repair();
         drain();
         // A database that went back is noticed at the next claim, and so is a second node.
@@ -130,6 +145,8 @@ final class Simulation {
 
         assertThat(qos1.acknowledged).as("taken once the faults have stopped").endsWith(last);
         check();
+        checkLettersAndReplays();
+        integration.checkThatItsCommandsMakeAnEqualStore();
         if (twin == null) {
             assertThat(integration.hasEverWarned())
                     .as("a warning without a second node")
@@ -144,10 +161,75 @@ final class Simulation {
         }
     }
 
-    private void check() {
+    /** Once the table takes everything, a letter is no excuse for a missing row. */
+    private void checkLettersAndReplays() {
+        database.fixes = Integer.MAX_VALUE;
+        integration.retry();
+        twins().forEach(each -> each.integration.retry());
+        drain();
+        check(Set.of());
+
         List<Row> rows = database.rows();
-        Set<String> letters = new HashSet<>(integration.stored().deadLetters());
-        twins().forEach(each -> letters.addAll(each.integration.stored().deadLetters()));
+        List<Gap> gaps = new ArrayList<>(integration.replayGaps);
+        twins().forEach(each -> gaps.addAll(each.integration.replayGaps));
+        assertThat(gaps.isEmpty() || gapsAllowed)
+                .as("a replay's gap has a cause")
+                .isTrue();
+        replays.forEach((cursorId, ids) -> assertThat(rows.stream()
+                        .filter(row -> row.writer().equals(cursorId))
+                        .map(Row::id)
+                        .toList())
+                .as("the rows of the replay %s", cursorId)
+                .containsAll(ids.stream()
+                        .filter(id -> !LoggedMessages.inAny(gaps, id))
+                        .toList()));
+        if (twin == null) {
+            // A second node replays without knowing this one's letters.
+            Set<String> written = new HashSet<>();
+            for (Row row : rows) {
+                assertThat(written.add(row.destination() + row.id())
+                                || !row.writer().equals(UnreliableDatabase.RETRY))
+                        .as("a retry writes no letter that has landed: %s", row)
+                        .isTrue();
+            }
+        }
+    }
+
+    private void stepAny() {
+        try {
+            integration.stepAny();
+        } catch (RecordedStore.Killed e) {
+            restart(broker::kill);
+        }
+    }
+
+    private void replay() {
+        List<String> good = broker.logged(topic -> true).stream()
+                .map(Entry::id)
+                .filter(id -> !ledger.payloadOf(id).contains(UnreliableDatabase.BAD))
+                .toList();
+        integration.replay().ifPresent(cursorId -> replays.put(cursorId, good));
+    }
+
+    private void deleteLetters() {
+        ledger.undo(integration.letterIds().stream().map(ledger::payloadOf).toList());
+        integration.deleteLetters();
+    }
+
+    @Override
+    public void close() {
+        integration.close();
+        twins().forEach(each -> each.integration.close());
+    }
+
+    private void check() {
+        Set<String> letters = new HashSet<>(integration.letterIds());
+        twins().forEach(each -> letters.addAll(each.integration.letterIds()));
+        check(letters);
+    }
+
+    private void check(Set<String> letters) {
+        List<Row> rows = database.rows();
         Predicate<String> inTwin = id -> twin != null && twin.ledger.has(id);
 
         ledger.checkWritten(
@@ -189,7 +271,7 @@ final class Simulation {
     }
 
     private String publish(FaithfulClient publisher, String topic, int qos, int padding) {
-        String payload = ++published + " ".repeat(padding) + (random.nextInt(15) == 0 ? UnreliableDatabase.BAD : "");
+        String payload = ++published + " ".repeat(padding) + (random.nextInt(6) == 0 ? database.badEnding() : "");
         publisher.publish(topic, payload, qos);
         return payload;
     }
@@ -223,21 +305,18 @@ final class Simulation {
         database.down = false;
         broker.disk.failSyncs(false);
         broker.disk.capacity(Long.MAX_VALUE);
+        integration.storeFaultPercent = 0;
         if (!integration.isRunning()) {
-            integration.start();
+            integration.edit(true);
         }
     }
 
     private void restart(Runnable end) {
-        boolean enabled = integration.isRunning();
         end.run();
-        integration.abandon();
         broker.disk.failSyncs(false);
         broker.start();
         ledger.read(broker);
-        if (enabled) {
-            integration.start();
-        }
+        integration.start();
     }
 
     private void failOver() {
@@ -249,14 +328,15 @@ final class Simulation {
 
     private void edit() {
         int kind = random.nextInt(4);
-        integration.stop();
         if (kind == 0) {
             gapsAllowed = true; // It stays disabled until the next repair.
+            integration.edit(false);
         } else if (kind == 1 && !failedOver && backup == null) {
             // Otherwise it might leave a destination before it has noticed what that one lost.
             integration.redirect("destination " + random.nextLong());
+            replays.clear();
         } else {
-            integration.start();
+            integration.edit(true);
         }
     }
 
@@ -267,6 +347,7 @@ final class Simulation {
 
     private void backUp() {
         backup = new Backup(broker.disk.copy(), integration.stored(), acknowledged());
+        integration.lettered.clear();
     }
 
     private Stream<Twin> twins() {
@@ -288,11 +369,10 @@ final class Simulation {
         }
         Set<String> later = acknowledged();
         later.removeAll(backup.acknowledged());
-        integration.stored().deadLetters().stream()
-                .filter(id -> !backup.stored().deadLetters().contains(id))
-                .forEach(id -> later.add(ledger.payloadOf(id)));
+        integration.lettered.forEach(id -> later.add(ledger.payloadOf(id)));
         ledger.undo(later);
         restored = true;
+        replays.clear();
         restart(() -> {
             broker.cutPower();
             broker.disk = backup.disk().copy();

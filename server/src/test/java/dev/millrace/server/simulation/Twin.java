@@ -1,27 +1,30 @@
 package dev.millrace.server.simulation;
 
-import dev.millrace.broker.internal.feed.Gap;
 import dev.millrace.broker.internal.protocol.Engine;
 import dev.millrace.broker.internal.simulation.FaithfulClient;
 import dev.millrace.broker.internal.simulation.SimulatedBroker;
+import dev.millrace.core.internal.pipeline.Gap;
 import dev.millrace.log.internal.simulation.SimulatedDisk;
 import java.time.Duration;
+import java.util.List;
 
 /** A node that was restored from a backup while its original runs on. It has a publisher of its own. */
 final class Twin {
     final SimulatedBroker broker;
-    final Ledger ledger = new Ledger();
+    final LoggedMessages ledger = new LoggedMessages();
     final SimulatedIntegration integration;
     final FaithfulClient publisher;
 
+    private final UnreliableDatabase database;
     private int published;
 
     Twin(
             SimulatedBroker original,
-            Ledger originals,
+            LoggedMessages originals,
             SimulatedDisk backup,
-            SimulatedIntegration.Stored stored,
+            List<RecordedStore.Recorded> stored,
             UnreliableDatabase database) {
+        this.database = database;
         broker = new SimulatedBroker(original.random.nextLong());
         broker.disk = backup.copy();
         broker.logSettings = original.logSettings;
@@ -40,15 +43,16 @@ final class Twin {
     }
 
     void act() {
-        int draw = broker.random.nextInt(20);
+        int draw = broker.random.nextInt(22);
         if (draw < 5) {
             publish();
         } else if (draw < 12) {
             work();
         } else if (draw < 19) {
-            integration.step();
+            integration.stepAny();
+        } else if (draw < 21) {
+            integration.retry();
         } else {
-            integration.abandon();
             broker.crashAndRestart();
             ledger.read(broker);
             integration.start();
@@ -57,7 +61,7 @@ final class Twin {
 
     void publish() {
         String payload = "twin " + ++published + " ".repeat(broker.random.nextInt(600));
-        publisher.publish("plain", payload + (broker.random.nextInt(15) == 0 ? UnreliableDatabase.BAD : ""), 2);
+        publisher.publish("plain", payload + (broker.random.nextInt(15) == 0 ? database.badEnding() : ""), 2);
     }
 
     /** One round of the publisher and the broker. Returns whether they have more to do. */

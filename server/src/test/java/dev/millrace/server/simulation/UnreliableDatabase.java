@@ -2,15 +2,23 @@ package dev.millrace.server.simulation;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.destination.CheckResult;
+import dev.millrace.core.internal.destination.Delivery;
+import dev.millrace.core.internal.destination.DrainDetails;
+import dev.millrace.core.internal.destination.JobRules;
+import dev.millrace.core.internal.destination.Target;
+import dev.millrace.core.internal.destination.Target.Pass;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.pipeline.OutageException;
+import dev.millrace.core.internal.pipeline.Receipts;
 import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.pipeline.Sink.Rejections;
 import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.sql.internal.JobRows;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.SqlWriter;
+import dev.millrace.sql.internal.StoredReceipts;
 import dev.millrace.sql.internal.database.Session;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -19,17 +27,23 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Random;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/**
- * A real SQLite behind the real sink and cursor table, with the faults of a database across a network. Rows carry the
- * cursor id that wrote them, so that one table stands for each destination that an integration has had.
- */
+/** A real SQLite behind the real sinks, cursors and receipts, with the faults of a database across a network. */
 final class UnreliableDatabase {
-    /** Payloads that end with this break a constraint. */
+    /** A payload that has this and then a number breaks a constraint, until the table has had more fixes than that. */
     static final String BAD = "!";
 
-    record Row(String destination, String id, String payload) {}
+    static final String LIVE = "live";
+    static final String RETRY = "retry";
+
+    /**
+     * One table stands for each destination that an integration has had.
+     *
+     * @param writer {@link #LIVE}, {@link #RETRY} or the cursor id of a replay
+     */
+    record Row(String destination, String writer, String id, String payload) {}
 
     private enum Fault {
         /** The connection drops after some rows, before the commit. */
@@ -51,14 +65,15 @@ final class UnreliableDatabase {
 
     boolean down;
 
+    int fixes;
+
     UnreliableDatabase(SqlWriter sqlite, Random random) {
         this.sqlite = sqlite;
         this.random = random;
         // Opening a sink creates the cursor table.
         sqlite.sink("", (AnyRows) (session, records) -> {}).close();
         run(
-                "CREATE TABLE IF NOT EXISTS landed (destination text, id text, payload text CHECK (payload NOT LIKE '%"
-                        + BAD + "'))",
+                "CREATE TABLE IF NOT EXISTS landed (destination text, writer text, id text, payload text, bad integer CHECK (bad = 0))",
                 "CREATE TABLE IF NOT EXISTS replica_landed AS SELECT * FROM landed",
                 "CREATE TABLE IF NOT EXISTS replica_cursors AS SELECT * FROM millrace_cursors",
                 "DELETE FROM landed",
@@ -70,19 +85,85 @@ final class UnreliableDatabase {
         default void check(Session session) {}
     }
 
-    Sink connect(String destination) {
-        requireUp();
-        Sink real = sqlite.sink(destination, (AnyRows) (session, records) -> {
+    /** The end of a payload that the table refuses, for one more fix or for two. */
+    String badEnding() {
+        return BAD + (fixes + random.nextInt(2));
+    }
+
+    private Rows rows(String destination, String writer) {
+        return (AnyRows) (session, records) -> {
             for (DataRecord record : records) {
-                Entry entry = record.entry();
-                String payload = new String(((Message) entry).payload(), UTF_8);
-                session.update("INSERT INTO landed VALUES (?, ?, ?)", destination, entry.id(), payload);
+                String payload = new String(((Message) record.entry()).payload(), UTF_8);
+                int mark = payload.indexOf(BAD);
+                boolean bad = mark >= 0 && Integer.parseInt(payload.substring(mark + 1)) >= fixes;
+                session.update(
+                        "INSERT INTO landed VALUES (?, ?, ?, ?, ?)",
+                        destination,
+                        writer,
+                        record.id(),
+                        payload,
+                        bad ? 1 : 0);
             }
             if (dropping) {
                 dropping = false;
                 throw new SQLException("the connection dropped");
             }
-        });
+        };
+    }
+
+    Target target(String destination) {
+        return new Target() {
+            @Override
+            public Supplier<Sink> sinks(String cursorId) {
+                return () -> connect(destination, cursorId, rows(destination, LIVE));
+            }
+
+            @Override
+            public Function<JobRules, Sink> jobSinks(String integration, String cursorId, Pass pass) {
+                Rows rows = rows(destination, pass == Pass.RETRY ? RETRY : cursorId);
+                return rules -> connect(destination, cursorId, new JobRows(rows, integration, rules, sqlite));
+            }
+
+            @Override
+            public <T> T receipts(Function<Receipts, T> work) {
+                requireUp();
+                return sqlite.transaction(session -> StoredReceipts.in(session, work));
+            }
+
+            @Override
+            public CheckResult check() {
+                throw new UnsupportedOperationException();
+            }
+
+            @Override
+            public DrainDetails drainDetails() {
+                throw new UnsupportedOperationException();
+            }
+
+            @Override
+            public Delivery delivery() {
+                return Delivery.EXACTLY_ONCE;
+            }
+
+            @Override
+            public String notice() {
+                return null;
+            }
+
+            @Override
+            public void forget(String cursorId) {
+                requireUp();
+                sqlite.forget(cursorId);
+            }
+
+            @Override
+            public void close() {}
+        };
+    }
+
+    private Sink connect(String destination, String cursorId, Rows rows) {
+        requireUp();
+        Sink real = sqlite.sink(cursorId, rows);
         return new Sink() {
             @Override
             public String claim(String partition) {
@@ -113,7 +194,7 @@ final class UnreliableDatabase {
 
             @Override
             public void commit(RecordBatch batch, Rejections rejections) {
-                commitUnreliably(real, batch, rejections);
+                commitUnreliably(real, batch, rejections, rows instanceof JobRows);
             }
 
             /** SQLite gains nothing by it, but stands here for the databases that do. */
@@ -132,8 +213,10 @@ final class UnreliableDatabase {
         };
     }
 
-    private void commitUnreliably(Sink real, RecordBatch batch, Sink.Rejections rejections) {
-        Fault fault = nextFault();
+    private void commitUnreliably(Sink real, RecordBatch batch, Sink.Rejections rejections, boolean ofAJob) {
+        Fault drawn = nextFault();
+        // A job's rules run inside its transaction, so that cannot be put off until its writer has gone.
+        Fault fault = ofAJob && drawn == Fault.DELAYED ? Fault.ANSWER_LOST : drawn;
         if (fault == Fault.DELAYED) {
             // A writer that has given up cannot keep dead letters, so such a transaction fails.
             delayed.add(() -> real.commit(batch, (entry, reason, code) -> {
@@ -142,7 +225,11 @@ final class UnreliableDatabase {
             throw outage();
         }
         dropping = fault == Fault.DROPPED && !batch.records().isEmpty();
-        real.commit(batch, rejections);
+        try {
+            real.commit(batch, rejections);
+        } finally {
+            dropping = false;
+        }
         if (fault == Fault.ANSWER_LOST) {
             throw outage();
         }
@@ -201,7 +288,10 @@ final class UnreliableDatabase {
         return replicated;
     }
 
-    void dropReplica() {
+    /** Another database takes its place. The rows stay, under the name of their destination. */
+    void replace() {
+        run("DELETE FROM millrace_cursors");
+        delayed.clear();
         replicated = false;
     }
 
@@ -209,7 +299,7 @@ final class UnreliableDatabase {
     List<Row> rows() {
         return sqlite.transaction(session -> session.query(
                 "SELECT * FROM landed ORDER BY rowid",
-                row -> new Row(row.getString(1), row.getString(2), row.getString(3))));
+                row -> new Row(row.getString(1), row.getString(2), row.getString(3), row.getString(4))));
     }
 
     private void copy(String rowsFrom, String rowsTo, String cursorsFrom, String cursorsTo) {

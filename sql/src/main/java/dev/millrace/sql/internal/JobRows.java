@@ -2,7 +2,7 @@ package dev.millrace.sql.internal;
 
 import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.core.internal.destination.JobRules;
-import dev.millrace.core.internal.destination.Receipts;
+import dev.millrace.core.internal.pipeline.Receipts;
 import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Session;

@@ -216,6 +216,12 @@ final class SqlSink implements Sink {
                         refusal.fault().message(),
                         refusal.fault().code());
             }
+            if (cursors != null) {
+                StoredReceipts.in(session, receipts -> {
+                    rejections.committing(receipts);
+                    return receipts;
+                });
+            }
         }
     }
 }

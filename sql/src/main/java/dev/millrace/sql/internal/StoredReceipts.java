@@ -1,6 +1,6 @@
 package dev.millrace.sql.internal;
 
-import dev.millrace.core.internal.destination.Receipts;
+import dev.millrace.core.internal.pipeline.Receipts;
 import dev.millrace.sql.internal.database.Session;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** Receipts as rows of {@code millrace_cursors}, so that a role needs no further table and no further grant. */
 public final class StoredReceipts implements Receipts {
@@ -52,11 +53,8 @@ public final class StoredReceipts implements Receipts {
     public Map<String, String> find(String owner, Collection<String> keys) {
         Map<String, String> found = new HashMap<>();
         for (List<String> some : parts(keys)) {
-            List<String> arguments = new ArrayList<>(List.of(owner));
-            arguments.addAll(some);
-            String sql = "SELECT source_partition, source_position FROM " + table
-                    + " WHERE pipeline = ? AND source_partition IN (?" + ", ?".repeat(some.size() - 1) + ")";
-            run(same -> same.query(sql, row -> Map.entry(row.getString(1), row.getString(2)), arguments.toArray()))
+            String sql = "SELECT source_partition, source_position FROM " + table + among(some);
+            run(same -> same.query(sql, row -> Map.entry(row.getString(1), row.getString(2)), arguments(owner, some)))
                     .forEach(row -> found.put(row.getKey(), row.getValue()));
         }
         return found;
@@ -78,6 +76,21 @@ public final class StoredReceipts implements Receipts {
             String sql = session.dialect().orUpdate(insert, List.of("pipeline", "source_partition"), "source_position");
             run(same -> same.update(sql, arguments.toArray()));
         }
+    }
+
+    @Override
+    public void remove(String owner, Collection<String> keys) {
+        for (List<String> some : parts(keys)) {
+            run(same -> same.update("DELETE FROM " + table + among(some), arguments(owner, some)));
+        }
+    }
+
+    private static String among(List<String> keys) {
+        return " WHERE pipeline = ? AND source_partition IN (?" + ", ?".repeat(keys.size() - 1) + ")";
+    }
+
+    private static Object[] arguments(String owner, List<String> keys) {
+        return Stream.concat(Stream.of(owner), keys.stream()).toArray();
     }
 
     private static <T> List<List<T>> parts(Collection<T> items) {

@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.feed;
 
+import dev.millrace.core.internal.pipeline.Gap;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -6,6 +6,8 @@ import dev.millrace.broker.internal.journal.EntryDecoder;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.EntryPosition;
+import dev.millrace.core.internal.pipeline.EntryFeed;
+import dev.millrace.core.internal.pipeline.Gap;
 import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.core.internal.pipeline.Source;
 import dev.millrace.log.internal.Hold;
@@ -23,9 +25,7 @@ import org.slf4j.LoggerFactory;
  * One pipeline's claim on the log. It keeps the records from the pipeline's position on, whether or not a source is
  * open, and while it lives the QoS 0 messages that it selects are logged.
  */
-public final class LogFeed implements AutoCloseable {
-    public static final String PARTITION = "log";
-
+public final class LogFeed implements EntryFeed {
     private static final Logger LOG = LoggerFactory.getLogger(LogFeed.class);
 
     private final Log log;
@@ -64,6 +64,7 @@ public final class LogFeed implements AutoCloseable {
         this.lag = new LagCounter(log, decoders.get(), position);
     }
 
+    @Override
     public Source open() {
         return new LogSource(this, log, clock, decoders.get());
     }
@@ -81,30 +82,27 @@ public final class LogFeed implements AutoCloseable {
         return log;
     }
 
-    /**
-     * Keeps the records from the last {@link #stored} position on, since that is where a new destination begins after
-     * a crash. The task stores the position and says so. It is run when the stored one has fallen far behind.
-     */
+    @Override
     public void holdUntilStored(Runnable task) {
         store = task;
     }
 
-    /** This position will outlast a crash. */
+    @Override
     public void stored(String stored) {
         release(log.resolve(stored).shared());
     }
 
-    /** What was last acknowledged. Stored, it is where a new destination starts. */
+    @Override
     public String position() {
         return log.cursor(position);
     }
 
-    /** How many selected entries lie between the position and the end. For a long backlog it is at first an estimate. */
+    @Override
     public long lag() {
         return lag.count(Math.min(end, log.synced()));
     }
 
-    /** Ends the feed at a position, as a replay does. */
+    @Override
     public void until(String last) {
         end = log.resolve(last).shared();
         closed.accept(this);
@@ -115,11 +113,12 @@ public final class LogFeed implements AutoCloseable {
         return EntryPosition.offsetOf(entry) < position;
     }
 
+    @Override
     public boolean finished() {
         return position >= end;
     }
 
-    /** Is told, on the pipeline's thread, of each part of the log that was gone before it could be read. */
+    @Override
     public void onGap(Consumer<Gap> listener) {
         gapListener = listener;
     }

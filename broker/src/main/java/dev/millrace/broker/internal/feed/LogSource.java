@@ -5,6 +5,7 @@ import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.Allowance;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.Cursors;
+import dev.millrace.core.internal.pipeline.Gap;
 import dev.millrace.core.internal.pipeline.Source;
 import dev.millrace.core.internal.pipeline.Weight;
 import dev.millrace.log.internal.Log;

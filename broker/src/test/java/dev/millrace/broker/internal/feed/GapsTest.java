@@ -2,6 +2,7 @@ package dev.millrace.broker.internal.feed;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.core.internal.pipeline.Gap;
 import org.junit.jupiter.api.Test;
 
 class GapsTest {

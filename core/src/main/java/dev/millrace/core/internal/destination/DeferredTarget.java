@@ -2,6 +2,7 @@ package dev.millrace.core.internal.destination;
 
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.Once;
+import dev.millrace.core.internal.pipeline.Receipts;
 import dev.millrace.core.internal.pipeline.Sink;
 import java.util.List;
 import java.util.function.Function;

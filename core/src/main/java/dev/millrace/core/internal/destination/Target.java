@@ -1,5 +1,6 @@
 package dev.millrace.core.internal.destination;
 
+import dev.millrace.core.internal.pipeline.Receipts;
 import dev.millrace.core.internal.pipeline.Sink;
 import java.util.List;
 import java.util.function.Function;

@@ -1,7 +1,7 @@
 package dev.millrace.core.internal.pipeline;
 
 import dev.millrace.core.internal.message.Entry;
-import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.core.internal.record.RecordKeys;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +17,7 @@ public record DeadLetter(
         Instant time,
         String reason,
         @Nullable String code) {
-    public String recordId() {
-        return DataRecord.id(entry, index);
+    public String recordKey() {
+        return RecordKeys.of(entry, index);
     }
 }

@@ -7,9 +7,8 @@ import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.core.internal.record.RecordDecoder;
 import java.time.InstantSource;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Applies {@code on_error} to the records that a sink refuses. */
@@ -19,7 +18,7 @@ final class ErrorPolicy implements Sink.Rejections {
     private final DeadLetters deadLetters;
     private final InstantSource clock;
     private final List<DeadLetter> refused = new ArrayList<>();
-    private Set<String> lettered = new HashSet<>();
+    private @Nullable Predicate<DataRecord> lettered;
     private List<Entry> offered = List.of();
     private @Nullable String retrying;
     private int retries;
@@ -57,7 +56,7 @@ final class ErrorPolicy implements Sink.Rejections {
 
     /** The source is about to read again what may have become dead letters since the last commit. */
     void rewound() {
-        lettered = new HashSet<>(deadLetters.recordIds());
+        lettered = deadLetters.toPassOver();
     }
 
     /** Starts an attempt to commit, and returns the batch's records but for those that are dead letters already. */
@@ -66,14 +65,10 @@ final class ErrorPolicy implements Sink.Rejections {
         offered = batch.entries();
         RecordBatch all = RecordBatch.of(batch, decoder);
         // Without positions, a producer chooses the ids, and may well send a corrected message under the same one.
-        if (lettered.isEmpty() || batch.positions().isEmpty()) {
+        if (lettered == null || batch.positions().isEmpty()) {
             return all;
         }
-        return new RecordBatch(
-                all.records().stream()
-                        .filter(record -> !lettered.contains(record.id()))
-                        .toList(),
-                batch.positions());
+        return new RecordBatch(all.records().stream().filter(lettered.negate()).toList(), batch.positions());
     }
 
     @Override
@@ -86,6 +81,13 @@ final class ErrorPolicy implements Sink.Rejections {
             deadLetters.add(letter);
         }
         refused.add(letter);
+    }
+
+    @Override
+    public void committing(Receipts receipts) {
+        if (settings.onError() != OnError.SKIP && !refused.isEmpty()) {
+            deadLetters.committing(refused, receipts);
+        }
     }
 
     /** An entry is retried in a batch of its own, so those before it are not held up. */

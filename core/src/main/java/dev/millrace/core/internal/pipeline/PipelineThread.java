@@ -15,7 +15,7 @@ import org.slf4j.LoggerFactory;
  * Drives a pipeline on a thread of its own. The thread is never interrupted, since that would close any file channel it
  * is reading.
  */
-public final class PipelineThread implements AutoCloseable {
+public final class PipelineThread implements DrivenPipeline {
     private static final Logger LOG = LoggerFactory.getLogger(PipelineThread.class);
     private static final Duration POLL = Duration.ofMillis(100);
     private static final Duration DRAIN = Duration.ofSeconds(3);
@@ -76,12 +76,12 @@ public final class PipelineThread implements AutoCloseable {
         }
     }
 
-    /** Completes when the pipeline is closed. */
+    @Override
     public CompletableFuture<Void> done() {
         return done;
     }
 
-    /** Asks it to commit what is at hand and end, without waiting for that. */
+    @Override
     public synchronized void stop() {
         if (stopping.getCount() > 0) {
             drainDeadline = System.nanoTime() + DRAIN.toNanos();
@@ -89,7 +89,7 @@ public final class PipelineThread implements AutoCloseable {
         }
     }
 
-    /** Stops it and waits. A thread that hangs on its destination is left behind; its successor fences it off. */
+    /** A thread that hangs on its destination is left behind; its successor fences it off. */
     @Override
     public void close() {
         stop();

@@ -48,5 +48,8 @@ public interface Sink extends Cursors, AutoCloseable {
          * @param code the destination's own, such as a SQLState
          */
         void reject(DataRecord record, String reason, @Nullable String code);
+
+        /** A sink that keeps cursors calls this after the last rejection, inside the transaction that passes them. */
+        default void committing(Receipts receipts) {}
     }
 }

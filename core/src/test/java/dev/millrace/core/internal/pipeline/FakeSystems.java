@@ -7,6 +7,7 @@ import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.pipeline.Sink.Rejections;
 import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.core.internal.record.Payload;
+import dev.millrace.core.internal.record.RecordKeys;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -17,6 +18,7 @@ import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.IntConsumer;
+import java.util.function.Predicate;
 
 /** A source of numbered messages, a table and a dead-letter store, which fail when told to. */
 final class FakeSystems implements DeadLetters {
@@ -79,12 +81,13 @@ final class FakeSystems implements DeadLetters {
         if (lettersFull) {
             throw new PausedException("full");
         }
-        letters.put(letter.recordId(), letter);
+        letters.put(letter.recordKey(), letter);
     }
 
     @Override
-    public Set<String> recordIds() {
-        return letters.keySet();
+    public Predicate<DataRecord> toPassOver() {
+        Set<String> ids = Set.copyOf(letters.keySet());
+        return record -> ids.contains(RecordKeys.of(record));
     }
 
     Source source() {

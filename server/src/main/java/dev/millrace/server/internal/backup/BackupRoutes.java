@@ -1,9 +1,9 @@
 package dev.millrace.server.internal.backup;
 
+import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.log.internal.Log;
-import dev.millrace.server.internal.ConflictException;
 import dev.millrace.server.internal.Failures;
 import dev.millrace.server.internal.http.Requests;
 import dev.millrace.server.internal.http.Routes;

@@ -14,7 +14,7 @@ import dev.millrace.server.internal.integrations.Check;
 import dev.millrace.server.internal.integrations.Definition;
 import dev.millrace.server.internal.integrations.Definition.Home;
 import dev.millrace.server.internal.integrations.History;
-import dev.millrace.server.internal.integrations.IntegrationStore;
+import dev.millrace.server.internal.integrations.Integrations;
 import dev.millrace.server.internal.integrations.Planner;
 import dev.millrace.server.internal.query.Embedded;
 import dev.millrace.server.internal.settings.Settings;
@@ -90,7 +90,7 @@ final class Probes {
         List<Definition> definitions = new ArrayList<>();
         if (Files.exists(directory.resolve(ControlStore.FILE))) {
             try (ControlStore store = ControlStore.open(directory)) {
-                definitions.addAll(new IntegrationStore(store).fromApi());
+                definitions.addAll(Integrations.fromApi(store));
             }
         }
         definitions.addAll(declared);

@@ -2,10 +2,10 @@ package dev.millrace.server.internal.command;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.tls.Tls;
-import dev.millrace.server.internal.ConflictException;
 import dev.millrace.server.internal.Failures;
 import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.NotFoundException;

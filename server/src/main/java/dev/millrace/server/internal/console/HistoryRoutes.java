@@ -1,9 +1,9 @@
 package dev.millrace.server.internal.console;
 
+import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.settings.Units;
-import dev.millrace.server.internal.ConflictException;
 import dev.millrace.server.internal.http.Page;
 import dev.millrace.server.internal.http.Routes;
 import dev.millrace.server.internal.integrations.History;

@@ -2,8 +2,8 @@ package dev.millrace.server.internal.console;
 
 import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.broker.internal.listener.Tunnel;
+import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.settings.Fields;
-import dev.millrace.server.internal.ConflictException;
 import dev.millrace.server.internal.http.Requests;
 import dev.millrace.server.internal.http.Routes;
 import dev.millrace.server.internal.http.SameOrigin;

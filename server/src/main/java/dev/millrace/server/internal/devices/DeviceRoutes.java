@@ -2,6 +2,7 @@ package dev.millrace.server.internal.devices;
 
 import static dev.millrace.core.internal.Printable.quote;
 
+import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.devices.internal.Discovery;
 import dev.millrace.devices.internal.registry.DeviceState;
@@ -9,7 +10,6 @@ import dev.millrace.devices.internal.registry.DeviceView;
 import dev.millrace.devices.internal.registry.DeviceView.ProblemView;
 import dev.millrace.devices.internal.registry.Registry;
 import dev.millrace.devices.internal.registry.Registry.Outcome;
-import dev.millrace.server.internal.ConflictException;
 import dev.millrace.server.internal.NotFoundException;
 import dev.millrace.server.internal.http.PageRequest;
 import dev.millrace.server.internal.http.Routes;

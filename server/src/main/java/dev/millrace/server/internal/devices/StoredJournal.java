@@ -15,10 +15,21 @@ final class StoredJournal implements FactJournal {
             "(SELECT max(sequence) FROM device_changes WHERE log_offset <= ? GROUP BY key)";
 
     private final ControlStore store;
+    private final ControlStore.Commands<Command> commands;
+
+    sealed interface Command {}
+
+    /** A change that is there already stays as it is. */
+    record AppendFacts(List<FactChange> changes, Progress progress) implements Command {}
+
+    /** Changes from beyond this offset are taken to hold from it. */
+    record PullBackFacts(long offset) implements Command {}
+
+    record PruneFacts(long offset) implements Command {}
 
     StoredJournal(ControlStore store) {
         this.store = store;
-        store.define("devices", """
+        this.commands = store.define("devices", StoredJournal::apply, """
                 CREATE TABLE device_changes (
                     sequence INTEGER PRIMARY KEY, log_offset INTEGER NOT NULL, key TEXT NOT NULL, fact TEXT);
                 CREATE INDEX device_changes_by_key ON device_changes (key, sequence, log_offset);
@@ -33,15 +44,9 @@ final class StoredJournal implements FactJournal {
      * that the history names will be used again, and what was known must hold for those new messages from the first.
      */
     void resumeAt(String position, long offset) {
-        store.transaction(() -> {
-            store.update("UPDATE device_changes SET log_offset = ? WHERE log_offset > ?", offset, offset);
-            append(
-                    List.of(),
-                    new Progress(
-                            position,
-                            offset - 1,
-                            progress().map(Progress::sequence).orElse(0L)));
-        });
+        long sequence = progress().map(Progress::sequence).orElse(0L);
+        commands.apply(List.of(
+                new PullBackFacts(offset), new AppendFacts(List.of(), new Progress(position, offset - 1, sequence))));
     }
 
     @Override
@@ -53,21 +58,7 @@ final class StoredJournal implements FactJournal {
 
     @Override
     public void append(List<FactChange> changes, Progress progress) {
-        store.transaction(() -> {
-            for (FactChange change : changes) {
-                store.update(
-                        "INSERT OR IGNORE INTO device_changes VALUES (?, ?, ?, ?)",
-                        change.sequence(),
-                        change.offset(),
-                        change.key(),
-                        change.fact());
-            }
-            store.update(
-                    "INSERT OR REPLACE INTO device_progress VALUES (1, ?, ?, ?)",
-                    progress.position(),
-                    progress.offset(),
-                    progress.sequence());
-        });
+        commands.apply(List.of(new AppendFacts(changes, progress)));
     }
 
     @Override
@@ -86,11 +77,35 @@ final class StoredJournal implements FactJournal {
 
     @Override
     public void prune(long offset) {
-        store.update(
-                "DELETE FROM device_changes WHERE log_offset <= ? AND (fact IS NULL OR sequence NOT IN "
-                        + LAST_OF_EACH_KEY + ")",
-                offset,
-                offset);
+        commands.apply(List.of(new PruneFacts(offset)));
+    }
+
+    private static void apply(Command command, ControlStore.Writer writer) {
+        if (command instanceof AppendFacts append) {
+            for (FactChange change : append.changes()) {
+                writer.update(
+                        "INSERT OR IGNORE INTO device_changes VALUES (?, ?, ?, ?)",
+                        change.sequence(),
+                        change.offset(),
+                        change.key(),
+                        change.fact());
+            }
+            Progress progress = append.progress();
+            writer.update(
+                    "INSERT OR REPLACE INTO device_progress VALUES (1, ?, ?, ?)",
+                    progress.position(),
+                    progress.offset(),
+                    progress.sequence());
+        } else if (command instanceof PullBackFacts pull) {
+            writer.update("UPDATE device_changes SET log_offset = ?1 WHERE log_offset > ?1", pull.offset());
+        } else {
+            long offset = ((PruneFacts) command).offset();
+            writer.update(
+                    "DELETE FROM device_changes WHERE log_offset <= ? AND (fact IS NULL OR sequence NOT IN "
+                            + LAST_OF_EACH_KEY + ")",
+                    offset,
+                    offset);
+        }
     }
 
     private static FactChange change(ResultSet row) throws SQLException {

@@ -1,9 +1,9 @@
 package dev.millrace.server.internal.http;
 
+import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.settings.InvalidFieldException;
-import dev.millrace.server.internal.ConflictException;
 import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.NotFoundException;
 import io.javalin.http.Context;

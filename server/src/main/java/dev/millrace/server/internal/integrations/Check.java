@@ -10,6 +10,7 @@ import dev.millrace.core.internal.destination.CheckResult;
 import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.settings.InvalidFieldException;
+import dev.millrace.integrations.internal.IntegrationStatus;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -58,7 +59,7 @@ public record Check(
         CheckResult to = destination.join();
         return new Check(
                 from.ok() && to.ok(),
-                Status.delivery(requireNonNull(guarantee.get()), to.delivery()),
+                IntegrationStatus.delivery(requireNonNull(guarantee.get()), to.delivery()),
                 Stream.concat(from.problems().stream(), to.problems().stream()).toList(),
                 null);
     }

@@ -1,9 +1,5 @@
 package dev.millrace.server.internal.integrations;
 
-import dev.millrace.core.internal.message.Entry;
-import dev.millrace.core.internal.message.Event;
-import dev.millrace.core.internal.message.Message;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,14 +20,6 @@ public record Definition(
 
     public String name() {
         return settings.name();
-    }
-
-    /** Whether the integration, as it is defined now, would take an entry. */
-    Predicate<Entry> selection() {
-        Predicate<String> topics = builtIn == null ? settings.wantedTopics() : builtIn.topics();
-        return entry -> entry instanceof Message message
-                ? topics.test(message.topic())
-                : settings.events().contains(((Event) entry).type());
     }
 
     public boolean isEnabled() {

@@ -6,6 +6,7 @@ import dev.millrace.core.internal.payload.PayloadText;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.settings.InvalidFieldException;
 import dev.millrace.core.internal.settings.Units;
+import dev.millrace.integrations.internal.Integration;
 import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.NotFoundException;
 import dev.millrace.server.internal.http.Page;
@@ -43,9 +44,9 @@ public final class IntegrationRoutes implements Routes {
     public void addTo(RoutesConfig routes) {
         routes.get(ALL, this::list);
         routes.post(ALL, request -> {
-            Integration created = integrations.create(body(request));
+            Integration<PlannedDefinition> created = integrations.create(body(request));
             request.status(201)
-                    .header("Location", ALL + "/" + created.definition().name())
+                    .header("Location", ALL + "/" + created.plan().definition().name())
                     .json(view(created));
         });
         routes.post(ALL + "/check", request -> request.json(check(body(request))));
@@ -57,7 +58,8 @@ public final class IntegrationRoutes implements Routes {
         });
         routes.get(ONE + "/events", request -> {
             PageRequest page = PageRequest.of(request);
-            List<Diary.Item> events = named(request).diary().list(page.below(), page.limit() + 1);
+            List<IntegrationTables.StoredEvent> events =
+                    integrations.store().events(named(request).id(), page.below(), page.limit() + 1);
             request.json(page.answer(events, event -> Long.toString(event.id())));
         });
         routes.post(ONE + "/replay", this::replay);
@@ -71,7 +73,7 @@ public final class IntegrationRoutes implements Routes {
             request.status(204);
         });
         routes.post(LETTERS + "/retry", request -> {
-            Integration integration = named(request);
+            Integration<PlannedDefinition> integration = named(request);
             integration.retry();
             request.status(202).json(view(integration));
         });
@@ -87,7 +89,7 @@ public final class IntegrationRoutes implements Routes {
         });
     }
 
-    private Integration named(Context request) {
+    private Integration<PlannedDefinition> named(Context request) {
         return integrations.get(request.pathParam("name"));
     }
 
@@ -98,16 +100,18 @@ public final class IntegrationRoutes implements Routes {
     private void list(Context request) {
         PageRequest page = PageRequest.of(request);
         boolean builtIn = "true".equals(request.queryParam("built_in"));
-        List<Integration> found = integrations.after(page.after()).stream()
-                .filter(integration -> builtIn || integration.definition().home() != Home.BUILT_IN)
+        List<Integration<PlannedDefinition>> found = integrations.after(page.after()).stream()
+                .filter(integration ->
+                        builtIn || integration.plan().definition().home() != Home.BUILT_IN)
                 .limit(page.limit() + 1L)
                 .toList();
-        request.json(page.answer(found, integration -> integration.definition().name())
+        request.json(page.answer(
+                        found, integration -> integration.plan().definition().name())
                 .map(IntegrationRoutes::view));
     }
 
-    private static ObjectNode view(Integration integration) {
-        Definition definition = integration.definition();
+    private static ObjectNode view(Integration<PlannedDefinition> integration) {
+        Definition definition = integration.plan().definition();
         ObjectNode view = definition.settings().toJsonWithoutSecrets().put("has_password", false);
         definition.settings().destination().secrets().forEach(secret -> view.put("has_" + secret, true));
         return view.put("enabled", definition.isEnabled())
@@ -123,7 +127,7 @@ public final class IntegrationRoutes implements Routes {
     private Check check(JsonNode request) {
         Definition existing = integrations
                 .find(request.path("name").asString(""))
-                .map(Integration::definition)
+                .map(integration -> integration.plan().definition())
                 .orElse(null);
         if (existing != null && request.size() == 1) {
             return Check.of(existing, integrations.planner());
@@ -141,7 +145,7 @@ public final class IntegrationRoutes implements Routes {
     }
 
     private void replay(Context request) {
-        Integration integration = named(request);
+        Integration<PlannedDefinition> integration = named(request);
         Fields fields = Requests.fields(request);
         Optional<Instant> since = fields.parsed("since", Units::time);
         fields.rejectUnknown();
@@ -151,7 +155,7 @@ public final class IntegrationRoutes implements Routes {
 
     private void listLetters(Context request) {
         PageRequest page = PageRequest.of(request);
-        DeadLetterStore letters = named(request).letters();
+        LetterTables letters = integrations.store().letters(named(request).id());
         Page<Long> sequences = page.answer(letters.sequencesBelow(page.below(), page.limit() + 1), String::valueOf);
         List<ObjectNode> items = sequences.items().stream()
                 .flatMap(sequence -> letters.get(sequence, LISTED_PAYLOAD_BYTES + MAX_UTF8_BYTES).stream())
@@ -160,9 +164,9 @@ public final class IntegrationRoutes implements Routes {
         request.json(new Page<>(items, sequences.next()));
     }
 
-    private DeadLetterStore.Letter letter(Context request, int payloadBytes) {
+    private LetterTables.Letter letter(Context request, int payloadBytes) {
         String id = request.pathParam("id");
-        DeadLetterStore letters = named(request).letters();
+        LetterTables letters = integrations.store().letters(named(request).id());
         return Optional.of(id)
                 .filter(digits -> digits.matches("\\d{1,18}"))
                 .flatMap(digits -> letters.get(Long.parseLong(digits), payloadBytes))
@@ -178,7 +182,7 @@ public final class IntegrationRoutes implements Routes {
         return Arrays.copyOf(payload, end);
     }
 
-    private static ObjectNode view(DeadLetterStore.Letter letter, int maxPayloadLength) {
+    private static ObjectNode view(LetterTables.Letter letter, int maxPayloadLength) {
         ObjectNode entry = letter.entry().asObject();
         if (entry.has("topic")) {
             byte[] bytes = letter.payload();

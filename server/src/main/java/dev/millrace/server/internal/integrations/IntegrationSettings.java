@@ -8,7 +8,6 @@ import dev.millrace.core.internal.destination.Batching;
 import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.core.internal.destination.DestinationSettings;
 import dev.millrace.core.internal.destination.Destinations;
-import dev.millrace.core.internal.destination.Setting;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.pipeline.PipelineSettings;
 import dev.millrace.core.internal.pipeline.PipelineSettings.OnError;
@@ -127,13 +126,6 @@ public record IntegrationSettings(
             return TopicSelector.parse(exclude, List.of()).negate();
         }
         return TopicSelector.parse(topics, exclude);
-    }
-
-    /** Whether both write to the same place, as the same user, and ask for the same guarantee. */
-    boolean writesLike(IntegrationSettings other) {
-        return destination.shownUri().equals(other.destination.shownUri())
-                && destination.get(Setting.USERNAME).equals(other.destination.get(Setting.USERNAME))
-                && destination.delivery() == other.destination.delivery();
     }
 
     IntegrationSettings withDelivery(Delivery delivery) {

@@ -2,17 +2,23 @@ package dev.millrace.server.internal.integrations;
 
 import static dev.millrace.core.internal.Printable.quote;
 
-import dev.millrace.broker.internal.BrokerNode;
+import dev.millrace.core.internal.ConflictException;
+import dev.millrace.core.internal.pipeline.PipelineThread;
 import dev.millrace.core.internal.settings.Fields;
-import dev.millrace.server.internal.ConflictException;
+import dev.millrace.integrations.internal.EntryLog;
+import dev.millrace.integrations.internal.Integration;
+import dev.millrace.integrations.internal.IntegrationContext;
+import dev.millrace.integrations.internal.IntegrationStatus;
+import dev.millrace.integrations.internal.store.IntegrationCommand;
+import dev.millrace.integrations.internal.store.IntegrationCommand.Delete;
+import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.NotFoundException;
 import dev.millrace.server.internal.integrations.Definition.Home;
-import dev.millrace.server.internal.integrations.IntegrationStore.Progress;
-import dev.millrace.server.internal.integrations.IntegrationStore.Stored;
 import dev.millrace.server.internal.metrics.Samples;
 import dev.millrace.server.internal.store.ControlStore;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -36,58 +42,76 @@ public final class Integrations implements AutoCloseable {
     private static final Duration SAVE_INTERVAL = Duration.ofSeconds(1);
     private static final Duration CATCH_UP_LIMIT = Duration.ofSeconds(15);
 
-    private final Services services;
-    private final NavigableMap<String, Integration> byName = new ConcurrentSkipListMap<>();
+    private final IntegrationTables store;
+    private final IntegrationContext context;
+    private final Planner planner;
+    private final NavigableMap<String, Integration<PlannedDefinition>> byName = new ConcurrentSkipListMap<>();
     private final Periodic saving;
 
     /** Brings the stored integrations in line with those that the file and Millrace itself declare. */
     public Integrations(
-            List<Definition> declared, ControlStore store, BrokerNode broker, Planner planner, InstantSource clock) {
-        services = new Services(broker, planner, new IntegrationStore(store), clock);
-        store.transaction(() -> load(declared));
+            List<Definition> declared, ControlStore control, EntryLog log, Planner planner, InstantSource clock) {
+        this.store = new IntegrationTables(control);
+        this.context = new IntegrationContext(log, store, PipelineThread::start, clock, UUID::randomUUID);
+        this.planner = planner;
+        store.apply(load(declared));
         saving = new Periodic(
                 "store the integrations' positions",
                 SAVE_INTERVAL,
                 () -> byName.values().forEach(Integration::save));
     }
 
-    private void load(List<Definition> declared) {
+    private List<IntegrationCommand> load(List<Definition> declared) {
+        List<IntegrationCommand> commands = new ArrayList<>();
         Map<String, Definition> unseen = new LinkedHashMap<>();
         declared.forEach(definition -> unseen.put(definition.name(), definition));
-        for (Stored stored : services.store().all()) {
-            Definition was = stored.definition();
+        for (IntegrationTables.Stored stored : store.all()) {
+            Definition was = definitionOf(stored);
             Definition now = Objects.requireNonNullElseGet(unseen.remove(was.name()), () -> undeclared(was));
-            Progress progress = services.redefine(stored.id(), was, now, stored.progress());
-            Integration integration = new Integration(new Stored(stored.id(), now, progress), services);
+            Integration<PlannedDefinition> integration =
+                    Integration.reopen(stored.id(), plan(was), stored.progress(), plan(now), context, commands);
             byName.put(now.name(), integration);
             if (now.home() == Home.REMOVED_FROM_FILE && was.home() == Home.FILE) {
-                integration.diary().add("notice", "it is no longer in the settings file, so it is disabled");
+                commands.add(integration
+                        .events()
+                        .announce("notice", "it is no longer in the settings file, so it is disabled", null));
             } else if (now.home() != was.home()
                     || !now.settings()
                             .toJsonWithoutSecrets()
                             .equals(was.settings().toJsonWithoutSecrets())) {
-                integration.diary().add("updated", "updated from the settings");
+                commands.add(integration.events().announce("updated", "updated from the settings", null));
             }
         }
         // History that was never on has no place in the log to keep.
         unseen.values().stream()
                 .filter(definition -> definition.isEnabled() || definition.home() != Home.BUILT_IN)
-                .forEach(this::register);
+                .forEach(definition ->
+                        byName.put(definition.name(), Integration.create(plan(definition), context, commands)));
+        return commands;
+    }
+
+    /** Those that were made through the API. */
+    public static List<Definition> fromApi(ControlStore control) {
+        return new IntegrationTables(control)
+                .all().stream()
+                        .map(Integrations::definitionOf)
+                        .filter(definition -> definition.home() == Home.API)
+                        .toList();
+    }
+
+    private static Definition definitionOf(IntegrationTables.Stored stored) {
+        return new Definition(
+                IntegrationSettings.read(Fields.of(Json.MAPPER.readTree(stored.settings()))),
+                Home.valueOf(stored.home()),
+                null);
+    }
+
+    private PlannedDefinition plan(Definition definition) {
+        return new PlannedDefinition(definition, planner);
     }
 
     private static Definition undeclared(Definition stored) {
         return stored.home() == Home.FILE ? new Definition(stored.settings(), Home.REMOVED_FROM_FILE, null) : stored;
-    }
-
-    /** Its id and its start are on disk before anything else happens, whether or not its destination is up. */
-    private Integration register(Definition definition) {
-        Stored stored = new Stored(
-                UUID.randomUUID().toString(), definition, new Progress(services.startOf(definition.settings()), 0, 0));
-        services.store().save(stored.id(), definition, stored.progress());
-        Integration integration = new Integration(stored, services);
-        byName.put(definition.name(), integration);
-        integration.diary().add("created", "created");
-        return integration;
     }
 
     /** Returns once each one holds its place in the log. */
@@ -96,24 +120,28 @@ public final class Integrations implements AutoCloseable {
     }
 
     Planner planner() {
-        return services.planner();
+        return planner;
+    }
+
+    IntegrationTables store() {
+        return store;
     }
 
     /** In order of name. */
-    Collection<Integration> after(@Nullable String name) {
+    Collection<Integration<PlannedDefinition>> after(@Nullable String name) {
         return (name == null ? byName : byName.tailMap(name, false)).values();
     }
 
-    Optional<Integration> find(String name) {
+    Optional<Integration<PlannedDefinition>> find(String name) {
         return Optional.ofNullable(byName.get(name));
     }
 
-    Integration get(String name) {
+    Integration<PlannedDefinition> get(String name) {
         return find(name)
                 .orElseThrow(() -> new NotFoundException("There is no integration named " + quote(name) + "."));
     }
 
-    synchronized Integration create(JsonNode request) {
+    synchronized Integration<PlannedDefinition> create(JsonNode request) {
         IntegrationSettings settings = planner().read(Edits.apply(request, null));
         if (byName.containsKey(settings.name())) {
             throw new ConflictException("There is an integration named " + settings.name() + " already.");
@@ -121,34 +149,38 @@ public final class Integrations implements AutoCloseable {
         if (byName.size() >= MAX_INTEGRATIONS) {
             throw new ConflictException("A node has at most " + MAX_INTEGRATIONS + " integrations. Delete one first.");
         }
-        Integration integration = register(new Definition(settings, Home.API, null));
+        List<IntegrationCommand> commands = new ArrayList<>();
+        Integration<PlannedDefinition> integration =
+                Integration.create(plan(new Definition(settings, Home.API, null)), context, commands);
+        store.apply(commands);
+        byName.put(settings.name(), integration);
         integration.start();
         return integration;
     }
 
-    synchronized Integration edit(String name, JsonNode request) {
-        Integration integration = get(name);
+    synchronized Integration<PlannedDefinition> edit(String name, JsonNode request) {
+        Integration<PlannedDefinition> integration = get(name);
         requireHome(integration, Set.of(Home.API));
-        Fields fields = Edits.apply(request, integration.definition().settings());
+        Fields fields = Edits.apply(request, integration.plan().definition().settings());
         IntegrationSettings settings = planner().read(fields);
         if (!settings.name().equals(name)) {
             throw fields.invalid("name", "cannot be changed");
         }
-        integration.edit(new Definition(settings, Home.API, null));
+        integration.edit(plan(new Definition(settings, Home.API, null)));
         return integration;
     }
 
     synchronized void delete(String name) {
-        Integration integration = get(name);
+        Integration<PlannedDefinition> integration = get(name);
         requireHome(integration, Set.of(Home.API, Home.REMOVED_FROM_FILE));
         integration.close();
-        services.store().delete(integration.id());
+        store.apply(new Delete(integration.id()));
         byName.remove(name);
         LOG.info("Integration {} deleted", name);
     }
 
-    private static void requireHome(Integration integration, Set<Home> allowed) {
-        Definition definition = integration.definition();
+    private static void requireHome(Integration<PlannedDefinition> integration, Set<Home> allowed) {
+        Definition definition = integration.plan().definition();
         if (!allowed.contains(definition.home())) {
             throw new ConflictException("The integration " + definition.name() + " is read-only here. "
                     + switch (definition.home()) {
@@ -160,7 +192,22 @@ public final class Integrations implements AutoCloseable {
     }
 
     public void sample(Samples samples) {
-        byName.forEach((name, integration) -> integration.status().sample(samples, name));
+        byName.forEach((name, integration) -> sample(integration.status(), name, samples));
+    }
+
+    private static void sample(IntegrationStatus status, String name, Samples samples) {
+        String[] label = {"integration", name};
+        samples.counter("millrace_integration_processed", "Entries stored.", status.processed(), label);
+        samples.counter("millrace_integration_errors", "Entries that the destination refused.", status.errors(), label);
+        samples.gauge("millrace_integration_dead_letters", "Dead letters kept.", status.deadLetters(), label);
+        Long lag = status.lag();
+        if (lag != null) {
+            samples.gauge("millrace_integration_lag", "Entries waiting to be stored.", lag, label);
+        }
+        for (String each : IntegrationStatus.STATES) {
+            int value = each.equals(status.state()) ? 1 : 0;
+            samples.gauge("millrace_integration_state", "1 for its state.", value, "integration", name, "state", each);
+        }
     }
 
     /** Lets healthy integrations catch up with the log for a while. What is left waits there for the next start. */

@@ -1,9 +1,9 @@
 package dev.millrace.server.internal.logins;
 
 import dev.millrace.broker.internal.access.Profile;
+import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.settings.InvalidFieldException;
-import dev.millrace.server.internal.ConflictException;
 import dev.millrace.server.internal.http.Page;
 import dev.millrace.server.internal.http.PageRequest;
 import dev.millrace.server.internal.http.Requests;

@@ -9,14 +9,31 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The control store's table of logins. */
 final class LoginStore {
     private final ControlStore store;
+    private final ControlStore.Commands<Command> commands;
+
+    sealed interface Command {}
+
+    /** Adds the login, or replaces the one of that name. The rules are JSON. */
+    record SaveLogin(
+            String name,
+            String id,
+            String hash,
+            long credential,
+            @Nullable String profile,
+            String rules,
+            long createdMillis)
+            implements Command {}
+
+    record DeleteLogin(String name) implements Command {}
 
     LoginStore(ControlStore store) {
         this.store = store;
-        store.define("logins", """
+        this.commands = store.define("logins", LoginStore::apply, """
                 CREATE TABLE logins (
                     name TEXT PRIMARY KEY,
                     id TEXT NOT NULL,
@@ -42,23 +59,36 @@ final class LoginStore {
 
     /** Adds or replaces all of them, or none. */
     void save(List<StoredLogin> logins) {
-        store.transaction(() -> {
-            for (StoredLogin login : logins) {
-                store.update(
-                        "INSERT OR REPLACE INTO logins VALUES (?, ?, ?, ?, ?, ?, ?)",
+        commands.apply(logins.stream()
+                .map(login -> new SaveLogin(
                         login.name(),
                         login.id(),
                         login.hash().encoded(),
                         login.credential(),
                         login.profile(),
                         Json.MAPPER.writeValueAsString(login.rules()),
-                        login.createdAt().toEpochMilli());
-            }
-        });
+                        login.createdAt().toEpochMilli()))
+                .toList());
     }
 
     void delete(String name) {
-        store.update("DELETE FROM logins WHERE name = ?", name);
+        commands.apply(List.of(new DeleteLogin(name)));
+    }
+
+    private static void apply(Command command, ControlStore.Writer writer) {
+        if (command instanceof SaveLogin login) {
+            writer.update(
+                    "INSERT OR REPLACE INTO logins VALUES (?, ?, ?, ?, ?, ?, ?)",
+                    login.name(),
+                    login.id(),
+                    login.hash(),
+                    login.credential(),
+                    login.profile(),
+                    login.rules(),
+                    login.createdMillis());
+        } else {
+            writer.update("DELETE FROM logins WHERE name = ?", ((DeleteLogin) command).name());
+        }
     }
 
     private static StoredLogin read(ResultSet row) throws SQLException {

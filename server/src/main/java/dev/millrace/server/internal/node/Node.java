@@ -18,6 +18,7 @@ import dev.millrace.server.internal.http.HealthRoutes;
 import dev.millrace.server.internal.http.HttpPort;
 import dev.millrace.server.internal.http.HttpServer;
 import dev.millrace.server.internal.http.Routes;
+import dev.millrace.server.internal.integrations.BrokerLog;
 import dev.millrace.server.internal.integrations.BuiltIn;
 import dev.millrace.server.internal.integrations.Definition;
 import dev.millrace.server.internal.integrations.History;
@@ -99,7 +100,8 @@ public final class Node implements AutoCloseable {
         List<BuiltIn> builtIns = devices == null ? List.of() : List.of(devices.readings());
         declared.addAll(History.definitions(settings.history(), builtIns));
         Planner planner = new Planner(host);
-        Integrations integrations = parts.add(new Integrations(declared, store, broker, planner, clock));
+        Integrations integrations =
+                parts.add(new Integrations(declared, store, new BrokerLog(log, broker.feeds()), planner, clock));
 
         Metrics metrics = new Metrics();
         metrics.add(samples -> BrokerMetrics.sample(broker.stats(), samples));

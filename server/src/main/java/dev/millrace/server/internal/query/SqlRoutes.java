@@ -2,10 +2,10 @@ package dev.millrace.server.internal.query;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.databases.duckdb.internal.embedded.Query;
 import dev.millrace.databases.duckdb.internal.embedded.QueryLimits;
-import dev.millrace.server.internal.ConflictException;
 import dev.millrace.server.internal.NotFoundException;
 import dev.millrace.server.internal.http.Requests;
 import dev.millrace.server.internal.http.Routes;

@@ -20,7 +20,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The node's own records, such as logins and integrations: one SQLite file that only its owner may read, and that users'
- * queries cannot reach. A change is synced before its method returns. Any thread may call.
+ * queries cannot reach. Any thread may call.
+ *
+ * <p>Anyone may read it, but it changes only by commands, through {@link Commands#apply}. A command is a record of plain
+ * data that holds every id and time it needs, so the same commands in the same order make the same store anywhere.
  */
 public final class ControlStore implements AutoCloseable {
     public static final String FILE = "control.db";
@@ -35,11 +38,26 @@ public final class ControlStore implements AutoCloseable {
 
     private final Path file;
     private final Connection connection;
-    private boolean inTransaction;
 
     /** Makes a value of the current row. */
     public interface RowReader<T> {
         T read(ResultSet row) throws SQLException;
+    }
+
+    /** Changes the tables. Only an {@link Applier} is given one. */
+    public interface Writer {
+        void update(String sql, @Nullable Object... arguments);
+    }
+
+    /** Carries out one feature's commands. It may read the store, but nothing else: no clock, and no random numbers. */
+    public interface Applier<C> {
+        void apply(C command, Writer writer);
+    }
+
+    /** Takes one feature's commands. */
+    public interface Commands<C> {
+        /** All of them are kept, with one sync, or none. */
+        void apply(List<? extends C> commands);
     }
 
     private ControlStore(Path file, Connection connection) {
@@ -54,16 +72,21 @@ public final class ControlStore implements AutoCloseable {
             SqliteFiles.unpackLibraryIn(directory.temporary());
         }
         Path file = directory.resolve(FILE);
-        ControlStore store;
+        Connection connection;
         try {
             if (!Files.exists(file)) {
                 Files.createFile(
                         file, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
             }
-            store = new ControlStore(file, SqliteFiles.open(file));
+            connection = SqliteFiles.open(file);
         } catch (IOException | SQLException e) {
             throw failed(file, e);
         }
+        return over(file, connection);
+    }
+
+    static ControlStore over(Path file, Connection connection) {
+        ControlStore store = new ControlStore(file, connection);
         try {
             store.initialize();
             return store;
@@ -90,7 +113,7 @@ public final class ControlStore implements AutoCloseable {
      *
      * @param steps scripts, of which each runs once ever; a released step is never changed, only followed by another
      */
-    public void define(String name, String... steps) {
+    public <C> Commands<C> define(String name, Applier<C> applier, String... steps) {
         transaction(() -> {
             int version = first("SELECT version FROM schemas WHERE name = ?", row -> row.getInt(1), name)
                     .orElse(0);
@@ -100,6 +123,7 @@ public final class ControlStore implements AutoCloseable {
                 update("INSERT OR REPLACE INTO schemas VALUES (?, ?)", name, step + 1);
             }
         });
+        return commands -> transaction(() -> commands.forEach(command -> applier.apply(command, this::update)));
     }
 
     private void refuseNewer(int found, int known) {
@@ -108,11 +132,10 @@ public final class ControlStore implements AutoCloseable {
         }
     }
 
-    /** Returns the number of rows changed. */
-    public synchronized int update(String sql, @Nullable Object... arguments) {
+    private synchronized void update(String sql, @Nullable Object... arguments) {
         try (PreparedStatement statement = connection.prepareStatement(sql)) {
             bind(statement, arguments);
-            return statement.executeUpdate();
+            statement.executeUpdate();
         } catch (SQLException e) {
             throw failed(file, e);
         }
@@ -137,17 +160,16 @@ public final class ControlStore implements AutoCloseable {
         return query(sql, reader, arguments).stream().findFirst();
     }
 
-    /** All of the work's changes are kept, with one sync, or none. Inside another transaction it joins that one. */
-    public synchronized <T> T transaction(Supplier<T> work) {
-        if (inTransaction) {
-            return work.get();
-        }
+    /** No command is applied while the work runs. */
+    public synchronized <T> T undisturbed(Supplier<T> work) {
+        return work.get();
+    }
+
+    private synchronized void transaction(Runnable work) {
         execute("BEGIN IMMEDIATE");
-        inTransaction = true;
         try {
-            T result = work.get();
+            work.run();
             execute("COMMIT");
-            return result;
         } catch (RuntimeException | Error failure) {
             try {
                 execute("ROLLBACK");
@@ -155,16 +177,7 @@ public final class ControlStore implements AutoCloseable {
                 failure.addSuppressed(alreadyRolledBack);
             }
             throw failure;
-        } finally {
-            inTransaction = false;
         }
-    }
-
-    public void transaction(Runnable work) {
-        transaction(() -> {
-            work.run();
-            return true;
-        });
     }
 
     /** Copies the store to a new file. Nothing changes in it from the start of the given step until the copy is made. */

@@ -17,6 +17,8 @@ class ControlStoreTest {
     private static final String CREATE = "CREATE TABLE notes (text TEXT)";
     private static final String ALTER = "ALTER TABLE notes ADD stars INTEGER; UPDATE notes SET stars = 3";
 
+    private static final ControlStore.Applier<String> RUN = (sql, writer) -> writer.update(sql);
+
     private HeldDirectory directory;
 
     @BeforeEach
@@ -32,7 +34,7 @@ class ControlStoreTest {
     @Test
     void onlyTheOwnerMayReadItsFiles() throws IOException {
         try (ControlStore store = ControlStore.open(directory)) {
-            store.define("notes", CREATE);
+            store.define("notes", RUN, CREATE);
 
             for (String file : List.of("control.db", "control.db-wal")) {
                 assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(directory.resolve(file))))
@@ -45,16 +47,15 @@ class ControlStoreTest {
     @Test
     void aLaterStepRunsOnceAndAnOlderReleaseThenRefuses() {
         try (ControlStore store = ControlStore.open(directory)) {
-            store.define("notes", CREATE);
-            store.update("INSERT INTO notes VALUES (?)", "kept");
+            store.define("notes", RUN, CREATE).apply(List.of("INSERT INTO notes VALUES ('kept')"));
         }
         try (ControlStore store = ControlStore.open(directory)) {
-            store.define("notes", CREATE, ALTER);
-            store.define("notes", CREATE, ALTER);
+            store.define("notes", RUN, CREATE, ALTER);
+            store.define("notes", RUN, CREATE, ALTER);
 
             assertThat(store.query("SELECT text || stars FROM notes", row -> row.getString(1)))
                     .containsExactly("kept3");
-            assertThatThrownBy(() -> store.define("notes", CREATE)).hasMessageContaining("newer Millrace");
+            assertThatThrownBy(() -> store.define("notes", RUN, CREATE)).hasMessageContaining("newer Millrace");
         }
     }
 
@@ -69,7 +70,7 @@ class ControlStoreTest {
     @Test
     void aNewerFileIsRefusedUntouched() throws IOException {
         try (ControlStore store = ControlStore.open(directory)) {
-            store.update("PRAGMA user_version = 99");
+            store.define("notes", RUN).apply(List.of("PRAGMA user_version = 99"));
         }
         byte[] before = Files.readAllBytes(directory.resolve(ControlStore.FILE));
 
@@ -78,14 +79,12 @@ class ControlStoreTest {
     }
 
     @Test
-    void aFailedTransactionKeepsNothing() {
+    void commandsAreKeptTogetherOrNotAtAll() {
         try (ControlStore store = ControlStore.open(directory)) {
-            store.define("notes", CREATE);
+            ControlStore.Commands<String> notes = store.define("notes", RUN, CREATE);
 
-            assertThatThrownBy(() -> store.transaction(() -> {
-                        store.transaction(() -> store.update("INSERT INTO notes VALUES ('lost')"));
-                        store.update("INSERT INTO missing VALUES (1)");
-                    }))
+            assertThatThrownBy(() ->
+                            notes.apply(List.of("INSERT INTO notes VALUES ('lost')", "INSERT INTO missing VALUES (1)")))
                     .hasMessageContaining("no such table");
             assertThat(store.query("SELECT text FROM notes", row -> row.getString(1)))
                     .isEmpty();

@@ -12,12 +12,12 @@ import dev.millrace.core.internal.destination.DestinationSettings;
 import dev.millrace.core.internal.destination.DestinationSpec;
 import dev.millrace.core.internal.destination.Destinations;
 import dev.millrace.core.internal.destination.JobRules;
-import dev.millrace.core.internal.destination.Receipts;
 import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.EntryPosition;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.DeadLetter;
+import dev.millrace.core.internal.pipeline.Receipts;
 import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.pipeline.Step;
@@ -147,7 +147,7 @@ public abstract class DestinationContract {
 
                 assertThat(writer.letters())
                         .allSatisfy(letter -> assertThat(letter.reason()).isNotBlank());
-                assertThat(writer.letters().stream().map(DeadLetter::recordId).distinct())
+                assertThat(writer.letters().stream().map(DeadLetter::recordKey).distinct())
                         .containsExactlyInAnyOrderElementsOf(
                                 bad.stream().map(log::apply).map(Entry::id).toList());
             }

@@ -1,0 +1,29 @@
+package dev.millrace.integrations.internal;
+
+import dev.millrace.core.internal.pipeline.DeadLetters;
+import dev.millrace.core.internal.pipeline.Receipts;
+import dev.millrace.core.internal.pipeline.Source;
+import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.integrations.internal.store.LetterKey;
+import java.util.List;
+import java.util.Map;
+
+/** What sets a replay apart from a retry. It may be resumed again after it was closed. */
+interface JobSource extends Source, DeadLetters {
+    /** The dead letters that these records of the last batch would land, by the identity of the record. */
+    Map<DataRecord, LetterKey> lettersOf(List<DataRecord> records);
+
+    /** Inside the transaction, returns those of the records that are to be written, or throws if none may be yet. */
+    List<DataRecord> admit(List<DataRecord> records, Receipts receipts);
+
+    /** Whether an record that was not admitted stays a letter, where any other has its row already. */
+    boolean withholds(DataRecord record);
+
+    /** How many letters it refused by itself, and so left out of the last batch. */
+    int leftOut();
+
+    boolean isFinished();
+
+    /** The job is over, or another run of the integration has taken it on. */
+    void release();
+}

@@ -1,0 +1,193 @@
+package dev.millrace.integrations.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.message.EntryPosition;
+import dev.millrace.core.internal.pipeline.Allowance;
+import dev.millrace.core.internal.pipeline.Batch;
+import dev.millrace.core.internal.pipeline.Cursors;
+import dev.millrace.core.internal.pipeline.DeadLetter;
+import dev.millrace.core.internal.pipeline.EntryFeed;
+import dev.millrace.core.internal.pipeline.OutageException;
+import dev.millrace.core.internal.pipeline.Receipts;
+import dev.millrace.core.internal.pipeline.Source;
+import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.integrations.internal.store.Job;
+import dev.millrace.integrations.internal.store.LetterKey;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A part of the log, read again. It stays behind the live flow, which writes without looking at what is there, and so
+ * would double whatever a replay had written ahead of it.
+ */
+final class ReplaySource implements JobSource {
+    private final Job job;
+    private final RunContext run;
+    private final JobReceipts receipts;
+    private final LiveFlow live;
+    private final BooleanSupplier givesWay;
+    private EntryFeed feed;
+    private boolean released;
+    private @Nullable Allowance memory;
+    private @Nullable Source reader;
+    private long awaited = -1;
+
+    /** Holds the log from here on. */
+    ReplaySource(Job job, RunContext run, JobReceipts receipts, LiveFlow live, BooleanSupplier givesWay) {
+        this.job = job;
+        this.run = run;
+        this.receipts = receipts;
+        this.live = live;
+        this.givesWay = givesWay;
+        this.feed = run.feed(job.latest().position());
+        feed.until(job.until());
+    }
+
+    @Override
+    public void drawOn(Allowance allowance) {
+        memory = allowance;
+    }
+
+    @Override
+    public void resume(Cursors cursors) {
+        close();
+        String committed = cursors.claim(EntryFeed.PARTITION);
+        String start = run.reload(job).start(run.target().keepsReceipts()).position();
+        // A cursor is behind the start if the replay has gone on without it.
+        boolean counts = committed != null
+                && run.log().locate(committed).shared()
+                        >= run.log().locate(start).shared();
+        Source opened = moveTo(counts ? requireNonNull(committed) : start).open();
+        reader = opened;
+        if (memory != null) {
+            opened.drawOn(memory);
+        }
+        rewind();
+    }
+
+    /** By a new feed, which reports a gap if the log no longer reaches back that far, where the old one would pause. */
+    private synchronized EntryFeed moveTo(String position) {
+        if (!released && !position.equals(feed.position())) {
+            try (EntryFeed ignored = feed) {
+                feed = run.feed(position);
+                feed.until(job.until());
+            }
+        }
+        return feed;
+    }
+
+    private void rewind() {
+        requireNonNull(reader).resume(partition -> null);
+    }
+
+    @Override
+    public Batch poll(int maxEntries, Duration wait) {
+        if (givesWay.getAsBoolean() || !liveFlowHasPassed(awaited)) {
+            LockSupport.parkNanos(wait.toNanos());
+            return Batch.EMPTY;
+        }
+        Batch batch = requireNonNull(reader).poll(maxEntries, wait);
+        awaited = lastOffset(batch.entries());
+        if (liveFlowHasPassed(awaited)) {
+            return batch;
+        }
+        // The wait may be long, so the entries are read again after it rather than kept in memory.
+        rewind();
+        return Batch.EMPTY;
+    }
+
+    private static long lastOffset(List<Entry> entries) {
+        return entries.isEmpty() ? -1 : EntryPosition.offsetOf(entries.get(entries.size() - 1));
+    }
+
+    private boolean liveFlowHasPassed(long offset) {
+        EntryFeed liveFeed = live.feed();
+        return liveFeed == null || offset < 0 || isPast(liveFeed.position(), offset);
+    }
+
+    private boolean isPast(String position, long offset) {
+        EntryLog.Location location = run.log().locate(position);
+        return location.related() && location.shared() > offset;
+    }
+
+    @Override
+    public Map<DataRecord, LetterKey> lettersOf(List<DataRecord> records) {
+        return run.letters().keysOf(records);
+    }
+
+    /** After a failover the live flow may not know yet that it has to go back, so only the destination can be asked. */
+    @Override
+    public List<DataRecord> admit(List<DataRecord> records, Receipts kept) {
+        long last = lastOffset(records.stream().map(DataRecord::entry).toList());
+        if (live.feed() != null
+                && kept.areKept()
+                && kept.positionsOf(run.id()).stream().noneMatch(position -> isPast(position, last))) {
+            live.reconnect();
+            throw new OutageException(
+                    "the destination lacks rows that the live flow has to write first", null, false, null);
+        }
+        return records;
+    }
+
+    @Override
+    public boolean withholds(DataRecord record) {
+        return false;
+    }
+
+    @Override
+    public int leftOut() {
+        return 0;
+    }
+
+    @Override
+    public void add(DeadLetter letter) {
+        List<LetterKey> known = run.letters().stored().listedAmong(List.of(letter.recordKey()));
+        if (known.isEmpty()) {
+            run.letters().add(letter, run.isExactlyOnce());
+        } else {
+            run.letters().refusedAgain(known.get(0), letter.reason(), letter.code());
+        }
+    }
+
+    @Override
+    public void committing(List<DeadLetter> letters, Receipts kept) {
+        receipts.refusing(letters, kept);
+    }
+
+    @Override
+    public void acknowledge(Batch batch) {
+        requireNonNull(reader).acknowledge(batch);
+    }
+
+    @Override
+    public boolean isFinished() {
+        return reader != null && feed.finished();
+    }
+
+    @Override
+    public OptionalLong lag() {
+        Source open = reader;
+        return open == null ? OptionalLong.empty() : open.lag();
+    }
+
+    @Override
+    public void close() {
+        if (reader != null) {
+            reader.close();
+            reader = null;
+        }
+    }
+
+    @Override
+    public synchronized void release() {
+        released = true;
+        feed.close();
+    }
+}
