@@ -15,6 +15,7 @@ public record TestedDatabase(Supplier<TestDestination> empty, String jsonType, S
         CONCURRENT_WRITERS,
         DEFERRED_CONSTRAINTS,
         INDEXES,
+        MERGE,
         SCHEMAS,
         TIME_ZONES,
         /** Generated columns that an INSERT without a list passes over. */

@@ -1,5 +1,6 @@
 package dev.millrace.databases.agreement;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -7,6 +8,8 @@ import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.template.TemplateRows;
+import java.util.List;
+import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -80,5 +83,28 @@ class TemplateRulesTest {
     void refusesANulThatWouldEndTheStatementEarly() {
         assertThatThrownBy(() -> parse("sqlite", "UPDATE t SET a = 1 \0 WHERE b", null))
                 .hasMessageContaining("position 20");
+    }
+
+    /** Whether such a statement is right is for the database to say, when it is checked. */
+    @Test
+    void findsThePlacesOfPlaceholdersInAnyJumbleOfWords() {
+        List<String> words = List.of(
+                ("${payload.a} ${payload} ${ts} ( ( ) ) , , [ ] = < - + * :: . 1 t int INSERT INTO UPDATE SET VALUES SELECT WHERE FROM"
+                                + " ON CONFLICT DO AS BY NAME OR CASE WHEN THEN ELSE END CAST coalesce nullif MERGE MATCHED BETWEEN IN")
+                        .split(" ", -1));
+        List<String> starts = List.of(
+                "INSERT INTO t ",
+                "INSERT INTO t SELECT ",
+                "INSERT INTO t (a) VALUES (",
+                "UPDATE t SET ",
+                "WITH MERGE INTO t THEN ");
+        Random random = new Random(1);
+        for (int i = 0; i < 5000; i++) {
+            String sql = starts.get(i % starts.size())
+                    + random.ints(random.nextInt(12), 0, words.size())
+                            .mapToObj(words::get)
+                            .collect(joining(" "));
+            assertThatCode(() -> parse("duckdb", sql, null)).as(sql).doesNotThrowAnyException();
+        }
     }
 }

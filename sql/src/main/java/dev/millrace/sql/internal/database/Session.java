@@ -286,6 +286,17 @@ public abstract class Session implements AutoCloseable {
         }
     }
 
+    public final boolean findsRow(String query, List<SqlType> types, @Nullable Object[] parameters)
+            throws SQLException {
+        try (PreparedStatement statement = statement(query);
+                Watchdog ignored = watch(statement)) {
+            bindRow(statement, types, parameters);
+            try (ResultSet rows = statement.executeQuery()) {
+                return rows.next();
+            }
+        }
+    }
+
     /** Has the database parse, plan and permission-check the statement with null parameters, without running it. */
     public void plan(String sql, List<SqlType> types) throws SQLException {
         try (PreparedStatement statement = statement("EXPLAIN " + sql);

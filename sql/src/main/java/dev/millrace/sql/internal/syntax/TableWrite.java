@@ -6,7 +6,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One INSERT or UPDATE within a statement, and which expressions it stores in which columns. What it cannot make out, it
+ * One INSERT or UPDATE, also of a MERGE, and which expressions it stores in which columns. What it cannot make out, it
  * leaves out: whether the statement is right is for the database to say.
  *
  * @param start the index of its first keyword
@@ -30,29 +30,50 @@ public record TableWrite(int start, Span name, Span source, List<Assignment> ass
     public static List<TableWrite> allIn(Statement statement) {
         List<TableWrite> writes = new ArrayList<>();
         int size = statement.tokens().size();
+        Span merged = null;
         for (int start = 0; start < size; start++) {
-            boolean insert = statement.has(start, "INSERT");
-            if (!insert && (!statement.has(start, "UPDATE") || statement.has(start - 1, "DO", "FOR", "KEY"))) {
+            if (statement.has(start, "MERGE") && statement.has(start + 1, "INTO")) {
+                merged = name(statement, start + 2);
+            }
+            if (!statement.has(start, "INSERT", "UPDATE") || statement.has(start - 1, "DO", "FOR", "KEY")) {
                 continue;
             }
-            int first = start + (statement.has(start + 1, "OR") ? 3 : 1);
-            first += statement.has(first, "INTO", "ONLY") ? 1 : 0;
-            int last = first;
-            while (statement.isName(last) && statement.has(last + 1, ".")) {
-                last += 2;
-            }
-            if (statement.isName(last)) {
-                writes.add(read(statement, start, new Span(first, last + 1), statement.find(last, size, ")")));
+            int end = statement.find(start, size, ")");
+            int next = start + (statement.has(start + 1, "OR") ? 3 : 1);
+            if (merged != null && statement.has(start - 1, "THEN")) {
+                writes.add(read(statement, start, merged, new Span(next, endOfAction(statement, next, end))));
+            } else if (statement.has(start, "UPDATE") || statement.has(next, "INTO")) {
+                Span name = name(statement, statement.has(next, "INTO", "ONLY") ? next + 1 : next);
+                if (name != null) {
+                    writes.add(read(statement, start, name, new Span(name.to(), end)));
+                }
             }
         }
         return writes;
     }
 
-    private static TableWrite read(Statement statement, int start, Span name, int end) {
+    private static @Nullable Span name(Statement statement, int first) {
+        int last = first;
+        while (statement.isName(last) && statement.has(last + 1, ".")) {
+            last += 2;
+        }
+        return statement.isName(last) ? new Span(first, last + 1) : null;
+    }
+
+    private static int endOfAction(Statement statement, int from, int end) {
+        int at = statement.find(from, end, "WHEN");
+        while (at < end && !statement.has(at + 1, "MATCHED") && !statement.has(at + 2, "MATCHED")) {
+            at = statement.find(at + 1, end, "WHEN");
+        }
+        return at;
+    }
+
+    private static TableWrite read(Statement statement, int start, Span name, Span rest) {
+        int end = rest.to();
         List<Assignment> assignments = new ArrayList<>();
-        Span source = new Span(name.to(), name.to());
+        Span source = new Span(rest.from(), rest.from());
         if (statement.has(start, "INSERT")) {
-            int at = name.to() + (statement.has(name.to(), "AS") ? 2 : 0);
+            int at = rest.from() + (statement.has(rest.from(), "AS") ? 2 : 0);
             boolean byName = statement.has(at, "BY") && statement.has(at + 1, "NAME");
             at += statement.has(at, "BY") ? 2 : 0;
             List<Span> columns = List.of();

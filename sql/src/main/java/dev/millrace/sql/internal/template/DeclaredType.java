@@ -85,6 +85,14 @@ record DeclaredType(
         return new DeclaredType(conversion, null, null, 0, false);
     }
 
+    DeclaredType withoutRange() {
+        return new DeclaredType(conversion, null, null, 0, array);
+    }
+
+    boolean isNumber() {
+        return conversion == Conversion.INTEGER || conversion == Conversion.DECIMAL || conversion == Conversion.FLOAT;
+    }
+
     private static DeclaredType whole(int bits) {
         BigDecimal half = new BigDecimal(BigInteger.ONE.shiftLeft(bits - 1));
         return new DeclaredType(Conversion.INTEGER, half.negate(), half.subtract(BigDecimal.ONE), 0, false);

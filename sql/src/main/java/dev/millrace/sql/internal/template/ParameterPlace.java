@@ -16,6 +16,8 @@ record ParameterPlace(
     enum Role {
         /** It is the value of its column or cast. */
         STORED,
+        /** It is that if its branch of a CASE is taken. */
+        BRANCH,
 
         NUMBER,
         /** It is a number if it spells one, unless the database knows better. */

@@ -74,16 +74,18 @@ final class PlaceFinder {
     }
 
     private ParameterPlace placeOf(int index) {
+        Role role = Role.STORED;
         for (Span span = new Span(index, index + 1); ; ) {
             boolean bare = span.from() == index;
             String cast = castOf(span);
             if (cast != null || stored.containsKey(span)) {
-                return new ParameterPlace(Role.STORED, cast == null ? stored.get(span) : null, cast, bare, -1);
+                return new ParameterPlace(role, cast == null ? stored.get(span) : null, cast, bare, -1);
             }
             Span outer = passedOnBy(span);
             if (outer == null) {
                 return inExpression(span);
             }
+            role = statement.has(outer.from(), "CASE") ? Role.BRANCH : role;
             span = outer;
         }
     }

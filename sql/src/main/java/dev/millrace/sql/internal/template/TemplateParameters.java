@@ -12,7 +12,11 @@ import dev.millrace.sql.internal.syntax.Statement;
 import dev.millrace.sql.internal.template.ParameterPlace.ColumnRef;
 import dev.millrace.sql.internal.template.ParameterPlace.Role;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.IntPredicate;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -28,10 +32,12 @@ final class TemplateParameters {
     private final List<SqlType> types;
     private final List<SqlType> sentAs;
     private final List<ParameterPlace> places;
+    private final Optional<MessageFilter> filter;
 
     /** The statement has its placeholders, and {@code sql} a parameter for each. */
     TemplateParameters(Statement statement, Dialect dialect, String sql, List<Placeholder> placeholders) {
         this.sql = sql;
+        this.filter = MessageFilter.recognise(Statement.scan(sql, dialect.syntax()));
         this.fields = placeholders.stream()
                 .map(placeholder -> "${" + placeholder.name() + "}")
                 .toList();
@@ -59,27 +65,65 @@ final class TemplateParameters {
         return types;
     }
 
-    /** Converts in place, and throws {@link BadEntryException} for a value that does not fit. */
+    /** Converts in place. A value that does not fit throws {@link BadEntryException}, unless its row is not wanted and goes. */
     void convert(Session session, List<@Nullable Object[]> rows) throws SQLException {
+        if (filter.isEmpty()) {
+            convert(session, rows, index -> true);
+            return;
+        }
+        MessageFilter condition = filter.get();
+        convert(session, rows, condition::reads);
+        List<@Nullable Object[]> kept = new ArrayList<>(rows.size());
+        for (@Nullable Object[] row : rows) {
+            try {
+                convert(session, Collections.singletonList(row), index -> !condition.reads(index));
+                kept.add(row);
+            } catch (BadEntryException refusal) {
+                if (mayPass(session, condition, row)) {
+                    throw refusal;
+                }
+            }
+        }
+        rows.clear();
+        rows.addAll(kept);
+    }
+
+    private boolean mayPass(Session session, MessageFilter condition, @Nullable Object[] row) {
+        try {
+            return condition.passes(session, types, row);
+        } catch (SQLException e) {
+            // The value is reason enough for a letter, and an outage shows again when the row is undone.
+            return true;
+        }
+    }
+
+    private void convert(Session session, List<@Nullable Object[]> rows, IntPredicate which) throws SQLException {
         for (int i = 0; i < places.size(); i++) {
-            if (sentAs.get(i).isSent()) {
-                convert(session, rows, i);
+            if (sentAs.get(i).isSent() && which.test(i)) {
+                convertOne(session, rows, i);
             }
         }
     }
 
-    private void convert(Session session, List<@Nullable Object[]> rows, int index) throws SQLException {
+    private void convertOne(Session session, List<@Nullable Object[]> rows, int index) throws SQLException {
         ParameterPlace place = places.get(index);
         String field = fields.get(index);
         Session.Existing column = place.column() == null ? null : find(session, place.column());
         String declared = column == null ? place.cast() : column.typeName();
         DeclaredType type = declared == null ? null : DeclaredType.named(declared, session.dialect());
         // A fraction in a sum would be rounded on its way into an integer, as it would by itself.
-        if (type != null && (place.role() == Role.STORED || type.conversion() == Conversion.INTEGER)) {
+        if (type != null
+                && (place.role() == Role.STORED
+                        || place.role() == Role.BRANCH
+                        || type.conversion() == Conversion.INTEGER)) {
             String name = column == null ? null : column.name();
             boolean typed = !place.bare() && !type.array() && types.get(index) != SqlType.NUMBER;
+            // What stands around it may be there to bring it into range, or to send words elsewhere.
+            DeclaredType wanted = place.bare() ? type : type.withoutRange();
+            boolean wordsPass = place.role() == Role.BRANCH && type.isNumber();
             replace(rows, index, value -> {
-                Object converted = type.convert(value, field, name);
+                Object converted =
+                        wordsPass && Conversion.DECIMAL.of(value) == null ? value : wanted.convert(value, field, name);
                 return typed && converted instanceof Number number ? new Numeral(number) : converted;
             });
         } else if (place.bare()

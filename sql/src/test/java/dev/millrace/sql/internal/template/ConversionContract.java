@@ -186,6 +186,45 @@ public abstract class ConversionContract {
     }
 
     @Test
+    void aMessageThatIsLeftOutIsNotToBlameForItsValues() {
+        target.execute("CREATE TABLE t (n integer UNIQUE)");
+        assertThat(target.commit(
+                        target.template(
+                                "INSERT INTO t SELECT ${payload.v} WHERE ${payload.kind} = 'count' ON CONFLICT DO NOTHING"),
+                        Entries.messages(
+                                "{\"kind\":\"state\",\"v\":\"open\"}",
+                                "{\"kind\":\"count\",\"v\":1.5}",
+                                "{\"kind\":\"count\",\"v\":2}")))
+                .extracting(letter -> letter.entry().id())
+                .containsExactly("1");
+        assertThat(target.rows("SELECT n FROM t")).containsExactly("2");
+    }
+
+    @Test
+    void aStatementMayBringAValueIntoRange() {
+        target.execute("CREATE TABLE t (n numeric(3, 1))");
+        assertThat(send("INSERT INTO t VALUES (coalesce(nullif(${payload.v}, -999), 0.5))", "-999", "21.5"))
+                .isEmpty();
+        assertThat(send("INSERT INTO t VALUES (CASE WHEN ${payload.v} < 99 THEN ${payload.v} ELSE 99.5 END)", "1000"))
+                .isEmpty();
+        assertThat(target.rows("SELECT n FROM t ORDER BY n")).containsExactly("0.5", "21.5", "99.5");
+    }
+
+    @Test
+    void aMergeIsHeldToItToo() {
+        assumeTrue(tested.has(TestedDatabase.Trait.MERGE));
+        target.execute("CREATE TABLE t (k integer, n integer, f double precision)");
+        assertThat(refusedIds(
+                        "WITH m AS (SELECT 1 AS k) MERGE INTO t USING m ON t.k = m.k WHEN NOT MATCHED THEN INSERT (k, f) VALUES (1, ${payload.v})"
+                                + " WHEN MATCHED THEN UPDATE SET n = ${payload.v}",
+                        "1",
+                        "2.5",
+                        "3.0"))
+                .containsExactly("1");
+        assertThat(target.rows("SELECT n FROM t WHERE f = 1")).containsExactly("3");
+    }
+
+    @Test
     void aChangedColumnIsSeenAtOnce() {
         target.execute("CREATE TABLE t (n double precision)");
         try (Sink sink = target.destination().sink("test", target.template("INSERT INTO t VALUES (${payload})"))) {

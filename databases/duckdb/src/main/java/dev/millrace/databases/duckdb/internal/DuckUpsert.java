@@ -53,6 +53,7 @@ record DuckUpsert(Statement statement, TableWrite write) {
     private boolean overwrites() {
         int action = statement.find(write.source().to(), statement.tokens().size(), "DO") + 1;
         return statement.has(write.start(), "INSERT")
+                && !statement.has(write.start() - 1, "THEN")
                 && ((statement.has(write.start() + 1, "OR") && statement.has(write.start() + 2, "REPLACE"))
                         || statement.has(action, "UPDATE"));
     }

@@ -17,6 +17,7 @@ class DuckContractTest extends DatabaseContract {
             () -> TestDestination.inFile("duckdb"),
             "json",
             Set.of(
+                    TestedDatabase.Trait.MERGE,
                     TestedDatabase.Trait.SCHEMAS,
                     TestedDatabase.Trait.TIME_ZONES,
                     TestedDatabase.Trait.VIRTUAL_COLUMNS));

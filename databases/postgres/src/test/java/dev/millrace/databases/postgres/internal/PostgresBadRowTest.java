@@ -73,7 +73,7 @@ class PostgresBadRowTest {
     @ParameterizedTest
     @ValueSource(strings = {"nan", "Infinity"})
     void aNumberThatNoIntegerHoldsIsABadRowEvenAlone(String word) {
-        Rows rows = target.template("INSERT INTO t (n) VALUES (${payload.n}::numeric)");
+        Rows rows = target.template("INSERT INTO t (n) VALUES (${payload.n}::text::numeric)");
         String bad = "{\"n\":\"" + word + "\"}";
         assertThat(target.commit(rows, Entries.messages(bad)))
                 .extracting(DeadLetter::code)
