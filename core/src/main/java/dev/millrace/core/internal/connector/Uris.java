@@ -16,9 +16,6 @@ public final class Uris {
     /** A login ends at the last {@code @} before the query's first value. */
     private static final Pattern LOGIN = Pattern.compile("(?s)^([^/]*+//)?((?:[^?]*+\\?[^=]*|[^?]*))@");
 
-    /** A path may hold a colon and an at sign. After any other scheme, a third slash is a slip before a login. */
-    private static final Pattern FILE = Pattern.compile("(?i)\\s*+(?:duckdb|sqlite):///");
-
     private static final Pattern NATS = Pattern.compile("(?i)\\s*+nats");
 
     private Uris() {}
@@ -54,7 +51,7 @@ public final class Uris {
 
     private static String hideLogin(String uri) {
         Matcher login = LOGIN.matcher(uri);
-        if (!login.find() || FILE.matcher(uri).lookingAt()) {
+        if (!login.find()) {
             return uri;
         }
         int colon = login.group(2).indexOf(':');

@@ -75,7 +75,6 @@ class ConnectorUriTest {
                 "NATS://hunter2@h NATS://***@h",
                 "mqtt:///me:hunter2@h mqtt:///me:***@h",
                 "postgres://me@h:5/db postgres://me@h:5/db",
-                "duckdb:///a:b@c.duckdb duckdb:///a:b@c.duckdb",
                 "kafka://h:1?password=hun&ter2&topic=t kafka://h:1?password=***&topic=t",
                 "aws://?secret_key=a+b=&session_token=c&region=r aws://?secret_key=***&session_token=***&region=r",
                 "amqp://?url=amqp%3A//me%3Ahunter2%40h amqp://?url=amqp://me:***@h",

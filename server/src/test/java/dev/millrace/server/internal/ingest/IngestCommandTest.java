@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.server.internal.cli.Cli;
 import dev.millrace.testkit.Finished;
+import dev.millrace.testkit.Mosquitto;
+import dev.millrace.testkit.MosquittoClients;
 import dev.millrace.testkit.Ports;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -92,5 +94,27 @@ class IngestCommandTest {
                         .orFail())
                 .contains("Would load memory://a into t.");
         assertThat(directory).isEmptyDirectory();
+    }
+
+    @Test
+    void aDrainIntoABrokerStopsAtARefusalAndLeavesTheMessageWithItsSource() {
+        try (Mosquitto from = Mosquitto.start();
+                Mosquitto strict = Mosquitto.start("max_packet_size 300");
+                Mosquitto lenient = Mosquitto.start();
+                MosquittoClients.Subscriber reader = MosquittoClients.subscribe(lenient.port(), "-t", "a")) {
+            String drain = "--source-uri " + from.uri() + "?topic=a&client_id=c&idle_timeout_ms=";
+            String large = "x".repeat(1000);
+            assertThat(ingest(drain + "0 --dest-uri " + strict.uri()).stdout()).contains("Loaded 0 messages");
+            MosquittoClients.publish(from.port(), "-q", "1", "-t", "a", "-m", large)
+                    .orFail();
+
+            assertThat(ingest(drain + "60000 --yield-limit 1 --dest-uri " + strict.uri())
+                            .stderr())
+                    .contains("refused the message");
+            assertThat(ingest(drain + "60000 --yield-limit 1 --dest-uri " + lenient.uri())
+                            .stdout())
+                    .contains("Loaded 1 message into " + lenient.uri());
+            assertThat(reader.awaitMessages(1)).containsExactly("a " + large);
+        }
     }
 }
