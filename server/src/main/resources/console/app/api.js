@@ -1,10 +1,17 @@
 import { withQuery } from "./router.js";
 import { createStore } from "./store.js";
 
-const TOKEN_KEY = "millrace.token";
+const SESSION_KEY = "millrace.session";
 
-// Not a cookie: the browser then sends it nowhere by itself, so no other site can borrow it.
-export const tokenStore = createStore(sessionStorage.getItem(TOKEN_KEY) ?? localStorage.getItem(TOKEN_KEY));
+// Release 0.1.0 kept the token itself.
+for (const storage of [sessionStorage, localStorage]) storage.removeItem("millrace.token");
+
+const sessionIn = (storage) => JSON.parse(storage.getItem(SESSION_KEY));
+
+/** { token, name, role }. Not a cookie: the browser then sends it nowhere by itself, so no other site can borrow it. */
+export const sessionStore = createStore(sessionIn(sessionStorage) ?? sessionIn(localStorage));
+
+export const isAdmin = () => sessionStore.value?.role === "admin";
 
 /** A problem that the node reported or, with status 0, that it could not be reached. */
 export class ApiError extends Error {
@@ -15,27 +22,39 @@ export class ApiError extends Error {
   }
 }
 
-export function signIn(token, remember) {
-  (remember ? localStorage : sessionStorage).setItem(TOKEN_KEY, token);
-  tokenStore.set(token);
+/** Trades a token, or a link's code, for a session. The browser keeps only that. */
+export async function signIn(token, remember) {
+  const session = await (await send("POST", withQuery("sign-in", { remember }), { token })).json();
+  (remember ? localStorage : sessionStorage).setItem(SESSION_KEY, JSON.stringify(session));
+  sessionStore.set(session);
+}
+
+/** Ends this tab's session, and the one that the device remembers. They are forgotten even if the node is away. */
+export async function signOut() {
+  const tokens = new Set([sessionStore.value.token, sessionIn(localStorage)?.token].filter(Boolean));
+  localStorage.removeItem(SESSION_KEY);
+  const end = (token) => send("DELETE", "api/session", { token, signal: AbortSignal.timeout(5000) });
+  await Promise.allSettled([...tokens].map(end));
+  forgetSession();
 }
 
 /** Reloads, so that nothing that the screens have kept is left for the next person. */
-export function signOut() {
+function forgetSession() {
   sessionStorage.clear();
-  localStorage.removeItem(TOKEN_KEY);
+  // Another tab may have signed in anew.
+  if (sessionIn(localStorage)?.token === sessionStore.value.token) localStorage.removeItem(SESSION_KEY);
   location.reload();
 }
 
 /** Paths are relative, so the console also works under a proxy's prefix. */
-export async function send(method, path, { body, signal, accept, token = tokenStore.value } = {}) {
+export async function send(method, path, { body, signal, accept, token = sessionStore.value?.token } = {}) {
   const headers = { Accept: accept ?? "application/json", "Content-Type": "application/json" };
   if (token) headers.Authorization = `Bearer ${token}`;
   const response = await fetch(path, { method, headers, signal, body: body && JSON.stringify(body) }).catch(() => {
     throw new ApiError("The node cannot be reached.", 0);
   });
   if (response.ok) return response;
-  if (response.status === 401 && token && token === tokenStore.value) signOut();
+  if (response.status === 401 && token && token === sessionStore.value?.token) forgetSession();
   const problem = await response.json().catch(() => null);
   throw problem?.detail
     ? new ApiError(problem.detail, response.status, problem.field)

@@ -1,3 +1,4 @@
+import { isAdmin } from "./api.js";
 import { countOf, formatBytes } from "./format.js";
 import { nodeNow } from "./node.js";
 
@@ -111,7 +112,7 @@ export function concernsOf(overview, health) {
     ...diskConcerns(overview.disk),
     ...health.integrations.flatMap((integration) => [...integrationConcerns(integration)]),
     ...deviceConcerns(health.devices),
-    ...accessConcerns(overview, health.refusals),
+    ...(isAdmin() ? accessConcerns(overview, health.refusals) : []),
     ...dropConcerns(overview.broker.dropped),
   ].sort((one, other) => (other.tone === "bad") - (one.tone === "bad"));
 }

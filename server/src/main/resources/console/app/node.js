@@ -1,4 +1,4 @@
-import { api } from "./api.js";
+import { api, isAdmin } from "./api.js";
 import { poll } from "./live.js";
 import { createStore } from "./store.js";
 
@@ -38,7 +38,7 @@ async function loadHealth(signal) {
   const [integrations, devices, refusals] = await Promise.all([
     api.all("integrations", { built_in: true }, signal),
     api.get("devices/summary", {}, signal),
-    api.all("broker/refusals", {}, signal),
+    isAdmin() ? api.all("broker/refusals", {}, signal) : [],
   ]);
   return { integrations, devices, refusals };
 }

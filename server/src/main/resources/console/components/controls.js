@@ -1,3 +1,4 @@
+import { isAdmin } from "../app/api.js";
 import { classes, h } from "../app/dom.js";
 import { linkTo } from "../app/router.js";
 import { toast } from "./feedback.js";
@@ -9,6 +10,9 @@ export function button(label, { kind, symbol, ...props } = {}) {
   const content = [symbol && icon(symbol), label];
   return props.href ? h.a({ ...own, ...props }, content) : h.button({ type: "button", ...own, ...props }, content);
 }
+
+/** For what the node would refuse a viewer, who is shown nothing. */
+export const adminButton = (label, props) => isAdmin() && button(label, props);
 
 export const iconButton = (symbol, label, onClick) =>
   button(null, { kind: "quiet small square", symbol, title: label, "aria-label": label, onClick });

@@ -1,5 +1,5 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { signOut } from "../app/api.js";
+import { sessionStore, signOut } from "../app/api.js";
 import { concernsOf } from "../app/attention.js";
 import { classes, component, h } from "../app/dom.js";
 import { healthStore, nodeStore, watchNode } from "../app/node.js";
@@ -7,7 +7,7 @@ import { linkTo } from "../app/router.js";
 import { useStore } from "../app/store.js";
 import { testStore } from "../app/test-session.js";
 import { toggleTheme } from "../app/theme.js";
-import { button, iconButton, stateDot } from "./controls.js";
+import { badge, button, iconButton, mono, stateDot } from "./controls.js";
 import { Feedback } from "./feedback.js";
 import { icon } from "./icons.js";
 import { stacked } from "./table.js";
@@ -16,6 +16,7 @@ const Navigation = component(({ screens, current }) => {
   const { overview, lost } = useStore(nodeStore);
   const health = useStore(healthStore);
   const test = useStore(testStore);
+  const { name, role } = useStore(sessionStore);
   const [open, setOpen] = useState(false);
   const concerns = overview && health ? concernsOf(overview, health) : [];
 
@@ -56,6 +57,7 @@ const Navigation = component(({ screens, current }) => {
         ),
       ),
     ),
+    h.p({ class: "signed-in", title: "The token that you signed in with" }, mono(name), name !== role && badge(role)),
     h.footer(
       overview && stacked(stateDot(h.bdi(overview.node), lost ? "bad" : "good"), `Version ${overview.version}`),
       iconButton("theme", "Switch between light and dark", toggleTheme),

@@ -7,8 +7,8 @@ import { linkTo } from "../app/router.js";
 import { useStore } from "../app/store.js";
 import {
   actions,
+  adminButton,
   badge,
-  button,
   emptyState,
   mono,
   muted,
@@ -59,7 +59,7 @@ function endButton({ session_id, client_id, connected }, refresh) {
         consequence: "Its subscriptions and its queued messages are deleted.",
       };
   const end = () => api.delete(apiPath`broker/clients/${session_id}`).then(refresh);
-  return button(question.verb, {
+  return adminButton(question.verb, {
     kind: "quiet small danger",
     onClick: () => confirmThen({ ...question, subject: client_id }, end),
   });
@@ -96,8 +96,8 @@ export const ClientsScreen = component(() => {
         "No clients",
         "Give a device a login, or connect from here.",
         actions(
-          button("Create a login", { href: linkTo("logins", { new: "" }) }),
-          button("Open the test client", { href: linkTo("test-client") }),
+          adminButton("Create a login", { href: linkTo("logins", { new: "" }) }),
+          adminButton("Open the test client", { href: linkTo("test-client") }),
         ),
       );
   return [

@@ -1,7 +1,7 @@
 import { api, apiPath } from "../app/api.js";
 import { classes } from "../app/dom.js";
 import { formatAgo, humanize } from "../app/format.js";
-import { badge, button, mono, muted, stateDot } from "../components/controls.js";
+import { adminButton, badge, mono, muted, stateDot } from "../components/controls.js";
 import { attempt } from "../components/feedback.js";
 
 const FORMATS = { homeassistant: "Home Assistant discovery", sparkplug: "Sparkplug B" };
@@ -29,13 +29,13 @@ export function deviceDecisions({ id, state }, refresh, kind) {
   const decide = (verb) => () => attempt(() => api.post(apiPath`devices/${id}/${verb}`).then(refresh));
   return [
     state !== "accepted" &&
-      button("Accept", {
+      adminButton("Accept", {
         kind,
         title: "From now on, hold other logins' changes to it for review",
         onClick: decide("accept"),
       }),
     state !== "ignored" &&
-      button("Ignore", {
+      adminButton("Ignore", {
         kind: classes(kind, "quiet"),
         title: "Store no more of its readings",
         onClick: decide("ignore"),

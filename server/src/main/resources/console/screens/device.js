@@ -5,7 +5,18 @@ import { formatAgo, formatCount, formatTime, formatValue, humanize } from "../ap
 import { useLive } from "../app/live.js";
 import { nodeStore, refreshHealth } from "../app/node.js";
 import { goTo, withQuery } from "../app/router.js";
-import { button, card, emptyState, facts, loadState, mono, muted, notice, pageHeader } from "../components/controls.js";
+import {
+  adminButton,
+  button,
+  card,
+  emptyState,
+  facts,
+  loadState,
+  mono,
+  muted,
+  notice,
+  pageHeader,
+} from "../components/controls.js";
 import { Diff } from "../components/diff.js";
 import { attempt, confirmThen } from "../components/feedback.js";
 import { HistoryChart } from "../components/history-chart.js";
@@ -39,8 +50,8 @@ function reviewCard({ id, review, announced_by }, refresh) {
       title: "Change held for review",
       class: "review",
       tools: [
-        button("Reject", { onClick: decide("reject", "Rejected") }),
-        button("Apply", { kind: "primary", onClick: decide("apply", "Applied") }),
+        adminButton("Reject", { onClick: decide("reject", "Rejected") }),
+        adminButton("Apply", { kind: "primary", onClick: decide("apply", "Applied") }),
       ],
     },
     h.p(
@@ -48,7 +59,7 @@ function reviewCard({ id, review, announced_by }, refresh) {
       review.client_id && review.client_id !== review.login && [" (client ", mono(review.client_id), ")"],
       ` sent this at ${formatTime(review.time)}. The device was announced by `,
       announcer(announced_by),
-      ". Nothing changes until you apply it.",
+      ". Nothing changes until it is applied.",
     ),
     review.changes.map(change),
   );
@@ -146,7 +157,7 @@ export const DevicePage = component(({ id }) => {
       beside: deviceBadges(device),
       tools: [
         deviceDecisions(device, live.refresh),
-        button("Forget", { kind: "quiet danger", onClick: () => forgetDevice(device) }),
+        adminButton("Forget", { kind: "quiet danger", onClick: () => forgetDevice(device) }),
       ],
     }),
     loadState(live),

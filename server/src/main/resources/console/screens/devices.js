@@ -8,6 +8,7 @@ import { linkTo } from "../app/router.js";
 import { useStore } from "../app/store.js";
 import {
   actions,
+  adminButton,
   button,
   card,
   emptyState,
@@ -69,7 +70,7 @@ const DeviceProblems = component(() => {
       {
         title: "Announcements that could not be used",
         flush: true,
-        tools: button("Dismiss", { kind: "small", onClick: clear }),
+        tools: adminButton("Dismiss", { kind: "small", onClick: clear }),
       },
       dataTable(columns, items),
       pager,
@@ -82,7 +83,7 @@ function noDevices(enabled) {
     ? emptyState(
         "No device has announced itself",
         "Shelly, Tasmota, ESPHome, Zigbee2MQTT and Sparkplug B devices appear here once they connect.",
-        button("Create a login for one", { kind: "primary", href: linkTo("logins", { new: "" }) }),
+        adminButton("Create a login for one", { kind: "primary", href: linkTo("logins", { new: "" }) }),
       )
     : emptyState("Discovery is off", "Set broker.discovery to true, and restart the node.");
 }

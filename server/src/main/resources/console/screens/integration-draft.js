@@ -51,6 +51,8 @@ export function draftOf(integration) {
   const { name = "", from = "broker", to = "", topics, exclude = [], events = [], metadata = {} } = integration;
   return {
     ...Object.fromEntries(PLAIN.map((key) => [key, String(integration[key] ?? "")])),
+    id: integration.id,
+    revision: integration.revision,
     name,
     events,
     source: from === "broker" ? "broker" : "other",
@@ -93,6 +95,9 @@ export function integrationOf(draft) {
     ...Object.fromEntries(ownSettings(draft).map((setting) => [setting.name, settingOf(draft, setting)])),
     ...(takes(draft, "sql") && rowsOf(draft)),
     ...Object.fromEntries(PLAIN.map((key) => [key, draft[key] || null])),
+    // The id lets a check use the saved secrets. The revision is the one that the form was filled from.
+    id: draft.id,
+    revision: draft.revision,
     name: draft.name || null,
     from: draft.source === "broker" ? "broker" : draft.from,
     topics: linesOf(draft.topics),

@@ -2,7 +2,7 @@ import { destinationOf } from "../app/destinations.js";
 import { h } from "../app/dom.js";
 import { countOf, formatCount, humanize } from "../app/format.js";
 import { linkTo } from "../app/router.js";
-import { badge, button, emptyState, stateDot } from "../components/controls.js";
+import { adminButton, badge, emptyState, stateDot } from "../components/controls.js";
 import { dataTable, rowLink, stacked } from "../components/table.js";
 
 const STATE_TONES = { running: "good", waiting: "bad", paused: "bad" };
@@ -57,5 +57,5 @@ export const noIntegrations = () =>
   emptyState(
     "No integrations of your own yet",
     "Land messages in your own table in PostgreSQL, SQLite or DuckDB, or forward them to Kafka or another broker.",
-    button("Add an integration", { href: linkTo("integrations", { new: "" }) }),
+    adminButton("Add an integration", { href: linkTo("integrations", { new: "" }) }),
   );

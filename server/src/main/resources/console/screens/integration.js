@@ -1,5 +1,5 @@
 import { useMemo, useRef, useState } from "preact/hooks";
-import { api, apiPath } from "../app/api.js";
+import { api, apiPath, isAdmin } from "../app/api.js";
 import { component, h } from "../app/dom.js";
 import { formatCount, formatTime, humanize } from "../app/format.js";
 import { useLive } from "../app/live.js";
@@ -160,7 +160,7 @@ export const IntegrationPage = component(({ name, tab = "events", edit }) => {
   const rate = useLandingRate(integration?.status);
   const parent = ["integrations", "Integrations"];
   if (!integration) return [pageHeader({ title: name, parent }), loadState(live)];
-  if (edit !== undefined) return IntegrationForm({ existing: integration });
+  if (edit !== undefined && isAdmin()) return IntegrationForm({ existing: integration });
 
   const { status, defined_in } = integration;
   const tabs = [
@@ -179,16 +179,16 @@ export const IntegrationPage = component(({ name, tab = "events", edit }) => {
       title: name,
       parent,
       beside,
-      tools: integrationTools(integration, live.refresh, () => setReplaying(true)),
+      tools: isAdmin() && integrationTools(integration, live.refresh, () => setReplaying(true)),
     }),
     loadState(live),
     status.reason &&
       notice(status.state === "waiting" || status.state === "paused" ? "bad" : "warn", h.pre(status.reason)),
     statistics(status, rate),
-    segmented("Section", tabs, tab, (chosen) => replaceWith("integrations", { name, tab: chosen }), "tabs"),
-    tab === "dead-letters"
+    isAdmin() && segmented("Section", tabs, tab, (chosen) => replaceWith("integrations", { name, tab: chosen }), "tabs"),
+    tab === "dead-letters" && isAdmin()
       ? DeadLetters({ name, status })
-      : tab === "settings"
+      : tab === "settings" || !isAdmin()
         ? settingsCard(integration)
         : IntegrationEvents({ name }),
     replaying && ReplayDialog({ name, onClose: () => setReplaying(false) }),

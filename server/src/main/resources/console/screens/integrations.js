@@ -1,8 +1,9 @@
+import { isAdmin } from "../app/api.js";
 import { component } from "../app/dom.js";
 import { healthStore } from "../app/node.js";
 import { linkTo } from "../app/router.js";
 import { useStore } from "../app/store.js";
-import { button, card, loadState, muted, pageHeader } from "../components/controls.js";
+import { adminButton, card, loadState, muted, pageHeader } from "../components/controls.js";
 import { IntegrationForm } from "./integration-form.js";
 import { integrationTable, noIntegrations } from "./integration-parts.js";
 import { IntegrationPage } from "./integration.js";
@@ -14,7 +15,7 @@ const IntegrationList = component(() => {
   return [
     pageHeader({
       title: "Integrations",
-      tools: button("New integration", { kind: "primary", symbol: "plus", href: linkTo("integrations", { new: "" }) }),
+      tools: adminButton("New integration", { kind: "primary", symbol: "plus", href: linkTo("integrations", { new: "" }) }),
     }),
     loadState({ data: integrations }),
     own && card({ flush: true }, own.length > 0 ? integrationTable(own) : noIntegrations()),
@@ -24,6 +25,6 @@ const IntegrationList = component(() => {
 });
 
 export const IntegrationsScreen = component(({ params }) => {
-  if ("new" in params) return IntegrationForm({ topic: params.topic });
+  if ("new" in params && isAdmin()) return IntegrationForm({ topic: params.topic });
   return params.name ? IntegrationPage({ key: params.name, ...params }) : IntegrationList();
 });

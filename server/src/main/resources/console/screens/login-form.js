@@ -74,6 +74,8 @@ const LoginForm = component(({ login, profiles, offered, onSecret }) => {
     login
       ? {
           name: login.name,
+          // The page goes on loading the login, but the form stays as it was filled.
+          revision: login.revision,
           profile: login.profile,
           publish: withOffered("publish"),
           subscribe: withOffered("subscribe"),
@@ -81,10 +83,10 @@ const LoginForm = component(({ login, profiles, offered, onSecret }) => {
       : { name: "", ...rulesOf(profiles.find(({ name }) => name === "device")) },
   );
 
-  const save = form.submit(async ({ name, profile, publish, subscribe }) => {
+  const save = form.submit(async ({ name, revision, profile, publish, subscribe }) => {
     const rules = { profile, publish: linesOf(publish), subscribe: linesOf(subscribe) };
     if (login) {
-      await api.put(apiPath`broker/logins/${name}`, rules);
+      await api.put(apiPath`broker/logins/${name}`, { ...rules, revision });
       toast("Saved");
       goTo("logins");
     } else {

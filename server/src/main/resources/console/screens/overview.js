@@ -5,7 +5,18 @@ import { healthStore, nodeNow, nodeStore } from "../app/node.js";
 import { linkTo } from "../app/router.js";
 import { useStore } from "../app/store.js";
 import { Chart } from "../components/chart.js";
-import { badge, button, card, emptyState, facts, mono, muted, pageHeader, statTile } from "../components/controls.js";
+import {
+  adminButton,
+  badge,
+  button,
+  card,
+  emptyState,
+  facts,
+  mono,
+  muted,
+  pageHeader,
+  statTile,
+} from "../components/controls.js";
 import { icon } from "../components/icons.js";
 import { stacked } from "../components/table.js";
 import { integrationTable, noIntegrations } from "./integration-parts.js";
@@ -59,7 +70,7 @@ function trafficCard(overview, samples) {
       ? emptyState(
           "No message has arrived yet",
           "Connect a device, or send one from here.",
-          button("Open the test client", { href: linkTo("test-client") }),
+          adminButton("Open the test client", { href: linkTo("test-client") }),
         )
       : Chart({
           label: "Messages in and out, a second",
@@ -124,7 +135,7 @@ export const OverviewScreen = component(() => {
           {
             title: "Integrations",
             flush: true,
-            tools: button("Add", { kind: "small", symbol: "plus", href: linkTo("integrations", { new: "" }) }),
+            tools: adminButton("Add", { kind: "small", symbol: "plus", href: linkTo("integrations", { new: "" }) }),
           },
           health &&
             (health.integrations.length > 0

@@ -1,5 +1,5 @@
 import { useEffect } from "preact/hooks";
-import { send, signIn } from "../app/api.js";
+import { ApiError, signIn } from "../app/api.js";
 import { component, h } from "../app/dom.js";
 import { replaceWith } from "../app/router.js";
 import { button, mono } from "../components/controls.js";
@@ -10,18 +10,18 @@ export const SignInScreen = component(({ code }) => {
 
   const withToken = form.submit(async ({ token, remember }) => {
     const offered = token.trim();
-    const wrong = fieldError("token", "That is not this node's token. Look in the file token in its data directory.");
+    const wrong = fieldError("token", "That is not a token of this node. It may have been removed.");
     if (!/^[!-~]+$/.test(offered)) throw wrong;
-    await send("GET", "api/overview", { token: offered }).catch((error) => {
+    await signIn(offered, remember).catch((error) => {
       throw error.status === 401 ? wrong : error;
     });
-    signIn(offered, remember);
   });
 
   const withCode = form.submit(async () => {
     try {
-      const response = await send("POST", "sign-in", { token: code });
-      signIn((await response.json()).token, false);
+      await signIn(code, false);
+    } catch (error) {
+      throw error.status === 401 ? new ApiError("This link has been used, or has lapsed. Sign in with a token.") : error;
     } finally {
       replaceWith("overview");
     }
@@ -43,7 +43,7 @@ export const SignInScreen = component(({ code }) => {
       field(form, "token", "Token", {
         type: "password",
         autocomplete: "current-password",
-        hint: ["It is in the file ", mono("token"), " in the data directory, unless ", mono("http.token"), " sets it."],
+        hint: ["Your own, or the node's: the file ", mono("token"), " in its data directory, or ", mono("http.token"), "."],
       }),
       checkbox("Stay signed in on this device", form.values.remember, (remember) => form.set({ remember })),
       button("Sign in", { kind: "primary", type: "submit", "aria-busy": form.busy }),

@@ -8,6 +8,7 @@ import { nodeStore } from "../app/node.js";
 import { linkTo } from "../app/router.js";
 import {
   actions,
+  adminButton,
   badge,
   button,
   copyButton,
@@ -108,10 +109,10 @@ export const TopicDetail = component(({ topic }) => {
         retained && badge("Retained", "accent"),
       ),
       actions(
-        button("Publish", { kind: "small", href: linkTo("test-client", { topic }) }),
-        button("Land in SQL", { kind: "small", href: linkTo("integrations", { new: "", topic }) }),
+        adminButton("Publish", { kind: "small", href: linkTo("test-client", { topic }) }),
+        adminButton("Land in SQL", { kind: "small", href: linkTo("integrations", { new: "", topic }) }),
         retained &&
-          button("Clear retained", { kind: "small danger", onClick: () => clearRetained(topic, live.refresh) }),
+          adminButton("Clear retained", { kind: "small danger", onClick: () => clearRetained(topic, live.refresh) }),
       ),
     ),
     loadState(live),

@@ -6,7 +6,16 @@ import { useLive, useSettled } from "../app/live.js";
 import { nodeNow, nodeStore } from "../app/node.js";
 import { goTo, linkTo } from "../app/router.js";
 import { createStore, useStore } from "../app/store.js";
-import { button, emptyState, loadState, muted, notice, pageHeader, searchBox } from "../components/controls.js";
+import {
+  adminButton,
+  button,
+  emptyState,
+  loadState,
+  muted,
+  notice,
+  pageHeader,
+  searchBox,
+} from "../components/controls.js";
 import { attempt } from "../components/feedback.js";
 import { icon } from "../components/icons.js";
 import { payloadLine } from "../components/payload.js";
@@ -69,7 +78,7 @@ function emptyTree(tree, search) {
     : emptyState(
         "No topics yet",
         "They appear here as messages arrive.",
-        button("Publish one", { href: linkTo("test-client") }),
+        adminButton("Publish one", { href: linkTo("test-client") }),
       );
 }
 

@@ -5,6 +5,7 @@ import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.log.internal.Log;
 import dev.millrace.server.internal.Failures;
+import dev.millrace.server.internal.http.Allow;
 import dev.millrace.server.internal.http.Requests;
 import dev.millrace.server.internal.http.Routes;
 import dev.millrace.server.internal.query.Embedded;
@@ -52,7 +53,7 @@ public final class BackupRoutes implements Routes {
 
     @Override
     public void addTo(RoutesConfig routes) {
-        routes.post(PATH, this::send);
+        routes.post(PATH, this::send, Allow.ADMIN);
     }
 
     private void send(Context request) throws IOException {

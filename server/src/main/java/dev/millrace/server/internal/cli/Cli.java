@@ -12,6 +12,7 @@ import dev.millrace.server.internal.backup.RestoreCommand;
 import dev.millrace.server.internal.ingest.IngestCommand;
 import dev.millrace.server.internal.logging.LineLogging;
 import dev.millrace.server.internal.logins.LoginCommand;
+import dev.millrace.server.internal.tokens.TokenCommand;
 import java.io.PrintWriter;
 import org.slf4j.LoggerFactory;
 import picocli.AutoComplete.GenerateCompletion;
@@ -39,6 +40,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             SqlCommand.class,
             CheckCommand.class,
             LoginCommand.class,
+            TokenCommand.class,
             BackupCommand.class,
             RestoreCommand.class,
             GenerateCompletion.class,

@@ -1,10 +1,13 @@
 package dev.millrace.server.internal.console;
 
 import dev.millrace.broker.internal.BrokerNode;
+import dev.millrace.core.internal.token.AccessToken;
 import dev.millrace.log.internal.Log;
+import dev.millrace.server.internal.http.Caller;
 import dev.millrace.server.internal.http.Routes;
 import dev.millrace.server.internal.integrations.History;
 import dev.millrace.server.internal.settings.Settings;
+import dev.millrace.server.internal.tokens.ConsoleSessions;
 import java.net.InetSocketAddress;
 import java.time.InstantSource;
 import java.util.List;
@@ -18,7 +21,7 @@ public final class Console implements AutoCloseable {
 
     public Console(
             Settings settings,
-            String token,
+            ConsoleSessions sessions,
             BrokerNode broker,
             Map<String, InetSocketAddress> listeners,
             Log log,
@@ -26,7 +29,7 @@ public final class Console implements AutoCloseable {
             History history,
             InstantSource clock) {
         watch = new TopicWatch(broker, log, clock);
-        signIn = new SignInRoutes(token, clock);
+        signIn = new SignInRoutes(sessions, clock);
         routes = List.of(
                 new PageRoutes(),
                 signIn,
@@ -43,8 +46,8 @@ public final class Console implements AutoCloseable {
     }
 
     /** What to add to the node's URL for a link that signs in once. */
-    public String newSignInPath() {
-        return signIn.newPath();
+    public String newSignInPath(AccessToken token) {
+        return signIn.newPath(new Caller(token));
     }
 
     @Override

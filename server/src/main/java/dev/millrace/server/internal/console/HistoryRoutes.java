@@ -4,6 +4,7 @@ import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.settings.Units;
+import dev.millrace.server.internal.http.Allow;
 import dev.millrace.server.internal.http.Page;
 import dev.millrace.server.internal.http.Routes;
 import dev.millrace.server.internal.integrations.History;
@@ -37,8 +38,9 @@ final class HistoryRoutes implements Routes {
 
     @Override
     public void addTo(RoutesConfig routes) {
-        routes.get("/api/history/messages", request -> request.json(messages(QueryParameters.of(request))));
-        routes.get("/api/history/series", request -> request.json(series(QueryParameters.of(request))));
+        routes.get(
+                "/api/history/messages", request -> request.json(messages(QueryParameters.of(request))), Allow.VIEWER);
+        routes.get("/api/history/series", request -> request.json(series(QueryParameters.of(request))), Allow.VIEWER);
     }
 
     private Page<HistoryQueries.Past> messages(Fields fields) {

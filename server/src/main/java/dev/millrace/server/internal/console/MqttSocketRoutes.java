@@ -4,6 +4,9 @@ import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.broker.internal.listener.Tunnel;
 import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.settings.Fields;
+import dev.millrace.core.internal.token.Lifetime;
+import dev.millrace.server.internal.http.Allow;
+import dev.millrace.server.internal.http.Caller;
 import dev.millrace.server.internal.http.Requests;
 import dev.millrace.server.internal.http.Routes;
 import dev.millrace.server.internal.http.SameOrigin;
@@ -32,6 +35,7 @@ final class MqttSocketRoutes implements Routes {
     static final int MAX_SOCKETS = 16;
 
     private static final String PATH = "/mqtt";
+    private static final String ISSUER = "issuer";
 
     /** Above the minute for which a browser holds back a hidden tab's timers, and with them its pings. */
     private static final Duration IDLE_LIMIT = Duration.ofMinutes(5);
@@ -42,10 +46,13 @@ final class MqttSocketRoutes implements Routes {
     private final BrokerNode broker;
     private final OperatorAccess access;
     private final boolean enabled;
-    private final Tickets<String> tickets;
-    private final Map<String, Tunnel> tunnels = new ConcurrentHashMap<>();
+    private final Tickets<Lifetime> tickets;
+    private final Map<String, OpenTunnel> tunnels = new ConcurrentHashMap<>();
 
     record Ticket(String ticket, String username, String password) {}
+
+    /** It closes when the token or the session that asked for its ticket ends. */
+    private record OpenTunnel(Tunnel tunnel, Lifetime.Watch ofIssuer) {}
 
     MqttSocketRoutes(BrokerNode broker, OperatorAccess access, boolean enabled, InstantSource clock) {
         this.broker = broker;
@@ -56,7 +63,11 @@ final class MqttSocketRoutes implements Routes {
 
     @Override
     public void addTo(RoutesConfig routes) {
-        routes.post("/api/broker/tickets", request -> request.json(issue(Requests.fields(request))));
+        routes.post(
+                "/api/broker/tickets",
+                request -> request.json(
+                        issue(Requests.fields(request), Caller.of(request).lifetime())),
+                Allow.ADMIN);
         routes.wsBeforeUpgrade(PATH, this::admit);
         routes.ws(PATH, socket -> {
             socket.onConnect(this::open);
@@ -67,7 +78,7 @@ final class MqttSocketRoutes implements Routes {
         });
     }
 
-    private Ticket issue(Fields fields) {
+    private Ticket issue(Fields fields, Lifetime issuer) {
         String login = fields.text("login", OperatorAccess.NAME);
         fields.rejectUnknown();
         if (!enabled) {
@@ -77,15 +88,15 @@ final class MqttSocketRoutes implements Routes {
         if (tunnels.size() >= MAX_SOCKETS) {
             throw new ConflictException(MAX_SOCKETS + " test clients are connected, which is the limit. Close one.");
         }
-        return new Ticket(tickets.issue(login), login, access.passwordFor(login));
+        return new Ticket(tickets.issue(issuer, issuer), login, access.passwordFor(login, issuer));
     }
 
     private void admit(Context request) {
         SameOrigin.require(request);
-        if (tickets.redeem(Objects.requireNonNullElse(request.queryParam("ticket"), ""))
-                .isEmpty()) {
-            throw new UnauthorizedResponse("Send a fresh ticket from POST /api/broker/tickets, as /mqtt?ticket=...");
-        }
+        Lifetime issuer = tickets.redeem(Objects.requireNonNullElse(request.queryParam("ticket"), ""))
+                .orElseThrow(() -> new UnauthorizedResponse(
+                        "Send a fresh ticket from POST /api/broker/tickets, as /mqtt?ticket=..."));
+        request.attribute(ISSUER, issuer);
     }
 
     private synchronized void open(WsContext socket) {
@@ -96,39 +107,40 @@ final class MqttSocketRoutes implements Routes {
         Session session = socket.session;
         session.setIdleTimeout(IDLE_LIMIT);
         session.setMaxBinaryMessageSize(MAX_FRAME_BYTES);
-        tunnels.put(
-                socket.sessionId(),
-                broker.tunnel((InetSocketAddress) session.getRemoteSocketAddress(), new Tunnel.Peer() {
-                    @Override
-                    public void write(byte[] bytes, Runnable done) {
-                        session.sendBinary(
-                                ByteBuffer.wrap(bytes), Callback.from(done, failure -> session.disconnect()));
-                    }
+        Lifetime issuer = Objects.requireNonNull(socket.<Lifetime>attribute(ISSUER));
+        Tunnel tunnel = broker.tunnel((InetSocketAddress) session.getRemoteSocketAddress(), new Tunnel.Peer() {
+            @Override
+            public void write(byte[] bytes, Runnable done) {
+                session.sendBinary(ByteBuffer.wrap(bytes), Callback.from(done, failure -> session.disconnect()));
+            }
 
-                    @Override
-                    public void close() {
-                        session.close();
-                    }
-                }));
+            @Override
+            public void close() {
+                session.close();
+            }
+        });
+        tunnels.put(socket.sessionId(), new OpenTunnel(tunnel, issuer.onEnd(tunnel::close)));
     }
 
     /** Jetty reads no more from the socket until this returns. */
     private void carry(WsBinaryMessageContext frame) {
-        Tunnel tunnel = tunnels.get(frame.sessionId());
+        OpenTunnel open = tunnels.get(frame.sessionId());
         byte[] bytes = new byte[frame.data().remaining()];
         frame.data().get(bytes);
-        if (tunnel == null
-                || !tunnel.send(bytes)
+        if (open == null
+                || !open.tunnel()
+                        .send(bytes)
                         .completeOnTimeout(false, SEND_SECONDS, TimeUnit.SECONDS)
                         .join()) {
             frame.closeSession();
         }
     }
 
-    private void end(WsContext socket) {
-        Tunnel tunnel = tunnels.remove(socket.sessionId());
-        if (tunnel != null) {
-            tunnel.close();
+    private synchronized void end(WsContext socket) {
+        OpenTunnel open = tunnels.remove(socket.sessionId());
+        if (open != null) {
+            open.ofIssuer().close();
+            open.tunnel().close();
         }
     }
 }

@@ -10,12 +10,13 @@ import dev.millrace.broker.internal.access.ConnectRequest;
 import dev.millrace.broker.internal.access.Logins;
 import dev.millrace.broker.internal.access.Permissions;
 import dev.millrace.core.internal.settings.InvalidFieldException;
+import dev.millrace.core.internal.token.Lifetime;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Also lets in the holder of the API's token, as the operator or as any login, with a password that works once. */
+/** Also lets in an admin of the API, as the operator or as any login, with a password that works once. */
 public final class OperatorAccess implements Access {
     /** No login's name starts with a dollar sign. */
     static final String NAME = "$operator";
@@ -32,12 +33,12 @@ public final class OperatorAccess implements Access {
         this.passwords = new Tickets<>(TICKET_LIFE, clock);
     }
 
-    String passwordFor(String name) {
+    String passwordFor(String name, Lifetime issuer) {
         Grant grant = name.equals(NAME) ? OPERATOR : logins.grantOf(name);
         if (grant == null) {
             throw new InvalidFieldException("login", "There is no login " + quote(name) + ".");
         }
-        return passwords.issue(grant);
+        return passwords.issue(grant, issuer);
     }
 
     @Nullable

@@ -7,6 +7,7 @@ import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
 import dev.millrace.log.internal.Log;
 import dev.millrace.log.internal.LogStats;
 import dev.millrace.server.internal.Version;
+import dev.millrace.server.internal.http.Allow;
 import dev.millrace.server.internal.http.Routes;
 import dev.millrace.server.internal.settings.Settings;
 import io.javalin.config.RoutesConfig;
@@ -83,7 +84,7 @@ final class OverviewRoutes implements Routes {
 
     @Override
     public void addTo(RoutesConfig routes) {
-        routes.get("/api/overview", request -> request.json(overview()));
+        routes.get("/api/overview", request -> request.json(overview()), Allow.VIEWER);
     }
 
     private Overview overview() {

@@ -3,6 +3,7 @@ package dev.millrace.server.internal.console;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.server.internal.NotFoundException;
+import dev.millrace.server.internal.http.Allow;
 import dev.millrace.server.internal.http.Routes;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
@@ -38,17 +39,23 @@ final class PageRoutes implements Routes {
 
     @Override
     public void addTo(RoutesConfig routes) {
-        routes.get("/", request -> {
-            byte[] page = read(INDEX);
-            request.header("Content-Security-Policy", policy(new String(page, UTF_8)))
-                    .header("Referrer-Policy", "same-origin")
-                    .header("Cross-Origin-Opener-Policy", "same-origin");
-            send(request, INDEX, page);
-        });
-        routes.get("/console/{folder}/{file}", request -> {
-            String resource = resource(request.pathParam("folder"), request.pathParam("file"));
-            send(request, resource, read(resource));
-        });
+        routes.get(
+                "/",
+                request -> {
+                    byte[] page = read(INDEX);
+                    request.header("Content-Security-Policy", policy(new String(page, UTF_8)))
+                            .header("Referrer-Policy", "same-origin")
+                            .header("Cross-Origin-Opener-Policy", "same-origin");
+                    send(request, INDEX, page);
+                },
+                Allow.ANYONE);
+        routes.get(
+                "/console/{folder}/{file}",
+                request -> {
+                    String resource = resource(request.pathParam("folder"), request.pathParam("file"));
+                    send(request, resource, read(resource));
+                },
+                Allow.ANYONE);
     }
 
     /** Trusted Types make the browser itself refuse any text that a script would turn into markup. */

@@ -13,6 +13,8 @@ import dev.millrace.core.internal.template.Placeholder;
 import dev.millrace.core.internal.template.Placeholders;
 import dev.millrace.core.internal.template.TopicSelector;
 import dev.millrace.core.internal.value.Values;
+import dev.millrace.server.internal.http.Allow;
+import dev.millrace.server.internal.http.ChangeLog;
 import dev.millrace.server.internal.http.Requests;
 import dev.millrace.server.internal.http.Routes;
 import dev.millrace.shape.internal.PayloadDecoder;
@@ -68,7 +70,11 @@ final class PreviewRoutes implements Routes {
 
     @Override
     public void addTo(RoutesConfig routes) {
-        routes.post("/api/templates/preview", request -> request.json(preview(Requests.fields(request))));
+        routes.post(
+                "/api/templates/preview",
+                request -> request.json(preview(Requests.fields(request))),
+                Allow.ADMIN,
+                ChangeLog.NO_CHANGE);
     }
 
     private Preview preview(Fields fields) {

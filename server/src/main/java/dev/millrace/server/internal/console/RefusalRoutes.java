@@ -8,6 +8,7 @@ import dev.millrace.broker.internal.journal.StateChange;
 import dev.millrace.core.internal.Printable;
 import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.server.internal.Json;
+import dev.millrace.server.internal.http.Allow;
 import dev.millrace.server.internal.http.Page;
 import dev.millrace.server.internal.http.Routes;
 import io.javalin.config.RoutesConfig;
@@ -47,7 +48,7 @@ final class RefusalRoutes implements Routes {
 
     @Override
     public void addTo(RoutesConfig routes) {
-        routes.get("/api/broker/refusals", request -> request.json(new Page<>(refusals(), null)));
+        routes.get("/api/broker/refusals", request -> request.json(new Page<>(refusals(), null)), Allow.ADMIN);
     }
 
     private List<Refusal> refusals() {

@@ -1,5 +1,6 @@
 package dev.millrace.server.internal.console;
 
+import dev.millrace.core.internal.token.Lifetime;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.time.Instant;
@@ -20,27 +21,29 @@ final class Tickets<T> {
     private final Duration life;
     private final InstantSource clock;
 
-    private record Issued<T>(T value, Instant expires) {}
+    private record Issued<T>(T value, Instant expires, Lifetime issuer) {}
 
     Tickets(Duration life, InstantSource clock) {
         this.life = life;
         this.clock = clock;
     }
 
-    synchronized String issue(T value) {
+    /** It lapses sooner if the token or the session that asked for it ends. */
+    synchronized String issue(T value, Lifetime issuer) {
         if (bySecret.size() == MAX_OUTSTANDING) {
             bySecret.remove(bySecret.keySet().iterator().next());
         }
         byte[] bytes = new byte[SECRET_BYTES];
         random.nextBytes(bytes);
         String secret = Base64.getUrlEncoder().withoutPadding().encodeToString(bytes);
-        bySecret.put(secret, new Issued<>(value, clock.instant().plus(life)));
+        bySecret.put(secret, new Issued<>(value, clock.instant().plus(life), issuer));
         return secret;
     }
 
     synchronized Optional<T> redeem(String secret) {
         return Optional.ofNullable(bySecret.remove(secret))
-                .filter(issued -> clock.instant().isBefore(issued.expires()))
+                .filter(issued -> clock.instant().isBefore(issued.expires())
+                        && !issued.issuer().hasEnded())
                 .map(Issued::value);
     }
 }

@@ -12,6 +12,7 @@ import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.server.internal.Failures;
 import dev.millrace.server.internal.NotFoundException;
+import dev.millrace.server.internal.http.Allow;
 import dev.millrace.server.internal.http.Requests;
 import dev.millrace.server.internal.http.Routes;
 import io.javalin.config.RoutesConfig;
@@ -62,12 +63,15 @@ final class TopicRoutes implements Routes {
 
     @Override
     public void addTo(RoutesConfig routes) {
-        routes.post("/api/topics/tree", request -> request.json(tree(Requests.fields(request))));
-        routes.get("/api/topics/last", request -> request.json(detail(topic(request))));
-        routes.delete("/api/topics/retained", request -> {
-            clear(topic(request));
-            request.status(HttpStatus.NO_CONTENT);
-        });
+        routes.post("/api/topics/tree", request -> request.json(tree(Requests.fields(request))), Allow.VIEWER);
+        routes.get("/api/topics/last", request -> request.json(detail(topic(request))), Allow.VIEWER);
+        routes.delete(
+                "/api/topics/retained",
+                request -> {
+                    clear(topic(request));
+                    request.status(HttpStatus.NO_CONTENT);
+                },
+                Allow.ADMIN);
     }
 
     private static String topic(Context request) {

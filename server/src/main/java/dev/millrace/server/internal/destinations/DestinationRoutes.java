@@ -5,6 +5,7 @@ import dev.millrace.core.internal.destination.DestinationSpec;
 import dev.millrace.core.internal.destination.Destinations;
 import dev.millrace.core.internal.destination.Setting;
 import dev.millrace.core.internal.settings.Units;
+import dev.millrace.server.internal.http.Allow;
 import dev.millrace.server.internal.http.Routes;
 import io.javalin.config.RoutesConfig;
 import java.util.List;
@@ -50,7 +51,8 @@ public final class DestinationRoutes implements Routes {
                         Destinations.all().stream()
                                 .map(Destination::spec)
                                 .map(View::of)
-                                .toList())));
+                                .toList())),
+                Allow.VIEWER);
     }
 
     @Override

@@ -11,6 +11,7 @@ import dev.millrace.devices.internal.registry.DeviceView.ProblemView;
 import dev.millrace.devices.internal.registry.Registry;
 import dev.millrace.devices.internal.registry.Registry.Outcome;
 import dev.millrace.server.internal.NotFoundException;
+import dev.millrace.server.internal.http.Allow;
 import dev.millrace.server.internal.http.PageRequest;
 import dev.millrace.server.internal.http.Routes;
 import io.javalin.config.RoutesConfig;
@@ -42,22 +43,28 @@ public final class DeviceRoutes implements Routes {
 
     @Override
     public void addTo(RoutesConfig routes) {
-        routes.get(DEVICES, this::list);
-        routes.get(DEVICES + "/summary", request -> request.json(summary()));
-        routes.get(DEVICES + "/problems", this::problems);
-        routes.delete(DEVICES + "/problems", request -> {
-            decide(Registry::clearProblems);
-            request.status(HttpStatus.NO_CONTENT);
-        });
-        routes.get(ONE, this::show);
-        routes.delete(ONE, request -> {
-            change(request, Registry::forget);
-            request.status(HttpStatus.NO_CONTENT);
-        });
-        routes.post(ONE + "/accept", request -> setState(request, DeviceState.ACCEPTED));
-        routes.post(ONE + "/ignore", request -> setState(request, DeviceState.IGNORED));
-        routes.post(ONE + "/review/apply", request -> review(request, true));
-        routes.post(ONE + "/review/reject", request -> review(request, false));
+        routes.get(DEVICES, this::list, Allow.VIEWER);
+        routes.get(DEVICES + "/summary", request -> request.json(summary()), Allow.VIEWER);
+        routes.get(DEVICES + "/problems", this::problems, Allow.VIEWER);
+        routes.delete(
+                DEVICES + "/problems",
+                request -> {
+                    decide(Registry::clearProblems);
+                    request.status(HttpStatus.NO_CONTENT);
+                },
+                Allow.ADMIN);
+        routes.get(ONE, this::show, Allow.VIEWER);
+        routes.delete(
+                ONE,
+                request -> {
+                    change(request, Registry::forget);
+                    request.status(HttpStatus.NO_CONTENT);
+                },
+                Allow.ADMIN);
+        routes.post(ONE + "/accept", request -> setState(request, DeviceState.ACCEPTED), Allow.ADMIN);
+        routes.post(ONE + "/ignore", request -> setState(request, DeviceState.IGNORED), Allow.ADMIN);
+        routes.post(ONE + "/review/apply", request -> review(request, true), Allow.ADMIN);
+        routes.post(ONE + "/review/reject", request -> review(request, false), Allow.ADMIN);
     }
 
     private void list(Context request) {

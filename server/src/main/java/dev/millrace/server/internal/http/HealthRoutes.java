@@ -17,14 +17,18 @@ public final class HealthRoutes implements Routes {
 
     @Override
     public void addTo(RoutesConfig routes) {
-        routes.get("/healthz", request -> request.json(Map.of("status", "alive")));
-        routes.get("/readyz", request -> {
-            requireReady.run();
-            request.json(Map.of("status", "ready"));
-        });
+        routes.get("/healthz", request -> request.json(Map.of("status", "alive")), Allow.ANYONE);
+        routes.get(
+                "/readyz",
+                request -> {
+                    requireReady.run();
+                    request.json(Map.of("status", "ready"));
+                },
+                Allow.ANYONE);
         routes.get(
                 "/metrics",
                 request -> request.contentType("text/plain; version=0.0.4; charset=utf-8")
-                        .result(metrics.scrape()));
+                        .result(metrics.scrape()),
+                Allow.METRICS);
     }
 }

@@ -1,7 +1,5 @@
 package dev.millrace.server.internal.http;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.millrace.broker.internal.listener.ServerTlsFiles;
 import dev.millrace.server.internal.Json;
 import io.javalin.Javalin;
@@ -9,13 +7,13 @@ import io.javalin.compression.CompressionStrategy;
 import io.javalin.config.JavalinConfig;
 import io.javalin.http.Context;
 import io.javalin.http.HttpResponseException;
-import io.javalin.http.UnauthorizedResponse;
 import io.javalin.json.JavalinJackson3;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
-import java.security.MessageDigest;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
 import org.eclipse.jetty.server.HttpConfiguration;
 import org.eclipse.jetty.server.HttpConnectionFactory;
 import org.eclipse.jetty.server.NetworkConnectionLimit;
@@ -25,7 +23,7 @@ import org.eclipse.jetty.server.handler.QoSHandler;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
 import org.jspecify.annotations.Nullable;
 
-/** Serves every feature's routes, behind the token. */
+/** Serves every feature's routes, each to the roles that it allows. */
 public final class HttpServer implements AutoCloseable {
     private static final int MAX_THREADS = 32;
     private static final int MAX_THREADS_FOR_BODIES = 24;
@@ -33,13 +31,14 @@ public final class HttpServer implements AutoCloseable {
     private static final int IDLE_MILLISECONDS = 30_000;
 
     private final HttpPort port;
-    private final byte[] token;
+    private final TokenGuard guard;
     private final @Nullable Https https;
     private final Javalin javalin;
 
-    public HttpServer(HttpPort port, String token, List<Routes> features) {
+    /** The function says who a bearer is, if anyone. */
+    public HttpServer(HttpPort port, Function<String, Optional<Caller>> callers, List<Routes> features) {
         this.port = port;
-        this.token = token.getBytes(UTF_8);
+        this.guard = new TokenGuard(callers);
         ServerTlsFiles tls = port.settings().tls();
         this.https = tls == null ? null : new Https(tls);
         this.javalin = Javalin.start(config -> configure(config, features));
@@ -65,14 +64,12 @@ public final class HttpServer implements AutoCloseable {
         });
 
         config.routes.before(HttpServer::addHeaders);
-        // Guards are matched as routes are, so no spelling of a path can reach a route and miss its guard.
-        for (String guarded : List.of("/metrics", "/api", "/api/*")) {
-            config.routes.before(guarded, this::requireToken);
-        }
+        guard.addTo(config.routes);
+        config.routes.after(ChangeLog::record);
         config.routes.exception(Exception.class, Problems::answer);
         config.routes.exception(HttpResponseException.class, Problems::answer);
         features.forEach(feature -> feature.addTo(config.routes));
-        new OpenApiRoutes(features).addTo(config.routes);
+        new OpenApiRoutes(features, this::routes).addTo(config.routes);
     }
 
     /** A body is awaited on a thread. Slow ones queue without one, so that probes, metrics and pages are still served. */
@@ -101,25 +98,15 @@ public final class HttpServer implements AutoCloseable {
         request.header("X-Content-Type-Options", "nosniff").header("Cache-Control", "no-store");
     }
 
-    private void requireToken(Context request) {
-        SameOrigin.require(request);
-        if (!MessageDigest.isEqual(Requests.bearer(request).getBytes(UTF_8), token)) {
-            request.header("WWW-Authenticate", "Bearer");
-            throw new UnauthorizedResponse("Send the header Authorization: Bearer <token>, with the value of "
-                    + "http.token or else the contents of the file named token in the data directory.");
-        }
-    }
-
     public InetSocketAddress address() {
         return new InetSocketAddress(port.settings().address().getAddress(), javalin.port());
     }
 
-    /** Each route, as in {@code GET /healthz}. */
-    public List<String> routes() {
+    public List<DeclaredRoute> routes() {
         return javalin.unsafe.internalRouter.allHttpHandlers().stream()
                 .map(handler -> handler.endpoint)
                 .filter(endpoint -> endpoint.method.isHttpMethod())
-                .map(endpoint -> endpoint.method.name() + " " + endpoint.path)
+                .map(DeclaredRoute::of)
                 .toList();
     }
 

@@ -18,7 +18,7 @@ import tools.jackson.databind.node.ObjectNode;
  * knowing the secrets. They stay only with the host they were given for: else an edit could send them anywhere.
  */
 final class Edits {
-    private static final List<String> READ_ONLY = List.of("id", "defined_in", "status");
+    private static final List<String> READ_ONLY = List.of("id", "revision", "defined_in", "status");
     private static final Pattern HOSTS = Pattern.compile("://(?:[^/?]*@)?([^/?]*)");
     private static final Pattern ELSEWHERE = Pattern.compile("[?&][^=&]*(?:url|host|hostaddr)=[^&]*");
     private static final Pattern LOGIN = Pattern.compile("://[^/?]*@");

@@ -9,6 +9,8 @@ import dev.millrace.core.internal.settings.Units;
 import dev.millrace.integrations.internal.Integration;
 import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.NotFoundException;
+import dev.millrace.server.internal.http.Allow;
+import dev.millrace.server.internal.http.Caller;
 import dev.millrace.server.internal.http.Page;
 import dev.millrace.server.internal.http.PageRequest;
 import dev.millrace.server.internal.http.Requests;
@@ -20,6 +22,7 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -34,6 +37,10 @@ public final class IntegrationRoutes implements Routes {
     private static final int MAX_UTF8_BYTES = 4;
     private static final int LISTED_PAYLOAD_BYTES = MAX_UTF8_BYTES * LISTED_PAYLOAD_LENGTH;
 
+    /** Any other field may hold a secret. Of the two ends, only the schemes are shown. */
+    private static final Set<String> SHOWN_TO_VIEWERS = Set.of(
+            "id", "name", "enabled", "defined_in", "from", "to", "topics", "exclude", "events", "table", "on_error");
+
     private final Integrations integrations;
 
     public IntegrationRoutes(Integrations integrations) {
@@ -42,51 +49,78 @@ public final class IntegrationRoutes implements Routes {
 
     @Override
     public void addTo(RoutesConfig routes) {
-        routes.get(ALL, this::list);
-        routes.post(ALL, request -> {
-            Integration<PlannedDefinition> created = integrations.create(body(request));
-            request.status(201)
-                    .header("Location", ALL + "/" + created.plan().definition().name())
-                    .json(view(created));
-        });
-        routes.post(ALL + "/check", request -> request.json(check(body(request))));
-        routes.get(ONE, request -> request.json(view(named(request))));
-        routes.put(ONE, request -> request.json(view(integrations.edit(request.pathParam("name"), body(request)))));
-        routes.delete(ONE, request -> {
-            integrations.delete(request.pathParam("name"));
-            request.status(204);
-        });
-        routes.get(ONE + "/events", request -> {
-            PageRequest page = PageRequest.of(request);
-            List<IntegrationTables.StoredEvent> events =
-                    integrations.store().events(named(request).id(), page.below(), page.limit() + 1);
-            request.json(page.answer(events, event -> Long.toString(event.id())));
-        });
-        routes.post(ONE + "/replay", this::replay);
+        routes.get(ALL, this::list, Allow.VIEWER);
+        routes.post(
+                ALL,
+                request -> {
+                    Integration<PlannedDefinition> created = integrations.create(body(request));
+                    request.status(201)
+                            .header(
+                                    "Location",
+                                    ALL + "/" + created.plan().definition().name())
+                            .json(view(created));
+                },
+                Allow.ADMIN);
+        routes.post(ALL + "/check", request -> request.json(check(body(request))), Allow.ADMIN);
+        routes.get(ONE, request -> request.json(viewFor(Caller.of(request), named(request))), Allow.VIEWER);
+        routes.put(
+                ONE,
+                request -> request.json(view(integrations.edit(request.pathParam("name"), body(request)))),
+                Allow.ADMIN);
+        routes.delete(
+                ONE,
+                request -> {
+                    integrations.delete(request.pathParam("name"));
+                    request.status(204);
+                },
+                Allow.ADMIN);
+        routes.get(
+                ONE + "/events",
+                request -> {
+                    PageRequest page = PageRequest.of(request);
+                    List<IntegrationTables.StoredEvent> events =
+                            integrations.store().events(named(request).id(), page.below(), page.limit() + 1);
+                    request.json(page.answer(events, event -> Long.toString(event.id())));
+                },
+                Allow.ADMIN);
+        routes.post(ONE + "/replay", this::replay, Allow.ADMIN);
         addDeadLetters(routes);
     }
 
     private void addDeadLetters(RoutesConfig routes) {
-        routes.get(LETTERS, this::listLetters);
-        routes.delete(LETTERS, request -> {
-            named(request).letters().remove(0, Long.MAX_VALUE);
-            request.status(204);
-        });
-        routes.post(LETTERS + "/retry", request -> {
-            Integration<PlannedDefinition> integration = named(request);
-            integration.retry();
-            request.status(202).json(view(integration));
-        });
-        routes.get(LETTERS + "/{id}", request -> {
-            ObjectNode whole = view(letter(request, Integer.MAX_VALUE), Integer.MAX_VALUE);
-            // Streamed, since escapes can make a payload six times as long.
-            Json.MAPPER.writeValue(request.contentType("application/json").outputStream(), whole);
-        });
-        routes.delete(LETTERS + "/{id}", request -> {
-            long sequence = letter(request, 0).sequence();
-            named(request).letters().remove(sequence, sequence);
-            request.status(204);
-        });
+        routes.get(LETTERS, this::listLetters, Allow.ADMIN);
+        routes.delete(
+                LETTERS,
+                request -> {
+                    named(request).letters().remove(0, Long.MAX_VALUE);
+                    request.status(204);
+                },
+                Allow.ADMIN);
+        routes.post(
+                LETTERS + "/retry",
+                request -> {
+                    Integration<PlannedDefinition> integration = named(request);
+                    integration.retry();
+                    request.status(202).json(view(integration));
+                },
+                Allow.ADMIN);
+        routes.get(
+                LETTERS + "/{id}",
+                request -> {
+                    ObjectNode whole = view(letter(request, Integer.MAX_VALUE), Integer.MAX_VALUE);
+                    // Streamed, since escapes can make a payload six times as long.
+                    Json.MAPPER.writeValue(
+                            request.contentType("application/json").outputStream(), whole);
+                },
+                Allow.ADMIN);
+        routes.delete(
+                LETTERS + "/{id}",
+                request -> {
+                    long sequence = letter(request, 0).sequence();
+                    named(request).letters().remove(sequence, sequence);
+                    request.status(204);
+                },
+                Allow.ADMIN);
     }
 
     private Integration<PlannedDefinition> named(Context request) {
@@ -107,7 +141,22 @@ public final class IntegrationRoutes implements Routes {
                 .toList();
         request.json(page.answer(
                         found, integration -> integration.plan().definition().name())
-                .map(IntegrationRoutes::view));
+                .map(integration -> viewFor(Caller.of(request), integration)));
+    }
+
+    private static ObjectNode viewFor(Caller caller, Integration<PlannedDefinition> integration) {
+        ObjectNode view = view(integration);
+        if (!caller.isAdmin()) {
+            view.retain(SHOWN_TO_VIEWERS);
+            for (String end : List.of("from", "to")) {
+                view.put(end, view.path(end).asString("").replaceFirst("(?s):.*", ""));
+            }
+            // A reason quotes the destination's own errors, with its addresses and users.
+            view.set(
+                    "status",
+                    Json.MAPPER.<ObjectNode>valueToTree(integration.status()).putNull("reason"));
+        }
+        return view;
     }
 
     private static ObjectNode view(Integration<PlannedDefinition> integration) {
@@ -116,17 +165,20 @@ public final class IntegrationRoutes implements Routes {
         definition.settings().destination().secrets().forEach(secret -> view.put("has_" + secret, true));
         return view.put("enabled", definition.isEnabled())
                 .put("id", integration.id())
+                .put("revision", Integrations.revisionOf(integration.id(), definition))
                 .put("defined_in", Units.show(definition.home()))
                 .putPOJO("status", integration.status());
     }
 
     /**
-     * A name by itself stands for the integration of that name. With more, that one lends only its secrets, so that a
-     * form can be checked before it is saved.
+     * A name by itself stands for the integration of that name. With more, that one lends its secrets only to a
+     * request that has its id too: the check of an edit, and not that of a new one which happens to have the name.
      */
     private Check check(JsonNode request) {
         Definition existing = integrations
                 .find(request.path("name").asString(""))
+                .filter(integration -> request.size() == 1
+                        || integration.id().equals(request.path("id").asString("")))
                 .map(integration -> integration.plan().definition())
                 .orElse(null);
         if (existing != null && request.size() == 1) {

@@ -13,6 +13,7 @@ import dev.millrace.integrations.internal.store.IntegrationCommand;
 import dev.millrace.integrations.internal.store.IntegrationCommand.Delete;
 import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.NotFoundException;
+import dev.millrace.server.internal.Revisions;
 import dev.millrace.server.internal.integrations.Definition.Home;
 import dev.millrace.server.internal.metrics.Samples;
 import dev.millrace.server.internal.store.ControlStore;
@@ -161,6 +162,10 @@ public final class Integrations implements AutoCloseable {
     synchronized Integration<PlannedDefinition> edit(String name, JsonNode request) {
         Integration<PlannedDefinition> integration = get(name);
         requireHome(integration, Set.of(Home.API));
+        Revisions.require(
+                request.hasNonNull("revision") ? request.get("revision").asString("") : null,
+                revisionOf(integration.id(), integration.plan().definition()),
+                "The integration " + name);
         Fields fields = Edits.apply(request, integration.plan().definition().settings());
         IntegrationSettings settings = planner().read(fields);
         if (!settings.name().equals(name)) {
@@ -168,6 +173,10 @@ public final class Integrations implements AutoCloseable {
         }
         integration.edit(plan(new Definition(settings, Home.API, null)));
         return integration;
+    }
+
+    static String revisionOf(String id, Definition definition) {
+        return Revisions.of(id, definition.settings().toJsonWithoutSecrets());
     }
 
     synchronized void delete(String name) {

@@ -19,7 +19,8 @@ record LoginEdit(
         @Nullable String password,
         @Nullable String profile,
         @Nullable List<String> publish,
-        @Nullable List<String> subscribe) {
+        @Nullable List<String> subscribe,
+        @Nullable String revision) {
 
     static LoginEdit read(Fields fields) {
         LoginEdit edit = new LoginEdit(
@@ -27,7 +28,8 @@ record LoginEdit(
                 fields.verbatim("password"),
                 fields.verbatim("profile"),
                 fields.has("publish") ? fields.texts("publish", List.of()) : null,
-                fields.has("subscribe") ? fields.texts("subscribe", List.of()) : null);
+                fields.has("subscribe") ? fields.texts("subscribe", List.of()) : null,
+                fields.verbatim("revision"));
         // So that a login can be sent back as it was received.
         fields.ignore("expanded");
         fields.ignore("created_at");

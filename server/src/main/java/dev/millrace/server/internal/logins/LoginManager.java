@@ -13,6 +13,7 @@ import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.settings.InvalidFieldException;
 import dev.millrace.server.internal.NotFoundException;
+import dev.millrace.server.internal.Revisions;
 import dev.millrace.server.internal.settings.MqttSettings;
 import dev.millrace.server.internal.store.ControlStore;
 import java.time.InstantSource;
@@ -120,7 +121,9 @@ public final class LoginManager implements LoginAdministration, AutoCloseable {
         }
         PasswordHash hash = edit.password() == null ? null : edit.hashPassword();
         synchronized (this) {
-            StoredLogin login = withEditedRules(stored(name), edit);
+            StoredLogin before = stored(name);
+            Revisions.require(edit.revision(), before.revision(), "The login " + quote(name));
+            StoredLogin login = withEditedRules(before, edit);
             if (hash != null) {
                 login = login.withNewPassword(hash);
             }

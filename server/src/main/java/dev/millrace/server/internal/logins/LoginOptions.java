@@ -54,7 +54,7 @@ final class LoginOptions {
     /** A password on standard input comes before a generated one. */
     LoginEdit edit(String name, boolean generatePassword) {
         String password = passwordFromInput ? readPassword() : generatePassword ? generatedPassword() : null;
-        return new LoginEdit(name, password, profile, withoutEmpty(publish), withoutEmpty(subscribe));
+        return new LoginEdit(name, password, profile, withoutEmpty(publish), withoutEmpty(subscribe), null);
     }
 
     private static @Nullable List<String> withoutEmpty(@Nullable List<String> rules) {

@@ -4,6 +4,8 @@ import dev.millrace.broker.internal.access.Profile;
 import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.settings.InvalidFieldException;
+import dev.millrace.server.internal.command.NodeClient;
+import dev.millrace.server.internal.http.Allow;
 import dev.millrace.server.internal.http.Page;
 import dev.millrace.server.internal.http.PageRequest;
 import dev.millrace.server.internal.http.Requests;
@@ -44,20 +46,33 @@ public final class LoginRoutes implements Routes {
 
     @Override
     public void addTo(RoutesConfig routes) {
-        routes.get(LOGINS, this::list);
-        routes.post(LOGINS, request -> request.json(logins.add(edit(request))).status(HttpStatus.CREATED));
-        routes.post(IMPORT, this::importAlone);
-        routes.get(ONE_LOGIN, request -> request.json(logins.get(request.pathParam("name"))));
-        routes.put(ONE_LOGIN, request -> request.json(logins.change(request.pathParam("name"), edit(request))));
-        routes.delete(ONE_LOGIN, request -> {
-            logins.remove(request.pathParam("name"));
-            request.status(HttpStatus.NO_CONTENT);
-        });
-        routes.get("/api/broker/profiles", this::profiles);
+        routes.get(LOGINS, this::list, Allow.ADMIN);
+        routes.post(LOGINS, this::add, Allow.ADMIN);
+        routes.post(IMPORT, this::importAlone, Allow.ADMIN);
+        routes.get(ONE_LOGIN, request -> request.json(logins.get(request.pathParam("name"))), Allow.ADMIN);
+        routes.put(
+                ONE_LOGIN,
+                request -> request.json(logins.change(request.pathParam("name"), edit(request))),
+                Allow.ADMIN);
+        routes.delete(
+                ONE_LOGIN,
+                request -> {
+                    logins.remove(request.pathParam("name"));
+                    request.status(HttpStatus.NO_CONTENT);
+                },
+                Allow.ADMIN);
+        routes.get("/api/broker/profiles", this::profiles, Allow.ADMIN);
     }
 
     private static LoginEdit edit(Context request) {
         return LoginEdit.read(Requests.fields(request));
+    }
+
+    private void add(Context request) {
+        LoginView added = logins.add(edit(request));
+        request.status(HttpStatus.CREATED)
+                .header("Location", LOGINS + "/" + NodeClient.encode(added.name()))
+                .json(added);
     }
 
     private void list(Context request) {

@@ -12,7 +12,8 @@ record LoginView(
         List<String> publish,
         List<String> subscribe,
         Expanded expanded,
-        Instant createdAt) {
+        Instant createdAt,
+        String revision) {
 
     /** Rules with the name and the discovery prefix filled in. */
     record Expanded(List<String> publish, List<String> subscribe) {
@@ -28,6 +29,7 @@ record LoginView(
                 login.rules().publish(),
                 login.rules().subscribe(),
                 Expanded.of(expanded),
-                login.createdAt());
+                login.createdAt(),
+                login.revision());
     }
 }

@@ -2,6 +2,7 @@ package dev.millrace.server.internal.logins;
 
 import dev.millrace.broker.internal.access.PasswordHash;
 import dev.millrace.broker.internal.access.Rules;
+import dev.millrace.server.internal.Revisions;
 import java.time.Instant;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +25,10 @@ record StoredLogin(
     static StoredLogin create(String name, PasswordHash hash, @Nullable String profile, Rules rules, Instant now) {
         return new StoredLogin(
                 UUID.randomUUID().toString(), name, hash, 1, profile, rules, Instant.ofEpochMilli(now.toEpochMilli()));
+    }
+
+    String revision() {
+        return Revisions.of(id, credential, profile, rules);
     }
 
     StoredLogin withNewPassword(PasswordHash newHash) {

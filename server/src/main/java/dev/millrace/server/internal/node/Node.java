@@ -14,6 +14,7 @@ import dev.millrace.server.internal.console.OperatorAccess;
 import dev.millrace.server.internal.destinations.DestinationRoutes;
 import dev.millrace.server.internal.devices.DeviceRoutes;
 import dev.millrace.server.internal.devices.Devices;
+import dev.millrace.server.internal.http.DeclaredRoute;
 import dev.millrace.server.internal.http.HealthRoutes;
 import dev.millrace.server.internal.http.HttpPort;
 import dev.millrace.server.internal.http.HttpServer;
@@ -37,6 +38,9 @@ import dev.millrace.server.internal.store.DataDirectory;
 import dev.millrace.server.internal.store.HeldDirectory;
 import dev.millrace.server.internal.store.RunningNode;
 import dev.millrace.server.internal.store.SpareRoom;
+import dev.millrace.server.internal.tokens.ConsoleSessions;
+import dev.millrace.server.internal.tokens.NamedTokens;
+import dev.millrace.server.internal.tokens.TokenRoutes;
 import dev.millrace.sql.internal.database.NodeDatabase;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -55,6 +59,7 @@ public final class Node implements AutoCloseable {
     private final Log log;
     private final LoginManager logins;
     private final Map<String, InetSocketAddress> listeners = new LinkedHashMap<>();
+    private final NamedTokens tokens;
     private final Console console;
     private final HttpServer http;
     private final RunningNode running;
@@ -135,9 +140,12 @@ public final class Node implements AutoCloseable {
         log.startRetention();
 
         String token = Objects.requireNonNullElseGet(settings.http().token(), directory::generatedToken);
-        console = parts.add(new Console(settings, token, broker, listeners, log, access, history, clock));
+        tokens = new NamedTokens(store, token, clock);
+        ConsoleSessions sessions = new ConsoleSessions(tokens, clock);
+        routes.add(new TokenRoutes(tokens));
+        console = parts.add(new Console(settings, sessions, broker, listeners, log, access, history, clock));
         routes.addAll(console.routes());
-        http = parts.add(new HttpServer(httpPort, token, routes));
+        http = parts.add(new HttpServer(httpPort, sessions::callerOf, routes));
 
         running = describe(settings.http(), token);
         directory.announce(running);
@@ -185,7 +193,7 @@ public final class Node implements AutoCloseable {
 
     /** A new link that signs in to the console, once. */
     public String signInLink() {
-        return running.url() + console.newSignInPath();
+        return running.url() + console.newSignInPath(tokens.own());
     }
 
     /** Whether every client would be refused. */
@@ -193,8 +201,7 @@ public final class Node implements AutoCloseable {
         return logins.admitsNobody();
     }
 
-    /** Each HTTP route, as in {@code GET /healthz}. */
-    public List<String> routes() {
+    public List<DeclaredRoute> routes() {
         return http.routes();
     }
 

@@ -4,9 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.settings.Fields;
+import dev.millrace.core.internal.token.Lifetime;
 import dev.millrace.databases.duckdb.internal.embedded.Query;
 import dev.millrace.databases.duckdb.internal.embedded.QueryLimits;
 import dev.millrace.server.internal.NotFoundException;
+import dev.millrace.server.internal.http.Allow;
+import dev.millrace.server.internal.http.Caller;
 import dev.millrace.server.internal.http.Requests;
 import dev.millrace.server.internal.http.Routes;
 import io.javalin.config.RoutesConfig;
@@ -32,7 +35,7 @@ public final class SqlRoutes implements Routes {
     private final Embedded embedded;
     private final Path temporary;
 
-    /** By the ids that their callers gave them. Each holds a thread of the server, which bounds their number. */
+    /** By their tokens and the ids that they were given. Each holds a thread of the server, which bounds their number. */
     private final Map<String, Query> running = new ConcurrentHashMap<>();
 
     public SqlRoutes(Embedded embedded, Path temporary) {
@@ -42,19 +45,25 @@ public final class SqlRoutes implements Routes {
 
     @Override
     public void addTo(RoutesConfig routes) {
-        routes.post("/api/sql", this::query);
-        routes.delete("/api/sql/queries/{id}", request -> {
-            Query query = running.get(request.pathParam("id"));
-            if (query == null) {
-                throw new NotFoundException("No query with that id is running.");
-            }
-            query.cancel();
-            request.status(204);
-        });
-        routes.post("/api/sql/write", request -> {
-            String sql = statement(Requests.fields(request));
-            request.json(Map.of("changed", embedded.get().write(sql)));
-        });
+        routes.post("/api/sql", this::query, Allow.VIEWER);
+        routes.delete(
+                "/api/sql/queries/{id}",
+                request -> {
+                    Query query = running.get(keyOf(request, request.pathParam("id")));
+                    if (query == null) {
+                        throw new NotFoundException("No query with that id is running.");
+                    }
+                    query.cancel();
+                    request.status(204);
+                },
+                Allow.VIEWER);
+        routes.post(
+                "/api/sql/write",
+                request -> {
+                    String sql = statement(Requests.fields(request));
+                    request.json(Map.of("changed", embedded.get().write(sql)));
+                },
+                Allow.ADMIN);
     }
 
     private void query(Context request) throws IOException {
@@ -62,17 +71,22 @@ public final class SqlRoutes implements Routes {
         QueryLimits limits = new QueryLimits(
                 fields.duration("timeout", QueryLimits.DEFAULTS.time(), Duration.ofMillis(1), CEILING.time()),
                 fields.integer("max_rows", (int) QueryLimits.DEFAULTS.rows(), 1, (int) CEILING.rows()));
-        String id = fields.text("id", UUID.randomUUID().toString());
+        String id = keyOf(request, fields.text("id", UUID.randomUUID().toString()));
         String sql = statement(fields);
         Query query = embedded.get().query(sql, limits);
         if (running.putIfAbsent(id, query) != null) {
             throw new ConflictException("A query with that id is running already.");
         }
-        try {
+        try (Lifetime.Watch ignored = Caller.of(request).lifetime().onEnd(query::cancel)) {
             answer(request, query);
         } finally {
             running.remove(id);
         }
+    }
+
+    /** So that nobody cancels the query of another token. */
+    private static String keyOf(Context request, String id) {
+        return Caller.of(request).token().name() + " " + id;
     }
 
     private void answer(Context request, Query query) throws IOException {

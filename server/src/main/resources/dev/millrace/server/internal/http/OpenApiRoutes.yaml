@@ -13,7 +13,10 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
 components:
   securitySchemes:
-    token: {type: http, scheme: bearer}
+    token:
+      type: http
+      scheme: bearer
+      description: Each operation names the least role that may call it, of metrics, viewer and admin
   parameters:
     After:
       name: after

@@ -192,6 +192,7 @@ components:
         retry_pause: {type: string, default: 1s}
         delivery: {enum: [auto, at_least_once, exactly_once], default: auto}
         id: {type: string, readOnly: true, description: Its key in millrace_cursors}
+        revision: {type: string, description: "Send it with an edit, to get 409 if the settings have changed since"}
         defined_in: {enum: [api, file, removed_from_file, built_in], readOnly: true}
         status:
           type: object

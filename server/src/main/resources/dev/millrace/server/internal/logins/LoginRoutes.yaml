@@ -140,6 +140,7 @@ components:
         subscribe: {$ref: "#/components/schemas/Rules"}
         expanded: {$ref: "#/components/schemas/ExpandedRules"}
         created_at: {type: string, format: date-time}
+        revision: {type: string, description: "Send it with an edit, to get 409 if the login has changed since"}
     Profile:
       type: object
       properties:

@@ -2,6 +2,7 @@ package dev.millrace.server.internal.console;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.core.internal.token.Lifetime;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -9,14 +10,15 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class TicketsTest {
+    private final Lifetime issuer = new Lifetime();
     private Instant now = Instant.EPOCH;
     private final Tickets<String> tickets = new Tickets<>(Duration.ofSeconds(30), () -> now);
 
     @Test
     void aTicketLapsesWithTime() {
-        String early = tickets.issue("early");
+        String early = tickets.issue("early", issuer);
         now = now.plusSeconds(1);
-        String late = tickets.issue("late");
+        String late = tickets.issue("late", issuer);
         now = now.plusSeconds(29);
 
         assertThat(tickets.redeem(early)).isEmpty();
@@ -24,9 +26,18 @@ class TicketsTest {
     }
 
     @Test
+    void aTicketLapsesWithItsIssuer() {
+        String ticket = tickets.issue("mine", issuer);
+
+        issuer.end();
+
+        assertThat(tickets.redeem(ticket)).isEmpty();
+    }
+
+    @Test
     void pastTheLimitTheOldestLapses() {
         List<String> issued = IntStream.rangeClosed(0, Tickets.MAX_OUTSTANDING)
-                .mapToObj(i -> tickets.issue("n" + i))
+                .mapToObj(i -> tickets.issue("n" + i, issuer))
                 .toList();
 
         assertThat(tickets.redeem(issued.get(0))).isEmpty();

@@ -8,7 +8,12 @@ import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.command.NodeClient;
 import dev.millrace.server.internal.metrics.Metrics;
 import dev.millrace.server.internal.settings.HttpSettings;
+import dev.millrace.server.internal.store.ControlStore;
+import dev.millrace.server.internal.store.DataDirectory;
+import dev.millrace.server.internal.store.HeldDirectory;
 import dev.millrace.server.internal.store.RunningNode;
+import dev.millrace.server.internal.tokens.ConsoleSessions;
+import dev.millrace.server.internal.tokens.NamedTokens;
 import java.io.ByteArrayInputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -18,12 +23,15 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
+import java.nio.file.Path;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -34,9 +42,13 @@ class HttpServerTest {
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private static HttpServer server;
     private static String url;
+    private static HeldDirectory directory;
+    private static ControlStore store;
 
     @BeforeAll
-    static void start() {
+    static void start(@TempDir Path data) {
+        directory = new DataDirectory(data).create().hold();
+        store = ControlStore.open(directory);
         Metrics metrics = new Metrics();
         metrics.add(samples -> samples.counter("millrace_things", "Things.", 3, "kind", "a\"b"));
         Routes examples = routes -> {
@@ -61,7 +73,8 @@ class HttpServerTest {
         };
         server = new HttpServer(
                 HttpPort.bind(new HttpSettings(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), null, null)),
-                "token",
+                new ConsoleSessions(new NamedTokens(store, "token", InstantSource.system()), InstantSource.system())
+                        ::callerOf,
                 List.of(new HealthRoutes(() -> {}, metrics), examples));
         url = "http://127.0.0.1:" + server.address().getPort();
     }
@@ -69,6 +82,8 @@ class HttpServerTest {
     @AfterAll
     static void stop() {
         server.close();
+        store.close();
+        directory.close();
     }
 
     private static HttpRequest.Builder request(String path) {
@@ -106,6 +121,9 @@ class HttpServerTest {
     @ParameterizedTest
     @ValueSource(strings = {"/healthz", "/readyz"})
     void probesNeedNoToken(String path) throws Exception {
+        assertThat(send(HttpRequest.newBuilder(URI.create(url + path)).method("HEAD", BodyPublishers.noBody()))
+                        .statusCode())
+                .isEqualTo(200);
         assertThat(send(HttpRequest.newBuilder(URI.create(url + path))).statusCode())
                 .isEqualTo(200);
     }

@@ -62,7 +62,8 @@ class LoginRoutesTest {
 
         assertThat(created.status()).isEqualTo(201);
         assertThat(created.json().propertyNames())
-                .containsExactlyInAnyOrder("name", "profile", "publish", "subscribe", "expanded", "created_at");
+                .containsExactlyInAnyOrder(
+                        "name", "profile", "publish", "subscribe", "expanded", "created_at", "revision");
         assertThat(texts(created.json().get("publish"))).contains("%p/+/%u/+/config");
         assertThat(texts(created.json().at("/expanded/publish"))).contains("ha/+/shed/+/config");
         assertThat(api.get(LOGINS + "/shed").json()).isEqualTo(created.json());

@@ -3,6 +3,7 @@ package dev.millrace.server.internal.node;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.server.internal.command.NodeClient;
+import dev.millrace.server.internal.http.DeclaredRoute;
 import dev.millrace.server.internal.settings.Settings;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -34,7 +35,11 @@ class OpenApiTest {
             JsonNode fields = description.at("/components/schemas/Integration/properties");
             assertThat(fields.at("/pool_size/maximum").asInt()).isEqualTo(50);
             assertThat(fields.at("/to/description").asString()).contains("embedded", "kafka://");
-            assertThat(described).containsExactlyInAnyOrderElementsOf(node.routes());
+            assertThat(described)
+                    .containsExactlyInAnyOrderElementsOf(
+                            node.routes().stream().map(DeclaredRoute::toString).toList());
+            assertThat(description.at("/paths/~1metrics/get/security/0/token/0").asString())
+                    .isEqualTo("metrics");
             assertThat(description.findValuesAsString("$ref"))
                     .isNotEmpty()
                     .allMatch(
