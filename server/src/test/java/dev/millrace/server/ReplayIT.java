@@ -258,6 +258,41 @@ class ReplayIT {
     }
 
     @Test
+    void aDestinationWithoutCursorsGetsARetryAndAReplayOnceEach() {
+        IntegrationApi weak = IntegrationApi.withTable(NODE, database, "weak", "integer", "delivery", "at_least_once");
+        Instant since = Instant.now();
+        weak.publish("1", "2.5", "word");
+        weak.awaitCaughtUp();
+        database.execute("ALTER TABLE weak ALTER v TYPE numeric");
+
+        weak.retry();
+        weak.retry();
+        weak.replay(since);
+
+        assertThat(sorted(weak, "v")).containsExactly("1", "1", "2.5", "2.5");
+        assertThat(weak.deadLetters()).hasSize(1);
+        assertThat(reports(weak)).containsExactly("3 read, 2 written, 1 refused", "1 read, 0 rows added, 1 refused", "2 read, 1 written, 1 refused");
+    }
+
+    @Test
+    void aForwarderGetsARetryAndAReplayOnceEachAndKnowsWhatTheySentForItsOwn() {
+        IntegrationApi far = IntegrationApi.withTable(NODE, database, "far", "text", "topics", List.of("near/out/#"));
+        IntegrationApi near = IntegrationApi.create(NODE, "near", "topics", List.of("near/#"), "to", "broker?topic=near/out/${payload}");
+        Instant since = Instant.now();
+        near.publish("good", "#");
+        assertThat(near.awaitCaughtUp().get("dead_letters").asInt()).isOne();
+        near.edit("to", "broker?topic=near/out");
+
+        near.retry();
+        near.retry();
+        near.replay(since);
+
+        assertThat(reports(near)).containsExactly("4 read, 4 written, 0 refused", "0 read, 0 rows added, 0 refused", "1 read, 1 written, 0 refused");
+        assertThat(near.deadLetters()).isEmpty();
+        assertThat(far.awaitValues(database)).containsExactly("good", "#", "good", "#");
+    }
+
+    @Test
     void aRetryOrAReplayThatIsStuckShowsWhy() {
         IntegrationApi stuck = withALetter("stuck");
         database.execute("ALTER TABLE stuck RENAME TO away");

@@ -136,8 +136,8 @@ public final class BrokerNode implements AutoCloseable {
         return ask(() -> topics.stream().filter(engine.inspector()::retains).collect(Collectors.toSet()));
     }
 
-    /** Since the broker started: the last hundred of each type of failure and the last of each other, newest first. */
-    public List<StateChange.Occurred> recentEvents() {
+    /** Since the broker started: the last hundred of each type of failure and the last of each other, newest first. They need not be in the log, so each has the id "example". */
+    public List<Event> recentEvents() {
         return ask(engine.inspector()::recentEvents);
     }
 

@@ -2,6 +2,7 @@ package dev.millrace.integrations.internal;
 
 import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.Once;
 import dev.millrace.core.internal.destination.JobRules;
 import dev.millrace.core.internal.destination.Target.Pass;
 import dev.millrace.core.internal.pipeline.DrivenPipeline;
@@ -23,6 +24,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -139,11 +141,11 @@ final class JobQueue implements AutoCloseable {
     private void drive(Queued queued) {
         Job job = queued.job();
         JobSource source = queued.source();
-        Function<JobRules, Sink> sinks = run.target().jobSinks(run.id(), job.cursorId(), job.pass());
+        Supplier<Function<JobRules, Sink>> sinks = new Once<>(() -> run.target().jobSinks(run.cursorId(), job.cursorId(), job.pass()));
         Pipeline pipeline = new Pipeline(
                 () -> source,
                 run.plan().decoder(),
-                () -> new JobSink(job, run, receipts, source, this::check, sinks),
+                () -> new JobSink(job, run, receipts, source, this::check, sinks.get()),
                 // Whatever on_error says, a letter that fails again stays a letter.
                 job.pass() == Pass.RETRY
                         ? PipelineSettings.DEFAULTS

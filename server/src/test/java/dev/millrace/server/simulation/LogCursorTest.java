@@ -78,12 +78,6 @@ class LogCursorTest {
                 .toList();
     }
 
-    private long cursors() {
-        return sqlite.transaction(
-                        session -> session.query("SELECT count(*) FROM millrace_cursors", row -> row.getLong(1)))
-                .get(0);
-    }
-
     @Test
     void restartsAddNoCursorAndABackupThatTheCursorHasForgottenGoesOnFromItsOwnPosition() {
         land("before");
@@ -94,7 +88,7 @@ class LogCursorTest {
             restart();
         }
         land("later");
-        assertThat(cursors()).isEqualTo(1);
+        assertThat(database.cursorRows()).isEqualTo(1);
 
         restore(backup, stored);
         land("restored");
@@ -102,7 +96,7 @@ class LogCursorTest {
         land("again");
 
         assertThat(shortRows()).containsExactly("before", "later", "restored", "again");
-        assertThat(cursors()).isEqualTo(2);
+        assertThat(database.cursorRows()).isEqualTo(2);
     }
 
     @Test

@@ -67,6 +67,9 @@ final class UnreliableDatabase {
 
     int fixes;
 
+    /** Of the same file. It serves the runs that begin while it is set. */
+    SqlWriter atLeastOnce;
+
     UnreliableDatabase(SqlWriter sqlite, Random random) {
         this.sqlite = sqlite;
         this.random = random;
@@ -112,22 +115,23 @@ final class UnreliableDatabase {
     }
 
     Target target(String destination) {
+        SqlWriter writer = atLeastOnce == null ? sqlite : atLeastOnce;
         return new Target() {
             @Override
             public Supplier<Sink> sinks(String cursorId) {
-                return () -> connect(destination, cursorId, rows(destination, LIVE));
+                return () -> connect(writer, destination, cursorId, rows(destination, LIVE));
             }
 
             @Override
             public Function<JobRules, Sink> jobSinks(String integration, String cursorId, Pass pass) {
                 Rows rows = rows(destination, pass == Pass.RETRY ? RETRY : cursorId);
-                return rules -> connect(destination, cursorId, new JobRows(rows, integration, rules, sqlite));
+                return rules -> connect(writer, destination, cursorId, new JobRows(rows, integration, rules, writer));
             }
 
             @Override
             public <T> T receipts(Function<Receipts, T> work) {
                 requireUp();
-                return sqlite.transaction(session -> StoredReceipts.in(session, work));
+                return keepsReceipts() ? sqlite.transaction(session -> StoredReceipts.in(session, work)) : work.apply(Receipts.NONE);
             }
 
             @Override
@@ -142,7 +146,7 @@ final class UnreliableDatabase {
 
             @Override
             public Delivery delivery() {
-                return Delivery.EXACTLY_ONCE;
+                return writer.delivery();
             }
 
             @Override
@@ -161,9 +165,9 @@ final class UnreliableDatabase {
         };
     }
 
-    private Sink connect(String destination, String cursorId, Rows rows) {
+    private Sink connect(SqlWriter writer, String destination, String cursorId, Rows rows) {
         requireUp();
-        Sink real = sqlite.sink(cursorId, rows);
+        Sink real = writer.sink(cursorId, rows);
         return new Sink() {
             @Override
             public String claim(String partition) {
@@ -189,7 +193,7 @@ final class UnreliableDatabase {
 
             @Override
             public Place place() {
-                return new Place(destination, destination, true);
+                return new Place(destination, destination, real.place().keepsCursors());
             }
 
             @Override
@@ -293,6 +297,10 @@ final class UnreliableDatabase {
         run("DELETE FROM millrace_cursors");
         delayed.clear();
         replicated = false;
+    }
+
+    long cursorRows() {
+        return sqlite.transaction(session -> session.query("SELECT count(*) FROM millrace_cursors", row -> row.getLong(1))).get(0);
     }
 
     /** In the order written. */

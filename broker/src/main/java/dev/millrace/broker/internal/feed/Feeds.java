@@ -1,5 +1,8 @@
 package dev.millrace.broker.internal.feed;
 
+import dev.millrace.broker.internal.journal.StateChange;
+import dev.millrace.broker.internal.journal.ChangeDecoder;
+import dev.millrace.broker.internal.journal.ApplicationMessage;
 import dev.millrace.broker.internal.journal.EntryDecoder;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.log.internal.Log;
@@ -50,6 +53,19 @@ public final class Feeds {
 
     public boolean wants(String topic) {
         return wanted.contains(topic);
+    }
+
+    /** Shows the messages from one offset to another, for as long as the reader returns true. It holds nothing. */
+    public void recall(long from, long to, Predicate<ApplicationMessage> reader) {
+        try (LogReader records = log.reader()) {
+            records.seek(from);
+            boolean wantsMore = true;
+            while (wantsMore && records.nextOffset() < to && records.next()) {
+                if (ChangeDecoder.decodeEntry(records.body()) instanceof StateChange.Published published) {
+                    wantsMore = reader.test(published.message());
+                }
+            }
+        }
     }
 
     /** The position of the first message or event that arrived at that time or later. */

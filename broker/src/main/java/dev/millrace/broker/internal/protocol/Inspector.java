@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.protocol;
 
+import dev.millrace.core.internal.message.Event;
 import dev.millrace.broker.internal.journal.ApplicationMessage;
 import dev.millrace.broker.internal.journal.StateChange;
 import dev.millrace.broker.internal.journal.StateChange.Disconnected;
@@ -98,8 +99,8 @@ public final class Inspector {
         return retained != null && retained.expiresAt() >= clock.millis();
     }
 
-    public List<StateChange.Occurred> recentEvents() {
-        return events.recent();
+    public List<Event> recentEvents() {
+        return events.recent().stream().map(event -> event.toEvent("example", null, node)).toList();
     }
 
     Optional<MqttSession> find(String sessionId) {

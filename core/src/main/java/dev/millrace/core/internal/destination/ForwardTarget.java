@@ -24,7 +24,8 @@ public final class ForwardTarget implements Target {
         this.endpoints = endpoints;
         this.warnings = warnings;
         // Under an id of its own, so that it takes over no running integration's session.
-        this.probed = endpoint(UUID.randomUUID().toString(), Pass.MAIN);
+        String trial = UUID.randomUUID().toString();
+ this.probed = endpoint(trial, trial, Pass.MAIN);
     }
 
     /** For a URI in the form that sources have. The integration's login takes the place of the URI's. */
@@ -38,19 +39,19 @@ public final class ForwardTarget implements Target {
         return new ForwardTarget(request, warnings, sink -> endpoints.apply(uri, sink));
     }
 
-    private SinkEndpoint endpoint(String cursorId, Pass pass) {
+    private SinkEndpoint endpoint(String liveCursorId, String cursorId, Pass pass) {
         boolean inLogOrder = request.intake() == TargetRequest.Intake.LOG && pass != Pass.RETRY;
-        return endpoints.apply(new SinkRequest(cursorId, inLogOrder, request));
+        return endpoints.apply(new SinkRequest(liveCursorId, cursorId, inLogOrder, request));
     }
 
     @Override
     public Supplier<Sink> sinks(String cursorId) {
-        return endpoint(cursorId, Pass.MAIN)::open;
+        return endpoint(cursorId, cursorId, Pass.MAIN)::open;
     }
 
     @Override
     public Function<JobRules, Sink> jobSinks(String integration, String cursorId, Pass pass) {
-        SinkEndpoint endpoint = endpoint(cursorId, pass);
+        SinkEndpoint endpoint = endpoint(integration, cursorId, pass);
         return rules -> endpoint.open();
     }
 

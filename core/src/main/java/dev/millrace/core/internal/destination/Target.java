@@ -19,7 +19,7 @@ public interface Target extends AutoCloseable {
     /** Opens a sink for the live flow each time that it is called. */
     Supplier<Sink> sinks(String cursorId);
 
-    /** Likewise for a job of that integration. Only a target that keeps receipts asks the rules. */
+    /** Likewise for a job of the integration whose live flow has that first cursor id. Only a target that keeps receipts asks the rules. */
     Function<JobRules, Sink> jobSinks(String integration, String cursorId, Pass pass);
 
     /** Known once a sink has been opened. */

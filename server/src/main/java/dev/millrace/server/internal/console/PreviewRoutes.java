@@ -149,7 +149,6 @@ final class PreviewRoutes implements Routes {
         return broker.recentEvents().stream()
                 .filter(event -> types.contains(event.type().name()))
                 .findFirst()
-                .map(event -> event.toEvent("example", null, node))
                 .orElse(null);
     }
 

@@ -1,5 +1,6 @@
 package dev.millrace.server.internal.console;
 
+import dev.millrace.core.internal.message.Event;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.broker.internal.access.Permissions;
@@ -53,7 +54,7 @@ final class RefusalRoutes implements Routes {
 
     private List<Refusal> refusals() {
         Map<Attempt, Refusal> byAttempt = new LinkedHashMap<>();
-        for (StateChange.Occurred event : broker.recentEvents()) {
+        for (Event event : broker.recentEvents()) {
             if (event.type().isFailure()) {
                 Attempt attempt = attempt(event);
                 byAttempt.merge(
@@ -65,7 +66,7 @@ final class RefusalRoutes implements Routes {
         return List.copyOf(byAttempt.values());
     }
 
-    private Attempt attempt(StateChange.Occurred event) {
+    private Attempt attempt(Event event) {
         JsonNode details = Json.MAPPER.readTree(event.details());
         String action = details.path("action").asString("connect");
         String topic = details.path("topic").stringValueOpt().orElse(null);
@@ -80,7 +81,7 @@ final class RefusalRoutes implements Routes {
         String reason = details.path(details.has("explanation") ? "explanation" : "reason")
                 .stringValueOpt()
                 .orElse(null);
-        return new Attempt(action, event.client().id(), login, event.address(), topic, reason, rule, allowed);
+        return new Attempt(action, event.client().id(), login, event.ipAddress(), topic, reason, rule, allowed);
     }
 
     /** The narrowest rule that allows it, unless that would mean something else once it is typed into a list of rules. */

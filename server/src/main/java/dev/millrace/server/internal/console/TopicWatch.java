@@ -106,18 +106,15 @@ final class TopicWatch implements AutoCloseable {
     private void recallLog(LastValues values) {
         long end = log.synced();
         Instant now = clock.instant();
-        try (LogReader reader = log.reader()) {
-            reader.seek(RECALL_SPANS.stream()
+        long from = RECALL_SPANS.stream()
                     .map(span -> log.offsetAt(now.minus(span)))
                     .filter(start -> end - start <= MAX_RECALLED_BYTES)
                     .findFirst()
-                    .orElseGet(() -> log.offsetAt(now)));
-            while (reader.nextOffset() < end && !chores.isShutdown() && reader.next()) {
-                if (ChangeDecoder.decodeEntry(reader.body()) instanceof StateChange.Published published) {
-                    values.recalled(published.message());
-                }
-            }
-        }
+                    .orElseGet(() -> log.offsetAt(now));
+        broker.feeds().recall(from, end, message -> {
+            values.recalled(message);
+            return !chores.isShutdown();
+        });
     }
 
     private void recallRetained(LastValues values) {

@@ -147,7 +147,7 @@ public abstract class DestinationContract {
 
                 assertThat(writer.letters())
                         .allSatisfy(letter -> assertThat(letter.reason()).isNotBlank());
-                assertThat(writer.letters().stream().map(DeadLetter::recordKey).distinct())
+                assertThat(writer.letters().stream().map(letter -> letter.entry().id()).distinct())
                         .containsExactlyInAnyOrderElementsOf(
                                 bad.stream().map(log::apply).map(Entry::id).toList());
             }

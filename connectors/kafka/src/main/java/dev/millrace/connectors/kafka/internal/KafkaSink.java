@@ -59,7 +59,8 @@ final class KafkaSink implements Sink {
                     throw failure(failure.cause());
                 }
                 reject(failure.record(), rejections);
-                unsent.removeIf(record -> record.id().equals(failure.record().id()));
+                // By identity, since a producer in another system may give two messages one id.
+ unsent.removeIf(record -> record == failure.record());
                 tooLarge = Math.min(tooLarge, payloadSize(failure.record()));
             }
         }

@@ -1,5 +1,6 @@
 package dev.millrace.connectors.mqtt.internal.forward;
 
+import dev.millrace.core.internal.record.RecordKeys;
 import dev.millrace.connectors.mqtt.internal.forward.Outlet.Unfit;
 import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
@@ -16,7 +17,7 @@ final class ForwardingSink implements Sink {
     private final Set<String> deliveredEarly;
 
     /**
-     * @param deliveredEarly ids that were acknowledged in a batch that then failed. It outlives the sink, so that
+     * @param deliveredEarly the keys of records that were acknowledged in a batch that then failed. It outlives the sink, so that
      *     trying one refused message for days does not repeat those before it.
      */
     ForwardingSink(Route route, Outlet outlet, Set<String> deliveredEarly) {
@@ -38,21 +39,23 @@ final class ForwardingSink implements Sink {
     @Override
     public void commit(RecordBatch batch, Rejections rejections) {
         List<DataRecord> due = batch.records().stream()
-                .filter(record -> !deliveredEarly.contains(record.id()))
+                .filter(record -> deliveredEarly.isEmpty() || !deliveredEarly.contains(RecordKeys.of(record)))
                 .toList();
         List<Unfit> unfit = new ArrayList<>();
-        List<String> delivered = new ArrayList<>();
+        List<DataRecord> delivered = new ArrayList<>();
         try {
             outlet.publish(
                     route.to(outlet.brokerIdentity(), due, unfit),
-                    accepted -> delivered.add(accepted.record().id()),
+                    accepted -> delivered.add(accepted.record()),
                     unfit::add);
             unfit.forEach(record -> record.reportTo(rejections));
         } catch (RuntimeException e) {
-            deliveredEarly.addAll(delivered);
+            delivered.forEach(record -> deliveredEarly.add(RecordKeys.of(record)));
             throw e;
         }
-        batch.records().forEach(record -> deliveredEarly.remove(record.id()));
+        if (!deliveredEarly.isEmpty()) {
+ batch.records().forEach(record -> deliveredEarly.remove(RecordKeys.of(record)));
+}
     }
 
     @Override

@@ -46,7 +46,8 @@ final class Forwarder {
     }
 
     static SinkRequest request(String brokerId) {
-        return new SinkRequest(UUID.randomUUID().toString(), true, request("broker", new HostNode(NODE, brokerId)));
+        String id = UUID.randomUUID().toString();
+ return new SinkRequest(id, id, true, request("broker", new HostNode(NODE, brokerId)));
     }
 
     private static TargetRequest request(String uri, HostNode node) {
