@@ -271,13 +271,18 @@ class ReplayIT {
 
         assertThat(sorted(weak, "v")).containsExactly("1", "1", "2.5", "2.5");
         assertThat(weak.deadLetters()).hasSize(1);
-        assertThat(reports(weak)).containsExactly("3 read, 2 written, 1 refused", "1 read, 0 rows added, 1 refused", "2 read, 1 written, 1 refused");
+        assertThat(reports(weak))
+                .containsExactly(
+                        "3 read, 2 written, 1 refused",
+                        "1 read, 0 rows added, 1 refused",
+                        "2 read, 1 written, 1 refused");
     }
 
     @Test
     void aForwarderGetsARetryAndAReplayOnceEachAndKnowsWhatTheySentForItsOwn() {
         IntegrationApi far = IntegrationApi.withTable(NODE, database, "far", "text", "topics", List.of("near/out/#"));
-        IntegrationApi near = IntegrationApi.create(NODE, "near", "topics", List.of("near/#"), "to", "broker?topic=near/out/${payload}");
+        IntegrationApi near = IntegrationApi.create(
+                NODE, "near", "topics", List.of("near/#"), "to", "broker?topic=near/out/${payload}");
         Instant since = Instant.now();
         near.publish("good", "#");
         assertThat(near.awaitCaughtUp().get("dead_letters").asInt()).isOne();
@@ -287,7 +292,11 @@ class ReplayIT {
         near.retry();
         near.replay(since);
 
-        assertThat(reports(near)).containsExactly("4 read, 4 written, 0 refused", "0 read, 0 rows added, 0 refused", "1 read, 1 written, 0 refused");
+        assertThat(reports(near))
+                .containsExactly(
+                        "4 read, 4 written, 0 refused",
+                        "0 read, 0 rows added, 0 refused",
+                        "1 read, 1 written, 0 refused");
         assertThat(near.deadLetters()).isEmpty();
         assertThat(far.awaitValues(database)).containsExactly("good", "#", "good", "#");
     }

@@ -9,7 +9,6 @@ import dev.millrace.broker.internal.feed.Feeds;
 import dev.millrace.broker.internal.feed.LogFeed;
 import dev.millrace.broker.internal.journal.ApplicationMessage;
 import dev.millrace.broker.internal.journal.EncodedClient;
-import dev.millrace.broker.internal.journal.StateChange;
 import dev.millrace.broker.internal.listener.ListenerSettings;
 import dev.millrace.broker.internal.listener.Listeners;
 import dev.millrace.broker.internal.listener.Tunnel;

@@ -141,7 +141,8 @@ final class JobQueue implements AutoCloseable {
     private void drive(Queued queued) {
         Job job = queued.job();
         JobSource source = queued.source();
-        Supplier<Function<JobRules, Sink>> sinks = new Once<>(() -> run.target().jobSinks(run.cursorId(), job.cursorId(), job.pass()));
+        Supplier<Function<JobRules, Sink>> sinks =
+                new Once<>(() -> run.target().jobSinks(run.cursorId(), job.cursorId(), job.pass()));
         Pipeline pipeline = new Pipeline(
                 () -> source,
                 run.plan().decoder(),

@@ -77,7 +77,10 @@ class LetterRulesTest {
     }
 
     private List<String> rows() {
-        return database.rows().stream().map(Row::payload).filter(payload -> payload.length() < 100).toList();
+        return database.rows().stream()
+                .map(Row::payload)
+                .filter(payload -> payload.length() < 100)
+                .toList();
     }
 
     @Test
@@ -99,7 +102,11 @@ class LetterRulesTest {
         retry(first);
 
         assertThat(rows()).containsExactly("bad!0");
-        assertThat(first.letters()).singleElement().extracting(LetterTables.Letter::reason).asString().contains("no receipt");
+        assertThat(first.letters())
+                .singleElement()
+                .extracting(LetterTables.Letter::reason)
+                .asString()
+                .contains("no receipt");
     }
 
     @Test
@@ -153,10 +160,14 @@ class LetterRulesTest {
         node.catchUp();
         node.deleteLetters();
         pass(Duration.ofDays(6));
-        assertThat(database.cursorRows()).as("with two receipts, and a replay's cursor and tally").isEqualTo(6);
+        assertThat(database.cursorRows())
+                .as("with two receipts, and a replay's cursor and tally")
+                .isEqualTo(6);
 
         pass(Duration.ofDays(2));
-        assertThat(database.cursorRows()).as("the live flow's cursor, and the revision").isEqualTo(2);
+        assertThat(database.cursorRows())
+                .as("the live flow's cursor, and the revision")
+                .isEqualTo(2);
 
         node.restore(backup);
         node.start();
@@ -223,6 +234,8 @@ class LetterRulesTest {
         node.catchUp();
         pass(Duration.ofMinutes(1));
 
-        assertThat(database.rows().stream().filter(row -> row.writer().equals(replay))).hasSize(70).doesNotHaveDuplicates();
+        assertThat(database.rows().stream().filter(row -> row.writer().equals(replay)))
+                .hasSize(70)
+                .doesNotHaveDuplicates();
     }
 }

@@ -31,7 +31,17 @@ final class SharedPartition {
     String owner = "";
 
     void send(String id, String payload) {
-        entries.add(new Message(id, 0, "edge", Client.UNKNOWN, "t", payload.getBytes(UTF_8), 1, false, MessageProperties.NONE, new Provenance("queue", id, Map.of())));
+        entries.add(new Message(
+                id,
+                0,
+                "edge",
+                Client.UNKNOWN,
+                "t",
+                payload.getBytes(UTF_8),
+                1,
+                false,
+                MessageProperties.NONE,
+                new Provenance("queue", id, Map.of())));
     }
 
     SourcePlan readBy(String reader) {
@@ -54,7 +64,11 @@ final class SharedPartition {
                 return new Member(reader);
             }
         };
-        return new SourcePlan(endpoint, new RunOptions(Long.MAX_VALUE, Duration.ZERO, 100, 100, RunOptions.Format.JSON), List.of(), "queue");
+        return new SourcePlan(
+                endpoint,
+                new RunOptions(Long.MAX_VALUE, Duration.ZERO, 100, 100, RunOptions.Format.JSON),
+                List.of(),
+                "queue");
     }
 
     private final class Member implements Source {
@@ -80,7 +94,9 @@ final class SharedPartition {
             }
             int from = next != null ? next : Integer.parseInt(Objects.requireNonNullElse(cursors.claim(NAME), "0"));
             next = Math.max(from, Math.min(entries.size(), from + maxEntries));
-            return next == from ? Batch.EMPTY : new Batch(List.copyOf(entries.subList(from, next)), Map.of(NAME, next.toString()));
+            return next == from
+                    ? Batch.EMPTY
+                    : new Batch(List.copyOf(entries.subList(from, next)), Map.of(NAME, next.toString()));
         }
 
         @Override

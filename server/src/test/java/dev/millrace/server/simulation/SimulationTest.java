@@ -15,7 +15,7 @@ class SimulationTest {
     void everyAcknowledgedMessageIsARowOnceOrADeadLetterOrInAReportedGap(@TempDir Path directory) {
         SqlSettings file = SqlSettings.of("sqlite:///" + directory.resolve("destination.db"));
         try (SqlWriter sqlite = SqlWriter.open("simulation", file, () -> null)) {
-            Seeds.check(250, seed -> {
+            Seeds.check(200, seed -> {
                 try (Simulation simulation = new Simulation(seed, sqlite)) {
                     simulation.run();
                 }

@@ -131,7 +131,9 @@ final class UnreliableDatabase {
             @Override
             public <T> T receipts(Function<Receipts, T> work) {
                 requireUp();
-                return keepsReceipts() ? sqlite.transaction(session -> StoredReceipts.in(session, work)) : work.apply(Receipts.NONE);
+                return keepsReceipts()
+                        ? sqlite.transaction(session -> StoredReceipts.in(session, work))
+                        : work.apply(Receipts.NONE);
             }
 
             @Override
@@ -300,7 +302,9 @@ final class UnreliableDatabase {
     }
 
     long cursorRows() {
-        return sqlite.transaction(session -> session.query("SELECT count(*) FROM millrace_cursors", row -> row.getLong(1))).get(0);
+        return sqlite.transaction(
+                        session -> session.query("SELECT count(*) FROM millrace_cursors", row -> row.getLong(1)))
+                .get(0);
     }
 
     /** In the order written. */

@@ -1,6 +1,5 @@
 package dev.millrace.broker.internal.protocol;
 
-import dev.millrace.core.internal.message.Event;
 import dev.millrace.broker.internal.journal.ApplicationMessage;
 import dev.millrace.broker.internal.journal.StateChange;
 import dev.millrace.broker.internal.journal.StateChange.Disconnected;
@@ -11,6 +10,7 @@ import dev.millrace.broker.internal.state.SessionSubscription;
 import dev.millrace.broker.internal.transport.TrafficCounters;
 import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.EntryPosition;
+import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.log.internal.Log;
@@ -100,7 +100,9 @@ public final class Inspector {
     }
 
     public List<Event> recentEvents() {
-        return events.recent().stream().map(event -> event.toEvent("example", null, node)).toList();
+        return events.recent().stream()
+                .map(event -> event.toEvent("example", null, node))
+                .toList();
     }
 
     Optional<MqttSession> find(String sessionId) {

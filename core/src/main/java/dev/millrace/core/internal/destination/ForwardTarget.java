@@ -25,7 +25,7 @@ public final class ForwardTarget implements Target {
         this.warnings = warnings;
         // Under an id of its own, so that it takes over no running integration's session.
         String trial = UUID.randomUUID().toString();
- this.probed = endpoint(trial, trial, Pass.MAIN);
+        this.probed = endpoint(trial, trial, Pass.MAIN);
     }
 
     /** For a URI in the form that sources have. The integration's login takes the place of the URI's. */

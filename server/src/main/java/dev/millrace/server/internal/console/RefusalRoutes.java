@@ -1,12 +1,11 @@
 package dev.millrace.server.internal.console;
 
-import dev.millrace.core.internal.message.Event;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.broker.internal.access.Permissions;
 import dev.millrace.broker.internal.access.Rules;
-import dev.millrace.broker.internal.journal.StateChange;
 import dev.millrace.core.internal.Printable;
+import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.http.Allow;

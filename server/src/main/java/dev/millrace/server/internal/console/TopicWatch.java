@@ -4,14 +4,11 @@ import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.broker.internal.codec.Content;
 import dev.millrace.broker.internal.codec.Topic;
 import dev.millrace.broker.internal.journal.ApplicationMessage;
-import dev.millrace.broker.internal.journal.ChangeDecoder;
 import dev.millrace.broker.internal.journal.EncodedClient;
-import dev.millrace.broker.internal.journal.StateChange;
 import dev.millrace.core.internal.DaemonThreads;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.log.internal.Log;
-import dev.millrace.log.internal.LogReader;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -107,10 +104,10 @@ final class TopicWatch implements AutoCloseable {
         long end = log.synced();
         Instant now = clock.instant();
         long from = RECALL_SPANS.stream()
-                    .map(span -> log.offsetAt(now.minus(span)))
-                    .filter(start -> end - start <= MAX_RECALLED_BYTES)
-                    .findFirst()
-                    .orElseGet(() -> log.offsetAt(now));
+                .map(span -> log.offsetAt(now.minus(span)))
+                .filter(start -> end - start <= MAX_RECALLED_BYTES)
+                .findFirst()
+                .orElseGet(() -> log.offsetAt(now));
         broker.feeds().recall(from, end, message -> {
             values.recalled(message);
             return !chores.isShutdown();

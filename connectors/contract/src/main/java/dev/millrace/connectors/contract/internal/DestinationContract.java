@@ -16,7 +16,6 @@ import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.EntryPosition;
 import dev.millrace.core.internal.pipeline.Batch;
-import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.core.internal.pipeline.Receipts;
 import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
@@ -147,7 +146,9 @@ public abstract class DestinationContract {
 
                 assertThat(writer.letters())
                         .allSatisfy(letter -> assertThat(letter.reason()).isNotBlank());
-                assertThat(writer.letters().stream().map(letter -> letter.entry().id()).distinct())
+                assertThat(writer.letters().stream()
+                                .map(letter -> letter.entry().id())
+                                .distinct())
                         .containsExactlyInAnyOrderElementsOf(
                                 bad.stream().map(log::apply).map(Entry::id).toList());
             }

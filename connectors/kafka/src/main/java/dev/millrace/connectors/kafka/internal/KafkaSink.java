@@ -60,7 +60,7 @@ final class KafkaSink implements Sink {
                 }
                 reject(failure.record(), rejections);
                 // By identity, since a producer in another system may give two messages one id.
- unsent.removeIf(record -> record == failure.record());
+                unsent.removeIf(record -> record == failure.record());
                 tooLarge = Math.min(tooLarge, payloadSize(failure.record()));
             }
         }

@@ -1,10 +1,10 @@
 package dev.millrace.connectors.mqtt.internal.forward;
 
-import dev.millrace.core.internal.record.RecordKeys;
 import dev.millrace.connectors.mqtt.internal.forward.Outlet.Unfit;
 import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.core.internal.record.RecordKeys;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -54,8 +54,8 @@ final class ForwardingSink implements Sink {
             throw e;
         }
         if (!deliveredEarly.isEmpty()) {
- batch.records().forEach(record -> deliveredEarly.remove(RecordKeys.of(record)));
-}
+            batch.records().forEach(record -> deliveredEarly.remove(RecordKeys.of(record)));
+        }
     }
 
     @Override

@@ -49,7 +49,9 @@ final class Route {
         qos = ORIGINAL.equals(uri.text("qos")) ? null : uri.number("qos", 1, 0, 2);
         retain = ORIGINAL.equals(uri.text("retain", ORIGINAL)) ? null : uri.flag("retain", false);
         trail = new Trail(
-                request.liveCursorId(), request.node().brokerId(), request.node().name());
+                request.liveCursorId(),
+                request.node().brokerId(),
+                request.node().name());
         this.clock = clock;
     }
 

@@ -47,7 +47,7 @@ final class Forwarder {
 
     static SinkRequest request(String brokerId) {
         String id = UUID.randomUUID().toString();
- return new SinkRequest(id, id, true, request("broker", new HostNode(NODE, brokerId)));
+        return new SinkRequest(id, id, true, request("broker", new HostNode(NODE, brokerId)));
     }
 
     private static TargetRequest request(String uri, HostNode node) {
