@@ -28,6 +28,7 @@ public final class ChildProcess implements AutoCloseable {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> OPEN.forEach(ChildProcess::kill)));
     }
 
+    private volatile Duration patience = PATIENCE;
     private final String name;
     private final Process process;
     private final ByteArrayOutputStream stdout = new ByteArrayOutputStream();
@@ -95,7 +96,7 @@ public final class ChildProcess implements AutoCloseable {
 
     /** Polls the condition, and fails with the program's output if it ends first or time runs out. */
     public void awaitUntil(String what, BooleanSupplier condition) {
-        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        long deadline = System.nanoTime() + patience.toNanos();
         while (!condition.getAsBoolean()) {
             if (endsWithin(Duration.ofMillis(10))) {
                 int status = awaitExit().status();
@@ -111,7 +112,13 @@ public final class ChildProcess implements AutoCloseable {
     }
 
     public Finished awaitExit() {
-        return awaitExit(PATIENCE);
+        return awaitExit(patience);
+    }
+
+    /** Sets how long each later wait may take. */
+    public ChildProcess patience(Duration limit) {
+        patience = limit;
+        return this;
     }
 
     public Finished awaitExit(Duration limit) {

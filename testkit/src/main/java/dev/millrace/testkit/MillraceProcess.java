@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -27,6 +28,7 @@ public final class MillraceProcess implements AutoCloseable {
     private final Map<String, String> environment = new HashMap<>();
     private final List<String> jvmOptions = new ArrayList<>();
     private List<String> wrapper = List.of();
+    private Duration patience = ChildProcess.PATIENCE;
     private @Nullable ChildProcess process;
 
     private MillraceProcess() {}
@@ -98,6 +100,12 @@ public final class MillraceProcess implements AutoCloseable {
         return this;
     }
 
+    /** For a node that is given so much to do that a wait for it may take longer than usual. */
+    public MillraceProcess patience(Duration limit) {
+        patience = limit;
+        return this;
+    }
+
     /** Runs the node and its commands through a program that executes the rest of its arguments. */
     public MillraceProcess under(String... program) {
         wrapper = List.of(program);
@@ -116,7 +124,7 @@ public final class MillraceProcess implements AutoCloseable {
         if (process != null && process.isAlive()) {
             throw new IllegalStateException("The node is already running.");
         }
-        process = cli("serve").start();
+        process = cli("serve").start().patience(patience);
         process.awaitUntil("/readyz", api()::isReady);
         return this;
     }

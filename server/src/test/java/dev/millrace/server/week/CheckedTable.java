@@ -1,0 +1,132 @@
+package dev.millrace.server.week;
+
+import static dev.millrace.server.week.MessageKind.DOCUMENT;
+import static dev.millrace.server.week.MessageKind.IMAGE;
+import static dev.millrace.server.week.MessageKind.READING;
+import static dev.millrace.server.week.MessageKind.STATE;
+import static dev.millrace.server.week.MessageKind.STRAY;
+import static dev.millrace.server.week.MessageKind.VIDEO;
+
+import dev.millrace.server.week.PlantMessage.Facts;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+
+/**
+ * A table and the integration of its name that fills it. A feature joins the week by adding one to {@link #ALL}.
+ *
+ * @param create empty if Millrace makes the table
+ * @param fields the integration's, but for its name and destination; empty for a built-in one
+ * @param query gives two columns for each row: the number of its message, and its content as text
+ * @param rows the contents that the query must give for a message, in any order, and none if it is not selected
+ */
+record CheckedTable(
+        String name,
+        Place place,
+        Set<Trait> traits,
+        String create,
+        List<Object> fields,
+        String query,
+        Function<Facts, List<String>> rows) {
+    enum Place {
+        EMBEDDED,
+        POSTGRES
+    }
+
+    enum Trait {
+        /** A replay adds only what is missing. A statement with no conflict clause would write its rows again. */
+        REPLAYED,
+        /** It is in PostgreSQL, and its constraint {@code plausible} makes dead letters of negative levels. */
+        STRICT
+    }
+
+    static final List<String> PLANT = List.of("plant/{kind}/{n}");
+    static final String PLAUSIBLE = "CONSTRAINT plausible CHECK (level >= 0)";
+
+    private static final String FIELDS = "SELECT n::bigint, level || ':' || md5(note) FROM ";
+
+    static final List<CheckedTable> ALL = List.of(
+            new CheckedTable(
+                    "messages",
+                    Place.EMBEDDED,
+                    Set.of(Trait.REPLAYED),
+                    "",
+                    List.of(),
+                    """
+                    SELECT if(topic = 'meter/state', payload, split_part(topic, '/', -1))::bigint,
+                           if(is_base64, md5(from_base64(payload)), md5(payload))
+                    FROM messages WHERE topic NOT LIKE 'homeassistant/%'""",
+                    oneRow(Facts::digest, READING, DOCUMENT, IMAGE, STATE, STRAY)),
+            new CheckedTable(
+                    "readings",
+                    Place.EMBEDDED,
+                    Set.of(Trait.REPLAYED),
+                    "",
+                    List.of(),
+                    "SELECT value::bigint, unit FROM readings",
+                    oneRow(message -> "W", STATE)),
+            automatic("automatic_here", Place.EMBEDDED),
+            automatic("automatic_there", Place.POSTGRES),
+            new CheckedTable(
+                    "seen",
+                    Place.EMBEDDED,
+                    Set.of(Trait.REPLAYED),
+                    "CREATE TABLE seen (n bigint PRIMARY KEY, digest text)",
+                    List.of(
+                            "topics",
+                            List.of("camera/+/{n}", "plant/document/{n}"),
+                            "sql",
+                            "INSERT INTO seen VALUES (${topic.n}, md5(${payloadBytes})) ON CONFLICT DO NOTHING"),
+                    "SELECT n, digest FROM seen",
+                    oneRow(Facts::digest, DOCUMENT, IMAGE, VIDEO)),
+            new CheckedTable(
+                    "footage",
+                    Place.POSTGRES,
+                    Set.of(),
+                    "CREATE TABLE footage (n bigint, digest text)",
+                    List.of(
+                            "topics",
+                            List.of("camera/+/{n}"),
+                            "sql",
+                            "INSERT INTO footage VALUES (${topic.n}, md5(${payloadBytes}))"),
+                    "SELECT n, digest FROM footage",
+                    oneRow(Facts::digest, IMAGE, VIDEO)),
+            template("unkeyed", Set.of(Trait.STRICT), "", ""),
+            template("keyed", Set.of(Trait.STRICT, Trait.REPLAYED), " PRIMARY KEY", " ON CONFLICT DO NOTHING"));
+
+    static List<CheckedTable> with(Trait trait) {
+        return ALL.stream().filter(table -> table.traits().contains(trait)).toList();
+    }
+
+    private static Function<Facts, List<String>> oneRow(Function<Facts, String> content, MessageKind... selected) {
+        Set<MessageKind> kinds = Set.of(selected);
+        return message -> kinds.contains(message.kind()) ? List.of(content.apply(message)) : List.of();
+    }
+
+    private static CheckedTable automatic(String name, Place place) {
+        return new CheckedTable(
+                name,
+                place,
+                Set.of(Trait.REPLAYED),
+                "",
+                List.of("topics", PLANT, "table", name),
+                FIELDS + name,
+                oneRow(Facts::fields, READING, DOCUMENT));
+    }
+
+    private static CheckedTable template(String name, Set<Trait> traits, String key, String conflict) {
+        String insert = "INSERT INTO " + name + " VALUES (${topic.n}, ${payload.level}, ${payload.note})" + conflict;
+        return new CheckedTable(
+                name,
+                Place.POSTGRES,
+                traits,
+                "CREATE TABLE %s (n bigint%s, level int %s, note text)".formatted(name, key, PLAUSIBLE),
+                List.of("topics", PLANT, "sql", insert),
+                FIELDS + name,
+                oneRow(Facts::fields, READING, DOCUMENT, STRAY));
+    }
+
+    boolean mayRefuse(Facts message) {
+        return traits.contains(Trait.STRICT) && message.level() < 0;
+    }
+}

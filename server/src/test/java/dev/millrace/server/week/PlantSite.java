@@ -1,0 +1,167 @@
+package dev.millrace.server.week;
+
+import dev.millrace.server.IntegrationApi;
+import dev.millrace.server.internal.Json;
+import dev.millrace.server.week.WeekModel.Found;
+import dev.millrace.server.week.CheckedTable.Place;
+import dev.millrace.testkit.Database;
+import dev.millrace.testkit.MillraceProcess;
+import dev.millrace.testkit.MosquittoClients;
+import dev.millrace.testkit.Postgres;
+import dev.millrace.testkit.SmallVolume;
+import dev.millrace.testkit.TcpProxy;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+
+/** A node with a small heap on a small volume, its PostgreSQL, and the means to read every table of both. */
+final class PlantSite implements AutoCloseable {
+    /** Far below {@code log.max_size}. The databases and a backup's copy of them take most of it. */
+    private static final int VOLUME_MEBIBYTES = 512;
+
+    /** For the tables, which keep everything. */
+    private static final int MEBIBYTES_PER_MINUTE = 20;
+
+    /** An archive has hundreds of mebibytes, and the largest payloads go to one table after another. */
+    static final Duration PATIENCE = Duration.ofMinutes(10);
+
+    final Postgres postgres = Postgres.durable();
+    final Database database = postgres.createDatabase();
+    final TcpProxy network = TcpProxy.to(postgres.port());
+    final MillraceProcess node = smallNode();
+
+    private final int mebibytes;
+
+    /** Where this user may not mount one, the week runs on the ordinary disk. */
+    private final Optional<SmallVolume> volume;
+
+    PlantSite(Duration length) {
+        mebibytes = VOLUME_MEBIBYTES + (int) length.toMinutes() * MEBIBYTES_PER_MINUTE;
+        volume = SmallVolume.under(node, mebibytes);
+    }
+
+    private static MillraceProcess smallNode() {
+        return MillraceProcess.create().patience(PATIENCE).jvmOption("-Xmx256m").setting("history.exclude", "camera/video/#");
+    }
+
+    void open() {
+        node.start();
+        MosquittoClients.publish(node.mqttPort(), "-q", "1", "-r", "-t", "homeassistant/sensor/meter/config", "-m", """
+                        {"name": "Power", "state_topic": "meter/state", "unit_of_measurement": "W"}""")
+                .orFail();
+        for (CheckedTable table : CheckedTable.ALL) {
+            boolean embedded = table.place() == Place.EMBEDDED;
+            if (!table.create().isEmpty() && embedded) {
+                node.api()
+                        .post("/api/sql/write", json(Map.of("sql", table.create())))
+                        .orFail();
+            } else if (!table.create().isEmpty()) {
+                database.execute(table.create());
+            }
+            if (!table.fields().isEmpty()) {
+                String to =
+                        embedded ? "embedded" : database.through(network.port()).uri();
+                IntegrationApi.create(
+                        node,
+                        table.name(),
+                        Stream.concat(Stream.of("to", to), table.fields().stream())
+                                .toArray());
+            }
+        }
+    }
+
+    static String json(Object value) {
+        return Json.MAPPER.writeValueAsString(value);
+    }
+
+    IntegrationApi integration(CheckedTable table) {
+        return new IntegrationApi(node, table.name());
+    }
+
+    /** With nothing being published and no outage. */
+    void check(WeekModel model) {
+        for (CheckedTable table : CheckedTable.ALL) {
+            integration(table).awaitCaughtUp();
+            model.check(table, rows(node, table), letters(node, table), model.acknowledged());
+        }
+    }
+
+    /** Restores an archive on a second machine, where the first {@code due} acknowledged messages must be rows. */
+    void checkBackup(Path archive, WeekModel model, long due) {
+        // PostgreSQL is the original's, so the integrations that write there stay off.
+        List<Map<String, Object>> off = CheckedTable.ALL.stream()
+                .filter(table -> table.place() == Place.POSTGRES)
+                .map(table -> Map.<String, Object>of(
+                        "name",
+                        table.name(),
+                        "enabled",
+                        false,
+                        "topics",
+                        CheckedTable.PLANT,
+                        "to",
+                        database.uri(),
+                        "table",
+                        "t"))
+                .toList();
+        try (MillraceProcess restored = smallNode().config(json(Map.of("integrations", off)))) {
+            restored.cli("restore", archive.toString()).start().awaitExit(PATIENCE).orFail();
+            restored.start();
+            for (CheckedTable table : CheckedTable.ALL) {
+                if (table.place() == Place.EMBEDDED) {
+                    new IntegrationApi(restored, table.name()).awaitCaughtUp();
+                    model.check(table, rows(restored, table), letters(restored, table), due);
+                }
+            }
+        }
+    }
+
+    private List<Found> rows(MillraceProcess from, CheckedTable table) {
+        if (table.place() == Place.POSTGRES) {
+            return database.rows(table.query()).stream()
+                    .map(row -> new Found(row.get(0) instanceof Long n ? n : -1, String.valueOf(row.get(1))))
+                    .toList();
+        }
+        return from.api()
+                .post("/api/sql", json(Map.of("sql", table.query(), "max_rows", 1_000_000_000, "timeout", "100s")))
+                .orFail()
+                .get("rows")
+                .valueStream()
+                .map(row -> new Found(row.get(0).asLong(-1), row.get(1).asString("")))
+                .toList();
+    }
+
+    /** The numbers of their messages. */
+    static List<Long> letters(MillraceProcess from, CheckedTable table) {
+        List<Long> numbers = new ArrayList<>();
+        String path = new IntegrationApi(from, table.name()).path() + "/dead-letters?limit=1000";
+        for (String after = ""; ; ) {
+            JsonNode page = from.api().get(path + after).orFail();
+            for (JsonNode letter : page.get("items")) {
+                String topic = letter.get("message").get("topic").asString();
+                numbers.add(Long.parseLong(topic.substring(topic.lastIndexOf('/') + 1)));
+            }
+            if (!page.hasNonNull("next")) {
+                return numbers;
+            }
+            after = "&after=" + page.get("next").asString();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return volume.isPresent() ? "a volume of " + mebibytes + " MiB" : "the ordinary disk";
+    }
+
+    @Override
+    public void close() {
+        volume.ifPresent(SmallVolume::close);
+        node.close();
+        network.close();
+        postgres.close();
+    }
+}

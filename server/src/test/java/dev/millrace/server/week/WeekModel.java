@@ -1,0 +1,98 @@
+package dev.millrace.server.week;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.server.week.PlantMessage.Facts;
+import java.util.ArrayList;
+import java.util.TreeMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
+
+/** What was sent and what the node answered, from which follows what each table must hold. */
+final class WeekModel {
+    /** One row: the number of its message, and what it holds of it. */
+    record Found(long number, String content) {}
+
+    private static final String DEAD_LETTER = "a dead letter";
+
+    private final Map<Long, Facts> sent = new ConcurrentHashMap<>();
+    private final Set<Long> refused = ConcurrentHashMap.newKeySet();
+    /** For each acknowledged message, how many were acknowledged before it. */
+    private final Map<Long, Long> turns = new ConcurrentHashMap<>();
+
+    private final AtomicLong acknowledged = new AtomicLong();
+
+    void sending(Facts message) {
+        sent.put(message.number(), message);
+    }
+
+    void acknowledge(Facts message) {
+        turns.put(message.number(), acknowledged.getAndIncrement());
+    }
+
+    void refuse(Facts message) {
+        refused.add(message.number());
+    }
+
+    long acknowledged() {
+        return acknowledged.get();
+    }
+
+    long answered() {
+        return acknowledged() + refused.size();
+    }
+
+    /**
+     * Each of the first {@code due} acknowledged messages has exactly its rows, or one dead letter in their place. Any
+     * other has that or nothing, and nothing if it was refused.
+     */
+    void check(CheckedTable table, List<Found> rows, List<Long> letters, long due) {
+        Map<Long, List<String>> found = new TreeMap<>();
+        rows.forEach(row -> found.computeIfAbsent(row.number(), n -> new ArrayList<>()).add(row.content()));
+        letters.forEach(number -> found.computeIfAbsent(number, n -> new ArrayList<>()).add(DEAD_LETTER));
+        turns.forEach((number, turn) -> {
+            if (turn < due) {
+                found.putIfAbsent(number, List.of());
+            }
+        });
+        List<String> faults = found.entrySet().stream()
+                .filter(entry -> !isRight(table, entry.getKey(), entry.getValue()))
+                .map(entry -> describe(entry.getKey()) + " has " + entry.getValue())
+                .toList();
+        assertThat(rows).as("rows of " + table.name()).isNotEmpty();
+        assertThat(faults.subList(0, Math.min(faults.size(), 10)))
+                .as("the first of %d faults in the %d rows of %s", faults.size(), rows.size(), table.name())
+                .isEmpty();
+    }
+
+    private boolean isRight(CheckedTable table, long number, List<String> found) {
+        Facts message = sent.get(number);
+        if (message == null || refused.contains(number)) {
+            return false;
+        }
+        List<String> expected = table.rows().apply(message);
+        return found.equals(List.of(DEAD_LETTER))
+                ? !expected.isEmpty() && table.mayRefuse(message)
+                : found.stream().sorted().toList().equals(expected.stream().sorted().toList());
+    }
+
+    private String describe(long number) {
+        if (!sent.containsKey(number)) {
+            return "The unsent " + number;
+        }
+        String answer = turns.containsKey(number) ? "acknowledged" : refused.contains(number) ? "refused" : "unanswered";
+        return "The " + answer + " " + sent.get(number);
+    }
+
+    @Override
+    public String toString() {
+        Map<MessageKind, Long> kinds = turns.keySet().stream()
+                .collect(Collectors.groupingBy(number -> sent.get(number).kind(), Collectors.counting()));
+        return "%d acknowledged %s, %d refused, %d unanswered"
+                .formatted(acknowledged(), kinds, refused.size(), sent.size() - answered());
+    }
+}
