@@ -15,6 +15,7 @@ import dev.millrace.testkit.Postgres;
 import dev.millrace.testkit.SmallVolume;
 import dev.millrace.testkit.TcpProxy;
 import dev.millrace.testkit.load.Audit;
+import dev.millrace.testkit.load.Load;
 import dev.millrace.testkit.load.LoadResult;
 import dev.millrace.testkit.load.LoadRun;
 import java.io.IOException;
@@ -109,6 +110,35 @@ class FullDiskIT {
 
         Files.delete(filler());
         node.process().awaitUntil("room in the log", () -> !isFull());
+        assertThat(publishOne().stderr()).isEmpty();
+        assertThat(node.awaitNumber("SELECT count(*) FROM messages", 2)).isEqualTo(2);
+    }
+
+    @Test
+    void readRecordsGiveWayToNewOnesToHistoryAndToABackup() {
+        mount(96);
+        node.setting("history.exclude", "video").start();
+        // It pins the log's first segment, until it is copied.
+        MosquittoClients.publish(node.mqttPort(), "-q", "1", "-r", "-t", "state", "-m", "on")
+                .orFail();
+        IntegrationApi history = new IntegrationApi(node, "messages");
+
+        // More than the volume holds, and then on until less is free than any backup needs.
+        int rounds = 0;
+        for (; rounds < 30 || volume.path().toFile().getUsableSpace() > 32 << 20; rounds++) {
+            assertThat(rounds).isLessThan(200);
+            Load.to(node.mqttPort())
+                    .topics(publisher -> "video")
+                    .messagesEach(4)
+                    .payloadSize(1 << 20)
+                    .run()
+                    .orFail();
+            history.awaitCaughtUp();
+        }
+        node.cli("backup", node.directory().resolve("backup.zip").toString())
+                .run()
+                .orFail();
+
         assertThat(publishOne().stderr()).isEmpty();
         assertThat(node.awaitNumber("SELECT count(*) FROM messages", 2)).isEqualTo(2);
     }

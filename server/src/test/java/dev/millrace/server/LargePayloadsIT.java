@@ -1,11 +1,11 @@
 package dev.millrace.server;
 
-import dev.millrace.testkit.Mosquitto;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.testkit.Database;
 import dev.millrace.testkit.MillraceProcess;
+import dev.millrace.testkit.Mosquitto;
 import dev.millrace.testkit.MosquittoClients;
 import dev.millrace.testkit.Postgres;
 import java.io.IOException;
@@ -39,7 +39,8 @@ class LargePayloadsIT {
     private static final int SIZE = (16 << 20) - 200;
 
     @AutoClose
-    private final MillraceProcess node = MillraceProcess.create().patience(Duration.ofMinutes(5)).jvmOption("-Xmx256m");
+    private final MillraceProcess node =
+            MillraceProcess.create().patience(Duration.ofMinutes(5)).jvmOption("-Xmx256m");
 
     @AutoClose
     private final Database database = Postgres.shared().createDatabase();
@@ -163,7 +164,8 @@ class LargePayloadsIT {
             awaitPassed(forwarder, 1);
             awaitPassed(table, 1);
             assertThat(forwarder.deadLetters()).isEmpty();
-            String letter = table.path() + "/dead-letters/" + table.deadLetters().get(0).get("id");
+            String letter =
+                    table.path() + "/dead-letters/" + table.deadLetters().get(0).get("id");
 
             assertThat(node.api().get(letter).body()).hasSizeGreaterThan(6 * (SIZE - 50));
             node.kill();
@@ -171,7 +173,8 @@ class LargePayloadsIT {
             database.execute("ALTER TABLE t DROP CONSTRAINT short");
             node.api().post(table.path() + "/dead-letters/retry", "{}").orFail();
 
-            table.await("without dead letters", status -> status.get("dead_letters").asInt() == 0);
+            table.await(
+                    "without dead letters", status -> status.get("dead_letters").asInt() == 0);
             assertThat(database.column("SELECT md5(text) FROM t")).containsExactly(md5(payload));
         }
     }

@@ -1,11 +1,19 @@
 package dev.millrace.log.internal;
 
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+
 /** How the log stands with its file system. The writer measures, and any thread may ask. */
 final class Headroom {
+    /** Before a segment goes, the broker may have to copy from it and write a checkpoint. */
+    private static final int SECONDS_FOR_A_DELETION = 10;
+
     private final Disk disk;
     private final Extent extent;
+    private final Semaphore deletions = new Semaphore(0);
 
     private volatile long wantedFree;
+    private volatile long wantedForAFile;
     private volatile Volume volume = Volume.UNKNOWN;
 
     /** The offset at which the log would have filled the volume. Only others' files and deletions move it. */
@@ -24,6 +32,32 @@ final class Headroom {
         wantedFree = bytes;
     }
 
+    /** Returns when a file of that size fits beside the reserve, or when the writer has stopped deleting for it. */
+    synchronized void makeRoom(long bytes) throws InterruptedException {
+        Volume now = disk.volume();
+        long logSize = extent.synced() - extent.segments().start();
+        if (now.free() + logSize < bytes) {
+            // Records would go in vain.
+            return;
+        }
+        deletions.drainPermits();
+        wantedForAFile = bytes + now.reserve();
+        try {
+            boolean deleting = true;
+            while (deleting && disk.volume().free() < wantedForAFile) {
+                deleting = deletions.tryAcquire(SECONDS_FOR_A_DELETION, TimeUnit.SECONDS);
+            }
+        } finally {
+            wantedForAFile = 0;
+        }
+    }
+
+    void deleted() {
+        if (wantedForAFile > 0) {
+            deletions.release();
+        }
+    }
+
     void measure() {
         Volume now = disk.volume();
         volume = now;
@@ -36,7 +70,7 @@ final class Headroom {
     /** Whether records that nobody holds should go early. */
     boolean isShort() {
         Volume now = volume;
-        return now.free() < Math.max(wantedFree, now.margin());
+        return now.free() < Math.max(Math.max(wantedFree, wantedForAFile), now.margin());
     }
 
     /** Whether a log that ends at this offset is into the reserve. */

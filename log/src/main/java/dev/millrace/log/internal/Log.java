@@ -78,6 +78,15 @@ public final class Log implements AutoCloseable {
         headroom.leaveFree(bytes);
     }
 
+    /** Has records that nobody holds give way to a file of that size. It waits for that, and may not gain enough. */
+    public void makeRoom(long bytes) {
+        try {
+            headroom.makeRoom(bytes);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
     /** Allows deletion. Call it once every hold is registered. */
     public void startRetention() {
         retention.start();

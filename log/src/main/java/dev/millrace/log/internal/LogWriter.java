@@ -185,6 +185,7 @@ final class LogWriter {
             disk.delete(segment.name());
             // One at a time, or a power cut could bring back an older segment and leave a hole after it.
             disk.syncDirectory();
+            headroom.deleted();
         }
         headroom.measure();
         retention.assess(clock.millis());

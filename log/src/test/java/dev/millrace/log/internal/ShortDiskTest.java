@@ -57,6 +57,21 @@ class ShortDiskTest {
     }
 
     @Test
+    void readRecordsMakeRoomForAFileUnlessItCannotFit() {
+        SimulatedLog rig = onSmallVolume(WhenFull.REFUSE);
+        offer(rig, VOLUME);
+        long start = rig.log.start();
+        rig.log.startWriter();
+        try (Log log = rig.log) {
+            log.makeRoom(2 * VOLUME);
+            assertThat(log.start()).isEqualTo(start);
+
+            log.makeRoom(VOLUME / 2);
+            assertThat(free(rig)).isBetween(VOLUME / 2L, VOLUME / 4L * 3);
+        }
+    }
+
+    @Test
     void heldRecordsStayAndNewOnesAreRefusedWhileThereIsRoomToRecover() {
         SimulatedLog rig = onSmallVolume(WhenFull.REFUSE);
         rig.disk.put("history", new byte[VOLUME / 2]);

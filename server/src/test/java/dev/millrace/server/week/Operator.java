@@ -161,38 +161,48 @@ final class Operator {
         long due = model.acknowledged();
         int downsBefore = downs.get();
         Path archive = site.node.directory().resolve("backup.zip");
-        archived = CompletableFuture.supplyAsync(() -> {
-            Finished command = site.node.cli("backup", archive.toString()).start().awaitExit(PlantSite.PATIENCE);
-            if (command.status() != 0 && downs.get() != downsBefore) {
-                assertThat(archive).doesNotExist();
-                return false;
-            }
-            command.orFail();
-            return true;
-        }, IN_BACKGROUND);
-        backup = archived.thenAcceptAsync(made -> {
-            if (made) {
-                site.checkBackup(archive, model, due);
-                Unchecked.run(() -> Files.delete(archive));
-                backupsChecked.incrementAndGet();
-            }
-        }, IN_BACKGROUND);
+        archived = CompletableFuture.supplyAsync(
+                () -> {
+                    Finished command =
+                            site.node.cli("backup", archive.toString()).start().awaitExit(PlantSite.PATIENCE);
+                    if (command.status() != 0 && downs.get() != downsBefore) {
+                        assertThat(archive).doesNotExist();
+                        return false;
+                    }
+                    command.orFail();
+                    return true;
+                },
+                IN_BACKGROUND);
+        backup = archived.thenAcceptAsync(
+                made -> {
+                    if (made) {
+                        site.checkBackup(archive, model, due);
+                        Unchecked.run(() -> Files.delete(archive));
+                        backupsChecked.incrementAndGet();
+                    }
+                },
+                IN_BACKGROUND);
     }
 
     private void query() {
         query.join();
         int downsBefore = downs.get();
         String sql = HEAVY_QUERIES.get(random.nextInt(HEAVY_QUERIES.size()));
-        query = CompletableFuture.runAsync(() -> {
-            try {
-                Api.Reply reply = site.node.api().post("/api/sql", PlantSite.json(Map.of("sql", sql, "timeout", "2s")));
-                assertThat(reply.status()).as(sql + " gave " + reply.body()).isIn(200, 400);
-            } catch (IllegalStateException | AssertionError e) {
-                if (downs.get() == downsBefore) {
-                    throw e;
-                }
-            }
-        }, IN_BACKGROUND);
+        query = CompletableFuture.runAsync(
+                () -> {
+                    try {
+                        Api.Reply reply =
+                                site.node.api().post("/api/sql", PlantSite.json(Map.of("sql", sql, "timeout", "2s")));
+                        assertThat(reply.status())
+                                .as(sql + " gave " + reply.body())
+                                .isIn(200, 400);
+                    } catch (IllegalStateException | AssertionError e) {
+                        if (downs.get() == downsBefore) {
+                            throw e;
+                        }
+                    }
+                },
+                IN_BACKGROUND);
     }
 
     private void replay(CheckedTable table) {
@@ -218,8 +228,7 @@ final class Operator {
             strict = wanted;
             // A transaction that the frozen network holds open would keep the table locked.
             site.network.thaw();
-            String change =
-                    wanted ? "ADD " + CheckedTable.PLAUSIBLE + " NOT VALID" : "DROP CONSTRAINT plausible";
+            String change = wanted ? "ADD " + CheckedTable.PLAUSIBLE + " NOT VALID" : "DROP CONSTRAINT plausible";
             STRICT.forEach(table -> site.database.execute("ALTER TABLE " + table.name() + " " + change));
         }
     }
@@ -235,8 +244,8 @@ final class Operator {
                         .awaitUntil(
                                 "the dead letters",
                                 () -> STRICT.stream()
-                                        .allMatch(table ->
-                                                PlantSite.letters(site.node, table).contains(number))));
+                                        .allMatch(table -> PlantSite.letters(site.node, table)
+                                                .contains(number))));
         STRICT.forEach(table -> site.integration(table).edit("topics", CheckedTable.PLANT));
     }
 

@@ -86,7 +86,13 @@ final class Plant implements AutoCloseable {
         return kind.make(numbers.incrementAndGet(), size, random);
     }
 
-    private void start(String name, Random seeds, Duration pace, int window, BooleanSupplier due, Function<Random, PlantMessage> next) {
+    private void start(
+            String name,
+            Random seeds,
+            Duration pace,
+            int window,
+            BooleanSupplier due,
+            Function<Random, PlantMessage> next) {
         Random random = new Random(seeds.nextLong());
         devices.add(Daemons.start(name, () -> {
             Semaphore inFlight = new Semaphore(window);

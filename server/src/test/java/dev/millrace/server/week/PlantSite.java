@@ -2,8 +2,8 @@ package dev.millrace.server.week;
 
 import dev.millrace.server.IntegrationApi;
 import dev.millrace.server.internal.Json;
-import dev.millrace.server.week.WeekModel.Found;
 import dev.millrace.server.week.CheckedTable.Place;
+import dev.millrace.server.week.WeekModel.Found;
 import dev.millrace.testkit.Database;
 import dev.millrace.testkit.MillraceProcess;
 import dev.millrace.testkit.MosquittoClients;
@@ -46,7 +46,10 @@ final class PlantSite implements AutoCloseable {
     }
 
     private static MillraceProcess smallNode() {
-        return MillraceProcess.create().patience(PATIENCE).jvmOption("-Xmx256m").setting("history.exclude", "camera/video/#");
+        return MillraceProcess.create()
+                .patience(PATIENCE)
+                .jvmOption("-Xmx256m")
+                .setting("history.exclude", "camera/video/#");
     }
 
     void open() {
@@ -109,7 +112,10 @@ final class PlantSite implements AutoCloseable {
                         "t"))
                 .toList();
         try (MillraceProcess restored = smallNode().config(json(Map.of("integrations", off)))) {
-            restored.cli("restore", archive.toString()).start().awaitExit(PATIENCE).orFail();
+            restored.cli("restore", archive.toString())
+                    .start()
+                    .awaitExit(PATIENCE)
+                    .orFail();
             restored.start();
             for (CheckedTable table : CheckedTable.ALL) {
                 if (table.place() == Place.EMBEDDED) {

@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.server.week.PlantMessage.Facts;
 import java.util.ArrayList;
-import java.util.TreeMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
@@ -52,8 +52,10 @@ final class WeekModel {
      */
     void check(CheckedTable table, List<Found> rows, List<Long> letters, long due) {
         Map<Long, List<String>> found = new TreeMap<>();
-        rows.forEach(row -> found.computeIfAbsent(row.number(), n -> new ArrayList<>()).add(row.content()));
-        letters.forEach(number -> found.computeIfAbsent(number, n -> new ArrayList<>()).add(DEAD_LETTER));
+        rows.forEach(row ->
+                found.computeIfAbsent(row.number(), n -> new ArrayList<>()).add(row.content()));
+        letters.forEach(
+                number -> found.computeIfAbsent(number, n -> new ArrayList<>()).add(DEAD_LETTER));
         turns.forEach((number, turn) -> {
             if (turn < due) {
                 found.putIfAbsent(number, List.of());
@@ -77,14 +79,18 @@ final class WeekModel {
         List<String> expected = table.rows().apply(message);
         return found.equals(List.of(DEAD_LETTER))
                 ? !expected.isEmpty() && table.mayRefuse(message)
-                : found.stream().sorted().toList().equals(expected.stream().sorted().toList());
+                : found.stream()
+                        .sorted()
+                        .toList()
+                        .equals(expected.stream().sorted().toList());
     }
 
     private String describe(long number) {
         if (!sent.containsKey(number)) {
             return "The unsent " + number;
         }
-        String answer = turns.containsKey(number) ? "acknowledged" : refused.contains(number) ? "refused" : "unanswered";
+        String answer =
+                turns.containsKey(number) ? "acknowledged" : refused.contains(number) ? "refused" : "unanswered";
         return "The " + answer + " " + sent.get(number);
     }
 

@@ -63,6 +63,9 @@ final class Snapshot implements Closeable {
      */
     static Snapshot ofRunning(HeldDirectory directory, ControlStore store, Log log, Embedded embedded)
             throws IOException {
+        long database =
+                EmbeddedDatabase.exists(directory.path()) ? embedded.get().roomForBackup() : 0;
+        log.makeRoom(store.size() + database);
         Path copies = Files.createTempDirectory(directory.temporary(), "backup");
         try {
             return of(snapshot -> {

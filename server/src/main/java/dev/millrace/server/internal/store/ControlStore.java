@@ -180,6 +180,12 @@ public final class ControlStore implements AutoCloseable {
         }
     }
 
+    /** In bytes, which is the most that a copy takes. */
+    public long size() {
+        return first("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size", row -> row.getLong(1))
+                .orElseThrow();
+    }
+
     /** Copies the store to a new file. Nothing changes in it from the start of the given step until the copy is made. */
     public synchronized void copyTo(Path copy, Runnable atTheSameMoment) {
         atTheSameMoment.run();

@@ -196,17 +196,21 @@ public final class EmbeddedDatabase implements NodeDatabase, AutoCloseable {
         return sql;
     }
 
+    /** The bytes that {@link #backupTo} would now take. The write-ahead log counts twice, as it is folded into the copy. */
+    public long roomForBackup() {
+        Path original = directory.resolve(FILE);
+        return original.toFile().length()
+                + 2 * DuckFile.logOf(original).toFile().length()
+                + BACKUP_RESERVE;
+    }
+
     /**
      * Copies the database as of one moment, and checks the copy.
      *
      * @param moment runs the quick step that it is given, which fixes that moment, along with whatever must share it
      */
     public synchronized void backupTo(Path copy, Consumer<Runnable> moment) {
-        Path original = directory.resolve(FILE);
-        // The log counts twice, since it is folded into the copy.
-        long needed = original.toFile().length()
-                + 2 * DuckFile.logOf(original).toFile().length()
-                + BACKUP_RESERVE;
+        long needed = roomForBackup();
         try {
             long free = Files.getFileStore(copy.resolveSibling(".")).getUsableSpace();
             if (free < needed) {
