@@ -21,6 +21,7 @@ class ControlCommandsTest {
             strings = {
                 "dev.millrace.integrations.internal.store.IntegrationCommand",
                 "dev.millrace.server.internal.logins.LoginStore$Command",
+                "dev.millrace.server.internal.tokens.TokenStore$TokenChange",
                 "dev.millrace.server.internal.devices.StoredJournal$Command"
             })
     void commandsAreRecordsOfPlainData(String family) throws ClassNotFoundException {

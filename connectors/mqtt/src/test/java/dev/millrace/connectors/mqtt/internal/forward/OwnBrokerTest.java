@@ -6,6 +6,10 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.core.internal.message.Provenance;
+import dev.millrace.core.internal.message.MessageProperties;
+import dev.millrace.core.internal.message.Client;
+import java.util.stream.Stream;
 import dev.millrace.connectors.mqtt.internal.forward.Outlet.Unfit;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
@@ -54,6 +58,21 @@ class OwnBrokerTest {
 
         assertThat(published).containsExactly("a", "b");
         assertThat(forwarder.rejected).isEmpty();
+    }
+
+    @Test
+    void aMessageIsNotTakenForAnotherThatItsProducerGaveTheSameId() {
+        refusals.put("b", new MillraceException("the log is full"));
+        Forwarder forwarder = new Forwarder("broker", this::publish);
+        List<Message> batch = Stream.of("a", "b")
+                .map(topic -> new Message("same", 0, Forwarder.NODE, Client.UNKNOWN, topic, new byte[0], 1, false, MessageProperties.NONE, new Provenance("queue", "same", Map.of())))
+                .toList();
+
+        assertThatThrownBy(() -> forwarder.commit(batch)).hasMessageContaining("the log is full");
+        refusals.clear();
+        forwarder.commit(batch);
+
+        assertThat(published).containsExactly("a", "b");
     }
 
     @ParameterizedTest
