@@ -29,6 +29,10 @@ final class LoggedMessages {
 
     private final List<Gap> gaps = new ArrayList<>();
     private final Set<String> undone = new HashSet<>();
+
+    /** The ids on each branch of the log, in order. A restore leaves one and begins the next. */
+    private final List<List<String>> branches = new ArrayList<>(List.of(new ArrayList<>()));
+
     private String position;
 
     /** Call it after each sync and start, before retention can take what is new. */
@@ -42,10 +46,25 @@ final class LoggedMessages {
                 assertThat(logged.getOrDefault(entry.id(), payload))
                         .as("the message with the id %s", entry.id())
                         .isEqualTo(payload);
-                logged.put(entry.id(), payload);
+                if (logged.put(entry.id(), payload) == null) {
+                    branch().add(entry.id());
+                }
             }
             position = broker.log().cursor(broker.log().synced());
         }
+    }
+
+    private List<String> branch() {
+        return branches.get(branches.size() - 1);
+    }
+
+    /** How far the log has come, for {@link #branchAt}. */
+    int length() {
+        return branch().size();
+    }
+
+    void branchAt(int length) {
+        branches.add(new ArrayList<>(branch().subList(0, length)));
     }
 
     void gapReported(Gap gap) {
@@ -82,11 +101,14 @@ final class LoggedMessages {
                     .filter(row -> row.writer().equals(UnreliableDatabase.LIVE))
                     .map(Row::id)
                     .toList();
-            assertThat(live)
-                    .as("the live flow's rows, in the log's order")
-                    .isEqualTo(logged.keySet().stream()
-                            .filter(Set.copyOf(live)::contains)
-                            .toList());
+            // Branches have no order among them: a commit from before a restore may arrive after it.
+            for (List<String> branch : branches) {
+                assertThat(live.stream().filter(Set.copyOf(branch)::contains).toList())
+                        .as("the live flow's rows, in the log's order")
+                        .isEqualTo(branch.stream()
+                                .filter(Set.copyOf(live)::contains)
+                                .toList());
+            }
         }
         assertThat(deadLetters).allMatch(id -> logged.get(id).contains(UnreliableDatabase.BAD));
     }

@@ -32,7 +32,8 @@ final class Simulation implements AutoCloseable {
 
     private record Action(int weight, Runnable run) {}
 
-    private record Backup(SimulatedDisk disk, List<RecordedStore.Recorded> stored, Set<String> acknowledged) {}
+    private record Backup(
+            SimulatedDisk disk, List<RecordedStore.Recorded> stored, Set<String> acknowledged, int logged) {}
 
     private final SimulatedBroker broker;
     private final Random random;
@@ -346,7 +347,7 @@ final class Simulation implements AutoCloseable {
     }
 
     private void backUp() {
-        backup = new Backup(broker.disk.copy(), integration.stored(), acknowledged());
+        backup = new Backup(broker.disk.copy(), integration.stored(), acknowledged(), ledger.length());
         integration.lettered.clear();
     }
 
@@ -371,6 +372,7 @@ final class Simulation implements AutoCloseable {
         later.removeAll(backup.acknowledged());
         integration.lettered.forEach(id -> later.add(ledger.payloadOf(id)));
         ledger.undo(later);
+        ledger.branchAt(backup.logged());
         restored = true;
         replays.clear();
         restart(() -> {

@@ -149,7 +149,8 @@ class ForwardingTest {
     void aRecordThatIsTooLargeDoesNotTakeAlongAnotherWithItsId() {
         Feed feed = TestCluster.newFeed(1, Map.of("max.message.bytes", "5000"));
 
-        assertThat(forward(feed, "main", List.of(message("e1", 1, 6000), message("e1", 1, 1)))).containsExactly("e1-1");
+        assertThat(forward(feed, "main", List.of(message("e1", 1, 6000), message("e1", 1, 1))))
+                .containsExactly("e1-1");
 
         assertThat(ids(execute(feed, new MemoryTable(), 1).entries())).containsExactly("e1-1");
     }

@@ -6,19 +6,19 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.millrace.core.internal.message.Provenance;
-import dev.millrace.core.internal.message.MessageProperties;
-import dev.millrace.core.internal.message.Client;
-import java.util.stream.Stream;
 import dev.millrace.connectors.mqtt.internal.forward.Outlet.Unfit;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.Message;
+import dev.millrace.core.internal.message.MessageProperties;
+import dev.millrace.core.internal.message.Provenance;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -65,7 +65,17 @@ class OwnBrokerTest {
         refusals.put("b", new MillraceException("the log is full"));
         Forwarder forwarder = new Forwarder("broker", this::publish);
         List<Message> batch = Stream.of("a", "b")
-                .map(topic -> new Message("same", 0, Forwarder.NODE, Client.UNKNOWN, topic, new byte[0], 1, false, MessageProperties.NONE, new Provenance("queue", "same", Map.of())))
+                .map(topic -> new Message(
+                        "same",
+                        0,
+                        Forwarder.NODE,
+                        Client.UNKNOWN,
+                        topic,
+                        new byte[0],
+                        1,
+                        false,
+                        MessageProperties.NONE,
+                        new Provenance("queue", "same", Map.of())))
                 .toList();
 
         assertThatThrownBy(() -> forwarder.commit(batch)).hasMessageContaining("the log is full");
