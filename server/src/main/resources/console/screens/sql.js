@@ -44,7 +44,7 @@ const EXAMPLES = [
 
 /** Keeps the digits of a number that a double cannot hold. */
 const exactly = (_, value, { source } = {}) =>
-  typeof value === "number" && /^-?\d{16,}$/.test(source) && !Number.isSafeInteger(value) ? source : value;
+  typeof value === "number" && /^-?([\d.]{16,}$|[\d.]{19})/.test(source) && String(value) !== source ? source : value;
 
 async function loadTables(signal) {
   const ask = async (sql) => (await api.post("sql", { sql }, signal)).rows;

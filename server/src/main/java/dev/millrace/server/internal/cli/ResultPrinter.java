@@ -1,11 +1,10 @@
 package dev.millrace.server.internal.cli;
 
-import dev.millrace.databases.duckdb.internal.embedded.ResultColumn;
-import dev.millrace.databases.duckdb.internal.embedded.ResultHandler;
 import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.command.TextTable;
 import dev.millrace.server.internal.query.Cells;
 import dev.millrace.server.internal.query.CsvResult;
+import dev.millrace.server.internal.query.JsonTable;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.util.LinkedHashMap;
@@ -17,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class ResultPrinter {
     /** Hands a result over, and returns whether it was truncated. */
     interface Result {
-        boolean into(ResultHandler handler) throws IOException;
+        boolean into(JsonTable handler) throws IOException;
     }
 
     private ResultPrinter() {}
@@ -41,9 +40,9 @@ final class ResultPrinter {
         return truncated;
     }
 
-    private static final class JsonRows implements ResultHandler {
+    private static final class JsonRows implements JsonTable {
         private final PrintWriter out;
-        private List<ResultColumn> columns = List.of();
+        private List<JsonTable.Heading> columns = List.of();
         private String separator = "";
 
         JsonRows(PrintWriter out) {
@@ -51,7 +50,7 @@ final class ResultPrinter {
         }
 
         @Override
-        public void columns(List<ResultColumn> columns) {
+        public void columns(List<JsonTable.Heading> columns) {
             this.columns = columns;
             out.print('[');
         }
@@ -67,12 +66,12 @@ final class ResultPrinter {
         }
     }
 
-    private static final class TableRows implements ResultHandler {
+    private static final class TableRows implements JsonTable {
         private TextTable table = new TextTable(List.of());
 
         @Override
-        public void columns(List<ResultColumn> columns) {
-            table = new TextTable(columns.stream().map(ResultColumn::name).toList());
+        public void columns(List<JsonTable.Heading> columns) {
+            table = new TextTable(columns.stream().map(JsonTable.Heading::name).toList());
         }
 
         @Override

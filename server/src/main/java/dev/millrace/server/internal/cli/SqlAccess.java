@@ -2,13 +2,14 @@ package dev.millrace.server.internal.cli;
 
 import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 
+import dev.millrace.core.internal.query.QueryLimits;
 import dev.millrace.core.internal.settings.Units;
 import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
 import dev.millrace.databases.duckdb.internal.embedded.EmbeddedSettings;
-import dev.millrace.databases.duckdb.internal.embedded.QueryLimits;
-import dev.millrace.databases.duckdb.internal.embedded.ResultHandler;
 import dev.millrace.server.internal.command.NodeClient;
 import dev.millrace.server.internal.query.JsonResult;
+import dev.millrace.server.internal.query.JsonTable;
+import dev.millrace.server.internal.query.JsonValues;
 import dev.millrace.server.internal.query.SqlRoutes;
 import dev.millrace.server.internal.store.HeldDirectory;
 import dev.millrace.server.internal.store.RunningNode;
@@ -21,7 +22,7 @@ import java.util.Map;
 /** A command's way to the embedded database, which only one process can have open. */
 sealed interface SqlAccess {
     /** Returns whether the result was truncated. */
-    boolean query(String sql, QueryLimits limits, ResultHandler handler) throws IOException;
+    boolean query(String sql, QueryLimits limits, JsonTable handler) throws IOException;
 
     void exportParquet(String sql, Path file) throws IOException;
 
@@ -30,7 +31,7 @@ sealed interface SqlAccess {
 
     record ThroughNode(RunningNode node) implements SqlAccess {
         @Override
-        public boolean query(String sql, QueryLimits limits, ResultHandler handler) throws IOException {
+        public boolean query(String sql, QueryLimits limits, JsonTable handler) throws IOException {
             try (InputStream reply = ask(sql, limits, "application/json")) {
                 return JsonResult.read(reply, handler);
             }
@@ -38,7 +39,7 @@ sealed interface SqlAccess {
 
         @Override
         public void exportParquet(String sql, Path file) throws IOException {
-            try (InputStream reply = ask(sql, SqlRoutes.CEILING, SqlRoutes.PARQUET)) {
+            try (InputStream reply = ask(sql, QueryLimits.CEILING, SqlRoutes.PARQUET)) {
                 Files.copy(reply, file, REPLACE_EXISTING);
             }
         }
@@ -60,16 +61,16 @@ sealed interface SqlAccess {
 
     record OnFiles(HeldDirectory directory, EmbeddedSettings settings) implements SqlAccess {
         @Override
-        public boolean query(String sql, QueryLimits limits, ResultHandler handler) throws IOException {
+        public boolean query(String sql, QueryLimits limits, JsonTable handler) throws IOException {
             try (EmbeddedDatabase database = EmbeddedDatabase.openReadOnly(directory.path(), settings)) {
-                return database.query(sql, limits).run(handler);
+                return database.query(sql, limits).execute(new JsonValues(handler));
             }
         }
 
         @Override
         public void exportParquet(String sql, Path file) throws IOException {
             try (EmbeddedDatabase database = EmbeddedDatabase.openReadOnly(directory.path(), settings)) {
-                database.query(sql, SqlRoutes.CEILING).exportParquet(file);
+                database.query(sql, QueryLimits.CEILING).exportParquet(file);
             }
         }
 

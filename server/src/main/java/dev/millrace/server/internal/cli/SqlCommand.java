@@ -4,10 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
-import dev.millrace.databases.duckdb.internal.embedded.QueryLimits;
+import dev.millrace.core.internal.query.QueryLimits;
 import dev.millrace.server.internal.Failures;
 import dev.millrace.server.internal.command.NodeOptions;
-import dev.millrace.server.internal.query.SqlRoutes;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -132,9 +131,9 @@ final class SqlCommand implements Runnable {
 
     private void print(SqlAccess database, PrintWriter out) throws IOException {
         // A table is laid out in memory; the other formats stream.
-        long rows = format() == Format.TABLE ? QueryLimits.DEFAULTS.rows() : SqlRoutes.CEILING.rows();
+        long rows = format() == Format.TABLE ? QueryLimits.DEFAULTS.rows() : QueryLimits.CEILING.rows();
         ResultPrinter.Result result =
-                handler -> database.query(sql, new QueryLimits(SqlRoutes.CEILING.time(), rows), handler);
+                handler -> database.query(sql, new QueryLimits(QueryLimits.CEILING.time(), rows), handler);
         boolean truncated = switch (format()) {
             case CSV -> ResultPrinter.csv(result, out);
             case JSON -> ResultPrinter.json(result, out);

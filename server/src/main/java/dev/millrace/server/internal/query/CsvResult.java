@@ -1,7 +1,5 @@
 package dev.millrace.server.internal.query;
 
-import dev.millrace.databases.duckdb.internal.embedded.ResultColumn;
-import dev.millrace.databases.duckdb.internal.embedded.ResultHandler;
 import java.io.IOException;
 import java.io.Writer;
 import java.util.ArrayList;
@@ -10,7 +8,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Writes a result as CSV that is safe to open in a spreadsheet. NULL is an empty cell, and empty text is {@code ""}. */
-public final class CsvResult implements ResultHandler {
+public final class CsvResult implements JsonTable {
     private static final Pattern FORMULA = Pattern.compile("[\\t\\r]|[\\s\\p{Z}]*+[=+\\-@＝＋－＠]");
     private static final Pattern NUMBER = Pattern.compile("[+-]?(\\d++(\\.\\d*+)?|\\.\\d++)([eE][+-]?\\d++)?");
     private static final Pattern NEEDS_QUOTES = Pattern.compile("[\",;\\t\\r\\n]");
@@ -22,8 +20,8 @@ public final class CsvResult implements ResultHandler {
     }
 
     @Override
-    public void columns(List<ResultColumn> columns) throws IOException {
-        row(new ArrayList<>(columns.stream().map(ResultColumn::name).toList()));
+    public void columns(List<JsonTable.Heading> columns) throws IOException {
+        row(new ArrayList<>(columns.stream().map(JsonTable.Heading::name).toList()));
     }
 
     @Override

@@ -1,7 +1,5 @@
 package dev.millrace.server.internal.query;
 
-import dev.millrace.databases.duckdb.internal.embedded.ResultColumn;
-import dev.millrace.databases.duckdb.internal.embedded.ResultHandler;
 import dev.millrace.server.internal.Json;
 import java.io.IOException;
 import java.io.InputStream;
@@ -19,7 +17,7 @@ import tools.jackson.databind.SerializationFeature;
 import tools.jackson.databind.json.JsonMapper;
 
 /** A result as the API sends it, written and read a row at a time. */
-public final class JsonResult implements ResultHandler {
+public final class JsonResult implements JsonTable {
     /** Not {@link Json}'s, whose limits are for requests. */
     private static final JsonMapper STREAMS = JsonMapper.builder()
             .disable(SerializationFeature.FLUSH_AFTER_WRITE_VALUE)
@@ -34,7 +32,7 @@ public final class JsonResult implements ResultHandler {
     }
 
     @Override
-    public void columns(List<ResultColumn> columns) {
+    public void columns(List<JsonTable.Heading> columns) {
         json.writeStartObject().writePOJOProperty("columns", columns).writeArrayPropertyStart("rows");
     }
 
@@ -50,11 +48,11 @@ public final class JsonResult implements ResultHandler {
     }
 
     /** Returns whether the result was truncated. */
-    public static boolean read(InputStream in, ResultHandler handler) throws IOException {
+    public static boolean read(InputStream in, JsonTable handler) throws IOException {
         try (JsonParser json = STREAMS.createParser(in)) {
             json.nextToken();
             json.nextValue();
-            handler.columns(json.readValueAs(new TypeReference<List<ResultColumn>>() {}));
+            handler.columns(json.readValueAs(new TypeReference<List<JsonTable.Heading>>() {}));
             json.nextValue();
             while (json.nextToken() == JsonToken.START_ARRAY) {
                 List<?> values = json.readValueAs(List.class);

@@ -3,10 +3,12 @@ package dev.millrace.server.internal.query;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.core.internal.ConflictException;
+import dev.millrace.core.internal.query.QueryLimits;
+import dev.millrace.core.internal.query.Spool;
+import dev.millrace.core.internal.query.SpoolSpace;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.token.Lifetime;
 import dev.millrace.databases.duckdb.internal.embedded.Query;
-import dev.millrace.databases.duckdb.internal.embedded.QueryLimits;
 import dev.millrace.server.internal.NotFoundException;
 import dev.millrace.server.internal.http.Allow;
 import dev.millrace.server.internal.http.Caller;
@@ -29,11 +31,10 @@ import java.util.concurrent.ConcurrentHashMap;
 /** Queries and statements on the embedded database. */
 public final class SqlRoutes implements Routes {
     public static final String PARQUET = "application/vnd.apache.parquet";
-    /** The most that a request may ask for. */
-    public static final QueryLimits CEILING = new QueryLimits(Duration.ofMinutes(10), 1_000_000_000);
 
     private final Embedded embedded;
     private final Path temporary;
+    private final SpoolSpace spools;
 
     /** By their tokens and the ids that they were given. Each holds a thread of the server, which bounds their number. */
     private final Map<String, Query> running = new ConcurrentHashMap<>();
@@ -41,6 +42,8 @@ public final class SqlRoutes implements Routes {
     public SqlRoutes(Embedded embedded, Path temporary) {
         this.embedded = embedded;
         this.temporary = temporary;
+        // No reserve: a disk that is nearly full is when rows must be got out.
+        this.spools = new SpoolSpace(temporary, 0);
     }
 
     @Override
@@ -69,8 +72,9 @@ public final class SqlRoutes implements Routes {
     private void query(Context request) throws IOException {
         Fields fields = Requests.fields(request);
         QueryLimits limits = new QueryLimits(
-                fields.duration("timeout", QueryLimits.DEFAULTS.time(), Duration.ofMillis(1), CEILING.time()),
-                fields.integer("max_rows", (int) QueryLimits.DEFAULTS.rows(), 1, (int) CEILING.rows()));
+                fields.duration(
+                        "timeout", QueryLimits.DEFAULTS.time(), Duration.ofMillis(1), QueryLimits.CEILING.time()),
+                fields.integer("max_rows", (int) QueryLimits.DEFAULTS.rows(), 1, (int) QueryLimits.CEILING.rows()));
         String id = keyOf(request, fields.text("id", UUID.randomUUID().toString()));
         String sql = statement(fields);
         Query query = embedded.get().query(sql, limits);
@@ -92,13 +96,22 @@ public final class SqlRoutes implements Routes {
     private void answer(Context request, Query query) throws IOException {
         String accept = Objects.requireNonNullElse(request.header("Accept"), "");
         if (accept.contains(PARQUET)) {
-            sendFile(request.contentType(PARQUET), query::exportParquet);
-        } else if (accept.contains("text/csv")) {
-            sendFile(request.contentType("text/csv; charset=utf-8"), file -> writeCsv(query, file, request));
-        } else {
-            JsonResult json =
-                    new JsonResult(request.contentType("application/json").res().getOutputStream());
-            json.finish(query.run(json));
+            sendParquet(request, query);
+            return;
+        }
+        try (Spool reply = spools.newSpool()) {
+            if (accept.contains("text/csv")) {
+                // CSV has no place to say that it was cut short.
+                request.header("Millrace-Truncated", String.valueOf(writeCsv(query, reply)));
+                request.contentType("text/csv; charset=utf-8");
+            } else {
+                JsonResult json = new JsonResult(reply.output());
+                json.finish(query.execute(new JsonValues(json)));
+                request.contentType("application/json");
+            }
+            reply.finish();
+            request.res().setContentLengthLong(reply.size());
+            reply.copyTo(request.res().getOutputStream());
         }
     }
 
@@ -111,22 +124,18 @@ public final class SqlRoutes implements Routes {
         return sql;
     }
 
-    /** CSV has no place to say that it was cut short, so that goes in a header, which must come first. */
-    private static void writeCsv(Query query, Path file, Context request) throws IOException {
-        try (Writer out = new BufferedWriter(new OutputStreamWriter(Files.newOutputStream(file), UTF_8))) {
-            request.header("Millrace-Truncated", String.valueOf(query.run(new CsvResult(out))));
-        }
+    private static boolean writeCsv(Query query, Spool reply) throws IOException {
+        Writer out = new BufferedWriter(new OutputStreamWriter(reply.output(), UTF_8));
+        boolean truncated = query.execute(new JsonValues(new CsvResult(out)));
+        out.flush();
+        return truncated;
     }
 
-    private interface Export {
-        void to(Path file) throws IOException;
-    }
-
-    private void sendFile(Context request, Export export) throws IOException {
+    private void sendParquet(Context request, Query query) throws IOException {
         Path file = temporary.resolve(UUID.randomUUID() + ".export");
         try {
-            export.to(file);
-            request.res().setContentLengthLong(Files.size(file));
+            query.exportParquet(file);
+            request.contentType(PARQUET).res().setContentLengthLong(Files.size(file));
             Files.copy(file, request.res().getOutputStream());
         } finally {
             Files.deleteIfExists(file);

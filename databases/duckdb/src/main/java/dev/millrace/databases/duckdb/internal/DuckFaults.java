@@ -14,8 +14,8 @@ public final class DuckFaults {
     private static final String OUT_OF_MEMORY = "Out of Memory";
 
     private static final Pattern ERROR = Pattern.compile("(?s)(\\b[A-Z][A-Za-z]*(?: of)?(?: [A-Za-z]+)?) Error: .*");
-    private static final Pattern WRAPPER =
-            Pattern.compile("(?s)^Invalid Input Error: Attempting to execute an unsuccessful.*?\nError: ");
+    private static final Pattern WRAPPER = Pattern.compile(
+            "(?s)^(?:Query failed: )?(?:Invalid Input Error: Attempting to execute an unsuccessful.*?\nError: )?");
     private static final Pattern APPENDER = Pattern.compile("(?s)^Appender error.*?message: (.*)");
     private static final Pattern VIOLATION = Pattern.compile("(?i)constraint (?:failed|violat)|violates .* constraint");
     private static final Pattern NO_MEMORY =

@@ -1,7 +1,10 @@
 package dev.millrace.databases.duckdb.internal.embedded;
 
-import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.query.QueryContext;
+import dev.millrace.core.internal.query.QueryEngine;
+import dev.millrace.core.internal.query.QueryException;
+import dev.millrace.core.internal.query.QueryLimits;
 import dev.millrace.databases.duckdb.internal.DuckDialect;
 import dev.millrace.databases.duckdb.internal.DuckFaults;
 import dev.millrace.databases.duckdb.internal.DuckFile;
@@ -33,7 +36,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The node's own DuckDB database. Only one process can have it open, so others ask that one over HTTP. */
-public final class EmbeddedDatabase implements NodeDatabase, AutoCloseable {
+public final class EmbeddedDatabase implements NodeDatabase, QueryEngine, AutoCloseable {
     public static final String FILE = "millrace.duckdb";
 
     private static final Logger LOG = LoggerFactory.getLogger(EmbeddedDatabase.class);
@@ -81,7 +84,7 @@ public final class EmbeddedDatabase implements NodeDatabase, AutoCloseable {
                 "SET GLOBAL TimeZone = 'UTC'",
                 "SET allowed_directories = [" + literal(scratch.directory().toString()) + "]",
                 "SET enable_external_access = false",
-                "SET allowed_configs = ['preserve_insertion_order']",
+                "SET allowed_configs = ['preserve_insertion_order', 'TimeZone']",
                 "SET lock_configuration = true");
         this.file = new DuckFile(new DuckOpener(
                 directory.resolve(FILE),
@@ -158,7 +161,12 @@ public final class EmbeddedDatabase implements NodeDatabase, AutoCloseable {
     }
 
     public Query query(String sql, QueryLimits limits) {
-        return new Query(this, queries, processes, bounded(sql), limits);
+        return prepare(sql, QueryContext.of(limits));
+    }
+
+    @Override
+    public Query prepare(String sql, QueryContext context) {
+        return new Query(this, queries, processes, bounded(sql), context);
     }
 
     /** Runs one statement on the operator's own tables, and returns how many rows it changed. */
@@ -182,16 +190,18 @@ public final class EmbeddedDatabase implements NodeDatabase, AutoCloseable {
             file.commit(connection);
             return changed;
         } catch (SQLException e) {
-            throw tooLarge.get() ? new InvalidInputException(Query.TOO_LARGE, e) : refusal(e);
+            throw tooLarge.get() ? QueryFaults.tooLarge() : QueryFaults.of(e);
         }
     }
 
     private static String bounded(String sql) {
         if (sql.length() > MAX_STATEMENT_CHARACTERS) {
-            throw new InvalidInputException("a statement has at most " + MAX_STATEMENT_CHARACTERS + " characters");
+            throw new QueryException(
+                    QueryException.Reason.TOO_LARGE,
+                    "a statement has at most " + MAX_STATEMENT_CHARACTERS + " characters");
         }
         if (sql.indexOf('\0') >= 0) {
-            throw new InvalidInputException("a statement cannot hold a NUL character");
+            throw new QueryException(QueryException.Reason.SYNTAX, "a statement cannot hold a NUL character");
         }
         return sql;
     }
@@ -253,16 +263,6 @@ public final class EmbeddedDatabase implements NodeDatabase, AutoCloseable {
 
     static String literal(String text) {
         return "'" + text.replace("'", "''") + "'";
-    }
-
-    static InvalidInputException refusal(SQLException failure) {
-        String message = DuckFaults.of(failure).message();
-        // DuckDB goes on to suggest settings that a query cannot change.
-        return new InvalidInputException(
-                DuckFaults.isOutOfMemory(failure)
-                        ? Query.TOO_LARGE + " (" + message.lines().findFirst().orElse("") + ")"
-                        : message,
-                failure);
     }
 
     @Override

@@ -34,8 +34,8 @@ final class PlainQueries {
             time_bucket timezone epoch epoch_ms to_timestamp to_milliseconds to_seconds to_minutes to_hours to_days
             to_weeks to_months to_years""");
 
-    /** Each gives a text that is about as long as its argument, at the most. */
-    static final Set<String> COPYING = words("->> json_extract_string lower upper left right substr substring trim");
+    /** Each gives a text that is about as long as its arguments, at the most. */
+    static final Set<String> COPYING = words("|| ->> json_extract_string lower upper left right substr substring trim");
 
     private static final Set<String> LIKE = words("~~ !~~");
     private static final Set<String> SERIES = words("range generate_series");
@@ -110,8 +110,14 @@ final class PlainQueries {
 
     private boolean isHarmless(JsonNode node) {
         return switch (text(node, "class")) {
-            case "CONSTANT", "COLUMN_REF", "POSITIONAL_REFERENCE", "COMPARISON", "CONJUNCTION", "BETWEEN", "CASE" ->
-                true;
+            case "CONSTANT",
+                    "PARAMETER",
+                    "COLUMN_REF",
+                    "POSITIONAL_REFERENCE",
+                    "COMPARISON",
+                    "CONJUNCTION",
+                    "BETWEEN",
+                    "CASE" -> true;
             case "STAR" -> !node.path("columns").asBoolean(false);
             case "OPERATOR" -> !text(node, "type").startsWith("ARRAY_");
             // The JSON operator -> is parsed as one, and no function that takes a real one is listed.

@@ -1,121 +1,131 @@
 package dev.millrace.databases.duckdb.internal.embedded;
 
-import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.query.PreparedQuery;
+import dev.millrace.core.internal.query.QueryContext;
+import dev.millrace.core.internal.query.QueryException;
+import dev.millrace.core.internal.query.QueryException.Reason;
+import dev.millrace.core.internal.query.ResultColumn;
+import dev.millrace.core.internal.query.ResultHandler;
+import dev.millrace.core.internal.query.ValueType;
+import dev.millrace.databases.duckdb.internal.embedded.QueryTask.Goal;
 import dev.millrace.databases.duckdb.internal.embedded.QueryWorker.End;
 import dev.millrace.sql.internal.database.Watchdog;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A user's query, run once: in this process if it is {@linkplain PlainQueries plain}, and else in a child. One that is
- * wrong, refused, too slow or too large throws {@link InvalidInputException}.
- */
-public final class Query {
-    static final String TOO_LARGE =
-            "the query needs more memory than embedded.memory_limit allows; ask for less, or raise that";
-
-    private static final ResultHandler NO_ROWS = new ResultHandler() {
-        @Override
-        public void columns(List<ResultColumn> columns) {}
-
-        @Override
-        public void row(List<@Nullable Object> values) {}
-    };
-
+/** A user's query. It runs in this process if it is {@linkplain PlainQueries plain}, and else in a child. */
+public final class Query implements PreparedQuery {
     private final EmbeddedDatabase database;
     private final RunningQueries running;
     private final QueryProcesses processes;
     private final String sql;
-    private final QueryLimits limits;
+    private final QueryContext context;
     private volatile long started;
-    private volatile @Nullable String stopped;
+    private volatile @Nullable QueryException stopped;
 
-    Query(EmbeddedDatabase database, RunningQueries running, QueryProcesses processes, String sql, QueryLimits limits) {
+    Query(
+            EmbeddedDatabase database,
+            RunningQueries running,
+            QueryProcesses processes,
+            String sql,
+            QueryContext context) {
         this.database = database;
         this.running = running;
         this.processes = processes;
         this.sql = sql;
-        this.limits = limits;
+        this.context = context;
     }
 
-    /** Streams the result, and returns whether it was cut at the limit of rows. */
-    public boolean run(ResultHandler handler) throws IOException {
-        return read(null, handler).truncated();
+    @Override
+    public List<ValueType> parameters() throws IOException {
+        return columnsFor(Goal.PARAMETERS).stream().map(ResultColumn::type).toList();
+    }
+
+    @Override
+    public List<ResultColumn> describe() throws IOException {
+        return columnsFor(Goal.COLUMNS);
+    }
+
+    private List<ResultColumn> columnsFor(Goal goal) throws IOException {
+        Decoder decoder = new Decoder(null);
+        perform(goal, null, decoder);
+        return decoder.columns;
+    }
+
+    @Override
+    public boolean execute(ResultHandler handler) throws IOException {
+        return perform(Goal.ROWS, null, new Decoder(handler)).truncated();
     }
 
     /** Writes the whole result, however many rows it has, and returns their number. */
     public long exportParquet(Path file) throws IOException {
-        return read(file, NO_ROWS).exported();
+        return perform(Goal.ROWS, file, new Decoder(null)).exported();
     }
 
-    /** Any thread may call this, at any time. */
+    @Override
     public void cancel() {
         stop("the query was cancelled");
+        running.wake();
     }
 
     void stop(String reason) {
-        stopped = reason;
+        stopped = new QueryException(Reason.ENDED, reason);
     }
 
-    private End read(@Nullable Path parquet, ResultHandler handler) throws IOException {
+    private End perform(Goal goal, @Nullable Path parquet, Decoder decoder) throws IOException {
+        QueryTask task = new QueryTask(goal, sql, context.limits().rows(), context.zone(), context.definitions());
         started = System.nanoTime();
-        running.admit(this, limits.time());
+        running.admit(this, context);
+        if (context.patient()) {
+            started = System.nanoTime();
+        }
         try {
             try (Connection connection = database.connect()) {
-                if (parquet == null && PlainQueries.includes(connection, sql)) {
-                    return runHere(connection, handler);
+                if (parquet == null && task.definitions().isEmpty() && PlainQueries.includes(connection, sql)) {
+                    return performHere(connection, task, decoder);
                 }
             }
             End end = processes
-                    .run(sql, limits.rows(), parquet, handler, this::isStopped)
-                    .orElseThrow(() -> new InvalidInputException(String.valueOf(stopped)));
+                    .run(task, parquet, decoder, this::isStopped)
+                    .orElseThrow(() -> Objects.requireNonNull(stopped));
             if (end.error() != null) {
-                throw end.refused() ? new InvalidInputException(end.error()) : new MillraceException(end.error());
+                throw end.reason() == null
+                        ? new MillraceException(end.error())
+                        : new QueryException(end.reason(), end.error());
             }
             return end;
         } catch (SQLException e) {
             requireNotStopped();
-            throw EmbeddedDatabase.refusal(e);
+            throw QueryFaults.of(e);
         } finally {
             running.ended(this);
         }
     }
 
-    private End runHere(Connection connection, ResultHandler handler) throws SQLException, IOException {
+    private End performHere(Connection connection, QueryTask task, Decoder decoder) throws SQLException, IOException {
         BooleanSupplier tooLarge = database.memoryAlarm(connection);
         running.sharesMemory(this);
-        try (Statement statement = connection.createStatement();
-                Watchdog ignored = new Watchdog(Duration.ZERO, () -> watch(statement, tooLarge))) {
-            HeldResult held = new HeldResult(statement, begin(statement, sql), limits.rows());
-            handler.columns(held.columns());
-            held.read(row -> {
-                requireNotStopped();
-                handler.row(row);
-            });
-            return new End(held.truncated(), 0, null, false);
+        try (Watchdog ignored = new Watchdog(Duration.ZERO, () -> watch(connection, tooLarge))) {
+            return new End(task.perform(connection, decoder), 0, null, null);
         }
     }
 
-    /** Returns what to select from. As the argument of query(), the text can be nothing but one SELECT. */
-    static String begin(Statement statement, String sql) throws SQLException {
-        statement.execute("BEGIN READ ONLY");
-        return "query(" + EmbeddedDatabase.literal(sql) + ")";
-    }
-
-    private void watch(Statement statement, BooleanSupplier tooLarge) throws SQLException {
+    private void watch(Connection connection, BooleanSupplier tooLarge) throws SQLException {
         if (stopped == null && tooLarge.getAsBoolean()) {
-            stopped = TOO_LARGE;
+            stopped = QueryFaults.tooLarge();
         }
         if (isStopped()) {
-            statement.cancel();
+            StreamedRows.interrupt(connection);
         }
     }
 
@@ -124,19 +134,51 @@ public final class Query {
     }
 
     private boolean isStopped() {
-        if (stopped == null && isOlderThan(limits.time())) {
-            stopped = "the query ran past its time limit of " + limits.time().toMillis() / 1000.0 + " s";
+        Duration limit = context.limits().time();
+        if (stopped == null && isOlderThan(limit)) {
+            stop("the query ran past its time limit of " + limit.toMillis() / 1000.0 + " s");
         }
         if (stopped == null && database.isInvalidated()) {
-            stopped = "the query was ended because the database had to be opened again";
+            stop("the query was ended because the database had to be opened again");
         }
         return stopped != null;
     }
 
-    private void requireNotStopped() {
-        String reason = stopped;
+    void requireNotStopped() {
+        QueryException reason = stopped;
         if (reason != null) {
-            throw new InvalidInputException(reason);
+            throw reason;
+        }
+    }
+
+    private final class Decoder implements QueryTask.Receiver {
+        private final @Nullable ResultHandler handler;
+        private final List<ResultColumn> columns = new ArrayList<>();
+        private List<ValueForm> forms = List.of();
+
+        Decoder(@Nullable ResultHandler handler) {
+            this.handler = handler;
+        }
+
+        @Override
+        public void columns(List<String> names, List<String> types) throws IOException {
+            forms = types.stream().map(ValueForm::new).toList();
+            for (int i = 0; i < names.size(); i++) {
+                columns.add(new ResultColumn(names.get(i), forms.get(i).type()));
+            }
+            if (handler != null) {
+                handler.columns(columns);
+            }
+        }
+
+        @Override
+        public void row(@Nullable Object[] values) throws IOException {
+            requireNotStopped();
+            for (int i = 0; i < values.length; i++) {
+                Object carried = values[i];
+                values[i] = carried == null ? null : forms.get(i).decode(carried);
+            }
+            Objects.requireNonNull(handler).row(Arrays.asList(values));
         }
     }
 }

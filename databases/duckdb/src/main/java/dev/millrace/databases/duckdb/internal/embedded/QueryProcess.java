@@ -1,7 +1,5 @@
 package dev.millrace.databases.duckdb.internal.embedded;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.millrace.core.internal.FileTrees;
 import dev.millrace.databases.duckdb.internal.embedded.QueryWorker.End;
 import dev.millrace.databases.duckdb.internal.embedded.QueryWorker.Request;
@@ -61,22 +59,17 @@ final class QueryProcess implements AutoCloseable {
         }
     }
 
-    /** Is empty if the process ended first. What it throws is the handler's. */
-    @SuppressWarnings("unchecked")
-    Optional<End> ask(Request request, ResultHandler handler) throws IOException {
+    /** Is empty if the process ended first. What it throws is the receiver's. */
+    Optional<End> ask(Request request, QueryTask.Receiver receiver) throws IOException {
         answering = false;
         for (Object reply = next(request); reply != null; reply = next(null)) {
             answering = true;
             if (reply instanceof End end) {
                 return Optional.of(end);
-            } else if (reply instanceof Object[] values) {
-                List<@Nullable Object> row = new ArrayList<>(values.length);
-                for (Object value : values) {
-                    row.add(value instanceof byte[] text ? new String(text, UTF_8) : value);
-                }
-                handler.row(row);
+            } else if (reply instanceof QueryPipe.Columns columns) {
+                receiver.columns(columns.names(), columns.types());
             } else {
-                handler.columns((List<ResultColumn>) reply);
+                receiver.row((Object[]) reply);
             }
         }
         return Optional.empty();
@@ -95,7 +88,7 @@ final class QueryProcess implements AutoCloseable {
             if (replies == null) {
                 replies = new ObjectInputStream(process.getInputStream());
             }
-            return replies.readObject();
+            return QueryPipe.read(replies);
         } catch (IOException | ClassNotFoundException e) {
             LOG.debug("The query process {} has ended", process.pid(), e);
             return null;

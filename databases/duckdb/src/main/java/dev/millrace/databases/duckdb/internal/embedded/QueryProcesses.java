@@ -1,6 +1,5 @@
 package dev.millrace.databases.duckdb.internal.embedded;
 
-import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.databases.duckdb.internal.DuckFile;
 import dev.millrace.databases.duckdb.internal.embedded.QueryWorker.End;
@@ -11,6 +10,7 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -22,7 +22,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Runs queries in child processes, which together stay within the memory limit. One is kept ready for a while. */
+/** Runs queries in child processes, which together stay within the memory limit. Each is kept ready for a while. */
 final class QueryProcesses implements AutoCloseable {
     private static final Duration KEPT_READY = Duration.ofMinutes(1);
     private static final Duration PAUSE = Duration.ofMillis(20);
@@ -44,7 +44,10 @@ final class QueryProcesses implements AutoCloseable {
     private final List<QueryProcess> busy = new ArrayList<>();
 
     private final Map<QueryProcess, Fate> fates = new HashMap<>();
-    private @Nullable QueryProcess ready;
+
+    /** With the number of its last use. The one used last is taken first, so that the others can retire. */
+    private final Map<QueryProcess, Long> ready = new HashMap<>();
+
     private long uses;
     private boolean closed;
 
@@ -59,7 +62,7 @@ final class QueryProcesses implements AutoCloseable {
     }
 
     /** Is empty if it was stopped. */
-    Optional<End> run(String sql, long rows, @Nullable Path parquet, ResultHandler handler, BooleanSupplier stopped)
+    Optional<End> run(QueryTask task, @Nullable Path parquet, QueryTask.Receiver receiver, BooleanSupplier stopped)
             throws SQLException, IOException {
         Fate fate = null;
         while (!stopped.getAsBoolean()) {
@@ -74,14 +77,13 @@ final class QueryProcesses implements AutoCloseable {
                     own.directory().toString(),
                     memoryEach,
                     parquet == null ? threads : 1,
-                    sql,
-                    rows,
+                    task,
                     parquet == null ? null : parquet.toAbsolutePath().toString());
             Optional<End> end = Optional.empty();
             try (DuckFile.Share ignored = file.share()) {
                 QueryProcess process = take();
                 try (Watchdog watchdog = new Watchdog(Duration.ZERO, () -> watch(process, stopped))) {
-                    end = process.ask(request, handler);
+                    end = process.ask(request, receiver);
                 } finally {
                     fate = giveBack(process, end.isPresent());
                     own.delete();
@@ -90,7 +92,7 @@ final class QueryProcesses implements AutoCloseable {
             if (end.isPresent() || stopped.getAsBoolean()) {
                 return end;
             } else if (fate == Fate.TOO_LARGE) {
-                throw new InvalidInputException(Query.TOO_LARGE);
+                throw QueryFaults.tooLarge();
             } else if (fate == null) {
                 throw new MillraceException("the process that ran the query ended before it had answered");
             }
@@ -106,12 +108,16 @@ final class QueryProcesses implements AutoCloseable {
         if (closed) {
             throw new MillraceException("the database is closed");
         }
-        if (ready != null && !ready.isUsable()) {
-            ready.close();
-            ready = null;
-        }
-        QueryProcess process = ready == null ? new QueryProcess() : ready;
-        ready = null;
+        Map.copyOf(ready).forEach((process, use) -> {
+            if (!process.isUsable()) {
+                retire(process, use);
+            }
+        });
+        QueryProcess process = ready.isEmpty()
+                ? new QueryProcess()
+                : Collections.max(ready.entrySet(), Map.Entry.comparingByValue())
+                        .getKey();
+        ready.remove(process);
         busy.add(process);
         return process;
     }
@@ -125,7 +131,15 @@ final class QueryProcesses implements AutoCloseable {
             process.kill();
         }
         List<QueryProcess> alive = busy.stream().filter(QueryProcess::isUsable).toList();
-        if (alive.stream().mapToLong(QueryProcess::residentBytes).sum() > residentBytes) {
+        long used = alive.stream().mapToLong(QueryProcess::residentBytes).sum();
+        if (used
+                        + ready.keySet().stream()
+                                .mapToLong(QueryProcess::residentBytes)
+                                .sum()
+                > residentBytes) {
+            ready.keySet().forEach(QueryProcess::kill);
+        }
+        if (used > residentBytes) {
             QueryProcess largest = alive.stream()
                     .max(Comparator.comparingLong(QueryProcess::residentBytes))
                     .orElseThrow();
@@ -146,15 +160,11 @@ final class QueryProcesses implements AutoCloseable {
         synchronized (this) {
             busy.remove(process);
             fate = fates.remove(process);
-            if (finished
-                    && process.isUsable()
-                    && ready == null
-                    && !closed
-                    && process.residentBytes() < ResidentMemory.OVERHEAD / 2) {
-                ready = process;
+            if (finished && process.isUsable() && !closed && process.residentBytes() < ResidentMemory.OVERHEAD / 2) {
                 long use = ++uses;
+                ready.put(process, use);
                 CompletableFuture.delayedExecutor(KEPT_READY.toSeconds(), TimeUnit.SECONDS)
-                        .execute(() -> retire(use));
+                        .execute(() -> retire(process, use));
                 return null;
             }
         }
@@ -163,17 +173,17 @@ final class QueryProcesses implements AutoCloseable {
         return fate == Fate.DISPLACED && process.isAnswering() ? Fate.TOO_LARGE : fate;
     }
 
-    private synchronized void retire(long use) {
-        if (use == uses && ready != null) {
-            ready.close();
-            ready = null;
+    private synchronized void retire(QueryProcess process, long use) {
+        if (ready.remove(process, use)) {
+            process.close();
         }
     }
 
     @Override
     public synchronized void close() {
         closed = true;
-        retire(uses);
+        ready.keySet().forEach(QueryProcess::close);
+        ready.clear();
         busy.forEach(QueryProcess::close);
     }
 }

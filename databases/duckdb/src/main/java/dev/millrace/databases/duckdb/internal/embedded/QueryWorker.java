@@ -1,10 +1,8 @@
 package dev.millrace.databases.duckdb.internal.embedded;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.millrace.core.internal.DaemonThreads;
 import dev.millrace.core.internal.FileTrees;
-import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.query.QueryException;
 import java.io.BufferedOutputStream;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -18,19 +16,18 @@ import java.nio.file.StandardCopyOption;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The program of a {@link QueryProcess}. For each request on its input, it opens the database to read, runs the query, and
- * answers on its output with the columns, an array for each row, and an {@link End}.
+ * answers on its output, which is a {@link QueryPipe}.
  */
 final class QueryWorker {
     private static final int BUFFER_BYTES = 64 << 10;
 
-    private final ObjectOutputStream out;
+    private final QueryPipe out;
 
     /** With a Parquet file, the result goes there. */
     record Request(
@@ -38,19 +35,18 @@ final class QueryWorker {
             String scratch,
             long memoryLimit,
             int threads,
-            String sql,
-            long rows,
-            @Nullable String parquet)
-            implements Serializable {}
+            QueryTask task,
+            @Nullable String parquet) implements Serializable {}
 
     /**
      * Sent once the database is closed again.
      *
-     * @param refused whether the error is the query's own
+     * @param reason null unless the error is the query's own
      */
-    record End(boolean truncated, long exported, @Nullable String error, boolean refused) implements Serializable {}
+    record End(boolean truncated, long exported, @Nullable String error, QueryException.@Nullable Reason reason)
+            implements Serializable {}
 
-    private QueryWorker(ObjectOutputStream out) {
+    private QueryWorker(QueryPipe out) {
         this.out = out;
     }
 
@@ -63,11 +59,10 @@ final class QueryWorker {
             // If the machine runs out of memory first, Linux then ends this process rather than the node.
             Files.writeString(scoreFile, "1000");
         }
-        QueryWorker worker = new QueryWorker(new ObjectOutputStream(
-                new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), BUFFER_BYTES)));
+        QueryWorker worker = new QueryWorker(new QueryPipe(new ObjectOutputStream(
+                new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), BUFFER_BYTES))));
         while (true) {
-            worker.send(worker.answer(requests.take()));
-            worker.out.flush();
+            worker.out.end(worker.answer(requests.take()));
         }
     }
 
@@ -94,23 +89,28 @@ final class QueryWorker {
                 EmbeddedDatabase.openForWorker(Path.of(request.directory()), Path.of(request.scratch()), settings)) {
             return run(database, request);
         } catch (SQLException e) {
-            return new End(false, 0, EmbeddedDatabase.refusal(e).getMessage(), true);
+            return failed(QueryFaults.of(e));
         } catch (IOException | RuntimeException e) {
-            return new End(false, 0, String.valueOf(e.getMessage()), e instanceof InvalidInputException);
+            return failed(e);
         }
+    }
+
+    private static End failed(Exception failure) {
+        return new End(
+                false,
+                0,
+                String.valueOf(failure.getMessage()),
+                failure instanceof QueryException own ? own.reason() : null);
     }
 
     private End run(EmbeddedDatabase database, Request request) throws SQLException, IOException {
         try (Connection connection = database.connect();
                 Statement statement = connection.createStatement()) {
-            ReadGuard.check(connection, request.sql());
-            String source = Query.begin(statement, request.sql());
+            ReadGuard.check(connection, request.task().sql());
             if (request.parquet() == null) {
-                HeldResult held = new HeldResult(statement, source, request.rows());
-                send(held.columns());
-                held.read(this::sendRow);
-                return new End(held.truncated(), 0, null, false);
+                return new End(request.task().perform(connection, out), 0, null, null);
             }
+            String source = request.task().begin(statement);
             // Only so does DuckDB bound a row group in bytes. An export has one thread, which keeps the order anyway.
             statement.execute("SET preserve_insertion_order = false");
             // DuckDB may write nowhere else.
@@ -119,20 +119,7 @@ final class QueryWorker {
                     + EmbeddedDatabase.literal(made.toString())
                     + " (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE_BYTES " + request.memoryLimit() / 8 + ")");
             Files.move(made, Path.of(request.parquet()), StandardCopyOption.REPLACE_EXISTING);
-            return new End(false, rows, null, false);
+            return new End(false, rows, null, null);
         }
-    }
-
-    /** Text goes as bytes, of which the node's heap needs fewer copies. No value is an array of bytes otherwise. */
-    private void sendRow(List<@Nullable Object> values) throws IOException {
-        send(values.stream()
-                .map(value -> value instanceof String text ? text.getBytes(UTF_8) : value)
-                .toArray());
-    }
-
-    private void send(Object reply) throws IOException {
-        out.writeObject(reply);
-        // Else both ends would keep every row.
-        out.reset();
     }
 }

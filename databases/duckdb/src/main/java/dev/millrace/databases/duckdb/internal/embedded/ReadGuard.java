@@ -2,7 +2,8 @@ package dev.millrace.databases.duckdb.internal.embedded;
 
 import static dev.millrace.core.internal.Printable.quote;
 
-import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.query.QueryException;
+import dev.millrace.core.internal.query.QueryException.Reason;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -23,10 +24,11 @@ final class ReadGuard {
     static JsonNode check(Connection connection, String sql) throws SQLException {
         JsonNode parsed = parse(connection, sql);
         if (parsed.path("error_type").asString("").equals("parser")) {
-            throw new InvalidInputException(parsed.path("error_message").asString());
+            throw new QueryException(Reason.SYNTAX, parsed.path("error_message").asString());
         }
         if (parsed.path("statements").size() != 1) {
-            throw new InvalidInputException(
+            throw new QueryException(
+                    Reason.FORBIDDEN,
                     "this takes exactly one query that only reads, such as SELECT, DESCRIBE or"
                             + " SUMMARIZE, or a PIVOT that lists its values with IN; change tables of your own with sql --write");
         }
@@ -49,7 +51,7 @@ final class ReadGuard {
                 return JsonMapper.shared().readTree(result.getString(1).replaceAll(":-?Infinity\\b", ":null"));
             }
         } catch (StreamConstraintsException e) {
-            throw new InvalidInputException("the query is nested too deeply", e);
+            throw new QueryException(Reason.TOO_LARGE, "the query is nested too deeply", e);
         }
     }
 
@@ -59,8 +61,8 @@ final class ReadGuard {
         String name =
                 (table ? node.path("function") : node).path("function_name").asString("");
         if (table ? !Functions.HARMLESS_TABLES.contains(name.toLowerCase(Locale.ROOT)) : Functions.isGuarded(name)) {
-            throw new InvalidInputException(
-                    "the function " + quote(name) + " is not available: queries read only tables");
+            throw new QueryException(
+                    Reason.FORBIDDEN, "the function " + quote(name) + " is not available: queries read only tables");
         }
     }
 
@@ -72,7 +74,7 @@ final class ReadGuard {
         String path = node.path("catalog_name").asString("")
                 + node.path("schema_name").asString("") + "." + name;
         if (path.contains("/") || Functions.namesOurFile(name) || name.equalsIgnoreCase("duckdb")) {
-            throw new InvalidInputException(quote(name) + " names a file: queries read only tables");
+            throw new QueryException(Reason.FORBIDDEN, quote(name) + " names a file: queries read only tables");
         }
     }
 }

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.OutageException;
+import dev.millrace.core.internal.query.QueryLimits;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;

@@ -8,6 +8,7 @@ import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.core.internal.pipeline.Sink;
+import dev.millrace.core.internal.query.QueryLimits;
 import dev.millrace.core.internal.template.TopicSelector;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.Rows;

@@ -4,7 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.query.QueryContext;
+import dev.millrace.core.internal.query.QueryLimits;
+import dev.millrace.core.internal.query.ResultColumn;
+import dev.millrace.core.internal.query.ResultHandler;
+import dev.millrace.core.internal.query.ValueType;
 import java.io.IOException;
+import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -12,8 +18,13 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -39,17 +50,62 @@ class QueryTest {
         database.close();
     }
 
+    /** Each is read in the node, where its type alone allows that, and in a child process. */
+    @ParameterizedTest
+    @ValueSource(strings = {"", "WHERE repeat('x', 1) = 'x'"})
+    void givesEachValueAsItsOwnType(String condition) {
+        database.write("""
+                CREATE OR REPLACE TABLE typed AS SELECT TIMESTAMPTZ '2026-01-02 04:04:05.5+01' AS t, DATE '1969-12-31' d,
+                  'a'::BLOB b, 12345678.123456789012345678901 n, 'nan'::DOUBLE f, 18446744073709551615::UBIGINT u,
+                  [1, NULL] l, {'a': true} s, '{}'::JSON j, INTERVAL 1 DAY i, NULL z, 'it''s é' x, 1.1::FLOAT r,
+                  TIME '24:00:00' c, '-infinity'::TIMESTAMP m, TIMESTAMP_NS '2026-01-02 03:04:05.123456789' ns,
+                  ['infinity'::DATE] ds, [-0.5, 'inf'::DOUBLE] fs, NULL::INT[] nl, true o""");
+        Results results = Results.of(database, "FROM typed " + condition + " -- a comment;\n;");
+        assertThat(results.columns.get(3))
+                .isEqualTo(
+                        new ResultColumn("n", new ValueType("DECIMAL(29,21)", ValueType.Kind.DECIMAL, false, 29, 21)));
+        assertThat(results.rows.get(0))
+                .containsExactly(
+                        Instant.parse("2026-01-02T03:04:05.5Z"),
+                        LocalDate.of(1969, 12, 31),
+                        new byte[] {'a'},
+                        new BigDecimal("12345678.123456789012345678901"),
+                        Double.NaN,
+                        new BigDecimal("18446744073709551615"),
+                        Arrays.asList(1, null),
+                        Map.of("a", true),
+                        "{}",
+                        "1 day",
+                        null,
+                        "it's é",
+                        1.1f,
+                        Duration.ofHours(24),
+                        LocalDateTime.MIN,
+                        LocalDateTime.parse("2026-01-02T03:04:05.123456789"),
+                        List.of(LocalDate.MAX),
+                        List.of(-0.5, Double.POSITIVE_INFINITY),
+                        null,
+                        true);
+    }
+
     @Test
-    void givesColumnTypesAndValuesFitForJson() {
-        Results results = Results.of(database, """
-                SELECT TIMESTAMPTZ '2026-01-02 04:04:05.5+01' AS t, DATE '2026-01-02', 'a'::BLOB, 1.50, 'nan'::DOUBLE,
-                  2::HUGEINT ** 2, 18446744073709551615::UBIGINT, [1, NULL], {'a': true}, MAP {1: 'b'}, '{}'::JSON,
-                  INTERVAL 1 DAY, NULL, 'it''s' -- a comment;
-                ;""");
-        assertThat(results.columns.get(0)).isEqualTo(new ResultColumn("t", "TIMESTAMP WITH TIME ZONE"));
-        assertThat(JsonMapper.shared().writeValueAsString(results.rows))
-                .isEqualTo("[[\"2026-01-02T03:04:05.5Z\",\"2026-01-02\",\"YQ==\",1.50,\"NaN\",4.0,18446744073709551615,"
-                        + "[1,null],{\"a\":true},{\"1\":\"b\"},\"{}\",\"1 day\",null,\"it's\"]]");
+    void describesAStatementWithoutRunningIt() throws IOException {
+        assertThat(database.query("FROM messages WHERE time > $1 AND topic = $2 AND qos > $3 + 1", QueryLimits.DEFAULTS)
+                        .parameters())
+                .extracting(ValueType::kind)
+                .containsExactly(ValueType.Kind.INSTANT, ValueType.Kind.TEXT, ValueType.Kind.UNKNOWN);
+        assertThat(database.query("SELECT sum(hash(range)) AS h FROM range(1000000000000)", QueryLimits.DEFAULTS)
+                        .describe())
+                .extracting(column -> column.name() + " " + column.type().name())
+                .containsExactly("h HUGEINT");
+    }
+
+    @Test
+    void aQuerysTimeZoneIsItsOwn() {
+        String sql = "SELECT TIMESTAMPTZ '2026-01-02 00:00:00Z'::VARCHAR";
+        QueryContext india = new QueryContext(QueryLimits.DEFAULTS, false, "Asia/Kolkata", List.of());
+        assertThat(Results.of(database.prepare(sql, india)).rows).containsExactly(List.of("2026-01-02 05:30:00+05:30"));
+        assertThat(Results.single(database, sql)).isEqualTo("2026-01-02 00:00:00+00");
     }
 
     @Test
@@ -134,12 +190,18 @@ class QueryTest {
         assertThatThrownBy(() -> Results.of(query)).hasMessageContaining("time limit");
     }
 
-    @Test
-    void aFailureLateInAResultIsNotMistakenForItsEnd() {
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "if(range < 500000, range, error('too far'))",
+                "(CASE WHEN range < 500000 THEN '1' ELSE 'too far' END)::INT"
+            })
+    void aFailureLateInAResultIsNotMistakenForItsEnd(String value) {
         Query query = database.query(
-                "SELECT if(range < 500000, range, error('too far')) FROM range(600000)",
-                new QueryLimits(Duration.ofMinutes(1), 600_000));
-        assertThatThrownBy(() -> Results.of(query)).hasMessageContaining("too far");
+                "SELECT " + value + " FROM range(600000)", new QueryLimits(Duration.ofMinutes(1), 600_000));
+        assertThatThrownBy(() -> Results.of(query))
+                .hasMessageContaining("too far")
+                .hasMessageNotContaining("Query failed");
     }
 
     @Test
@@ -148,7 +210,7 @@ class QueryTest {
         database.query(
                         "SELECT range, repeat('x', if(range % 100 = 0, 300000, 9)) FROM range(30000)",
                         QueryLimits.DEFAULTS)
-                .run(new ResultHandler() {
+                .execute(new ResultHandler() {
                     @Override
                     public void columns(List<ResultColumn> columns) {}
 

@@ -1,5 +1,8 @@
 package dev.millrace.databases.duckdb.internal.embedded;
 
+import dev.millrace.core.internal.query.QueryLimits;
+import dev.millrace.core.internal.query.ResultColumn;
+import dev.millrace.core.internal.query.ResultHandler;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -14,7 +17,7 @@ final class Results implements ResultHandler {
     static Results of(Query query) {
         Results results = new Results();
         try {
-            results.truncated = query.run(results);
+            results.truncated = query.execute(results);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -1,4 +1,4 @@
-package dev.millrace.databases.duckdb.internal.embedded;
+package dev.millrace.core.internal.query;
 
 import java.io.IOException;
 import java.util.List;
@@ -8,6 +8,6 @@ import org.jspecify.annotations.Nullable;
 public interface ResultHandler {
     void columns(List<ResultColumn> columns) throws IOException;
 
-    /** The values are those of JSON: null, Boolean, Number, String, List and Map. */
+    /** Each value is null, or of the class that its column's {@link ValueType.Kind} names. */
     void row(List<@Nullable Object> values) throws IOException;
 }
