@@ -275,8 +275,7 @@ final class JobReceipts {
     private void settleDestination(String revision) {
         String id = run.id();
         List<IntegrationCommand> commands = new ArrayList<>();
-        if (revision.isEmpty()
-                && target.receipts(receipts -> receipts.positionsOf(id).isEmpty())) {
+        if (isNew(revision)) {
             commands.add(new ForgetLanded(id, Long.MAX_VALUE, DeadLetterList.LIMIT, false));
             commands.add(new WaiveReceipts(id));
             commands.add(new RebaseJobs(id));
@@ -287,6 +286,20 @@ final class JobReceipts {
             // Cursors that are shared do not say that this integration was here.
             change(receipts -> receipts.put(owner, newRevision()));
         }
+    }
+
+    /** The answer is left in the destination for a copy of this node, which may ask only after this one has written. */
+    private boolean isNew(String revision) {
+        String former = run.store().receiptsAddress(run.id());
+        String key = "after " + RecordKeys.shortened(former);
+        return target.receipts(receipts -> {
+            boolean unknown =
+                    revision.isEmpty() && receipts.positionsOf(run.id()).isEmpty();
+            if (unknown && !former.isEmpty()) {
+                receipts.put(owner, Map.of(key, "new"));
+            }
+            return unknown || !receipts.find(owner, List.of(key)).isEmpty();
+        });
     }
 
     /** Reads the store first, so that a letter that lands meanwhile cannot seem to be lost. */

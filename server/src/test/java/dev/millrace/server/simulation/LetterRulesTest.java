@@ -175,6 +175,22 @@ class LetterRulesTest {
         assertThat(rows()).as("by the retry and by the replay").containsExactly("retried!0", "retried!0");
     }
 
+    @Test
+    void aBackupFromJustAfterAMoveKnowsThatTheDestinationWasNew() {
+        SimulatedIntegration node = node(null);
+        publish(node, "bad!0");
+        node.redirect("second");
+        List<RecordedStore.Recorded> backup = node.stored();
+        publish(node, "good");
+
+        node.restore(backup);
+        node.start();
+        database.fixes++;
+        retry(node);
+
+        assertThat(rows()).containsExactly("good", "bad!0");
+    }
+
     private SimulatedIntegration withALetterThatTheLogHasLost(Runnable beforeTheLetter) {
         SimulatedIntegration node = node(null);
         beforeTheLetter.run();
