@@ -248,7 +248,7 @@ class IntegrationsIT {
         assertThat(node.api().post(ALL, sent).status()).isEqualTo(201);
 
         ObjectNode read = new IntegrationApi(node, "whole").read().asObject();
-        assertThat(read.remove(List.of("id", "defined_in", "has_password", "status")))
+        assertThat(read.remove(List.of("revision", "id", "defined_in", "has_password", "status")))
                 .isEqualTo(Json.MAPPER.readTree(sent));
         assertThat(node.api().post(ALL, sent).status()).isEqualTo(409);
     }

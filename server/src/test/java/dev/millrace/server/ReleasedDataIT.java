@@ -49,9 +49,13 @@ class ReleasedDataIT {
 
     @ParameterizedTest
     @MethodSource("releases")
-    void itOpensWholeAndCarriesOn(Path release) {
+    void itOpensWholeAndCarriesOn(Path release) throws IOException {
         node.cli("restore", release.toString()).run().orFail();
-        Api api = node.start().api();
+        // As a node of 0.1.0 that has no http.token keeps its own.
+        Files.writeString(node.dataDirectory().resolve("token"), node.token() + "\n");
+        Api api = node.unset("http.token").start().api();
+        assertThat(api.get("/api/tokens").orFail().at("/items/0/role").asString())
+                .isEqualTo("admin");
         api.post("/api/sql/write", "{\"sql\": \"CREATE TABLE late (n integer)\"}")
                 .orFail();
         Publishing.publish(node, "strict", "3");

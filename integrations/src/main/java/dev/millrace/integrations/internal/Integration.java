@@ -41,7 +41,17 @@ public final class Integration<P extends IntegrationPlan> {
     /** A new one. The commands that it adds hold its id and its start, and must be applied before {@link #start}. */
     public static <P extends IntegrationPlan> Integration<P> create(
             P plan, IntegrationContext node, List<IntegrationCommand> commands) {
-        IntegrationProgress start = new IntegrationProgress(startOf(plan, node.log()), 0, 0);
+        return createAt(startOf(plan, node.log()), plan, node, commands);
+    }
+
+    /** Like {@link #create}, but it begins where this one, which has been disabled, came to. */
+    public Integration<P> successor(P next, List<IntegrationCommand> commands) {
+        return createAt(saved.position(), next, node, commands);
+    }
+
+    private static <P extends IntegrationPlan> Integration<P> createAt(
+            String position, P plan, IntegrationContext node, List<IntegrationCommand> commands) {
+        IntegrationProgress start = new IntegrationProgress(position, 0, 0);
         Integration<P> created = new Integration<>(node.ids().get().toString(), plan, start, node);
         commands.add(new Define(created.id, plan.name(), plan.home(), plan.settings(), start));
         commands.add(created.events.announce("created", "created", null));
@@ -188,6 +198,12 @@ public final class Integration<P extends IntegrationPlan> {
     public boolean isCatchingUp() {
         IntegrationRun current = run;
         return current != null && current.isCatchingUp();
+    }
+
+    /** Whether it is at work, and entries below this offset of the log may still wait for it. */
+    public boolean isBehind(long offset) {
+        IntegrationRun current = run;
+        return current != null && current.isBehind(offset);
     }
 
     /** Asks it to end, without waiting for that. */

@@ -165,6 +165,12 @@ final class IntegrationRun implements LiveFlow, AutoCloseable {
         return feed != null && pipeline.status().state() == PipelineStatus.State.RUNNING && feed.lag() > 0;
     }
 
+    boolean isBehind(long offset) {
+        return feed != null
+                && feed.lag() > 0
+                && run.node().log().locate(feed.position()).shared() < offset;
+    }
+
     IntegrationStatus status() {
         // Until the destination has been asked for its cursor, it may be that lost rows wait to be written again.
         boolean sure = hasStepped;

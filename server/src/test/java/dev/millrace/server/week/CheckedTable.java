@@ -37,7 +37,9 @@ record CheckedTable(
         /** A replay adds only what is missing. A statement with no conflict clause would write its rows again. */
         REPLAYED,
         /** It is in PostgreSQL, and its constraint {@code plausible} makes dead letters of negative levels. */
-        STRICT
+        STRICT,
+        /** It is in PostgreSQL, and its integration is in the settings file, so only a reload changes it. */
+        DECLARED
     }
 
     static final List<String> PLANT = List.of("plant/{kind}/{n}");
@@ -65,8 +67,8 @@ record CheckedTable(
                     List.of(),
                     "SELECT value::bigint, unit FROM readings",
                     oneRow(message -> "W", STATE)),
-            automatic("automatic_here", Place.EMBEDDED),
-            automatic("automatic_there", Place.POSTGRES),
+            automatic("automatic_here", Place.EMBEDDED, Trait.REPLAYED),
+            automatic("automatic_there", Place.POSTGRES, Trait.REPLAYED, Trait.DECLARED),
             new CheckedTable(
                     "seen",
                     Place.EMBEDDED,
@@ -103,11 +105,11 @@ record CheckedTable(
         return message -> kinds.contains(message.kind()) ? List.of(content.apply(message)) : List.of();
     }
 
-    private static CheckedTable automatic(String name, Place place) {
+    private static CheckedTable automatic(String name, Place place, Trait... traits) {
         return new CheckedTable(
                 name,
                 place,
-                Set.of(Trait.REPLAYED),
+                Set.of(traits),
                 "",
                 List.of("topics", PLANT, "table", name),
                 FIELDS + name,
@@ -124,6 +126,10 @@ record CheckedTable(
                 List.of("topics", PLANT, "sql", insert),
                 FIELDS + name,
                 oneRow(Facts::fields, READING, DOCUMENT, STRAY));
+    }
+
+    boolean isMadeThroughTheApi() {
+        return !fields.isEmpty() && !traits.contains(Trait.DECLARED);
     }
 
     boolean mayRefuse(Facts message) {

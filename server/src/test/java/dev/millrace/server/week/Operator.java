@@ -33,6 +33,7 @@ final class Operator {
         KILL,
         RESTART,
         HANGUP,
+        RELOAD,
         HEAVY_QUERY,
         LARGEST_PAYLOAD
     }
@@ -63,6 +64,7 @@ final class Operator {
     private CompletableFuture<Void> query = CompletableFuture.completedFuture(null);
     private int outageSteps;
     private int largestSent;
+    private int edition;
     private boolean strict = true;
 
     Operator(PlantSite site, Plant plant, WeekModel model, Random random) {
@@ -86,7 +88,7 @@ final class Operator {
             }
             case EDIT ->
                 CheckedTable.ALL.stream()
-                        .filter(table -> !table.fields().isEmpty() && random.nextBoolean())
+                        .filter(table -> table.isMadeThroughTheApi() && random.nextBoolean())
                         .forEach(table ->
                                 site.integration(table).edit("metadata", Map.of("edit", random.nextInt() + "")));
             case DROP_A_FILTER -> strandLetters();
@@ -108,6 +110,10 @@ final class Operator {
             case KILL -> cycle(site.node::kill);
             case RESTART -> cycle(() -> site.node.stop().orFail());
             case HANGUP -> site.node.process().signal("HUP");
+            case RELOAD -> {
+                site.declare(++edition);
+                site.node.api().post("/api/reload", "").orFail();
+            }
             case HEAVY_QUERY -> query();
             case LARGEST_PAYLOAD -> sendLargest();
         }

@@ -13,9 +13,11 @@ import dev.millrace.testkit.TcpProxy;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
@@ -52,7 +54,39 @@ final class PlantSite implements AutoCloseable {
                 .setting("history.exclude", "camera/video/#");
     }
 
+    /** Writes the settings file. Each edition differs from the last in its integrations, its users and its history. */
+    void declare(int edition) {
+        List<Map<Object, Object>> integrations = new ArrayList<>();
+        for (CheckedTable table : CheckedTable.with(CheckedTable.Trait.DECLARED)) {
+            Map<Object, Object> fields = new HashMap<>(Map.of(
+                    "name",
+                    table.name(),
+                    "to",
+                    database.through(network.port()).uri(),
+                    "metadata",
+                    Map.of("edition", edition)));
+            for (int i = 0; i < table.fields().size(); i += 2) {
+                fields.put(table.fields().get(i), table.fields().get(i + 1));
+            }
+            integrations.add(fields);
+        }
+        node.config(json(Map.of(
+                "integrations",
+                integrations,
+                "broker",
+                Map.of("users", "visitor:" + edition),
+                "history",
+                Map.of(
+                        "keep",
+                        (30 + edition) + "d",
+                        "topics",
+                        IntStream.rangeClosed(0, edition)
+                                .mapToObj(n -> n == 0 ? "#" : "edition/" + n)
+                                .toList()))));
+    }
+
     void open() {
+        declare(0);
         node.start();
         MosquittoClients.publish(node.mqttPort(), "-q", "1", "-r", "-t", "homeassistant/sensor/meter/config", "-m", """
                         {"name": "Power", "state_topic": "meter/state", "unit_of_measurement": "W"}""")
@@ -66,7 +100,7 @@ final class PlantSite implements AutoCloseable {
             } else if (!table.create().isEmpty()) {
                 database.execute(table.create());
             }
-            if (!table.fields().isEmpty()) {
+            if (table.isMadeThroughTheApi()) {
                 String to =
                         embedded ? "embedded" : database.through(network.port()).uri();
                 IntegrationApi.create(

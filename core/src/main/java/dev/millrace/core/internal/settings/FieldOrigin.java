@@ -4,6 +4,7 @@ import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.core.internal.InvalidInputException;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Locale;
 import java.util.Map;
@@ -21,6 +22,7 @@ public final class FieldOrigin {
     private final Map<String, Integer> lines;
     private final Map<String, String> environment;
     private final Set<String> knownVariables = new HashSet<>();
+    private final Map<String, Object> values = new HashMap<>();
 
     /** @param lines the line of each key or list item in the file, by its path */
     public FieldOrigin(@Nullable Path file, Map<String, Integer> lines, Map<String, String> environment) {
@@ -37,6 +39,16 @@ public final class FieldOrigin {
         }
         knownVariables.add(variable(path));
         return environment.get(variable(path));
+    }
+
+    /** A key is first read as text, and then perhaps as something more exact, which takes the text's place. */
+    void note(String path, Object value) {
+        values.put(path, value);
+    }
+
+    /** What the keys that have been read so far came to, defaults included. */
+    public Map<String, Object> values() {
+        return Map.copyOf(values);
     }
 
     public Set<String> knownVariables() {

@@ -54,19 +54,20 @@ public final class Fields {
     }
 
     public String text(String key, String fallback) {
-        return Objects.requireNonNullElse(optionalText(key), fallback);
+        return noted(key, Objects.requireNonNullElse(optionalText(key), fallback));
     }
 
     public @Nullable String optionalText(String key) {
         JsonNode value = value(key);
         String override = origin.override(prefix + key);
-        return override != null || value == null ? override : substituted(key, value);
+        String text = override != null || value == null ? override : substituted(key, value);
+        return text == null ? null : noted(key, text);
     }
 
     /** Text in which {@code ${env:NAME}} is left as it is. */
     public @Nullable String verbatim(String key) {
         JsonNode value = value(key);
-        return value == null ? null : scalar(key, value);
+        return value == null ? null : noted(key, scalar(key, value));
     }
 
     /** The value without the spaces around it, or empty if it is absent or blank. */
@@ -76,26 +77,27 @@ public final class Fields {
     }
 
     public boolean bool(String key, boolean fallback) {
-        return parsed(key, Units::bool).orElse(fallback);
+        return noted(key, parsed(key, Units::bool).orElse(fallback));
     }
 
     public int integer(String key, int fallback, int min, int max) {
-        return parsed(key, text -> Units.integer(text, min, max)).orElse(fallback);
+        return noted(key, parsed(key, text -> Units.integer(text, min, max)).orElse(fallback));
     }
 
     public long size(String key, long fallback, long min, long max) {
-        return parsed(key, text -> Units.size(text, min, max)).orElse(fallback);
+        return noted(key, parsed(key, text -> Units.size(text, min, max)).orElse(fallback));
     }
 
     public Duration duration(String key, Duration fallback, Duration min, Duration max) {
-        return parsed(key, text -> Units.duration(text, min, max)).orElse(fallback);
+        return noted(key, parsed(key, text -> Units.duration(text, min, max)).orElse(fallback));
     }
 
     /** Null if it is absent, or is the word that stands for no limit. */
     public @Nullable Duration durationOr(String key, String unlimited, Duration min, Duration max) {
         return text(key, "").strip().equalsIgnoreCase(unlimited)
                 ? null
-                : parsed(key, text -> Units.duration(text, min, max)).orElse(null);
+                : parsed(key, text -> noted(key, Units.duration(text, min, max)))
+                        .orElse(null);
     }
 
     public Optional<Path> path(String key) {
@@ -114,7 +116,7 @@ public final class Fields {
     public <E extends Enum<E>> E choice(String key, E fallback) {
         List<E> choices = List.of(fallback.getDeclaringClass().getEnumConstants());
         List<String> names = choices.stream().map(Units::show).toList();
-        return parsed(key, text -> {
+        E chosen = parsed(key, text -> {
                     int index = names.indexOf(text.toLowerCase(Locale.ROOT));
                     if (index < 0) {
                         throw Units.expected("one of " + String.join(", ", names), text);
@@ -122,10 +124,15 @@ public final class Fields {
                     return choices.get(index);
                 })
                 .orElse(fallback);
+        return noted(key, chosen);
     }
 
     /** A list, for which a single value may stand. The environment separates items with commas. */
     public List<String> texts(String key, List<String> fallback) {
+        return noted(key, list(key, fallback));
+    }
+
+    private List<String> list(String key, List<String> fallback) {
         JsonNode value = value(key);
         String override = origin.override(prefix + key);
         if (override != null) {
@@ -214,6 +221,11 @@ public final class Fields {
         String end = problem.endsWith(".") || problem.endsWith("?") ? "" : ".";
         return new InvalidFieldException(
                 key.replaceFirst("[\\[.].*", ""), origin.locate(prefix + key) + prefix + key + " " + problem + end);
+    }
+
+    private <T> T noted(String key, T value) {
+        origin.note(prefix + key, value);
+        return value;
     }
 
     private @Nullable JsonNode value(String key) {

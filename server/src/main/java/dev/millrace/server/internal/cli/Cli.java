@@ -12,6 +12,7 @@ import dev.millrace.server.internal.backup.RestoreCommand;
 import dev.millrace.server.internal.ingest.IngestCommand;
 import dev.millrace.server.internal.logging.LineLogging;
 import dev.millrace.server.internal.logins.LoginCommand;
+import dev.millrace.server.internal.reload.ReloadCommand;
 import dev.millrace.server.internal.tokens.TokenCommand;
 import java.io.PrintWriter;
 import org.slf4j.LoggerFactory;
@@ -37,6 +38,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
         subcommands = {
             DemoCommand.class,
             ServeCommand.class,
+            ReloadCommand.class,
             SqlCommand.class,
             CheckCommand.class,
             LoginCommand.class,

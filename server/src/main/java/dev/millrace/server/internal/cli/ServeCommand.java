@@ -1,8 +1,12 @@
 package dev.millrace.server.internal.cli;
 
+import dev.millrace.core.internal.MillraceException;
 import dev.millrace.server.internal.command.NodeOptions;
 import dev.millrace.server.internal.node.Node;
 import dev.millrace.server.internal.settings.Settings;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -11,6 +15,8 @@ import picocli.CommandLine.Spec;
 
 @Command(name = "serve", description = "Run the broker, the integrations and the HTTP API until stopped.")
 final class ServeCommand implements Runnable {
+    private static final Logger LOG = LoggerFactory.getLogger(ServeCommand.class);
+
     @Spec
     private CommandSpec spec = CommandSpec.create();
 
@@ -19,15 +25,26 @@ final class ServeCommand implements Runnable {
 
     @Override
     public void run() {
-        HangUpSignal.handle(() -> LoggerFactory.getLogger(ServeCommand.class)
-                .info("Ignored SIGHUP. Settings are read at the start, and certificates whenever their files change."));
-        Settings settings = options.settings();
+        CompletableFuture<Node> started = new CompletableFuture<>();
+        HangUpSignal.handle(() -> reload(started.join()));
+        Supplier<Settings> source = options.source();
+        Settings settings = source.get();
         UntilSignalled.run(signalled -> {
-            try (Node node = Node.start(settings)) {
+            try (Node node = Node.start(settings, source)) {
+                started.complete(node);
                 spec.commandLine().getErr().println(Banner.of(settings, node, options.asArguments()));
                 signalled.join();
-                LoggerFactory.getLogger(ServeCommand.class).info("Stopping");
+                LOG.info("Stopping");
             }
         });
+    }
+
+    private static void reload(Node node) {
+        LOG.info("SIGHUP asks for a reload");
+        try {
+            node.reload();
+        } catch (MillraceException e) {
+            LOG.debug("The reload has logged its own failure", e);
+        }
     }
 }

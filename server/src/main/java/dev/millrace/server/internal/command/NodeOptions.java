@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -28,6 +29,12 @@ public final class NodeOptions {
 
     public Settings settings() {
         return Settings.load(file(), environment());
+    }
+
+    /** Reads the settings anew each time. A file that is there now must stay: its loss is no wish for the defaults. */
+    public Supplier<Settings> source() {
+        Path first = file();
+        return () -> Settings.load(first == null ? file() : first, environment());
     }
 
     public DataDirectory dataDirectory() {

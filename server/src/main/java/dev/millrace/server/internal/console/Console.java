@@ -33,9 +33,9 @@ public final class Console implements AutoCloseable {
         routes = List.of(
                 new PageRoutes(),
                 signIn,
-                new OverviewRoutes(settings, broker, log, access, listeners, clock),
+                new OverviewRoutes(settings, history, broker, log, access, listeners, clock),
                 new TopicRoutes(watch, broker, settings.node()),
-                new HistoryRoutes(history, settings.history().enabled(), clock),
+                new HistoryRoutes(history, clock),
                 new PreviewRoutes(watch, broker, settings.node()),
                 new RefusalRoutes(broker, access),
                 new MqttSocketRoutes(broker, access, !listeners.isEmpty(), clock));

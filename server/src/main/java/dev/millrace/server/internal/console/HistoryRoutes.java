@@ -5,6 +5,7 @@ import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.settings.Units;
 import dev.millrace.server.internal.http.Allow;
+import dev.millrace.server.internal.http.Caller;
 import dev.millrace.server.internal.http.Page;
 import dev.millrace.server.internal.http.Routes;
 import dev.millrace.server.internal.integrations.History;
@@ -26,32 +27,35 @@ final class HistoryRoutes implements Routes {
     private static final Duration LONGEST_SPAN = Duration.ofDays(3660);
 
     private final History history;
-    private final boolean enabled;
     private final InstantSource clock;
     private final Semaphore slots = new Semaphore(MAX_QUERIES, true);
 
-    HistoryRoutes(History history, boolean enabled, InstantSource clock) {
+    HistoryRoutes(History history, InstantSource clock) {
         this.history = history;
-        this.enabled = enabled;
         this.clock = clock;
     }
 
     @Override
     public void addTo(RoutesConfig routes) {
         routes.get(
-                "/api/history/messages", request -> request.json(messages(QueryParameters.of(request))), Allow.VIEWER);
-        routes.get("/api/history/series", request -> request.json(series(QueryParameters.of(request))), Allow.VIEWER);
+                "/api/history/messages",
+                request -> request.json(messages(Caller.of(request), QueryParameters.of(request))),
+                Allow.VIEWER);
+        routes.get(
+                "/api/history/series",
+                request -> request.json(series(Caller.of(request), QueryParameters.of(request))),
+                Allow.VIEWER);
     }
 
-    private Page<HistoryQueries.Past> messages(Fields fields) {
+    private Page<HistoryQueries.Past> messages(Caller caller, Fields fields) {
         String topic = QueryParameters.topic(fields);
         Instant before = until(fields);
         int limit = fields.integer("limit", 50, 1, MAX_MESSAGES);
         fields.rejectUnknown();
-        return new Page<>(read(session -> new HistoryQueries(session).messages(topic, before, limit)), null);
+        return new Page<>(read(caller, session -> new HistoryQueries(session).messages(topic, before, limit)), null);
     }
 
-    private Series series(Fields fields) {
+    private Series series(Caller caller, Fields fields) {
         HistoryQueries.Span span = span(fields);
         if (fields.has("topic")) {
             String topic = QueryParameters.topic(fields);
@@ -60,7 +64,8 @@ final class HistoryRoutes implements Routes {
             if (!pointer.isEmpty() && !pointer.startsWith("/")) {
                 throw fields.invalid("pointer", "must be a JSON pointer, such as /ENERGY/Power");
             }
-            return read(session -> new HistoryQueries(session).topic(topic, JsonPointer.compile(pointer), span));
+            return read(
+                    caller, session -> new HistoryQueries(session).topic(topic, JsonPointer.compile(pointer), span));
         }
         String device = fields.text("device_id", "");
         String entity = fields.text("entity", "");
@@ -68,7 +73,7 @@ final class HistoryRoutes implements Routes {
         if (device.isEmpty() || entity.isEmpty()) {
             throw fields.invalid(device.isEmpty() ? "device_id" : "entity", "is required, or else topic");
         }
-        return read(session -> new HistoryQueries(session).readings(device, entity, span));
+        return read(caller, session -> new HistoryQueries(session).readings(device, entity, span));
     }
 
     private HistoryQueries.Span span(Fields fields) {
@@ -84,13 +89,19 @@ final class HistoryRoutes implements Routes {
                 .orElseGet(() -> clock.instant().plusMillis(1));
     }
 
-    private <T> T read(SqlWriter.Task<T> query) {
-        if (!enabled) {
-            throw new ConflictException("History is off. Set history.enabled to true, and restart.");
+    private <T> T read(Caller caller, SqlWriter.Task<T> query) {
+        if (!history.settings().enabled()) {
+            throw new ConflictException("History is off. Set history.enabled to true, and reload.");
         }
         takeSlot();
         try {
             return history.read(query);
+        } catch (MillraceException e) {
+            // Another database's errors name its address and its user.
+            if (caller.isAdmin() || history.settings().isEmbedded()) {
+                throw e;
+            }
+            throw new MillraceException("The history's database did not answer. An admin is told why.", e);
         } finally {
             slots.release();
         }

@@ -9,6 +9,8 @@ import dev.millrace.log.internal.LogStats;
 import dev.millrace.server.internal.Version;
 import dev.millrace.server.internal.http.Allow;
 import dev.millrace.server.internal.http.Routes;
+import dev.millrace.server.internal.integrations.History;
+import dev.millrace.server.internal.settings.HistorySettings;
 import dev.millrace.server.internal.settings.Settings;
 import io.javalin.config.RoutesConfig;
 import java.io.File;
@@ -22,6 +24,7 @@ import java.util.TreeMap;
 /** What the node is and how it is doing, in one reply. A caller gets rates from the counters of two. */
 final class OverviewRoutes implements Routes {
     private final Settings settings;
+    private final History history;
     private final BrokerNode broker;
     private final Log log;
     private final OperatorAccess access;
@@ -68,12 +71,14 @@ final class OverviewRoutes implements Routes {
 
     OverviewRoutes(
             Settings settings,
+            History history,
             BrokerNode broker,
             Log log,
             OperatorAccess access,
             Map<String, InetSocketAddress> listeners,
             InstantSource clock) {
         this.settings = settings;
+        this.history = history;
         this.broker = broker;
         this.log = log;
         this.access = access;
@@ -106,8 +111,8 @@ final class OverviewRoutes implements Routes {
     }
 
     private String history() {
-        boolean embedded = settings.history().isEmbedded();
-        return !settings.history().enabled() ? "off" : embedded ? "embedded" : "postgres";
+        HistorySettings now = history.settings();
+        return !now.enabled() ? "off" : now.isEmbedded() ? "embedded" : "postgres";
     }
 
     private static Traffic traffic(BrokerStats stats) {

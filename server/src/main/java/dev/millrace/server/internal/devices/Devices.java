@@ -19,6 +19,7 @@ import dev.millrace.sql.internal.history.HistoryRows;
 import dev.millrace.sql.internal.schema.BuiltInTables;
 import java.time.InstantSource;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 
 /** A node's running discovery. Close it after the integrations, since {@code readings} waits for it. */
@@ -29,7 +30,13 @@ public final class Devices implements AutoCloseable {
     private final DiscoveryThread thread;
 
     /** Returns once it holds its place in the log. */
-    public Devices(Settings settings, ControlStore store, Log log, BrokerNode broker, InstantSource clock) {
+    public Devices(
+            Settings settings,
+            BooleanSupplier recording,
+            ControlStore store,
+            Log log,
+            BrokerNode broker,
+            InstantSource clock) {
         StoredJournal journal = new StoredJournal(store);
         String position = journal.progress().map(FactJournal.Progress::position).orElseGet(broker::positionEarliest);
         journal.resumeAt(position, log.resolve(position).offset());
@@ -42,7 +49,9 @@ public final class Devices implements AutoCloseable {
                 settings.broker().sparkplugRebirth() ? rebirths : (topic, payload, time) -> {},
                 clock);
         // With no readings to record, QoS 0 messages that are no device's need not be logged.
-        Predicate<String> topics = settings.history().enabled() ? Devices::mayBeRead : discovery.registry()::concerns;
+        Predicate<String> topics = topic -> recording.getAsBoolean()
+                ? mayBeRead(topic)
+                : discovery.registry().concerns(topic);
         feed = broker.feed("discovery", position, topics, Set.of());
         thread = DiscoveryThread.start(discovery, () -> feed.openCuttingPayloadsAt(Incoming.MAX_PAYLOAD_BYTES + 1));
     }

@@ -31,14 +31,44 @@ public final class History implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(History.class);
     private static final Duration LONGEST_INTERVAL = Duration.ofMinutes(1);
 
-    private final LazyWriter destination;
-    private final @Nullable Periodic pruning;
+    private final HostNode node;
+    private final InstantSource clock;
+    private volatile HistorySettings settings;
+    private volatile LazyWriter destination;
+    private @Nullable Periodic pruning;
 
     /** Starts to delete the rows that are too old, if any can be. */
     public History(HistorySettings settings, HostNode node, InstantSource clock) {
-        destination = new LazyWriter("history", SqlSettings.of(settings.to()), node);
+        this.node = node;
+        this.clock = clock;
+        this.settings = settings;
+        this.destination = open(settings, node);
+        this.pruning = prune(settings, destination, clock);
+    }
+
+    /** Takes up other settings, for all but the integrations. */
+    public synchronized void configure(HistorySettings next) {
+        if (!next.equals(settings)) {
+            LazyWriter oldDestination = destination;
+            Periodic oldPruning = pruning;
+            destination = open(next, node);
+            pruning = prune(next, destination, clock);
+            settings = next;
+            close(oldDestination, oldPruning);
+        }
+    }
+
+    public HistorySettings settings() {
+        return settings;
+    }
+
+    private static LazyWriter open(HistorySettings settings, HostNode node) {
+        return new LazyWriter("history", SqlSettings.of(settings.to()), node);
+    }
+
+    private static @Nullable Periodic prune(HistorySettings settings, LazyWriter destination, InstantSource clock) {
         Duration keep = settings.keep();
-        pruning = keep == null || !settings.enabled()
+        return keep == null || !settings.enabled()
                 ? null
                 : new Periodic("apply history.keep", Collections.min(List.of(keep, LONGEST_INTERVAL)), () -> {
                     long deleted =
@@ -84,10 +114,14 @@ public final class History implements AutoCloseable {
     }
 
     @Override
-    public void close() {
-        destination.close();
+    public synchronized void close() {
+        close(destination, pruning);
+    }
+
+    private static void close(LazyWriter destination, @Nullable Periodic pruning) {
         if (pruning != null) {
             pruning.close();
         }
+        destination.close();
     }
 }

@@ -28,9 +28,13 @@ import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -42,6 +46,8 @@ public final class Integrations implements AutoCloseable {
     private static final int MAX_INTEGRATIONS = 1000;
     private static final Duration SAVE_INTERVAL = Duration.ofSeconds(1);
     private static final Duration CATCH_UP_LIMIT = Duration.ofSeconds(15);
+
+    private static final String REMOVAL_NOTICE = "it is no longer in the settings file, so it is disabled";
 
     private final IntegrationTables store;
     private final IntegrationContext context;
@@ -73,9 +79,7 @@ public final class Integrations implements AutoCloseable {
                     Integration.reopen(stored.id(), plan(was), stored.progress(), plan(now), context, commands);
             byName.put(now.name(), integration);
             if (now.home() == Home.REMOVED_FROM_FILE && was.home() == Home.FILE) {
-                commands.add(integration
-                        .events()
-                        .announce("notice", "it is no longer in the settings file, so it is disabled", null));
+                commands.add(integration.events().announce("notice", REMOVAL_NOTICE, null));
             } else if (now.home() != was.home()
                     || !now.settings()
                             .toJsonWithoutSecrets()
@@ -83,12 +87,89 @@ public final class Integrations implements AutoCloseable {
                 commands.add(integration.events().announce("updated", "updated from the settings", null));
             }
         }
-        // History that was never on has no place in the log to keep.
         unseen.values().stream()
-                .filter(definition -> definition.isEnabled() || definition.home() != Home.BUILT_IN)
+                .filter(Integrations::needsAPlace)
                 .forEach(definition ->
                         byName.put(definition.name(), Integration.create(plan(definition), context, commands)));
         return commands;
+    }
+
+    /** History that was never on has no place in the log to keep. */
+    private static boolean needsAPlace(Definition definition) {
+        return definition.isEnabled() || definition.home() != Home.BUILT_IN;
+    }
+
+    /**
+     * Lets the integrations that {@link #redeclare} will change land what is in the log now, under their present settings.
+     * Throws if one cannot, and the change would lose some of that, or if rows would be written twice. It changes nothing.
+     */
+    public synchronized void awaitBacklogs(List<Definition> declared) {
+        long end = context.log().end();
+        List<Redeclaration> changes = changes(declared);
+        awaitWhile(() -> changes.stream()
+                .map(Redeclaration::integration)
+                .anyMatch(integration -> integration.isCatchingUp() && integration.isBehind(end)));
+        List<Definition> added = additions(declared);
+        for (Redeclaration change : changes) {
+            if ((change.mayNarrow() || added.stream().anyMatch(change::isSucceededBy))
+                    && change.integration().isBehind(end)) {
+                throw new ConflictException(
+                        "Messages still wait for the integration "
+                                + change.was().name()
+                                + ", and a new name or narrower filters could pass them over, so nothing was changed. Reload once it has caught up, or without that change.");
+            }
+            for (Redeclaration other : changes) {
+                if (other.isReturn() && change.isSucceededBy(other.now())) {
+                    throw new ConflictException("The integration " + other.now().name()
+                            + " would go on from where it once stopped, and write again what "
+                            + change.was().name() + " has written since, so nothing was changed. Delete the disabled "
+                            + other.now().name() + " in the console or the API, and reload.");
+                }
+            }
+        }
+    }
+
+    /** Does what a start does with the declared integrations, and leaves unchanged ones at work. Says what befell each. */
+    public synchronized Map<String, String> redeclare(List<Definition> declared) {
+        Map<String, String> outcome = new TreeMap<>();
+        List<Redeclaration> changes = changes(declared);
+        for (Redeclaration change : changes) {
+            change.integration().edit(plan(change.now()));
+            if (change.isRemoval()) {
+                change.integration().events().add("notice", REMOVAL_NOTICE);
+            }
+            outcome.put(change.now().name(), change.describe());
+        }
+        for (Definition definition : additions(declared)) {
+            add(
+                    definition,
+                    changes.stream()
+                            .filter(change -> change.isSucceededBy(definition))
+                            .map(Redeclaration::integration)
+                            .findFirst()
+                            .orElse(null));
+            outcome.put(definition.name(), "added");
+        }
+        outcome.keySet().removeIf(name -> get(name).plan().isBuiltIn());
+        return outcome;
+    }
+
+    private List<Redeclaration> changes(List<Definition> declared) {
+        Map<String, Definition> named =
+                declared.stream().collect(Collectors.toMap(Definition::name, Function.identity()));
+        return byName.values().stream()
+                .map(integration -> {
+                    Definition was = integration.plan().definition();
+                    return new Redeclaration(integration, was, named.getOrDefault(was.name(), undeclared(was)));
+                })
+                .filter(Redeclaration::isChange)
+                .toList();
+    }
+
+    private List<Definition> additions(List<Definition> declared) {
+        return declared.stream()
+                .filter(definition -> !byName.containsKey(definition.name()) && needsAPlace(definition))
+                .toList();
     }
 
     /** Those that were made through the API. */
@@ -150,11 +231,17 @@ public final class Integrations implements AutoCloseable {
         if (byName.size() >= MAX_INTEGRATIONS) {
             throw new ConflictException("A node has at most " + MAX_INTEGRATIONS + " integrations. Delete one first.");
         }
+        return add(new Definition(settings, Home.API, null), null);
+    }
+
+    private Integration<PlannedDefinition> add(
+            Definition definition, @Nullable Integration<PlannedDefinition> predecessor) {
         List<IntegrationCommand> commands = new ArrayList<>();
-        Integration<PlannedDefinition> integration =
-                Integration.create(plan(new Definition(settings, Home.API, null)), context, commands);
+        Integration<PlannedDefinition> integration = predecessor == null
+                ? Integration.create(plan(definition), context, commands)
+                : predecessor.successor(plan(definition), commands);
         store.apply(commands);
-        byName.put(settings.name(), integration);
+        byName.put(definition.name(), integration);
         integration.start();
         return integration;
     }
@@ -193,9 +280,9 @@ public final class Integrations implements AutoCloseable {
         if (!allowed.contains(definition.home())) {
             throw new ConflictException("The integration " + definition.name() + " is read-only here. "
                     + switch (definition.home()) {
-                        case BUILT_IN -> "Change the history settings, and restart.";
+                        case BUILT_IN -> "Change the history settings, and reload.";
                         case REMOVED_FROM_FILE -> "Put it back in the settings file, or delete it.";
-                        default -> "Change it in the settings file, and restart.";
+                        default -> "Change it in the settings file, and reload.";
                     });
         }
     }
@@ -219,14 +306,17 @@ public final class Integrations implements AutoCloseable {
         }
     }
 
+    private static void awaitWhile(BooleanSupplier catchingUp) {
+        long start = System.nanoTime();
+        while (System.nanoTime() - start < CATCH_UP_LIMIT.toNanos() && catchingUp.getAsBoolean()) {
+            LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
+        }
+    }
+
     /** Lets healthy integrations catch up with the log for a while. What is left waits there for the next start. */
     @Override
     public synchronized void close() {
-        long start = System.nanoTime();
-        while (System.nanoTime() - start < CATCH_UP_LIMIT.toNanos()
-                && byName.values().stream().anyMatch(Integration::isCatchingUp)) {
-            LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
-        }
+        awaitWhile(() -> byName.values().stream().anyMatch(Integration::isCatchingUp));
         saving.close();
         byName.values().forEach(Integration::stop);
         byName.values().forEach(Integration::close);

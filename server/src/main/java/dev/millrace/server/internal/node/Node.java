@@ -31,6 +31,9 @@ import dev.millrace.server.internal.logins.LoginRoutes;
 import dev.millrace.server.internal.metrics.Metrics;
 import dev.millrace.server.internal.query.Embedded;
 import dev.millrace.server.internal.query.SqlRoutes;
+import dev.millrace.server.internal.reload.ReloadOutcome;
+import dev.millrace.server.internal.reload.ReloadRoutes;
+import dev.millrace.server.internal.reload.Reloader;
 import dev.millrace.server.internal.settings.HttpSettings;
 import dev.millrace.server.internal.settings.Settings;
 import dev.millrace.server.internal.store.ControlStore;
@@ -52,6 +55,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Supplier;
 
 /** One running Millrace. Its constructor is the one place where the parts are put together. */
 public final class Node implements AutoCloseable {
@@ -60,23 +64,29 @@ public final class Node implements AutoCloseable {
     private final LoginManager logins;
     private final Map<String, InetSocketAddress> listeners = new LinkedHashMap<>();
     private final NamedTokens tokens;
+    private final Reloader reloader;
     private final Console console;
     private final HttpServer http;
     private final RunningNode running;
     private volatile boolean ready;
 
-    /** Returns once the node is ready. If it throws, nothing is left open. */
+    /** A node whose settings never change. */
     public static Node start(Settings settings) {
+        return start(settings, () -> settings);
+    }
+
+    /** Returns once the node is ready. If it throws, nothing is left open. A reload asks the source for the settings. */
+    public static Node start(Settings settings, Supplier<Settings> source) {
         Parts parts = new Parts();
         try {
-            return new Node(settings, parts);
+            return new Node(settings, source, parts);
         } catch (RuntimeException | Error e) {
             parts.closeAll();
             throw e;
         }
     }
 
-    private Node(Settings settings, Parts parts) {
+    private Node(Settings settings, Supplier<Settings> source, Parts parts) {
         this.parts = parts;
         InstantSource clock = InstantSource.system();
         // First, so that a mistake in the file leaves nothing behind.
@@ -100,8 +110,9 @@ public final class Node implements AutoCloseable {
                 .with(NodeDatabase.class, embedded::get)
                 .with(OwnBroker.class, () -> broker::publish);
         History history = parts.add(new History(settings.history(), host, clock));
-        Devices devices =
-                settings.broker().discovery() ? parts.add(new Devices(settings, store, log, broker, clock)) : null;
+        Devices devices = settings.broker().discovery()
+                ? parts.add(new Devices(settings, () -> history.settings().enabled(), store, log, broker, clock))
+                : null;
         List<BuiltIn> builtIns = devices == null ? List.of() : List.of(devices.readings());
         declared.addAll(History.definitions(settings.history(), builtIns));
         Planner planner = new Planner(host);
@@ -138,6 +149,8 @@ public final class Node implements AutoCloseable {
         // Only with every port in hand: a second node, started by mistake, must not touch sources and destinations.
         integrations.start();
         log.startRetention();
+        reloader = parts.add(new Reloader(settings, source, history, integrations, builtIns));
+        routes.add(new ReloadRoutes(reloader));
 
         String token = Objects.requireNonNullElseGet(settings.http().token(), directory::generatedToken);
         tokens = new NamedTokens(store, token, clock);
@@ -180,6 +193,10 @@ public final class Node implements AutoCloseable {
         if (log.failure() != null) {
             throw new MillraceException("The log cannot be written, so nothing is acknowledged. Restart the node.");
         }
+    }
+
+    public ReloadOutcome reload() {
+        return reloader.reload();
     }
 
     public RunningNode running() {

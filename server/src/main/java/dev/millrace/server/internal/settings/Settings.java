@@ -17,6 +17,7 @@ import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.JsonNodeFactory;
 
 /**
@@ -32,13 +33,14 @@ public record Settings(
         LogSettings log,
         HistorySettings history,
         EmbeddedSettings embedded,
-        List<Fields> integrations) {
+        List<Fields> integrations,
+        SettingValues values) {
     /** A flag beats the environment by taking this variable's place. */
     public static final String DATA_DIRECTORY_VARIABLE = "MILLRACE_DATA_DIR";
 
     public static Settings load(@Nullable Path file, Map<String, String> environment) {
         Document document = Document.of(file, environment);
-        Settings settings = read(document.fields());
+        Settings settings = read(document);
         warnOfMisspelled(environment.keySet(), document.origin().knownVariables());
         return settings;
     }
@@ -63,11 +65,12 @@ public record Settings(
     /** The environment variable of every setting. */
     static Set<String> variables() {
         Document document = Document.of(null, Map.of());
-        read(document.fields());
+        read(document);
         return document.origin().knownVariables();
     }
 
-    private static Settings read(Fields fields) {
+    private static Settings read(Document document) {
+        Fields fields = document.fields();
         String node = node(fields);
         Settings settings = new Settings(
                 dataDirectory(fields),
@@ -77,7 +80,8 @@ public record Settings(
                 log(fields.section("log")),
                 HistorySettings.read(fields.section("history")),
                 embedded(fields.section("embedded"), dataDirectory(fields)),
-                fields.sections("integrations"));
+                fields.sections("integrations"),
+                new SettingValues(document.isEmpty(), document.origin().values()));
         fields.rejectUnknown();
         return settings;
     }
@@ -131,12 +135,12 @@ public record Settings(
         }
     }
 
-    private record Document(Fields fields, FieldOrigin origin) {
+    private record Document(Fields fields, FieldOrigin origin, boolean isEmpty) {
         static Document of(@Nullable Path file, Map<String, String> environment) {
             YamlFile yaml = file == null ? null : new YamlFile(file);
             FieldOrigin origin = new FieldOrigin(file, yaml == null ? Map.of() : yaml.lines(), environment);
-            return new Document(
-                    new Fields(yaml == null ? JsonNodeFactory.instance.objectNode() : yaml.root(), "", origin), origin);
+            JsonNode root = yaml == null ? JsonNodeFactory.instance.objectNode() : yaml.root();
+            return new Document(new Fields(root, "", origin), origin, root.isEmpty());
         }
     }
 }

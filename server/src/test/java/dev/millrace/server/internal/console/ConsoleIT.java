@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.server.internal.Json;
+import dev.millrace.testkit.Api;
 import dev.millrace.testkit.Authority;
 import dev.millrace.testkit.ChildProcess;
 import dev.millrace.testkit.Command;
@@ -68,7 +69,7 @@ class ConsoleIT {
     void signsInWithTheTokenOrOnceWithALink() {
         browser.click("Sign out");
         browser.type("Token", "guess", Keys.ENTER);
-        browser.seesIn(".field", "That is not this node's token.");
+        browser.seesIn(".field", "That is not a token of this node.");
         browser.type("Token", node.token(), Keys.ENTER);
         browser.sees("Messages in", "Anonymous access is on.");
 
@@ -87,6 +88,93 @@ class ConsoleIT {
         browser.sees("Stay signed in");
         browser.visit(link);
         browser.sees("This link has been used");
+    }
+
+    @Test
+    void aViewerSeesNoControlThatWouldBeRefusedUntilItsTokenIsRemoved() {
+        publish("viewed/topic", "1");
+        node.api().post("/api/integrations", """
+         {"name": "viewed", "topics": ["viewed/#"], "to": "embedded", "table": "viewed"}""").orFail();
+        browser.click("Tokens");
+        browser.click("New token");
+        browser.type("Name", "guest", Keys.ENTER);
+        browser.sees("Copy the token now.");
+        String token = browser.text(".copyable .mono");
+        browser.click("Sign out");
+        browser.type("Token", token, Keys.ENTER);
+        browser.seesIn(".signed-in", "guest", "viewer");
+
+        assertThat(browser.text("nav")).doesNotContain("Logins", "Test client", "Tokens");
+        assertThat(browser.run("return JSON.stringify([sessionStorage, localStorage])")
+                        .toString())
+                .contains("guest")
+                .doesNotContain(token);
+        Map.of(
+                        "overview",
+                        "viewed",
+                        "topics?topic=viewed/topic",
+                        "Arrived",
+                        "devices",
+                        "Devices",
+                        "integrations?new=",
+                        "Built in",
+                        "integrations?name=viewed&edit=",
+                        "A bad row",
+                        "clients",
+                        "connected")
+                .forEach((screen, loaded) -> {
+                    browser.open(screen);
+                    browser.seesIn("main", loaded);
+                    assertThat(browser.text("main")).doesNotContain("and this needs admin");
+                    assertThat(browser.run(
+                                            "return [...document.querySelectorAll('main .button')].map(b => b.innerText).join()")
+                                    .toString())
+                            .doesNotContainPattern(
+                                    "Add|New|Create|Edit|Replay|Disable|Delete|Publish|Land|Clear|Accept|Ignore|Disconnect|End|test");
+                });
+
+        node.api().delete("/api/tokens/guest").orFail();
+        browser.sees("Stay signed in");
+        node.api().delete("/api/integrations/viewed").orFail();
+    }
+
+    @Test
+    void signingOutEndsTheSessionForEveryTab() {
+        Api otherTab = new Api(
+                node.httpPort(), (String) browser.run("return JSON.parse(sessionStorage['millrace.session']).token"));
+        assertThat(otherTab.get("/api/overview").status()).isEqualTo(200);
+
+        browser.click("Sign out");
+        browser.sees("Stay signed in");
+
+        assertThat(otherTab.get("/api/overview").status()).isEqualTo(401);
+    }
+
+    @Test
+    void aStaleFormRestoresNothingThatSomeoneHasRemoved() {
+        node.api().post("/api/broker/logins", """
+         {"name": "shared", "password": "p", "publish": ["a", "b"], "subscribe": []}""").orFail();
+        node.api().post("/api/integrations", """
+         {"name": "shared", "enabled": false, "topics": ["a", "b"], "to": "embedded", "table": "shared"}""").orFail();
+
+        browser.open("logins?name=shared");
+        browser.sees("Publish rules");
+        node.api().put("/api/broker/logins/shared", "{\"publish\": [\"a\"]}").orFail();
+        browser.click("Save");
+        browser.sees("has changed since you read it");
+
+        browser.open("integrations?name=shared&edit=");
+        browser.sees("Edit shared");
+        node.api().put("/api/integrations/shared", "{\"topics\": [\"a\"]}").orFail();
+        browser.click("Save");
+        browser.sees("The integration shared has changed");
+
+        assertThat(node.api().get("/api/broker/logins/shared").orFail().get("publish"))
+                .hasSize(1);
+        assertThat(node.api().get("/api/integrations/shared").orFail().get("topics"))
+                .hasSize(1);
+        node.api().delete("/api/integrations/shared").orFail();
+        node.api().delete("/api/broker/logins/shared").orFail();
     }
 
     @Test

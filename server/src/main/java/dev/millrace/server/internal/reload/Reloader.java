@@ -1,0 +1,102 @@
+package dev.millrace.server.internal.reload;
+
+import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.MillraceException;
+import dev.millrace.server.internal.integrations.BuiltIn;
+import dev.millrace.server.internal.integrations.Definition;
+import dev.millrace.server.internal.integrations.History;
+import dev.millrace.server.internal.integrations.Integrations;
+import dev.millrace.server.internal.integrations.Planner;
+import dev.millrace.server.internal.settings.SettingValues;
+import dev.millrace.server.internal.settings.Settings;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Reads the settings again, and applies those that can change while the node runs. */
+public final class Reloader implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Reloader.class);
+
+    /** Any other key needs a restart, so one that is added later is never passed over in silence. */
+    private static final Pattern RELOADABLE = Pattern.compile("history\\..+");
+
+    private final Settings started;
+    private final Supplier<Settings> source;
+
+    private final History history;
+    private final Integrations integrations;
+    private final List<BuiltIn> builtIns;
+    private SettingValues applied;
+    private boolean closed;
+
+    public Reloader(
+            Settings started,
+            Supplier<Settings> source,
+            History history,
+            Integrations integrations,
+            List<BuiltIn> builtIns) {
+        this.started = started;
+        this.source = source;
+
+        this.history = history;
+        this.integrations = integrations;
+        this.builtIns = builtIns;
+        this.applied = started.values();
+    }
+
+    /** Logs what came of it. Whatever can refuse the settings does so before anything has changed. */
+    public synchronized ReloadOutcome reload() {
+        try {
+            ReloadOutcome outcome = apply();
+            String summary = String.join(" ", outcome.lines());
+            if (outcome.needsRestart().isEmpty()) {
+                LOG.info("{}", summary);
+            } else {
+                LOG.warn("{}", summary);
+            }
+            return outcome;
+        } catch (MillraceException e) {
+            LOG.error("The settings were not reloaded", e);
+            throw e;
+        }
+    }
+
+    private ReloadOutcome apply() {
+        if (closed) {
+            throw new MillraceException("The node is stopping.");
+        }
+        Settings now = source.get();
+        SettingValues values = now.values();
+        // So it is for a moment while an editor saves it, and it would turn out every user.
+        if (values.fileIsEmpty() && !applied.fileIsEmpty()) {
+            throw new InvalidInputException("The settings file is empty. To do without any settings, restart.");
+        }
+        List<Definition> declared = new ArrayList<>(Planner.fromFile(started.node(), now.integrations()));
+        declared.addAll(History.definitions(now.history(), builtIns));
+        integrations.awaitBacklogs(declared);
+
+        history.configure(now.history());
+        Map<String, String> changes = integrations.redeclare(declared);
+
+        ReloadOutcome outcome = new ReloadOutcome(
+                values.keysChangedSince(applied)
+                        .filter(RELOADABLE.asMatchPredicate())
+                        .toList(),
+                changes,
+                values.keysChangedSince(started.values())
+                        .filter(RELOADABLE.asMatchPredicate().negate())
+                        .toList());
+        applied = values;
+        return outcome;
+    }
+
+    /** Waits for a reload that is under way. */
+    @Override
+    public synchronized void close() {
+        closed = true;
+    }
+}
