@@ -31,6 +31,26 @@ class ShellyTest {
     }
 
     @Test
+    void aPressThatThePeriodicUpdateRepeatsIsOneReading() {
+        String topic = "shellies/hall/input_event/0";
+        String press = "{'event':'S','event_cnt':7}";
+        publish("shellies/announce", "{'id':'hall','new_fw':false}");
+        assertThat(publish(topic, press)).containsExactly("hall | input_event 0 event | S");
+        assertThat(publish(topic, press)).isEmpty();
+        publish("shellies/announce", "{'id':'hall','new_fw':true}");
+        site.restart();
+        assertThat(publish(topic, press)).isEmpty();
+        assertThat(publish("shellies/hall/input_event/1", press)).hasSize(1);
+        assertThat(publish(topic, press.replace('7', '8'))).hasSize(1);
+        // The device has restarted, and counts from the start.
+        assertThat(publish(topic, "{'event':'','event_cnt':0}")).isEmpty();
+        assertThat(publish(topic, press.replace('7', '8'))).hasSize(1);
+        assertThat(site.device("shelly:hall").counters()).containsEntry("unread_values", 0L);
+        assertThat(site.read(site.log.get(1))).hasSize(1);
+        assertThat(site.read(site.log.get(2))).isEmpty();
+    }
+
+    @Test
     void theSharedAnnouncementNamesAShellyWhosePrefixIsItsId() {
         publish("shellyplus1-aabb/online", "true");
         publish("shellies/announce", ANNOUNCEMENT);

@@ -50,6 +50,20 @@ class TasmotaTest {
                 .containsExactly("roof | BME280 Temperature | 21.2 °C");
     }
 
+    @ParameterizedTest
+    @CsvSource({"Power", "Power2"})
+    void eachEndpointOfAZigbeeDeviceHasItsOwnSeries(String power) {
+        assertThat(publish("tele/zb/SENSOR", "{'ZbReceived':{'hall':{'Device':'0x1','Power':1,'Endpoint':1}}}"))
+                .containsExactly("zb | ZbReceived hall Power | 1.0 on");
+        assertThat(publish(
+                        "tele/zb/SENSOR",
+                        "{'ZbReceived':{'hall':{'Device':'0x1','" + power + "':0,'CO2':5,'Endpoint':2,'LinkQuality':80}}}"))
+                .containsExactly(
+                        "zb | ZbReceived hall Endpoint 2 Power | 0.0 off",
+                        "zb | ZbReceived hall Endpoint 2 CO2 | 5.0",
+                        "zb | ZbReceived hall LinkQuality | 80.0");
+    }
+
     @Test
     void tasmotasNumberedInputsHaveUnits() {
         assertThat(publish(
@@ -144,6 +158,15 @@ class TasmotaTest {
             {'Power':{'Level':2}}; Power Level | 2.0
             {'Tank':{'Pressure':2}}; Tank Pressure | 2.0
             {'INA219-1':{'Current':2}}; INA219-1 Current | 2.0 A
+            {'INA3221':{'Energy':[2]}}; INA3221 Energy 1 | 2.0 Wh
+            {'INA228':{'Energy':2}}; INA228 Energy | 2.0
+            {'SPM':{'Energy':[2]}}; SPM Energy 1 | 2.0 kWh
+            {'Wooliis':{'Import':2}}; Wooliis Import | 2.0 Wh
+            {'SPS30':{'PM2_5':2}}; SPS30 PM2_5 | 2.0 µg/m³
+            {'ME007':{'Temperature':2},'TempUnit':'F'}; ME007 Temperature | 2.0 °C
+            {'LwDecoded':{'a':{'Temperature':2}},'TempUnit':'F'}; LwDecoded a Temperature | 2.0
+            {'ZbReceived':{'Device':'0x1','Temperature':2,'Endpoint':1}}; ZbReceived 0x1 Temperature | 2.0 °C
+            {'Device':'0x1','Temperature':2,'Endpoint':1}; 0x1 Temperature | 2.0 °C
             {'ANALOG':{'CTEnergy1':{'Energy':2}}}; ANALOG CTEnergy1 Energy | 2.0 kWh
             {'PN532':{'UID':'0012E003'}}; PN532 UID | 0012E003
             {'RDM6300':{'UID':'12345678'}}; RDM6300 UID | 12345678

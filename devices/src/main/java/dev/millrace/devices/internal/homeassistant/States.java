@@ -27,6 +27,12 @@ final class States {
     /** As a number, a code such as {@code 007} or {@code 12E3} would lose digits or gain them. */
     private static final Pattern CODE = Pattern.compile("0\\d+|(?=.{4})\\d+[eE]\\d+");
 
+    /** A number or else a version or a telephone number, such as {@code 2024.10} or {@code +4930123}. */
+    private static final Pattern AMBIGUOUS = Pattern.compile("\\d+\\.\\d+0|\\+\\d+");
+
+    /** What Home Assistant itself takes for no state. */
+    private static final Set<String> NO_STATE = Set.of("None", "unknown", "unavailable");
+
     private States() {}
 
     static Interpreter sensor(EntityOptions options) {
@@ -68,19 +74,26 @@ final class States {
             return ReadingValue.of(printed.node());
         }
         ReadingValue text = text(printed, siblings);
-        return text == null
-                        || NONE.equals(text.text())
-                        || CODE.matcher(printed.text()).matches()
-                ? text
-                : ReadingValue.parse(printed.text());
+        if (text == null || NONE.equals(text.text()) || CODE.matcher(printed.text()).matches()) {
+            return text;
+        }
+        ReadingValue value = ReadingValue.parse(printed.text());
+        return value != null && AMBIGUOUS.matcher(printed.text()).matches()
+                ? new ReadingValue(value.number(), text.text())
+                : value;
     }
 
     static @Nullable ReadingValue text(Printed printed, Siblings siblings) {
+        return ReadingValue.isAbsent(printed.text()) && !printed.text().equals(NONE) ? null : declaredText(printed);
+    }
+
+    /** Where only text can be meant, {@code nan} and {@code null} are words like any other. */
+    static @Nullable ReadingValue declaredText(Printed printed) {
         String text = printed.text();
         if (text.codePointCount(0, text.length()) > MAX_CHARACTERS) {
             throw new Printed.NoSuchState("a state is longer than " + MAX_CHARACTERS + " characters");
         }
-        return ReadingValue.isAbsent(text) && !text.equals(NONE) ? null : ReadingValue.ofText(text);
+        return NO_STATE.contains(text) ? null : ReadingValue.ofText(text);
     }
 
     private static @Nullable ReadingValue timestamp(Printed printed, Siblings siblings) {

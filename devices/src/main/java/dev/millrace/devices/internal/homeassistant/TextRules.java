@@ -45,7 +45,7 @@ record TextRules(double shortest, double longest, @Nullable String pattern) impl
 
     @Override
     public @Nullable ReadingValue read(Printed printed, Siblings siblings) {
-        ReadingValue value = States.text(printed, siblings);
+        ReadingValue value = States.declaredText(printed);
         String text = printed.text();
         int length = text.codePointCount(0, text.length());
         if (length < shortest || length > longest) {

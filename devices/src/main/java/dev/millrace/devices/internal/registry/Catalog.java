@@ -161,7 +161,7 @@ final class Catalog {
                     held.text() == null ? 0 : held.text().length()));
         } else if (fact instanceof Retired) {
             charges.add(new Charge(own.apply(Limit.RETIRED_NAMES), 1));
-        } else if (!(fact instanceof Remembered)) { // There is at most one for each route, which its config pays for.
+        } else if (!(fact instanceof Remembered)) { // There is at most one for each route or entity, which pays for it.
             Limit limit =
                     fact instanceof Device ? Limit.DEVICES : fact instanceof Learned ? Limit.ENTITIES : Limit.PROBLEMS;
             charges.add(new Charge(own.apply(limit), 1));

@@ -106,11 +106,11 @@ final class Known {
         return fact == null ? null : fact.text();
     }
 
-    /** What it remembers for routes that it no longer has. */
+    /** What it remembers for routes and entities that it no longer has. */
     List<Remembered> outdated() {
         Set<String> routed = remembered.isEmpty() ? Set.of() : routeKeys(List.copyOf(configs.values()));
         return remembered.values().stream()
-                .filter(fact -> !routed.contains(fact.routeKey()))
+                .filter(fact -> !routed.contains(fact.routeKey()) && !learned.containsKey(fact.routeKey()))
                 .toList();
     }
 

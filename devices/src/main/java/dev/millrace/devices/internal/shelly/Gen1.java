@@ -46,7 +46,7 @@ final class Gen1 {
             case "light/N/status", "white/N/status" -> field(name, "brightness", "%");
             case "color/N/status" -> field(name, "gain", "%");
             case "longpush/N", "roller/N/stop_reason" -> plain(name, null);
-            case "input_event/N" -> field(name, "event", null);
+            case "input_event/N" -> inputEvent(name);
             case "temperature" -> plain(name, "°C");
             case "ext_temperature/N" -> probe(name, "°C");
             case "ext_humidity/N" -> probe(name, "%");
@@ -120,6 +120,23 @@ final class Gen1 {
                 report.found(entity, unit, unit == null ? ReadingValue.typed(value) : ReadingValue.of(value));
             }
             listOthers(incoming.json(), other -> other.equals(field) || REPEATED.contains(other), report);
+        };
+    }
+
+    /** The last event is sent again with each periodic update, and only its counter tells that from another press. */
+    private static ReadingDecoder inputEvent(String name) {
+        ReadingDecoder event = field(name, "event", null);
+        String entity = name + " event";
+        return (incoming, report) -> {
+            JsonNode counter = incoming.json().path("event_cnt");
+            String kind = DeviceNames.of(incoming.json().path("event"));
+            String press = counter.isInt() && kind != null ? counter.intValue() + " " + kind : null;
+            if (press == null || !press.equals(report.recall(entity))) {
+                event.decode(incoming, report);
+            }
+            if (counter.isInt()) {
+                report.remember(entity, press);
+            }
         };
     }
 

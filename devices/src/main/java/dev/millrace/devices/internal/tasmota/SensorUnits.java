@@ -24,8 +24,8 @@ final class SensorUnits {
     private static final Pattern NUMBERED = Pattern.compile("([A-Z][a-z]+)\\d{1,2}");
 
     // Drivers are known by how their names start, since an index or an address may follow.
-    private static final List<String> METERS =
-            List.of("INA2", "INA3221", "ISL28022", "ANALOG", "WOOLIIS", "MAX17043", "SPM");
+    private static final List<String> MAINS_METERS = List.of("ANALOG", "SPM");
+    private static final List<String> DC_MONITORS = List.of("INA2", "INA3221", "ISL28022", "Wooliis", "MAX17043");
     private static final List<String> BLUETOOTH =
             List.of("Flora", "MJ_HT_V1", "LYWSD0", "ATC", "CGG1", "CGD1", "MHOC", "MJYD2S", "NLIGHT");
 
@@ -46,11 +46,17 @@ final class SensorUnits {
 
     static @Nullable String of(String sensor, String field, JsonNode message, Findings report) {
         String quantity = unnumbered(field);
+        // A LoRaWAN node's decoder knows nothing of the bridge's settings.
+        boolean ownSensor = !TasmotaMessages.BRIDGED.contains(sensor);
         return switch (quantity) {
-            case "Temperature", "DewPoint", "HeatIndex", "OBJTMP", "AMBTMP" ->
-                degrees(setting("TempUnit", message, report));
+            case "Temperature", "DewPoint", "HeatIndex", "OBJTMP", "AMBTMP" -> {
+                if (sensor.startsWith("ME007")) {
+                    yield "°C"; // Its driver does not convert.
+                }
+                yield ownSensor ? degrees(setting("TempUnit", message, report)) : null;
+            }
             case "Pressure", "SeaPressure" -> {
-                String set = setting("PressureUnit", message, report);
+                String set = ownSensor ? setting("PressureUnit", message, report) : null;
                 yield set != null ? set : under(sensor, "hPa", "BMP", "BME");
             }
             case "Speed" -> under(sensor, setting("SpeedUnit", message, report), "TX2", "WindMeter");
@@ -59,6 +65,7 @@ final class SensorUnits {
             case "CarbonDioxide", "eCO2" -> "ppm";
             case "TVOC" -> "ppb";
             case "PM1", "PM2.5", "PM10", "CF1", "CF2.5", "CF10" -> "µg/m³";
+            case "PM1_0", "PM2_5", "PM4_0" -> under(sensor, "µg/m³", "SPS30");
             case "Moisture" -> under(sensor, "%", "CHIRP", "Flora", "ANALOG");
             case "Battery" -> isOneOf(sensor, BLUETOOTH) ? "%" : under(sensor, "%", "MAX17043");
             case "Distance" -> isOneOf(sensor, IN_CENTIMETRES) ? "cm" : under(sensor, "km", "AS3935");
@@ -66,11 +73,30 @@ final class SensorUnits {
             case "Ambient" -> under(sensor, "lx", "APDS9960");
             case "CCT" -> under(sensor, "K", "APDS9960");
             case "Position", "Target" -> under(sensor, "%", "Shutter");
-            default -> sensor.equals("ENERGY") || isOneOf(sensor, METERS) ? electrical(quantity) : null;
+            default -> {
+                if (sensor.equals("ENERGY") || isOneOf(sensor, MAINS_METERS)) {
+                    yield mains(quantity);
+                }
+                yield isOneOf(sensor, DC_MONITORS) ? directCurrent(sensor, quantity) : null;
+            }
         };
     }
 
-    private static @Nullable String electrical(String quantity) {
+    /** These drivers do not count in kilowatt-hours. */
+    private static @Nullable String directCurrent(String sensor, String quantity) {
+        return switch (quantity) {
+            case "Voltage" -> "V";
+            case "Current" -> "A";
+            case "Power" -> "W";
+            case "Energy" -> under(sensor, "Wh", "INA3221");
+            case "Charge" -> under(sensor, "Ah", "INA3221");
+            case "Import", "Export" -> under(sensor, "Wh", "Wooliis");
+            case "Capacity" -> under(sensor, "Ah", "Wooliis");
+            default -> null;
+        };
+    }
+
+    private static @Nullable String mains(String quantity) {
         return switch (quantity) {
             case "Total", "Today", "Yesterday", "TotalTariff", "Energy" -> "kWh";
             case "ImportActive", "ExportActive", "ExportTariff" -> "kWh";

@@ -43,7 +43,7 @@ record SensorValues(TasmotaMessages words, JsonNode message, boolean ownTopic, F
         if (!node.isContainer()) {
             report.found(DeviceNames.checked(path.strip()), unit, value(node, path, unit));
         } else if (isZigbee(node, sensor)) {
-            zigbee(node, withDevice(path, node));
+            ZigbeeAttributes.read(node, withDevice(path, node), report);
         } else if (depth == MAX_DEPTH) {
             report.unread(path.strip(), "it is nested more than " + MAX_DEPTH + " deep");
         } else if (node.isArray()) {
@@ -51,7 +51,7 @@ record SensorValues(TasmotaMessages words, JsonNode message, boolean ownTopic, F
                 walk(node.get(i), path + " " + (i + 1), sensor, unit, depth + 1);
             }
         } else {
-            String outer = withDevice(path, node);
+            String outer = ownTopic ? withDevice(path, node) : path;
             for (Map.Entry<String, JsonNode> field : node.properties()) {
                 String key = DeviceNames.checked(field.getKey());
                 if (!LABELS.contains(key)) {
@@ -88,38 +88,11 @@ record SensorValues(TasmotaMessages words, JsonNode message, boolean ownTopic, F
                 && (node.has("Endpoint") || node.has("LinkQuality") || sensor.equals("ZbReceived"));
     }
 
-    /** With SetOption119 only the topic tells a bridge's devices apart, and their series must not mix. */
-    private String withDevice(String path, JsonNode node) {
-        return ownTopic
-                        && node.path("Device").isString()
+    /** With SetOption119 the path does not tell a bridge's devices apart, and their series must not mix. */
+    private static String withDevice(String path, JsonNode node) {
+        return node.path("Device").isString()
                         && (path.isEmpty() || TasmotaMessages.BRIDGED.contains(path.strip()))
                 ? path + " " + node.path("Device").stringValue()
                 : path;
-    }
-
-    /** A bridge passes on Zigbee's attributes, which share names with Tasmota's own but not their meanings. */
-    private void zigbee(JsonNode attributes, String path) {
-        attributes.forEachEntry((attribute, value) -> {
-            String name = DeviceNames.checked((path + " " + attribute).strip());
-            switch (attribute) {
-                case "Device", "Name", "Endpoint" -> {}
-                case "Power" ->
-                    report.found(
-                            name,
-                            null,
-                            value.isInt() ? ReadingValue.of(value.intValue() != 0) : ReadingValue.of(value));
-                case "Temperature" -> report.found(name, "°C", ReadingValue.of(value));
-                case "Humidity", "BatteryPercentage" -> report.found(name, "%", ReadingValue.of(value));
-                case "Pressure", "SeaPressure" -> report.found(name, "hPa", ReadingValue.of(value));
-                case "BatteryVoltage" -> report.found(name, "V", ReadingValue.of(value));
-                default -> {
-                    if (value.isContainer()) {
-                        report.unreadField(name);
-                    } else {
-                        report.found(name, null, ReadingValue.typed(value));
-                    }
-                }
-            }
-        });
     }
 }
