@@ -12,10 +12,8 @@ import dev.millrace.core.internal.connector.SourceEndpoint;
 import dev.millrace.core.internal.connector.SourceRequest;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Provenance;
-import dev.millrace.core.internal.payload.PayloadText;
 import dev.millrace.core.internal.pipeline.Source;
 import java.io.IOException;
-import java.util.Date;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
@@ -157,12 +155,8 @@ final class AmqpEndpoint implements SourceEndpoint {
     }
 
     private static void add(Map<String, String> metadata, String name, @Nullable Object value) {
-        if (value instanceof byte[] bytes) {
-            metadata.put(name, PayloadText.of(bytes).text());
-        } else if (value instanceof Date date) {
-            metadata.put(name, date.toInstant().toString());
-        } else if (value != null) {
-            metadata.put(name, value.toString());
+        if (value != null) {
+            metadata.put(name, HeaderValues.text(value));
         }
     }
 

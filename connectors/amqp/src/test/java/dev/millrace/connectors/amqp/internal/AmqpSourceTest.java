@@ -10,6 +10,7 @@ import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ConnectionFactory;
+import com.rabbitmq.client.impl.LongStringHelper;
 import dev.millrace.connectors.contract.internal.Feed;
 import dev.millrace.connectors.contract.internal.MemoryTable;
 import dev.millrace.connectors.contract.internal.RedeliveringSourceContract;
@@ -27,6 +28,7 @@ import dev.millrace.testkit.Ports;
 import dev.millrace.testkit.RabbitMq;
 import dev.millrace.testkit.Unchecked;
 import java.nio.file.Path;
+import java.util.Date;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -119,7 +121,9 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         SourceRun.drain(feed, new MemoryTable(), 0);
         AMQP.BasicProperties properties = new AMQP.BasicProperties.Builder()
                 .messageId("own")
-                .headers(Map.of("text", "ü", "number", 7, "bytes", new byte[] {-1}))
+                .headers(Map.of("text", "ü", "number", 7, "bytes", new byte[] {-1},
+"binary", LongStringHelper.asLongString(new byte[] {-1, 0}),
+"table", Map.of("why", List.of("a, b", 1, new Date(0), new byte[] {-1}))))
                 .build();
         administer(channel -> channel.basicPublish("amq.direct", feed.table(), properties, new byte[0]));
 
@@ -129,7 +133,9 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         assertThat(provenance.id()).isEqualTo("own");
         assertThat(provenance.metadata())
                 .containsAllEntriesOf(
-                        Map.of("text", "ü", "number", "7", "bytes", "/w==", "amqp_exchange", "amq.direct"));
+                        Map.of("text", "ü", "number", "7", "bytes", "/w==", "amqp_exchange", "amq.direct"))
+.containsEntry("binary", "/wA=")
+.containsEntry("table", "{\"why\":[\"a, b\",1,\"1970-01-01T00:00:00Z\",\"/w==\"]}");
     }
 
     @Test
