@@ -121,8 +121,9 @@ final class JetStreamSource implements Source {
             puller.close();
         }
         puller = new Puller(connection, info);
-        // Under a limit, what was committed but not acknowledged would hold up the rest until it is delivered again.
-        if (info.getConsumerConfiguration().getMaxAckPending() < Integer.MAX_VALUE) {
+        // What was committed but not acknowledged is delivered again only later, which a drain does not wait for. Until
+        // then it would hold up the rest under a limit, and stay in a stream that drops what is acknowledged.
+        if (info.getConsumerConfiguration().getMaxAckPending() < Integer.MAX_VALUE || !stream.keepsWhatWasRead()) {
             while (acknowledged < Math.min(position, deliveredBefore)) {
                 StoredMessage next = StoredMessage.after(acknowledged, connection, stream.name(), subject);
                 if (next == null || next.sequence() > position) {

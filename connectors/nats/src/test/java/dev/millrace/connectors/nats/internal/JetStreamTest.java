@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assumptions.assumeThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.millrace.connectors.contract.internal.Feed;
 import dev.millrace.connectors.contract.internal.MemoryTable;
@@ -38,6 +39,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Streams, servers and senders that are not at their defaults. */
@@ -156,6 +158,22 @@ class JetStreamTest {
         assertThat(table.texts()).isEqualTo(numbered(15, 20));
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"WorkQueue", "Interest"})
+    void aStreamThatDropsWhatIsAcknowledgedIsEmptiedAndPausesNothing(RetentionPolicy policy) throws Exception {
+        api().addStream(stream.retentionPolicy(policy).build());
+        MemoryTable table = SourceRun.drain(feed, new MemoryTable(), 0);
+        feed.publish(numbered(0, 20));
+        try (SourceRun killed = new SourceRun(feed.endpoint(), table)) {
+            table.store(killed.next(5));
+        }
+        SourceRun.drain(feed, table, 15);
+        feed.publish(numbered(20, 30));
+
+        assertThat(SourceRun.drain(feed, table, 10).texts()).isEqualTo(numbered(0, 30));
+        await().until(() -> api().getStreamInfo(name).getStreamState().getMsgCount() == 0);
+    }
+
     @Test
     void aMessageDeletedFromTheMiddleAndOtherSubjectsDoNotPause() throws Exception {
         api().addStream(stream.build());
@@ -235,8 +253,10 @@ class JetStreamTest {
                     subject,
                     "NATS/1.0\r\nSite: Köln\r\nSite: Bonn\r\nGröße und Art: 1\r\nodd\r\n\r\n".getBytes(UTF_8),
                     body);
+            // Core NATS keeps no order between two connections.
+            run.store(1);
             send(server, subject, "NATS/1.0 404 No Messages\r\nRaw: \u00ff\r\n\r\n".getBytes(ISO_8859_1), body);
-            run.store(2);
+            run.store(1);
         }
         MemoryTable delivered = new MemoryTable();
         try (SourceRun failed = new SourceRun(kitchen.endpoint(), new MemoryTable())) {
