@@ -57,7 +57,8 @@ class TasmotaTest {
                 .containsExactly("zb | ZbReceived hall Power | 1.0 on");
         assertThat(publish(
                         "tele/zb/SENSOR",
-                        "{'ZbReceived':{'hall':{'Device':'0x1','" + power + "':0,'CO2':5,'Endpoint':2,'LinkQuality':80}}}"))
+                        "{'ZbReceived':{'hall':{'Device':'0x1','" + power
+                                + "':0,'CO2':5,'Endpoint':2,'LinkQuality':80}}}"))
                 .containsExactly(
                         "zb | ZbReceived hall Endpoint 2 Power | 0.0 off",
                         "zb | ZbReceived hall Endpoint 2 CO2 | 5.0",

@@ -74,7 +74,9 @@ final class States {
             return ReadingValue.of(printed.node());
         }
         ReadingValue text = text(printed, siblings);
-        if (text == null || NONE.equals(text.text()) || CODE.matcher(printed.text()).matches()) {
+        if (text == null
+                || NONE.equals(text.text())
+                || CODE.matcher(printed.text()).matches()) {
             return text;
         }
         ReadingValue value = ReadingValue.parse(printed.text());

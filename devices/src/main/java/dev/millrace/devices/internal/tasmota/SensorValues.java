@@ -90,8 +90,7 @@ record SensorValues(TasmotaMessages words, JsonNode message, boolean ownTopic, F
 
     /** With SetOption119 the path does not tell a bridge's devices apart, and their series must not mix. */
     private static String withDevice(String path, JsonNode node) {
-        return node.path("Device").isString()
-                        && (path.isEmpty() || TasmotaMessages.BRIDGED.contains(path.strip()))
+        return node.path("Device").isString() && (path.isEmpty() || TasmotaMessages.BRIDGED.contains(path.strip()))
                 ? path + " " + node.path("Device").stringValue()
                 : path;
     }

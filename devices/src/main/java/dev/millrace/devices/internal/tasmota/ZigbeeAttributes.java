@@ -45,7 +45,8 @@ final class ZigbeeAttributes {
         }
         switch (attribute) {
             case "Power" ->
-                report.found(name, null, value.isInt() ? ReadingValue.of(value.intValue() != 0) : ReadingValue.of(value));
+                report.found(
+                        name, null, value.isInt() ? ReadingValue.of(value.intValue() != 0) : ReadingValue.of(value));
             case "Temperature" -> report.found(name, "°C", ReadingValue.of(value));
             case "Humidity", "BatteryPercentage" -> report.found(name, "%", ReadingValue.of(value));
             case "Pressure", "SeaPressure" -> report.found(name, "hPa", ReadingValue.of(value));

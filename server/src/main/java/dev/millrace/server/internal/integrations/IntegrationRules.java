@@ -52,7 +52,9 @@ final class IntegrationRules {
         source.warnings().forEach(warning -> warn(settings, warning));
         if (insistsOnExactlyOnce(settings) && source.endpoint().guarantee() != Guarantee.SEEKS) {
             throw fields.invalid(
-                    "delivery", "cannot be exactly_once from a source that is not known to be readable by position; " + "auto gives it wherever it holds, as for a RabbitMQ stream");
+                    "delivery",
+                    "cannot be exactly_once from a source that is not known to be readable by position; "
+                            + "auto gives it wherever it holds, as for a RabbitMQ stream");
         }
     }
 

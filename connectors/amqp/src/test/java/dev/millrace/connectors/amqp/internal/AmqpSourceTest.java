@@ -28,6 +28,7 @@ import dev.millrace.testkit.Ports;
 import dev.millrace.testkit.RabbitMq;
 import dev.millrace.testkit.Unchecked;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.Date;
 import java.util.List;
 import java.util.Map;
@@ -121,9 +122,17 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         SourceRun.drain(feed, new MemoryTable(), 0);
         AMQP.BasicProperties properties = new AMQP.BasicProperties.Builder()
                 .messageId("own")
-                .headers(Map.of("text", "ü", "number", 7, "bytes", new byte[] {-1},
-"binary", LongStringHelper.asLongString(new byte[] {-1, 0}),
-"table", Map.of("why", List.of("a, b", 1, new Date(0), new byte[] {-1}))))
+                .headers(Map.of(
+                        "text",
+                        "ü",
+                        "number",
+                        7,
+                        "bytes",
+                        new byte[] {-1},
+                        "binary",
+                        LongStringHelper.asLongString(new byte[] {-1, 0}),
+                        "table",
+                        Map.of("why", List.of("a, b", 1, Date.from(Instant.EPOCH), new byte[] {-1}))))
                 .build();
         administer(channel -> channel.basicPublish("amq.direct", feed.table(), properties, new byte[0]));
 
@@ -134,8 +143,8 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         assertThat(provenance.metadata())
                 .containsAllEntriesOf(
                         Map.of("text", "ü", "number", "7", "bytes", "/w==", "amqp_exchange", "amq.direct"))
-.containsEntry("binary", "/wA=")
-.containsEntry("table", "{\"why\":[\"a, b\",1,\"1970-01-01T00:00:00Z\",\"/w==\"]}");
+                .containsEntry("binary", "/wA=")
+                .containsEntry("table", "{\"why\":[\"a, b\",1,\"1970-01-01T00:00:00Z\",\"/w==\"]}");
     }
 
     @Test
