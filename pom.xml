@@ -69,6 +69,12 @@
         <type>pom</type>
         <scope>import</scope>
       </dependency>
+      <!-- The line that Sparkplug's generated classes were built against. -->
+      <dependency>
+        <groupId>com.google.protobuf</groupId>
+        <artifactId>protobuf-java</artifactId>
+        <version>3.25.8</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

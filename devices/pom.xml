@@ -37,7 +37,6 @@
     <dependency>
       <groupId>com.google.protobuf</groupId>
       <artifactId>protobuf-java</artifactId>
-      <version>3.25.8</version>
     </dependency>
     <!-- A text entity's pattern comes from the device, and java.util.regex can be made to run for ever. -->
     <dependency>

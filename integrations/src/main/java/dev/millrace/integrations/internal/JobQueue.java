@@ -280,6 +280,7 @@ final class JobQueue implements AutoCloseable {
                         within(current.queued().job(), now.reason()),
                         now.processed(),
                         now.errors(),
+                        now.filtered(),
                         now.lag()));
     }
 

@@ -8,17 +8,22 @@ import dev.millrace.core.internal.payload.PayloadText;
 import dev.millrace.core.internal.payload.RowHeap;
 import dev.millrace.core.internal.pipeline.BadEntryException;
 import dev.millrace.core.internal.record.LeafVisitor;
-import dev.millrace.core.internal.record.Payload;
 import dev.millrace.core.internal.value.JsonValue;
 import dev.millrace.core.internal.value.Values;
+import dev.millrace.shape.internal.tree.FieldSelection;
+import dev.millrace.shape.internal.tree.TreeBudget;
+import dev.millrace.shape.internal.tree.TreePayload;
+import dev.millrace.shape.internal.tree.TreeReader;
+import dev.millrace.shape.internal.tree.TreeSource;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonParser;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.MissingNode;
 
 /** A payload's bytes, and each form of them that has been asked for so far. One thread uses it. */
-public final class DecodedPayload implements Payload {
+public final class DecodedPayload implements TreeSource {
     private final byte[] sent;
     private final Format format;
     private byte @Nullable [] content;
@@ -115,6 +120,23 @@ public final class DecodedPayload implements Payload {
             }
         }
         return tree;
+    }
+
+    @Override
+    public @Nullable Object tree(FieldSelection selection, TreeBudget budget) {
+        if (sent.length == 0) {
+            return null;
+        }
+        TreePayload document = format == Format.TEXT
+                ? null
+                : PayloadJson.parse(content(), contentText(), text -> read(text, selection, budget));
+        return document == null ? contentText().text() : document.tree();
+    }
+
+    private static @Nullable TreePayload read(String text, FieldSelection selection, TreeBudget budget) {
+        try (JsonParser parser = PayloadJson.parser(text)) {
+            return parser.nextToken() == null ? null : TreePayload.of(TreeReader.read(parser, selection, budget));
+        }
     }
 
     private @Nullable LargeDocument large() {

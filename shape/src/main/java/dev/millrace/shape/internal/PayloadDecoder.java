@@ -17,8 +17,9 @@ public record PayloadDecoder(Format format) implements RecordDecoder {
     public static final PayloadDecoder JSON = new PayloadDecoder(Format.JSON);
 
     @Override
-    public void decode(Entry entry, List<DataRecord> records) {
+    public int decode(Entry entry, List<DataRecord> records) {
         records.add(whole(entry));
+        return 0;
     }
 
     public DataRecord whole(Entry entry) {

@@ -9,6 +9,7 @@ import dev.millrace.sql.internal.database.SqlDatabase;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -43,6 +44,7 @@ final class FaultSearch {
     private final List<DataRecord> written = new ArrayList<>();
     private final List<Refusal> refusals = new ArrayList<>();
     private final IdentityHashMap<DataRecord, Fault> suspects = new IdentityHashMap<>();
+    private final boolean isDivisible;
     private int failures;
 
     record Refusal(DataRecord record, Fault fault) {}
@@ -54,11 +56,26 @@ final class FaultSearch {
         this.session = session;
         this.rows = rows;
         this.precedents = precedents;
-        this.records = records;
+        this.records = records.stream()
+                .sorted(Comparator.comparing(record -> record.fault() == null))
+                .toList();
+        // A batch cannot end within an entry, so one entry could not come again smaller.
+        this.isDivisible = records.size() > SMALL_BATCH
+                && !records.get(0)
+                        .entry()
+                        .equals(records.get(records.size() - 1).entry());
     }
 
     List<Refusal> run() throws SQLException {
-        settle(records);
+        // Those that could not be shaped need no search. They come first, while a failure has no rows to take back.
+        int known =
+                (int) records.stream().filter(record -> record.fault() != null).count();
+        failures = known;
+        requireFewFailures();
+        for (DataRecord record : records.subList(0, known)) {
+            settle(List.of(record));
+        }
+        settle(records.subList(known, records.size()));
         if (!suspects.isEmpty()) {
             judgeSuspects();
         }
@@ -75,11 +92,17 @@ final class FaultSearch {
             written.addAll(part);
         } else if (part.size() == 1) {
             refuse(part.get(0), fault);
-        } else if (++failures > MAX_FAILURES && records.size() > SMALL_BATCH && !isOneEntry()) {
-            throw new SmallerBatchException(Math.max(SMALL_BATCH, records.size() / 4));
         } else {
+            failures++;
+            requireFewFailures();
             settle(part.subList(0, part.size() / 2));
             settle(part.subList(part.size() / 2, part.size()));
+        }
+    }
+
+    private void requireFewFailures() {
+        if (failures > MAX_FAILURES && isDivisible) {
+            throw new SmallerBatchException(Math.max(SMALL_BATCH, records.size() / 4));
         }
     }
 
@@ -143,11 +166,6 @@ final class FaultSearch {
             throw first.fault().asOutage(null);
         }
         suspects.forEach(precedents::wasToBlame);
-    }
-
-    /** A batch cannot end within an entry, so it could not come again smaller. */
-    private boolean isOneEntry() {
-        return records.get(0).entry().equals(records.get(records.size() - 1).entry());
     }
 
     /** Messages and events have statements of their own. */

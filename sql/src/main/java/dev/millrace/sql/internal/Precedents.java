@@ -52,6 +52,16 @@ final class Precedents {
         public Payload payload() {
             return model.payload();
         }
+
+        @Override
+        public @Nullable Payload item() {
+            return model.item();
+        }
+
+        @Override
+        public @Nullable Payload columns() {
+            return model.columns();
+        }
     }
 
     synchronized void wasToBlame(DataRecord record, Fault fault) {

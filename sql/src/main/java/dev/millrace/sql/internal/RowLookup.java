@@ -2,6 +2,7 @@ package dev.millrace.sql.internal;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.database.Dialect;
 import dev.millrace.sql.internal.database.Session;
@@ -12,8 +13,10 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
@@ -72,6 +75,29 @@ public final class RowLookup<T> {
         return records.stream()
                 .filter(record -> !stored.contains(record.entry().id()))
                 .toList();
+    }
+
+    /** Those of some entries' split records that the table lacks, in their order. */
+    public static List<DataRecord> missingParts(
+            Session session,
+            TableName table,
+            String timeColumn,
+            String idColumn,
+            String indexColumn,
+            List<DataRecord> records)
+            throws SQLException {
+        Map<String, Entry> entries = new HashMap<>();
+        records.forEach(record -> entries.putIfAbsent(record.entry().id(), record.entry()));
+        Set<String> stored = new HashSet<>();
+        for (RowLookup<Entry> lookup : of(entries.values(), timeColumn, Entry::time)) {
+            stored.addAll(lookup.matching(idColumn, Entry::id)
+                    .count(
+                            session,
+                            table,
+                            List.of(idColumn, indexColumn),
+                            row -> row.getString(1) + "." + row.getString(2)));
+        }
+        return records.stream().filter(record -> !stored.contains(record.id())).toList();
     }
 
     /** Keeps to the rows that have the value of one of the items in this column. */

@@ -1,5 +1,6 @@
 package dev.millrace.core.internal.destination;
 
+import dev.millrace.core.internal.record.ShapeSettings;
 import dev.millrace.core.internal.template.Placeholders;
 import dev.millrace.core.internal.template.TopicSelector;
 import java.util.List;
@@ -20,6 +21,7 @@ public record TargetRequest(
         boolean events,
         TopicSelector topics,
         Map<String, String> metadata,
+        ShapeSettings shape,
         HostNode node) {
     /** Where the entries come from. */
     public enum Intake {
@@ -34,11 +36,12 @@ public record TargetRequest(
     /** For all the messages of an intake. */
     public static TargetRequest forMessages(String name, DestinationSettings settings, Intake intake, HostNode node) {
         TopicSelector unnamedLevels = TopicSelector.parse(List.of(), List.of());
-        return new TargetRequest(name, settings, intake, true, false, unnamedLevels, Map.of(), node);
+        return new TargetRequest(
+                name, settings, intake, true, false, unnamedLevels, Map.of(), ShapeSettings.NONE, node);
     }
 
     /** Those that the destination's templates may use. */
     public Placeholders placeholders() {
-        return new Placeholders(name, topics, metadata, node.name());
+        return new Placeholders(name, topics, metadata, node.name(), shape);
     }
 }

@@ -8,7 +8,14 @@ public final class Allowance implements AutoCloseable {
     /** Borrowing takes a lock, so it is done for many entries at once. */
     private static final long LOAN = 256 << 10;
 
+    /** An entry up to this weight is harmless whatever it expands to. */
+    private static final long LIGHT = 256 << 10;
+
+    private static final int EXPANSION = 32;
+    private static final long MAX_EXPANDED = Runtime.getRuntime().maxMemory() / 4;
+
     private final HeapBudget budget;
+    private boolean expands;
     private long taken;
     private long borrowed;
     private HeapBudget.@Nullable Turn turn;
@@ -28,7 +35,9 @@ public final class Allowance implements AutoCloseable {
      *
      * @return false if the batch must end before this entry
      */
-    public boolean take(long weight, Duration wait) {
+    public boolean take(long ofBytes, Duration wait) {
+        long weight =
+                expands && ofBytes > LIGHT ? Math.max(ofBytes, Math.min(ofBytes * EXPANSION, MAX_EXPANDED)) : ofBytes;
         boolean granted = !inLane && (takeOrdinary(weight) || (mayQueue && takeLane(weight, wait)));
         if (granted) {
             taken += weight;
@@ -64,6 +73,11 @@ public final class Allowance implements AutoCloseable {
             Thread.currentThread().interrupt();
         }
         return inLane;
+    }
+
+    /** Its entries are in a format whose few bytes make many values, which their {@link Weight} cannot tell. */
+    void expectExpansion() {
+        expands = true;
     }
 
     /** What it has in the lane turns out to take no more than this. */

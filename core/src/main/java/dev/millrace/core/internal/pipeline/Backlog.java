@@ -33,6 +33,7 @@ final class Backlog implements Sink.Batches {
     private Batch last = Batch.EMPTY;
     private int read;
     private int offered;
+    private int filtered;
     private long bytes;
 
     Backlog(Reader source, ErrorPolicy errors, InstantSource clock, int batchSize, int maxEntries, Duration maxTime) {
@@ -64,6 +65,7 @@ final class Backlog implements Sink.Batches {
         bytes += batch.payloadBytes();
         RecordBatch kept = errors.offer(batch);
         offered += kept.records().size();
+        filtered += errors.filtered();
         return kept;
     }
 
@@ -79,6 +81,10 @@ final class Backlog implements Sink.Batches {
     /** The records made, less those that were dead letters already. */
     int offered() {
         return offered;
+    }
+
+    int filtered() {
+        return filtered;
     }
 
     Duration age() {

@@ -13,6 +13,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Applies {@code on_error} to the records that a sink refuses. */
 final class ErrorPolicy implements Sink.Rejections {
+    /** A batch ends once its records hold this much, as nothing but decoding them can tell. */
+    private static final long MAX_HEAP_OF_RECORDS =
+            Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 16);
+
     private final PipelineSettings settings;
     private final RecordDecoder decoder;
     private final DeadLetters deadLetters;
@@ -22,6 +26,8 @@ final class ErrorPolicy implements Sink.Rejections {
     private List<Entry> offered = List.of();
     private @Nullable String retrying;
     private int retries;
+    private int filtered;
+    private long heapOfRecords;
 
     ErrorPolicy(PipelineSettings settings, RecordDecoder decoder, DeadLetters deadLetters, InstantSource clock) {
         this.settings = settings;
@@ -42,14 +48,14 @@ final class ErrorPolicy implements Sink.Rejections {
         }
     }
 
-    /** An entry is to be tried alone, so the next batch should end after that many. */
+    /** An entry is to be tried alone, or the batch is too heavy, so the next batch should end after that many. */
     static final class SplitException extends MillraceException {
         private static final long serialVersionUID = 1L;
 
         final int entries;
 
         SplitException(int entries) {
-            super("a refused entry is retried in a batch of its own");
+            super("the next batch should hold at most " + entries + " entries");
             this.entries = entries;
         }
     }
@@ -63,12 +69,41 @@ final class ErrorPolicy implements Sink.Rejections {
     RecordBatch offer(Batch batch) {
         refused.clear();
         offered = batch.entries();
-        RecordBatch all = RecordBatch.of(batch, decoder);
+        RecordBatch all = new RecordBatch(decode(batch.entries()), batch.positions());
         // Without positions, a producer chooses the ids, and may well send a corrected message under the same one.
         if (lettered == null || batch.positions().isEmpty()) {
             return all;
         }
         return new RecordBatch(all.records().stream().filter(lettered.negate()).toList(), batch.positions());
+    }
+
+    private List<DataRecord> decode(List<Entry> entries) {
+        List<DataRecord> records = new ArrayList<>(entries.size());
+        filtered = 0;
+        heapOfRecords = 0;
+        int decoded = 0;
+        for (Entry entry : entries) {
+            if (heapOfRecords > MAX_HEAP_OF_RECORDS) {
+                // With a margin, or the next batch would be cut too whenever its payloads are a little larger.
+                throw new SplitException(decoded - decoded / 8);
+            }
+            int first = records.size();
+            filtered += decoder.decode(entry, records);
+            for (int i = first; i < records.size(); i++) {
+                heapOfRecords += records.get(i).heap();
+            }
+            decoded++;
+        }
+        return records;
+    }
+
+    /** How many records of the last batch on offer shaping has left out. */
+    int filtered() {
+        return filtered;
+    }
+
+    long heapOfRecords() {
+        return heapOfRecords;
     }
 
     @Override

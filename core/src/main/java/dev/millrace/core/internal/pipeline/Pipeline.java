@@ -47,7 +47,7 @@ public final class Pipeline implements AutoCloseable {
     private @Nullable RuntimeException failure;
 
     private volatile @Nullable Reader reader;
-    private volatile PipelineStatus status = new PipelineStatus(State.RUNNING, null, 0, 0, OptionalLong.empty());
+    private volatile PipelineStatus status = new PipelineStatus(State.RUNNING, null, 0, 0, 0, OptionalLong.empty());
 
     public Pipeline(
             Supplier<Source> sources,
@@ -63,6 +63,9 @@ public final class Pipeline implements AutoCloseable {
         this.events = events;
         this.clock = clock;
         this.errors = new ErrorPolicy(settings, decoder, deadLetters, clock);
+        if (decoder.expands()) {
+            memory.expectExpansion();
+        }
         this.limit = new BatchLimit(settings.batchSize());
     }
 
@@ -138,11 +141,12 @@ public final class Pipeline implements AutoCloseable {
 
     private Step commit(Reader source, Sink destination, Batch batch, int wanted) {
         Instant start = clock.instant();
-        if (!destination.decodesPayloads()) {
-            memory.needsOnly(Weight.ofPassingOn(batch.payloadBytes()));
-        }
-        RecordBatch offered = errors.offer(batch);
+        RecordBatch offered = RecordBatch.EMPTY;
         try {
+            offered = errors.offer(batch);
+            if (!destination.decodesPayloads()) {
+                memory.needsOnly(Weight.ofPassingOn(batch.payloadBytes()) + errors.heapOfRecords());
+            }
             destination.commit(offered, errors);
         } catch (RuntimeException e) {
             closeSink();
@@ -150,7 +154,7 @@ public final class Pipeline implements AutoCloseable {
         }
         Duration took = Duration.between(start, clock.instant());
         limit.committed(batch.entries().size(), took, errors.refused().isEmpty());
-        count(offered.records().size(), errors.refused());
+        count(offered.records().size(), errors.filtered(), errors.refused());
         source.committed(batch);
         recovered();
         Duration pause = hasBacklog(source, batch, wanted) ? Duration.ZERO : gatherFor(batch, took);
@@ -161,17 +165,25 @@ public final class Pipeline implements AutoCloseable {
     private Step commitJoined(Reader source, Sink destination, int maxEntries, Duration maxTime) {
         Backlog backlog = new Backlog(source, errors, clock, settings.batchSize(), maxEntries, maxTime);
         limit.joining();
-        if (!destination.commitJoined(backlog)) {
+        if (!commitsJoined(destination, backlog)) {
             closeSink();
             return new Step(Outcome.AGAIN, 0, Duration.ZERO);
         }
         limit.joined(backlog.read(), backlog.age());
-        count(backlog.offered(), List.of());
+        count(backlog.offered(), backlog.filtered(), List.of());
         source.committed(backlog.last());
         recovered();
         boolean more = source.hasBacklogOf(settings.batchSize());
         return new Step(
                 Outcome.COMMITTED, backlog.read(), more ? Duration.ZERO : gatherFor(backlog.last(), backlog.age()));
+    }
+
+    private static boolean commitsJoined(Sink destination, Backlog backlog) {
+        try {
+            return destination.commitJoined(backlog);
+        } catch (ErrorPolicy.SplitException tooHeavy) {
+            return false;
+        }
     }
 
     private Step notCommitted(RuntimeException cause, Batch batch, List<DataRecord> records) {
@@ -216,12 +228,13 @@ public final class Pipeline implements AutoCloseable {
         return took.isNegative() || took.compareTo(interval) > 0 ? Duration.ZERO : interval.minus(took);
     }
 
-    private void count(int records, List<DeadLetter> refused) {
+    private void count(int records, int filtered, List<DeadLetter> refused) {
         status = new PipelineStatus(
                 status.state(),
                 status.reason(),
                 status.processed() + records - refused.size(),
                 status.errors() + refused.size(),
+                status.filtered() + filtered,
                 status.lag());
         if (!refused.isEmpty()) {
             DeadLetter first = refused.get(0);
@@ -265,7 +278,8 @@ public final class Pipeline implements AutoCloseable {
     }
 
     private void set(State state, @Nullable String reason) {
-        status = new PipelineStatus(state, reason, status.processed(), status.errors(), status.lag());
+        status =
+                new PipelineStatus(state, reason, status.processed(), status.errors(), status.filtered(), status.lag());
     }
 
     private void report(PipelineEvent.Type type, String message, @Nullable String code) {
@@ -286,7 +300,7 @@ public final class Pipeline implements AutoCloseable {
         PipelineStatus now = status;
         Reader source = reader;
         OptionalLong lag = source == null ? OptionalLong.empty() : source.lag();
-        return new PipelineStatus(now.state(), now.reason(), now.processed(), now.errors(), lag);
+        return new PipelineStatus(now.state(), now.reason(), now.processed(), now.errors(), now.filtered(), lag);
     }
 
     /** What made the last step fail, for the thread that drives the pipeline. */

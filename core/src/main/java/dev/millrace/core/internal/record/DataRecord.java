@@ -2,6 +2,8 @@ package dev.millrace.core.internal.record;
 
 import dev.millrace.core.internal.message.Entry;
 import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** One thing for a destination to store or to refuse. Within a batch, records are told apart by their identity. */
 public interface DataRecord {
@@ -21,6 +23,44 @@ public interface DataRecord {
      * has decoded, so that a batch never holds the decoded form of more than the record in hand.
      */
     Payload payload();
+
+    /** The element that {@code each} made it of. */
+    default @Nullable Payload item() {
+        return null;
+    }
+
+    /** An object of those of the integration's {@code columns} that have a value, in their order. */
+    default @Nullable Payload columns() {
+        return null;
+    }
+
+    /** What the record holds: its columns, or else its item, or else its payload. */
+    default Payload content() {
+        return payload();
+    }
+
+    /** Its content as JSON, or null if that is its entry's payload, which is then passed on as it came. */
+    default byte @Nullable [] json() {
+        return null;
+    }
+
+    /** The values of the integration's {@code key}, in its order. */
+    default List<@Nullable Object> key() {
+        return List.of();
+    }
+
+    /**
+     * Why it could not be shaped. Such a record still goes to the sink, so that it is refused in the transaction that
+     * passes it. Asking for its payload, its content or its JSON throws {@code BadEntryException} with this reason.
+     */
+    default @Nullable String fault() {
+        return null;
+    }
+
+    /** The bytes of heap that it holds beside its entry, with those that its row will take. */
+    default long heap() {
+        return 0;
+    }
 
     /** Unique, and the same on every retry and replay. */
     default String id() {

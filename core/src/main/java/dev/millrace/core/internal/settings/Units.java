@@ -22,8 +22,21 @@ public final class Units {
 
     private static final Pattern AMOUNT = Pattern.compile("(\\d{1,19}(?:\\.\\d{1,9})?) *([a-z]*) *");
     private static final Pattern ADDRESS = Pattern.compile("(\\[[^]]+]|[^:\\s]*):(\\d{1,5})");
-    private static final Map<String, Long> MILLISECONDS =
-            Map.of("ms", 1L, "s", 1000L, "m", 60_000L, "h", 3_600_000L, "d", 86_400_000L);
+    private static final Map<String, Long> MILLISECONDS = Map.of(
+            "ms",
+            1L,
+            "s",
+            1000L,
+            "m",
+            60_000L,
+            "h",
+            3_600_000L,
+            "d",
+            86_400_000L,
+            "w",
+            7 * 86_400_000L,
+            "y",
+            365 * 86_400_000L);
     private static final Map<String, Long> BYTES = Map.of(
             "", 1L,
             "b", 1L,
@@ -63,8 +76,8 @@ public final class Units {
         return (text.equals("0") ? Optional.of(0L) : sum(text, MILLISECONDS))
                 .map(Duration::ofMillis)
                 .filter(value -> value.compareTo(min) >= 0 && value.compareTo(max) <= 0)
-                .orElseThrow(() ->
-                        expected("a duration from " + show(min) + " to " + show(max) + ", in ms, s, m, h or d", text));
+                .orElseThrow(() -> expected(
+                        "a duration from " + show(min) + " to " + show(max) + ", in ms, s, m, h, d, w or y", text));
     }
 
     public static long size(String text, long min, long max) {

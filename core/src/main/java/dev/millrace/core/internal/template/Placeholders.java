@@ -15,6 +15,7 @@ import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.core.internal.record.Payload;
+import dev.millrace.core.internal.record.ShapeSettings;
 import dev.millrace.core.internal.value.JsonValue;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -28,13 +29,25 @@ import org.jspecify.annotations.Nullable;
 public final class Placeholders {
     private final TopicSelector topics;
     private final Map<String, String> metadata;
+    private final ShapeSettings shape;
     private final Map<String, Placeholder> messageFields = new TreeMap<>();
     private final Map<String, Placeholder> eventFields = new TreeMap<>();
 
-    /** @param executorNode the node that runs the integration */
+    /** For an integration that shapes nothing. */
     public Placeholders(
             String integrationName, TopicSelector topics, Map<String, String> metadata, String executorNode) {
+        this(integrationName, topics, metadata, executorNode, ShapeSettings.NONE);
+    }
+
+    /** @param executorNode the node that runs the integration */
+    public Placeholders(
+            String integrationName,
+            TopicSelector topics,
+            Map<String, String> metadata,
+            String executorNode,
+            ShapeSettings shape) {
         this.topics = topics;
+        this.shape = shape;
         this.metadata = new HashMap<>(metadata);
         this.metadata.put("integrationName", integrationName);
         for (Map<String, Placeholder> fields : List.of(messageFields, eventFields)) {
@@ -82,7 +95,7 @@ public final class Placeholders {
 
     private static void addDetails(Map<String, Placeholder> to, Placeholder.Type type, String... names) {
         for (String name : names) {
-            JsonPath path = JsonPath.parse("." + name);
+            List<Object> path = List.of(name);
             add(to, name, type, (record, payload) -> field(payload, path));
         }
     }
@@ -95,8 +108,8 @@ public final class Placeholders {
         return (Event) record.entry();
     }
 
-    private static @Nullable Object field(Payload payload, JsonPath path) {
-        Object value = payload.at(path.steps());
+    private static @Nullable Object field(@Nullable Payload payload, List<Object> path) {
+        Object value = payload == null ? null : payload.at(path);
         return value instanceof JsonValue json ? json.text() : value;
     }
 
@@ -122,6 +135,10 @@ public final class Placeholders {
     private List<String> withMetadata(Map<String, Placeholder> fields) {
         List<String> names = new ArrayList<>(fields.keySet());
         metadata.keySet().stream().sorted().forEach(key -> names.add("metadata." + key));
+        if (shape.each() != null) {
+            names.add("item");
+        }
+        shape.columns().keySet().forEach(column -> names.add("columns." + column));
         return names;
     }
 
@@ -144,7 +161,8 @@ public final class Placeholders {
     /** Throws {@link InvalidInputException} unless messages have a field of this name. */
     public Placeholder forMessages(String name) {
         if (name.startsWith("payload.") || name.startsWith("payload[")) {
-            JsonPath path = JsonPath.parse(name.substring("payload".length()));
+            List<Object> path =
+                    JsonPath.parse(name.substring("payload".length())).steps();
             return new Placeholder(name, PAYLOAD_FIELD, (record, payload) -> field(payload, path));
         }
         String property = keyOf(name, "props");
@@ -174,6 +192,13 @@ public final class Placeholders {
     }
 
     private Placeholder lookUp(String name, Map<String, Placeholder> fields, String kind) {
+        if (name.equals("item") || name.startsWith("item.") || name.startsWith("item[")) {
+            return item(name);
+        }
+        String column = keyOf(name, "columns");
+        if (column != null) {
+            return column(name, column);
+        }
         String key = keyOf(name, "metadata");
         if (key != null) {
             String value = metadata.get(key);
@@ -185,6 +210,23 @@ public final class Placeholders {
                     kind + " have no field " + shown(name) + "." + Nearest.hint(name, fields.keySet()));
         }
         return field;
+    }
+
+    private Placeholder item(String name) {
+        if (shape.each() == null) {
+            throw new InvalidInputException(shown(name) + " needs each, which makes the items");
+        }
+        List<Object> path = JsonPath.parse(name.substring("item".length())).steps();
+        return new Placeholder(name, PAYLOAD_FIELD, (record, payload) -> field(record.item(), path));
+    }
+
+    private Placeholder column(String name, String column) {
+        if (!shape.columns().containsKey(column)) {
+            throw new InvalidInputException(shown(name) + " needs a column of that name under columns."
+                    + Nearest.hint(column, shape.columns().keySet()));
+        }
+        List<Object> path = List.of(column);
+        return new Placeholder(name, PAYLOAD_FIELD, (record, payload) -> field(record.columns(), path));
     }
 
     private static @Nullable String keyOf(String name, String group) {

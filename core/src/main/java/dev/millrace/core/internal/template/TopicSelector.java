@@ -9,17 +9,21 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The topics that an integration wants. A level written {@code {name}} is a {@code +} whose value can be asked for. */
+/**
+ * The topics that an integration wants. A level written {@code {name}} is a {@code +} whose value can be
+ * asked for, and a last one written <code>{name...}</code> is such a {@code #}.
+ */
 public final class TopicSelector implements Predicate<String> {
-    private static final Pattern NAMED_LEVEL = Pattern.compile("\\{[A-Za-z_][A-Za-z0-9_]*}");
+    private static final Pattern NAMED_LEVEL = Pattern.compile("\\{([A-Za-z_][A-Za-z0-9_]*)(\\.\\.\\.)?}");
 
     private final List<NamedFilter> included;
     private final List<NamedFilter> excluded;
 
-    private record NamedFilter(TopicFilter filter, Map<String, Integer> levels) {}
+    private record NamedFilter(TopicFilter filter, Map<String, Integer> levels, int restFrom) {}
 
     private TopicSelector(List<NamedFilter> included, List<NamedFilter> excluded) {
         this.included = included;
@@ -36,19 +40,26 @@ public final class TopicSelector implements Predicate<String> {
     private static NamedFilter parseFilter(String text) {
         List<String> levels = new ArrayList<>(TopicFilter.levelsOf(text));
         Map<String, Integer> names = new LinkedHashMap<>();
+        int restFrom = -1;
         for (int i = 0; i < levels.size(); i++) {
             String level = levels.get(i);
-            if (NAMED_LEVEL.matcher(level).matches()) {
-                if (names.put(level.substring(1, level.length() - 1), i) != null) {
+            Matcher named = NAMED_LEVEL.matcher(level);
+            if (named.matches()) {
+                if (names.put(named.group(1), i) != null) {
                     throw new InvalidInputException("the topic filter " + quote(text) + " has " + level + " twice");
                 }
-                levels.set(i, TopicFilter.ONE_LEVEL);
+                restFrom = named.group(2) == null ? -1 : i;
+                if (restFrom == i && i < levels.size() - 1) {
+                    throw new InvalidInputException(
+                            "the topic filter " + quote(text) + " may have " + level + " only as its last level");
+                }
+                levels.set(i, restFrom == i ? TopicFilter.ANY_LEVELS : TopicFilter.ONE_LEVEL);
             } else if (level.contains("{") || level.contains("}")) {
                 throw new InvalidInputException("the topic filter " + quote(text)
                         + " may have {name} only as a whole level, named with letters, digits and _");
             }
         }
-        return new NamedFilter(TopicFilter.parse(String.join("/", levels)), names);
+        return new NamedFilter(TopicFilter.parse(String.join("/", levels)), names, restFrom);
     }
 
     @Override
@@ -88,7 +99,12 @@ public final class TopicSelector implements Predicate<String> {
         for (NamedFilter named : included) {
             Integer index = named.levels().get(name);
             if (index != null && named.filter().matches(topic)) {
-                return TopicFilter.levelsOf(topic).get(index);
+                List<String> levels = TopicFilter.levelsOf(topic);
+                if (index != named.restFrom()) {
+                    return levels.get(index);
+                }
+                // As # does, it also matches the level above it.
+                return index == levels.size() ? null : String.join("/", levels.subList(index, levels.size()));
             }
         }
         return null;

@@ -66,6 +66,20 @@ public final class Times {
         return null;
     }
 
+    /** Likewise for a number whose unit has that many digits after the second, in the years 1 to 9999. */
+    public static @Nullable Instant sinceEpoch(BigDecimal number, int digits) {
+        // Rounding 1e-999999999 would take the whole heap.
+        if (Math.abs((long) number.scale()) > Values.MAX_DIGITS) {
+            return null;
+        }
+        BigDecimal seconds = number.scaleByPowerOfTen(-digits);
+        if (seconds.compareTo(BigDecimal.valueOf(FIRST.getEpochSecond())) < 0
+                || seconds.compareTo(BigDecimal.valueOf(LAST.getEpochSecond())) > 0) {
+            return null;
+        }
+        return Instant.EPOCH.plus(seconds.scaleByPowerOfTen(6).longValue(), ChronoUnit.MICROS);
+    }
+
     /**
      * Reads a date that starts with its year or names its month in English, and any time and zone after it.
      *

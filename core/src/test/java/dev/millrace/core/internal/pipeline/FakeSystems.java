@@ -59,13 +59,14 @@ final class FakeSystems implements DeadLetters {
         }
     }
 
-    void decode(Entry entry, List<DataRecord> records) {
+    int decode(Entry entry, List<DataRecord> records) {
         if (parts == 0) {
             records.add(new Part(entry, DataRecord.WHOLE));
         }
         for (int index = 0; index < parts; index++) {
             records.add(new Part(entry, index));
         }
+        return 0;
     }
 
     private static int numberOf(DataRecord record) {

@@ -5,6 +5,7 @@ import dev.millrace.core.internal.destination.HostNode;
 import dev.millrace.core.internal.destination.Setting;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.pipeline.PipelineSettings;
+import dev.millrace.core.internal.record.ShapeSettings;
 import dev.millrace.core.internal.template.TopicSelector;
 import dev.millrace.server.internal.settings.HistorySettings;
 import dev.millrace.sql.internal.SqlSettings;
@@ -102,6 +103,7 @@ public final class History implements AutoCloseable {
                 messages ? history.topics() : List.of(),
                 messages ? history.exclude() : List.of(),
                 builtIn.events(),
+                ShapeSettings.NONE,
                 DestinationSettings.of(history.to(), Map.of(Setting.TABLE.name(), builtIn.name())),
                 Map.of(),
                 IntegrationSettings.Start.NOW,

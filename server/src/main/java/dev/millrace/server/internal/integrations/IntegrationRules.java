@@ -2,6 +2,7 @@ package dev.millrace.server.internal.integrations;
 
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.connector.Guarantee;
+import dev.millrace.core.internal.connector.RunOptions;
 import dev.millrace.core.internal.connector.SourcePlan;
 import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.core.internal.destination.Destination;
@@ -9,6 +10,7 @@ import dev.millrace.core.internal.destination.Destinations;
 import dev.millrace.core.internal.destination.InvalidSettingException;
 import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.settings.Fields;
+import dev.millrace.shape.internal.RecordDecoders;
 import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -35,6 +37,7 @@ final class IntegrationRules {
             throw fields.invalid("name", "must not be " + settings.name() + ", which is reserved");
         }
         checkSource(settings, fields);
+        RecordDecoders.of(planner.request(settings), RunOptions.Format.JSON, fields);
         if (settings.destination().uri().isEmpty()) {
             throw fields.invalid("to", "is required");
         }

@@ -11,6 +11,7 @@ import dev.millrace.core.internal.destination.Destinations;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.pipeline.PipelineSettings;
 import dev.millrace.core.internal.pipeline.PipelineSettings.OnError;
+import dev.millrace.core.internal.record.ShapeSettings;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.settings.Units;
 import dev.millrace.core.internal.template.TopicSelector;
@@ -39,6 +40,7 @@ public record IntegrationSettings(
         List<String> topics,
         List<String> exclude,
         Set<Event.Type> events,
+        ShapeSettings shape,
         DestinationSettings destination,
         Map<String, String> metadata,
         Start start,
@@ -67,6 +69,7 @@ public record IntegrationSettings(
                 filters(fields, "topics"),
                 filters(fields, "exclude"),
                 events(fields),
+                ShapeSettings.read(fields),
                 destination,
                 fields.textMap("metadata"),
                 fields.choice("start", Start.NOW),
@@ -131,7 +134,17 @@ public record IntegrationSettings(
     IntegrationSettings withDelivery(Delivery delivery) {
 
         return new IntegrationSettings(
-                name, enabled, from, topics, exclude, events, destination.with(delivery), metadata, start, pipeline);
+                name,
+                enabled,
+                from,
+                topics,
+                exclude,
+                events,
+                shape,
+                destination.with(delivery),
+                metadata,
+                start,
+                pipeline);
     }
 
     /** Every field, secrets too, as {@link #read} takes them. */
@@ -149,6 +162,7 @@ public record IntegrationSettings(
         topics.forEach(json.putArray("topics")::add);
         exclude.forEach(json.putArray("exclude")::add);
         events.stream().map(Enum::name).forEach(json.putArray("events")::add);
+        json.setAll(shape.toJson());
         json.setAll(destinationFields);
         metadata.forEach(json.putObject("metadata")::put);
         return json.put("start", Units.show(start))

@@ -2,6 +2,7 @@ package dev.millrace.server.internal.integrations;
 
 import dev.millrace.core.internal.Once;
 import dev.millrace.core.internal.connector.Connectors;
+import dev.millrace.core.internal.connector.RunOptions;
 import dev.millrace.core.internal.connector.SourcePlan;
 import dev.millrace.core.internal.connector.SourceRequest;
 import dev.millrace.core.internal.destination.DeferredTarget;
@@ -14,7 +15,7 @@ import dev.millrace.core.internal.record.RecordDecoder;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.template.TopicSelector;
 import dev.millrace.server.internal.integrations.Definition.Home;
-import dev.millrace.shape.internal.PayloadDecoder;
+import dev.millrace.shape.internal.RecordDecoders;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -58,14 +59,16 @@ public final class Planner {
         return connectors.get().source(settings.from(), new SourceRequest(null, id, node.name(), true));
     }
 
-    /** Making it never fails: a source's URI is read only once that has given an entry. */
+    /** Making it never fails: a source's URI and a descriptor set are read only once there is an entry. */
     RecordDecoder decoder(IntegrationSettings settings) {
-        if (settings.readsTheLog()) {
-            return PayloadDecoder.JSON;
-        }
-        Supplier<RecordDecoder> decoder = new Once<>(
-                () -> new PayloadDecoder(source(settings, TRIAL).run().format()));
-        return (entry, records) -> decoder.get().decode(entry, records);
+        return RecordDecoders.deferred(
+                settings.shape(), () -> RecordDecoders.of(request(settings), formatOf(settings)));
+    }
+
+    RunOptions.Format formatOf(IntegrationSettings settings) {
+        return settings.readsTheLog()
+                ? RunOptions.Format.JSON
+                : source(settings, TRIAL).run().format();
     }
 
     /** It never fails: what has become invalid since it was saved shows when the target is used. */
@@ -93,6 +96,7 @@ public final class Planner {
                 !settings.events().isEmpty(),
                 TopicSelector.parse(settings.topics(), settings.exclude()),
                 settings.metadata(),
+                settings.shape(),
                 node);
     }
 }

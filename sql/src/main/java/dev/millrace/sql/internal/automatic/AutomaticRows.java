@@ -4,6 +4,7 @@ import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.pipeline.BadEntryException;
 import dev.millrace.core.internal.pipeline.SmallerBatchException;
 import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.core.internal.record.ShapeSettings;
 import dev.millrace.core.internal.template.TopicSelector;
 import dev.millrace.sql.internal.RowLookup;
 import dev.millrace.sql.internal.Rows;
@@ -23,6 +24,7 @@ public final class AutomaticRows implements Rows {
     private final TableName name;
     private final Origin origin;
     private final TopicSelector topics;
+    private final ShapeSettings shape;
     private final @Nullable ObjIntConsumer<DataRecord> replayed;
     private final GrowingTable table;
     private final Merge merge;
@@ -31,18 +33,28 @@ public final class AutomaticRows implements Rows {
     private int batchSize;
     private int merged;
 
-    /** The named levels of {@code topics} become columns. */
+    /** For an integration that shapes nothing. */
     public AutomaticRows(TableName name, Origin origin, TopicSelector topics) {
-        this(name, origin, topics, null);
+        this(name, origin, topics, ShapeSettings.NONE);
+    }
+
+    /** The named levels of {@code topics} become columns. */
+    public AutomaticRows(TableName name, Origin origin, TopicSelector topics, ShapeSettings shape) {
+        this(name, origin, topics, shape, null);
     }
 
     private AutomaticRows(
-            TableName name, Origin origin, TopicSelector topics, @Nullable ObjIntConsumer<DataRecord> replayed) {
+            TableName name,
+            Origin origin,
+            TopicSelector topics,
+            ShapeSettings shape,
+            @Nullable ObjIntConsumer<DataRecord> replayed) {
         this.name = name;
         this.origin = origin;
         this.topics = topics;
+        this.shape = shape;
         this.replayed = replayed;
-        this.table = new GrowingTable(name, origin);
+        this.table = new GrowingTable(name, origin, shape);
         this.merge = new Merge(name, table);
     }
 
@@ -68,10 +80,10 @@ public final class AutomaticRows implements Rows {
     public void prepare(Session session, List<DataRecord> records) throws SQLException {
         finished();
         batchSize = records.size();
-        RowBuilder builder = new RowBuilder(topics);
+        RowBuilder builder = new RowBuilder(topics, shape);
         List<Row> all = new ArrayList<>(records.size());
         for (int i = 0; i < records.size(); i++) {
-            if (builder.membersRead() > RowBuilder.MAX_MEMBERS && records.get(i).index() <= 0) {
+            if (builder.membersRead() > RowBuilder.MAX_MEMBERS && startsAnEntry(records, i)) {
                 // With a margin, or the next batch would be refused too whenever its payloads are a little larger.
                 throw new SmallerBatchException(i - i / 8);
             }
@@ -87,6 +99,10 @@ public final class AutomaticRows implements Rows {
             }
         }
         table.makeRoom(session, all);
+    }
+
+    private static boolean startsAnEntry(List<DataRecord> records, int i) {
+        return !records.get(i).entry().equals(records.get(i - 1).entry());
     }
 
     @Override
@@ -114,7 +130,10 @@ public final class AutomaticRows implements Rows {
         }
         TableAccess.of(session, name).lockForWriting();
         if (replayed != null) {
-            messages = RowLookup.missing(session, name, Stamp.TIME.column(), Stamp.ID.column(), messages);
+            messages = shape.splits()
+                    ? RowLookup.missingParts(
+                            session, name, Stamp.TIME.column(), Stamp.ID.column(), Stamp.INDEX.column(), messages)
+                    : RowLookup.missing(session, name, Stamp.TIME.column(), Stamp.ID.column(), messages);
             messages.forEach(message -> replayed.accept(
                     message, rowsOf.getOrDefault(message, List.of()).size()));
         }
@@ -157,6 +176,6 @@ public final class AutomaticRows implements Rows {
 
     @Override
     public Rows forReplay(ObjIntConsumer<DataRecord> added) {
-        return new AutomaticRows(name, origin, topics, origin.merges() ? null : added);
+        return new AutomaticRows(name, origin, topics, shape, origin.merges() ? null : added);
     }
 }

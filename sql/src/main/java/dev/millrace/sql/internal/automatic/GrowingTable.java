@@ -3,6 +3,7 @@ package dev.millrace.sql.internal.automatic;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.record.ShapeSettings;
 import dev.millrace.sql.internal.automatic.ColumnMap.Mapping;
 import dev.millrace.sql.internal.database.Dialect;
 import dev.millrace.sql.internal.database.Session;
@@ -31,6 +32,7 @@ final class GrowingTable {
 
     private final TableName name;
     private final Origin origin;
+    private final List<Stamp> stamps;
     private final ColumnMap map;
     private final Set<String> unwidenable = new HashSet<>();
     private @Nullable Layout layout;
@@ -44,7 +46,8 @@ final class GrowingTable {
         }
     }
 
-    GrowingTable(TableName name, Origin origin) {
+    GrowingTable(TableName name, Origin origin, ShapeSettings shape) {
+        this.stamps = origin.stamps(shape);
         this.name = name;
         this.origin = origin;
         this.map = new ColumnMap(name);
@@ -67,6 +70,9 @@ final class GrowingTable {
             if (lack.isPresent()) {
                 throw new MillraceException(lack.get());
             }
+        }
+        if (stamps.contains(Stamp.RECORD_TIME) && session.exists(map.name())) {
+            read(session, false).requireNameOf(Stamp.RECORD_TIME);
         }
     }
 
@@ -163,7 +169,7 @@ final class GrowingTable {
                 map.remove(session, gone);
             }
         }
-        return new Layout(dialect, origin, mapped, others);
+        return new Layout(dialect, stamps, mapped, others);
     }
 
     private void apply(Session session, Layout.Growth growth) throws SQLException {
@@ -180,12 +186,14 @@ final class GrowingTable {
             }
         }
         map.add(session, growth.claimed());
-        Map<Stamp, Slot> stamps = layout().stamps();
+
         if (isNew && origin.merges()) {
             MergeIndex.createInNewTable(TableAccess.of(session, name));
         }
-        if (growth.created().contains(stamps.get(Stamp.TIME))) {
-            TableAccess.of(session, name).createIndex(false, List.of(Stamp.TIME.column()));
+        for (Stamp time : List.of(Stamp.TIME, Stamp.RECORD_TIME)) {
+            if (growth.created().contains(layout().stamps().get(time))) {
+                TableAccess.of(session, name).createIndex(false, List.of(time.column()));
+            }
         }
     }
 

@@ -44,9 +44,9 @@ final class Layout {
      * @param mapped its columns that are in the map
      * @param others those that someone else made, which a key of the same name may claim
      */
-    Layout(Dialect dialect, Origin origin, List<Slot> mapped, List<Slot> others) {
+    Layout(Dialect dialect, List<Stamp> stamps, List<Slot> mapped, List<Slot> others) {
         this.dialect = dialect;
-        this.stamps = origin.stamps();
+        this.stamps = stamps;
         stamps.forEach(stamp -> reserved.add(stamp.column()));
         reserved.addAll(dialect.systemColumns());
         mapped.forEach(this::register);
@@ -240,12 +240,19 @@ final class Layout {
     }
 
     private void require(Stamp stamp, Growth growth) {
-        Slot slot = byName.get(stamp.column());
-        if (slot == null) {
+        requireNameOf(stamp);
+        if (!byName.containsKey(stamp.column())) {
             claim(stamp.column(), null, ColumnType.of(stamp.kind(), dialect), false, growth);
-        } else if (slot.key() != null) {
-            throw new MillraceException("the column " + slot.name() + " holds the key " + quote(slot.key())
-                    + ", and this source needs its name; rename the column, or choose another table");
+        }
+    }
+
+    /** Throws if a key has taken the name of that column of ours. */
+    void requireNameOf(Stamp stamp) {
+        Slot slot = byName.get(stamp.column());
+        if (slot != null && slot.key() != null) {
+            throw new MillraceException("the column " + slot.name() + " holds the key " + quote(slot.key()) + ", and "
+                    + (stamp == Stamp.RECORD_TIME ? "the records' own time" : "this source")
+                    + " needs its name; rename the column, or choose another table");
         }
     }
 

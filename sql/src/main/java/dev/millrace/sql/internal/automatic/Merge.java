@@ -1,6 +1,7 @@
 package dev.millrace.sql.internal.automatic;
 
 import dev.millrace.core.internal.message.Message;
+import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.TableAccess;
 import dev.millrace.sql.internal.schema.TableName;
@@ -13,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Writes the messages that a table lacks, and passes over those with the source, id and payload of one that it has. It
@@ -23,6 +25,9 @@ final class Merge {
     private final GrowingTable table;
     private final Set<Message> merged = Collections.newSetFromMap(new IdentityHashMap<>());
     private boolean refusesRepeats;
+
+    /** A message, or one of the records that it was split into. */
+    private record Part(MergeKey key, int index) {}
 
     Merge(TableName name, GrowingTable table) {
         this.name = name;
@@ -37,12 +42,13 @@ final class Merge {
 
     /** Takes the rows of each message, and returns what it has inserted. */
     Insertion write(Session session, List<List<Row>> messages) throws SQLException {
-        Map<MergeKey, List<Row>> fresh = new LinkedHashMap<>(messages.size() * 2);
+        Map<Part, List<Row>> fresh = new LinkedHashMap<>(messages.size() * 2);
+        IdentityHashMap<Message, MergeKey> keys = new IdentityHashMap<>(messages.size());
         for (List<Row> rows : messages) {
             Message message = rows.get(0).message();
-            MergeKey key = MergeKey.of(message);
+            MergeKey key = keys.computeIfAbsent(message, MergeKey::of);
             rows.forEach(row -> row.knownBy(key));
-            if (fresh.putIfAbsent(key, rows) == null) {
+            if (fresh.putIfAbsent(new Part(key, rows.get(0).record().index()), rows) == null) {
                 merged.remove(message);
             } else {
                 merged.add(message);
@@ -58,13 +64,12 @@ final class Merge {
         }
         access.lockForMerging();
         Set<List<String>> usedIds = access.present(
-                MergeKey.ID_COLUMNS,
-                fresh.keySet().stream().map(MergeKey::idValues).toList());
+                MergeKey.ID_COLUMNS, keysOf(fresh).map(MergeKey::idValues).toList());
         if (!usedIds.isEmpty()) {
             removeStored(access, fresh, usedIds);
         }
         Set<List<String>> ids = new HashSet<>(usedIds);
-        if (!fresh.keySet().stream().allMatch(key -> ids.add(key.idValues()))) {
+        if (!keysOf(fresh).allMatch(key -> ids.add(key.idValues()))) {
             MergeIndex.allowReusedIds(access);
         }
         Insertion missing = insertion(fresh);
@@ -79,18 +84,26 @@ final class Merge {
         return refusesRepeats;
     }
 
-    private void removeStored(TableAccess access, Map<MergeKey, List<Row>> fresh, Set<List<String>> usedIds)
+    private static Stream<MergeKey> keysOf(Map<Part, List<Row>> parts) {
+        return parts.keySet().stream().map(Part::key).distinct();
+    }
+
+    private void removeStored(TableAccess access, Map<Part, List<Row>> fresh, Set<List<String>> usedIds)
             throws SQLException {
-        List<MergeKey> doubtful = fresh.keySet().stream()
-                .filter(key -> usedIds.contains(key.idValues()))
-                .toList();
+        List<MergeKey> doubtful =
+                keysOf(fresh).filter(key -> usedIds.contains(key.idValues())).toList();
         Set<List<String>> stored = access.present(
                 MergeKey.COLUMNS, doubtful.stream().map(MergeKey::values).toList());
         StoredValues withoutDigest =
                 stored.size() == doubtful.size() ? null : new StoredValues(access, table.layout(), usedIds);
+        boolean split = fresh.keySet().stream().anyMatch(part -> part.index() != DataRecord.WHOLE);
+        Set<Part> storedParts = split ? partsOf(access, stored) : Set.of();
         fresh.entrySet().removeIf(message -> {
-            boolean repeat = stored.contains(message.getKey().values())
-                    || (withoutDigest != null && withoutDigest.match(message.getValue()));
+            Part part = message.getKey();
+            boolean repeat = part.index() != DataRecord.WHOLE
+                    ? storedParts.contains(part)
+                    : stored.contains(part.key().values())
+                            || (withoutDigest != null && withoutDigest.match(message.getValue()));
             if (repeat) {
                 merged.add(message.getValue().get(0).message());
             }
@@ -98,7 +111,18 @@ final class Merge {
         });
     }
 
-    private Insertion insertion(Map<MergeKey, List<Row>> messages) {
+    /** A message whose other records are stored may yet lack one that was refused. */
+    private static Set<Part> partsOf(TableAccess access, Set<List<String>> keys) throws SQLException {
+        List<String> wanted = new ArrayList<>(MergeKey.COLUMNS);
+        wanted.add(Stamp.MQB_INDEX.column());
+        return new HashSet<>(access.rows(
+                MergeKey.COLUMNS,
+                keys,
+                wanted,
+                row -> new Part(new MergeKey(row.getString(2), row.getString(1), row.getString(3)), row.getInt(4))));
+    }
+
+    private Insertion insertion(Map<Part, List<Row>> messages) {
         List<Row> rows = new ArrayList<>(messages.size());
         messages.values().forEach(rows::addAll);
         return new Insertion(name, table.layout(), rows);

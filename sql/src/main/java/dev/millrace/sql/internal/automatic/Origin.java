@@ -1,5 +1,6 @@
 package dev.millrace.sql.internal.automatic;
 
+import dev.millrace.core.internal.record.ShapeSettings;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -17,14 +18,15 @@ public enum Origin {
         return this != BROKER;
     }
 
-    List<Stamp> stamps() {
-        return Stream.of(Stamp.values()).filter(this::has).toList();
+    List<Stamp> stamps(ShapeSettings shape) {
+        return Stream.of(Stamp.values()).filter(stamp -> has(stamp, shape)).toList();
     }
 
-    private boolean has(Stamp stamp) {
+    private boolean has(Stamp stamp, ShapeSettings shape) {
         return switch (stamp) {
             case ID, TIME, TOPIC -> this != DRAIN;
-            case INDEX -> this == BROKER;
+            case RECORD_TIME -> shape.dates();
+            case INDEX -> this == BROKER || (this == SOURCE && shape.splits());
             case MQB_ID, MQB_SOURCE, MQB_INDEX, MQB_DIGEST, MQB_METADATA -> merges();
             case OVERFLOW, DLT_ID, DLT_LOAD_ID -> true;
         };

@@ -2,6 +2,7 @@ package dev.millrace.sql.internal.automatic;
 
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.payload.RowHeap;
+import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.core.internal.record.LeafVisitor;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,6 +15,7 @@ import tools.jackson.databind.node.ObjectNode;
 final class Row {
     static final int NOT_IN_AN_ARRAY = LeafVisitor.NOT_IN_AN_ARRAY;
 
+    private final DataRecord record;
     private final Message message;
     private final int index;
     private final long number;
@@ -34,17 +36,22 @@ final class Row {
         }
     }
 
-    Row(Message message, int index, long number) {
+    Row(DataRecord record, int index, long number) {
+        this.record = record;
         this.number = number;
-        this.message = message;
+        this.message = (Message) record.entry();
         this.index = index;
+    }
+
+    DataRecord record() {
+        return record;
     }
 
     Message message() {
         return message;
     }
 
-    /** Its place in a payload that is an array of objects. */
+    /** Its record's index, or its place in a payload that is an array of objects. */
     int index() {
         return index;
     }

@@ -8,6 +8,7 @@ import dev.millrace.core.internal.payload.RowHeap;
 import dev.millrace.core.internal.pipeline.BadEntryException;
 import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.core.internal.record.LeafVisitor;
+import dev.millrace.core.internal.record.ShapeSettings;
 import dev.millrace.core.internal.template.TopicSelector;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -28,16 +29,19 @@ final class RowBuilder implements LeafVisitor {
     private final List<String> levels;
     private final Map<String, Leaf> levelValues = new LinkedHashMap<>();
     private final List<Row> rows = new ArrayList<>();
-    private @Nullable Message message;
+    private @Nullable DataRecord record;
     private PayloadKey parent = root;
     private int members;
     private long heapOfPayload;
     private long heap;
     private long membersInAll;
 
-    RowBuilder(TopicSelector topics) {
+    /** One of the integration's columns takes the place of a level of the same name. */
+    RowBuilder(TopicSelector topics, ShapeSettings shape) {
         this.topics = topics;
-        this.levels = topics.names();
+        this.levels = topics.names().stream()
+                .filter(name -> !shape.columns().containsKey(name))
+                .toList();
     }
 
     /** A measure of the heap that the rows so far take. */
@@ -48,8 +52,11 @@ final class RowBuilder implements LeafVisitor {
     /** Throws {@link BadEntryException} if the payload is past a limit. */
     List<Row> rowsOf(DataRecord record) {
         Message from = (Message) record.entry();
-        message = from;
-        heapOfPayload = RowHeap.requireFor(from.payload());
+        // Weighing reads the whole payload, which a message's records share.
+        if (this.record == null || record.index() <= 0) {
+            heapOfPayload = RowHeap.requireFor(from.payload());
+        }
+        this.record = record;
         levelValues.clear();
         for (String name : levels) {
             String level = topics.level(from.topic(), name);
@@ -58,7 +65,7 @@ final class RowBuilder implements LeafVisitor {
             }
         }
         try {
-            record.payload().walk(this);
+            record.content().walk(this);
             return rows.size() == 1 ? List.of(rows.get(0)) : List.copyOf(rows);
         } finally {
             rows.clear();
@@ -76,7 +83,8 @@ final class RowBuilder implements LeafVisitor {
     @Override
     public void row(int index) {
         count();
-        Row row = new Row(requireNonNull(message), index, membersInAll);
+        DataRecord of = requireNonNull(record);
+        Row row = new Row(of, of.index() == DataRecord.WHOLE ? index : of.index(), membersInAll);
         levelValues.forEach((name, level) -> row.add(root.level(name, row), level));
         rows.add(row);
     }

@@ -14,6 +14,7 @@ enum Stamp {
     TIME("_time", ColumnKind.TIMESTAMP),
     TOPIC("_topic", ColumnKind.TEXT),
     INDEX("_index", ColumnKind.BIGINT),
+    RECORD_TIME("time", ColumnKind.TIMESTAMP),
     MQB_ID("_mqb_id", ColumnKind.TEXT),
     MQB_SOURCE("_mqb_source", ColumnKind.TEXT),
     MQB_INDEX("_mqb_index", ColumnKind.BIGINT),
@@ -55,6 +56,7 @@ enum Stamp {
         return switch (this) {
             case ID -> Storable.text(message.id());
             case TIME -> Instant.ofEpochMilli(message.time());
+            case RECORD_TIME -> row.record().time();
             case TOPIC -> Storable.text(message.topic());
             case INDEX -> row.index() == Row.NOT_IN_AN_ARRAY ? null : (Object) (long) row.index();
             case MQB_ID -> row.key().id();

@@ -126,6 +126,13 @@ public abstract class TableAccess {
         return lookUp("SELECT " + ofTable(wanted) + fromKeys(columns) + joinedTo(rows), keys, reader);
     }
 
+    /** Reads the {@code wanted} columns of the rows that have one of the keys. */
+    public final <T> List<T> rows(
+            List<String> columns, Collection<List<String>> keys, List<String> wanted, Session.RowReader<T> reader)
+            throws SQLException {
+        return lookUp("SELECT " + ofTable(wanted) + fromKeys(columns) + joinedTo(matching(columns)), keys, reader);
+    }
+
     protected <T> List<T> lookUp(String sql, Collection<List<String>> keys, Session.RowReader<T> reader)
             throws SQLException {
         // A key that is listed twice would meet each of its rows twice.

@@ -88,7 +88,7 @@ public abstract class SqlDestination implements Dialects.Provider {
             return SqlTarget.writing(templates).apply(request);
         }
         TableName name = tableName(table, database);
-        AutomaticRows rows = new AutomaticRows(name, origin(request), request.topics());
+        AutomaticRows rows = new AutomaticRows(name, origin(request), request.topics(), request.shape());
         return new SqlTarget(
                 request,
                 request.events() ? new TableAndEvents(rows, templates) : rows,

@@ -81,9 +81,10 @@ final class Route {
                 continue;
             }
             try {
+                byte[] shaped = record.json();
                 String name = entry instanceof Event ? message.topic() : topicOf(record, message);
                 if (!trail.wouldReturn(message, broker, name)) {
-                    outgoing.add(new Outgoing(record, publication(message, name, secondsLeft)));
+                    outgoing.add(new Outgoing(record, publication(message, shaped, name, secondsLeft)));
                 }
             } catch (BadEntryException e) {
                 unfit.add(new Unfit(record, String.valueOf(e.getMessage()), null));
@@ -113,19 +114,20 @@ final class Route {
         return name;
     }
 
-    private PublishPacket publication(Message message, String name, @Nullable Long secondsLeft) {
+    private PublishPacket publication(
+            Message message, byte @Nullable [] shaped, String name, @Nullable Long secondsLeft) {
         MessageProperties original = message.properties();
         List<UserProperty> user = new ArrayList<>(original.user());
         user.add(trail.mark(message));
         return new PublishPacket(
                 name,
-                message.payload(),
+                shaped == null ? message.payload() : shaped,
                 qos == null ? message.qos() : qos,
                 retain == null ? message.retain() : retain,
                 new MessageProperties(
-                        original.utf8Payload(),
+                        shaped != null || original.utf8Payload(),
                         secondsLeft,
-                        original.contentType(),
+                        shaped == null ? original.contentType() : "application/json",
                         original.responseTopic(),
                         original.correlationData(),
                         user));

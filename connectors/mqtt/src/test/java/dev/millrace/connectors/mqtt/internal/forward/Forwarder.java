@@ -17,6 +17,7 @@ import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
+import dev.millrace.core.internal.record.ShapeSettings;
 import dev.millrace.core.internal.template.TopicSelector;
 import dev.millrace.shape.internal.PayloadDecoder;
 import java.util.ArrayList;
@@ -59,6 +60,7 @@ final class Forwarder {
                 true,
                 TopicSelector.parse(List.of("t/{device}"), List.of()),
                 Map.of("site", "north"),
+                ShapeSettings.NONE,
                 node);
     }
 

@@ -1,0 +1,48 @@
+package dev.millrace.shape.internal.format;
+
+import dev.millrace.core.internal.value.Values;
+import java.math.BigDecimal;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the value in a field of CSV. What might be an identifier, such as 007, +4930123 or 12E3, stays text. */
+final class CsvCells {
+    private static final int MAX_NUMBER_CHARACTERS = 100;
+    private static final Pattern INTEGER = Pattern.compile("0|-?[1-9]\\d*");
+    private static final Pattern WITH_POINT =
+            Pattern.compile("[+-]?(?:(?:0|[1-9]\\d*)?\\.\\d+(?:[eE][+-]?\\d{1,3})?|[1-9]\\d*[eE][+-]\\d{1,3})");
+    private static final Pattern GROUPED = Pattern.compile("[+-]?[1-9]\\d{0,2}(?:\\.\\d{3})+(?:,\\d+)?");
+    private static final Pattern THOUSANDS_OR_FRACTION = Pattern.compile("[+-]?[1-9]\\d{0,2},\\d{3}");
+
+    private final boolean alwaysComma;
+    private final boolean maybeComma;
+
+    /** Spreadsheets put semicolons between fields where they put commas in numbers. */
+    CsvCells(char delimiter, @Nullable Character decimal) {
+        this.alwaysComma = decimal != null && decimal == ',';
+        this.maybeComma = decimal == null && delimiter == ';';
+    }
+
+    @Nullable
+    Object value(String field) {
+        if (field.isEmpty() || field.equals("NaN") || field.equals("nan")) {
+            return null;
+        }
+        if (field.equalsIgnoreCase("true") || field.equalsIgnoreCase("false")) {
+            return Boolean.valueOf(field);
+        }
+        if (field.charAt(0) > '9' || field.length() > MAX_NUMBER_CHARACTERS) {
+            return field;
+        }
+        String digits = field;
+        if (alwaysComma) {
+            digits = (GROUPED.matcher(field).matches() ? field.replace(".", "") : field).replace(',', '.');
+        } else if (maybeComma && !THOUSANDS_OR_FRACTION.matcher(field).matches()) {
+            digits = field.replace(',', '.');
+        }
+        if (INTEGER.matcher(digits).matches()) {
+            return Values.ofInteger(digits);
+        }
+        return WITH_POINT.matcher(digits).matches() ? new BigDecimal(digits) : field;
+    }
+}
