@@ -20,6 +20,7 @@
     <module>databases</module>
     <module>connectors</module>
     <module>devices</module>
+    <module>pgwire</module>
     <module>integrations</module>
     <module>server</module>
     <module>dist</module>

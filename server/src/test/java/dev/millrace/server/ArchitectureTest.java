@@ -39,6 +39,7 @@ class ArchitectureTest {
             Map.entry("broker", Set.of("core", "log")),
             Map.entry("sql", Set.of("core")),
             Map.entry("databases", Set.of("core", "sql")),
+            Map.entry("pgwire", Set.of("core")),
             Map.entry("connectors", Set.of("core")),
             Map.entry("devices", Set.of("core", "shape")),
             Map.entry("integrations", Set.of("core", "shape")),
@@ -52,6 +53,7 @@ class ArchitectureTest {
                             "sql",
                             "devices",
                             "integrations",
+                            "pgwire",
                             "databases.duckdb",
                             "databases.sqlite")));
 

@@ -28,7 +28,7 @@ final class PlainQueries {
 
     /** Each gives a value of a fixed size, or one of its arguments. */
     static final Set<String> SMALL = words("""
-            count count_star count_if sum avg min max first last any_value arg_min arg_max min_by max_by stddev
+            count count_star count_if sum avg min max first last any_value arg_min arg_max arg_max_null min_by max_by stddev
             bool_and bool_or + - * / // % abs round floor ceil trunc sqrt hash md5 length len strlen octet_length
             starts_with ends_with json_valid now current_date get_current_timestamp date_part date_trunc date_diff
             time_bucket timezone epoch epoch_ms to_timestamp to_milliseconds to_seconds to_minutes to_hours to_days

@@ -1,0 +1,45 @@
+package dev.millrace.pgwire.internal.session;
+
+import dev.millrace.core.internal.Printable;
+import dev.millrace.pgwire.internal.wire.SqlState;
+import java.time.ZoneId;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Reads a time zone as PostgreSQL's clients name it, and finds the one of that meaning that DuckDB knows too. */
+final class SessionZone {
+    /** A bare number is hours east. With letters or minutes it is POSIX's offset, which counts west. */
+    private static final Pattern OFFSET = Pattern.compile("(?i)(GMT|UTC|<[^>]*>)?([+-]?)(\\d{1,2})(?::(\\d\\d)|(\\.\\d{1,2}))?");
+
+    private SessionZone() {}
+
+    static String named(String text) {
+        Matcher offset = OFFSET.matcher(text);
+        Optional<String> zone = offset.matches()
+                ? fixed(offset)
+                : ZoneId.getAvailableZoneIds().stream().filter(text::equalsIgnoreCase).findFirst();
+        return zone.orElseThrow(() -> SqlState.INVALID_PARAMETER_VALUE.error(
+                Printable.quote(text) + " is not a time zone; name one such as UTC or Europe/Berlin"));
+    }
+
+    private static Optional<String> fixed(Matcher offset) {
+        int minutes = Integer.parseInt(offset.group(3)) * 60;
+        minutes += offset.group(4) == null ? 0 : Integer.parseInt(offset.group(4));
+        minutes += offset.group(5) == null ? 0 : (int) Math.round(Double.parseDouble(offset.group(5)) * 60);
+        boolean posix = offset.group(1) != null || offset.group(4) != null;
+        int east = offset.group(2).equals("-") == posix ? minutes : -minutes;
+        String zone = switch (east) {
+            case 0 -> "UTC";
+            // DuckDB has fixed zones only for whole hours. These places keep their offsets all year.
+            case -570 -> "Pacific/Marquesas";
+            case 270 -> "Asia/Kabul";
+            case 330 -> "Asia/Kolkata";
+            case 345 -> "Asia/Kathmandu";
+            case 390 -> "Asia/Yangon";
+            case 570 -> "Australia/Darwin";
+            default -> east % 60 != 0 ? "" : "Etc/GMT" + (east > 0 ? "-" : "+") + minutes / 60;
+        };
+        return Optional.of(zone).filter(ZoneId.getAvailableZoneIds()::contains);
+    }
+}

@@ -1,0 +1,109 @@
+package dev.millrace.pgwire.internal.types;
+
+import dev.millrace.core.internal.Printable;
+import dev.millrace.pgwire.internal.syntax.Lexeme;
+import dev.millrace.pgwire.internal.wire.ClientMessage;
+import dev.millrace.pgwire.internal.wire.PgError;
+import dev.millrace.pgwire.internal.wire.SqlState;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.Objects;
+import java.util.StringJoiner;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns a parameter into the constant that takes its place. So what confines a statement judges its values too, and one
+ * without a type is read by where it stands, as in PostgreSQL.
+ */
+public final class ParameterLiterals {
+    private static final int MAX_DECIMAL_DIGITS = 38;
+    private static final int UNKNOWN_OID = 705;
+    private static final Pattern BEFORE_CHRIST = Pattern.compile("(\\d++-\\d++-\\d++)(.*) BC");
+
+    private ParameterLiterals() {}
+
+    public static boolean isUntyped(int oid) {
+        return oid == 0 || oid == UNKNOWN_OID;
+    }
+
+    /** Text becomes a string token, and all else SQL of our own. */
+    public static Lexeme of(int oid, byte @Nullable [] bytes, boolean binary) {
+        // Only for a buffer does a client choose the binary format without knowing the type.
+        PgType type = PgType.find(oid).orElse(binary && isUntyped(oid) ? PgType.BYTEA : null);
+        if (bytes == null) {
+            return nullOf(oid);
+        } else if (type == null && binary) {
+            throw SqlState.FEATURE_NOT_SUPPORTED.error("send a parameter of the type " + oid + " as text");
+        } else if (type == null) {
+            return Lexeme.string(ClientMessage.text(bytes));
+        } else if (oid != type.oid() && !isUntyped(oid)) {
+            return Lexeme.sql(list(type, binary ? BinaryFormat.readArray(type, bytes) : ArrayLiteral.parse(ClientMessage.text(bytes))));
+        }
+        String text = binary ? BinaryFormat.read(type, bytes) : ClientMessage.text(bytes);
+        return type.isText() ? Lexeme.string(text) : Lexeme.sql(constant(type, text));
+    }
+
+    /** Stands in for a parameter while its statement is described. */
+    public static Lexeme nullOf(int oid) {
+        return Lexeme.sql(PgType.find(oid)
+                .map(type -> "CAST(NULL AS " + type.duckName() + (oid == type.oid() ? ")" : "[])"))
+                .orElse("NULL"));
+    }
+
+    /** Like {@link #nullOf}, but text is a string, which takes the type of its place. Even that of an array. */
+    public static Lexeme adaptable(int oid) {
+        return PgType.find(oid).filter(type -> type.isText() && type.oid() == oid).isPresent() ? Lexeme.string("{}") : nullOf(oid);
+    }
+
+    private static String list(PgType type, List<@Nullable String> elements) {
+        StringJoiner list = new StringJoiner(", ", "[", "]");
+        for (String element : elements) {
+            list.add(element == null ? "NULL" : type.isText() ? Lexeme.quote(element) : constant(type, element));
+            Lexeme.requireShort(list.length());
+        }
+        return elements.stream().allMatch(Objects::isNull) ? "CAST(" + list + " AS " + type.duckName() + "[])" : "(" + list + ")";
+    }
+
+    private static String constant(PgType type, String text) {
+        return switch (type) {
+            case BYTEA -> bytea(text);
+            case NUMERIC -> decimal(text);
+            case DATE, TIMESTAMP, TIMESTAMPTZ -> {
+                Matcher early = BEFORE_CHRIST.matcher(text);
+                yield cast(early.matches() ? early.group(1) + " (BC)" + early.group(2) : text, type.duckName());
+            }
+            default -> cast(text, type.duckName());
+        };
+    }
+
+    /** DuckDB would take only the first two digits of PostgreSQL's hexadecimal form for a byte. */
+    public static String bytea(String text) {
+        return text.matches("\\\\x\\p{XDigit}*+") && text.length() % 2 == 0 ? "from_hex(" + Lexeme.quote(text.substring(2)) + ")" : cast(text, "BLOB");
+    }
+
+    /** With the digits that it has, since DuckDB's bare DECIMAL keeps three. */
+    private static String decimal(String text) {
+        BigDecimal number;
+        try {
+            number = new BigDecimal(Printable.cut(text.strip(), 4 * MAX_DECIMAL_DIGITS));
+        } catch (NumberFormatException e) {
+            throw beyondDecimal();
+        }
+        long scale = Math.max(0, number.scale());
+        long digits = Math.max(1, Math.max(0, (long) number.precision() - number.scale()) + scale);
+        if (digits > MAX_DECIMAL_DIGITS) {
+            throw beyondDecimal();
+        }
+        return cast(number.toPlainString(), "DECIMAL(" + digits + ", " + scale + ")");
+    }
+
+    static PgError beyondDecimal() {
+        return SqlState.INVALID_TEXT.error("a numeric parameter is a finite number of at most " + MAX_DECIMAL_DIGITS + " digits");
+    }
+
+    private static String cast(String text, String type) {
+        return "CAST(" + Lexeme.quote(text) + " AS " + type + ")";
+    }
+}

@@ -1,0 +1,55 @@
+package dev.millrace.pgwire.internal;
+
+import static dev.millrace.pgwire.internal.TestedPort.SHARED;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.testkit.Command;
+import dev.millrace.testkit.Postgres;
+import org.junit.jupiter.api.Test;
+
+class PsqlTest {
+    private static final String[] BARE = {"--no-psqlrc", "--no-align", "--set", "ON_ERROR_STOP=1"};
+
+    private static String psql(String input) {
+        return SHARED.client("psql", BARE).input(input).run().orFail();
+    }
+
+    @Test
+    void listsAndDescribesWhatThereIs() {
+        assertThat(psql("\\dt\n\\dn\n\\l\n\\d\n\\d rooms\n\\d room_heaters\n\\dt plant.*\n"))
+                .contains("public|readings|table|millrace", "plant|millrace", "millrace|millrace|UTF8|C|C", "public|large_rooms|view")
+                .contains("id|integer||not null|", "area|numeric(6,2)|||10", "PRIMARY KEY, btree (id)", "Referenced by:")
+                .contains("\"by_watts\" btree (watts, room)", "CHECK ((watts > 0))", "FOREIGN KEY (room) REFERENCES rooms(id)")
+                .contains("plant|Öl-Stand|table")
+                .doesNotContain("millrace_format");
+    }
+
+    @Test
+    void readsThroughACursor() {
+        assertThat(psql("\\set FETCH_COUNT 2\nSELECT range AS n FROM range(5);").lines()).containsExactly("n", "0", "1", "2", "3", "4", "(5 rows)");
+    }
+
+    @Test
+    void printsValuesAndNamesAsPostgresDoes() {
+        String sql = """
+                SET TIME ZONE 'Europe/Amsterdam';
+                SELECT f::float8 AS f FROM (VALUES ('21'), ('0.1'), ('-0'), ('1e15'), ('123456789012345'), ('12345678.9'),
+                  ('0.0001'), ('0.00001234'), ('5e-324'), ('NaN'), ('-Infinity')) AS t(f);
+                SELECT f::float4 AS f FROM (VALUES ('1.1'), ('100000'), ('1000000'), ('3e-10')) AS t(f);
+                SELECT t::timestamptz AS t FROM (VALUES ('2026-07-01 12:00:00.120+00'), ('2026-01-01 12:00'), ('1969-12-31 23:59:59.5+00'),
+                  ('infinity'), ('-infinity')) AS t(t);
+                SELECT i::interval AS i FROM (VALUES ('0 seconds'), ('14 months 1 day'), ('-3 days 4 hours'), ('-1 month 2 days'),
+                  ('-100 hours'), ('0.25 seconds')) AS t(i);
+                SELECT ARRAY['', 'NULL', NULL, 'a,b', 'q"\\', 'é'] AS a, '{1, 2}'::int[] AS b, '{}'::text[] AS c, ARRAY[true] AS d,
+                  '\\x00ff'::bytea AS e, 1.50 AS f, time '24:00:00' AS g, date '0987-06-05' AS h, E'a\\tb\\u00e9' AS i, $x$it's$x$ AS j,
+                  2 = ANY('{1,2}') AS k, 2 <> ALL('{}') AS l, 1e-5::float8 AS m /* a /* nested */ comment */;
+                SELECT count(*), max(n), sum(n) FILTER (WHERE n > 0), t.n::text, current_schema FROM (VALUES (1)) AS t(n) GROUP BY n;
+                """;
+        assertThat(psql(sql)).isEqualTo(Command.program("psql", BARE)
+                .arguments(Postgres.shared().createDatabase().uri())
+                .environment("LC_ALL", "C.UTF-8")
+                .input(sql)
+                .run()
+                .orFail());
+    }
+}
