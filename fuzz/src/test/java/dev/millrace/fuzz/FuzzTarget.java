@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 /** What is fuzzed. Each takes any bytes, and throws only if it has found a fault. Its corpus has its name. */
 public enum FuzzTarget {
     MQTT,
+    PGWIRE,
     LOG,
     TEMPLATE,
     JINJA,
@@ -28,6 +29,7 @@ public enum FuzzTarget {
     void accept(byte[] input) {
         switch (this) {
             case MQTT -> MqttFuzz.accept(input);
+            case PGWIRE -> PgwireFuzz.accept(input);
             case LOG -> LogFuzz.accept(input);
             case TEMPLATE -> TemplateFuzz.accept(new String(input, UTF_8));
             case JINJA -> JinjaFuzz.accept(half(input, 0), half(input, 1));

@@ -32,7 +32,12 @@ final class LandingPlaces {
 
     /** The embedded {@code messages} table. */
     static Landing history(Resources resources, int rows) {
-        MillraceProcess node = resources.own(MillraceProcess.create()).start();
+        return history(resources.own(MillraceProcess.create()), rows);
+    }
+
+    /** Starts the node. */
+    static Landing history(MillraceProcess node, int rows) {
+        node.start();
         return new Landing(
                 node.mqttPort(),
                 rows,

@@ -20,6 +20,7 @@ final class Scenarios {
         all.addAll(new FootprintScenarios(setup).all());
         all.addAll(new ScalingScenarios(setup).all());
         all.addAll(new ConsoleScenarios(setup).all());
+        all.addAll(new PortScenarios(setup).all());
         return all;
     }
 }

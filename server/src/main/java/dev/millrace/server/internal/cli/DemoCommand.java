@@ -4,14 +4,17 @@ import dev.millrace.broker.internal.listener.ListenerSettings;
 import dev.millrace.core.internal.FileTrees;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.settings.Units;
 import dev.millrace.server.internal.Failures;
 import dev.millrace.server.internal.command.NodeClient;
 import dev.millrace.server.internal.demo.Fleet;
 import dev.millrace.server.internal.node.Node;
+import dev.millrace.server.internal.settings.PostgresPortSettings;
 import dev.millrace.server.internal.settings.Settings;
 import dev.millrace.server.internal.store.RunningNode;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -28,7 +31,7 @@ import picocli.CommandLine.Spec;
 final class DemoCommand implements Runnable {
     private static final String QUERY = "SELECT device, entity, arg_max(value, time) AS value, unit FROM readings"
             + " WHERE value IS NOT NULL GROUP BY ALL ORDER BY ALL";
-    private static final List<String> ADDRESSES = List.of("MILLRACE_HTTP_LISTEN_ADDR", "MILLRACE_BROKER_LISTEN_ADDR");
+    private static final List<String> ADDRESSES = List.of("MILLRACE_HTTP_LISTEN_ADDR", "MILLRACE_BROKER_LISTEN_ADDR", "MILLRACE_EMBEDDED_LISTEN_ADDR");
     private static final String TOKEN = "MILLRACE_HTTP_TOKEN";
 
     @Spec
@@ -59,11 +62,14 @@ final class DemoCommand implements Runnable {
         environment.computeIfAbsent(TOKEN, System::getenv);
         Settings settings = Settings.load(null, environment);
         ListenerSettings mqtt = settings.broker().listeners().get("mqtt");
+        PostgresPortSettings postgres = settings.postgresPort();
         if (mqtt == null
+                || postgres == null
+                || !postgres.address().getAddress().isLoopbackAddress()
                 || !mqtt.address().getAddress().isLoopbackAddress()
                 || !settings.http().address().getAddress().isLoopbackAddress()) {
             throw new InvalidInputException("The demo listens only on loopback. Unset "
-                    + String.join(" and ", ADDRESSES) + ", or set them to addresses such as 127.0.0.1:8080.");
+                    + String.join(", ", ADDRESSES) + ", or set them to addresses such as 127.0.0.1:8080.");
         }
         return settings;
     }
@@ -74,7 +80,7 @@ final class DemoCommand implements Runnable {
                         new NodeClient(node.running()),
                         Objects.requireNonNull(node.listeners().get("mqtt")))) {
             fleet.report();
-            introduce(settings, node.running(), node.signInLink());
+            introduce(settings, node.running(), node.signInLink(), node.postgresAddress().orElseThrow());
             while (!endsWithinASecond(signalled)) {
                 fleet.report();
             }
@@ -88,7 +94,7 @@ final class DemoCommand implements Runnable {
                 .join();
     }
 
-    private void introduce(Settings settings, RunningNode node, String link) {
+    private void introduce(Settings settings, RunningNode node, String link, InetSocketAddress postgres) {
         PrintWriter out = spec.commandLine().getOut();
         out.printf(
                 """
@@ -105,7 +111,10 @@ final class DemoCommand implements Runnable {
                 In another terminal, see the latest readings:
                   %5$s "%6$s"
 
-                Or the devices:
+                Or connect with psql, Grafana or any driver for PostgreSQL:
+                  PGPASSWORD=%2$s psql postgres://admin@%8$s/millrace
+
+                Or see the devices:
                   curl -H "Authorization: Bearer %2$s" %1$s/api/devices
 
                 Ctrl-C stops the demo and deletes its data.
@@ -116,7 +125,8 @@ final class DemoCommand implements Runnable {
                 settings.dataDirectory(),
                 Banner.line("sql", List.of("--data", settings.dataDirectory().toString())),
                 QUERY,
-                link);
+                link,
+                Units.show(postgres));
         out.flush();
     }
 }

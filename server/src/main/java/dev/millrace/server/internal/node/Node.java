@@ -5,6 +5,7 @@ import dev.millrace.broker.internal.listener.ServerTlsFiles;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.destination.HostNode;
 import dev.millrace.core.internal.destination.OwnBroker;
+import dev.millrace.core.internal.query.SpoolSpace;
 import dev.millrace.core.internal.settings.Units;
 import dev.millrace.log.internal.FileDisk;
 import dev.millrace.log.internal.Log;
@@ -30,11 +31,13 @@ import dev.millrace.server.internal.logins.LoginManager;
 import dev.millrace.server.internal.logins.LoginRoutes;
 import dev.millrace.server.internal.metrics.Metrics;
 import dev.millrace.server.internal.query.Embedded;
+import dev.millrace.server.internal.query.PostgresPort;
 import dev.millrace.server.internal.query.SqlRoutes;
 import dev.millrace.server.internal.reload.ReloadOutcome;
 import dev.millrace.server.internal.reload.ReloadRoutes;
 import dev.millrace.server.internal.reload.Reloader;
 import dev.millrace.server.internal.settings.HttpSettings;
+import dev.millrace.server.internal.settings.PostgresPortSettings;
 import dev.millrace.server.internal.settings.Settings;
 import dev.millrace.server.internal.store.ControlStore;
 import dev.millrace.server.internal.store.DataDirectory;
@@ -55,7 +58,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** One running Millrace. Its constructor is the one place where the parts are put together. */
 public final class Node implements AutoCloseable {
@@ -64,6 +69,7 @@ public final class Node implements AutoCloseable {
     private final LoginManager logins;
     private final Map<String, InetSocketAddress> listeners = new LinkedHashMap<>();
     private final NamedTokens tokens;
+    private final @Nullable PostgresPort postgresPort;
     private final Reloader reloader;
     private final Console console;
     private final HttpServer http;
@@ -145,6 +151,11 @@ public final class Node implements AutoCloseable {
         parts.add(broker);
         HttpPort httpPort = parts.add(HttpPort.bind(settings.http()));
         settings.broker().listeners().forEach((scheme, listener) -> listeners.put(scheme, broker.listen(listener)));
+        String token = Objects.requireNonNullElseGet(settings.http().token(), directory::generatedToken);
+        tokens = new NamedTokens(store, token, clock);
+        PostgresPortSettings postgres = settings.postgresPort();
+        postgresPort = postgres == null ? null : parts.add(new PostgresPort(postgres, tokens, embedded,
+                new SpoolSpace(directory.temporary(), settings.embedded().minFreeDisk())));
         broker.startTimers();
         // Only with every port in hand: a second node, started by mistake, must not touch sources and destinations.
         integrations.start();
@@ -152,8 +163,6 @@ public final class Node implements AutoCloseable {
         reloader = parts.add(new Reloader(settings, source, history, integrations, builtIns));
         routes.add(new ReloadRoutes(reloader));
 
-        String token = Objects.requireNonNullElseGet(settings.http().token(), directory::generatedToken);
-        tokens = new NamedTokens(store, token, clock);
         ConsoleSessions sessions = new ConsoleSessions(tokens, clock);
         routes.add(new TokenRoutes(tokens));
         console = parts.add(new Console(settings, sessions, broker, listeners, log, access, history, clock));
@@ -206,6 +215,11 @@ public final class Node implements AutoCloseable {
     /** The broker's real addresses, by URI scheme. */
     public Map<String, InetSocketAddress> listeners() {
         return Collections.unmodifiableMap(listeners);
+    }
+
+    /** The real address of the PostgreSQL port, if it is on. */
+    public Optional<InetSocketAddress> postgresAddress() {
+        return postgresPort == null ? Optional.empty() : Optional.of(postgresPort.address());
     }
 
     /** A new link that signs in to the console, once. */

@@ -23,6 +23,7 @@ import tools.jackson.databind.node.JsonNodeFactory;
 /**
  * A node's settings, all checked. The environment beats the file.
  *
+ * @param postgresPort null if it is off
  * @param integrations still to be read, by the code that knows destinations and templates
  */
 public record Settings(
@@ -33,6 +34,7 @@ public record Settings(
         LogSettings log,
         HistorySettings history,
         EmbeddedSettings embedded,
+        @Nullable PostgresPortSettings postgresPort,
         List<Fields> integrations,
         SettingValues values) {
     /** A flag beats the environment by taking this variable's place. */
@@ -80,6 +82,7 @@ public record Settings(
                 log(fields.section("log")),
                 HistorySettings.read(fields.section("history")),
                 embedded(fields.section("embedded"), dataDirectory(fields)),
+                PostgresPortSettings.read(fields.section("embedded")),
                 fields.sections("integrations"),
                 new SettingValues(document.isEmpty(), document.origin().values()));
         fields.rejectUnknown();
@@ -103,6 +106,8 @@ public record Settings(
                 fields.size("memory_limit", defaults.memoryLimit(), 64L << 20, 1L << 50),
                 fields.integer("threads", defaults.threads(), 1, 1024),
                 fields.size("min_free_disk", Volume.of(dataDirectory).margin(), 0, 1L << 50));
+        // Its keys are in this section too.
+        PostgresPortSettings.read(fields);
         fields.rejectUnknown();
         return settings;
     }

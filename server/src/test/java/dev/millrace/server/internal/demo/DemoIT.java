@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.testkit.Api;
 import dev.millrace.testkit.ChildProcess;
+import dev.millrace.testkit.Command;
 import dev.millrace.testkit.Finished;
 import dev.millrace.testkit.MillraceProcess;
 import java.nio.file.Path;
@@ -47,6 +48,11 @@ class DemoIT {
                             .run()
                             .orFail())
                     .contains("Simulated freezer", "Hydraulics/Pressure", "°C");
+            assertThat(Command.program("psql", printed(demo, "psql (postgres://.+)"), "-Xc", printed(demo, "\"(SELECT .*)\""))
+                            .environment("PGPASSWORD", printed(demo, "PGPASSWORD=(\\S+)"))
+                            .run()
+                            .orFail())
+                    .contains("Simulated freezer", "°C");
 
             Finished end = demo.terminate();
             assertThat(end.status()).isZero();
