@@ -61,4 +61,6 @@ with engine.connect() as connection:
     check(sqlalchemy.inspect(connection).has_table("SELECT 1"), False)
     check([(column["name"], str(column["type"])) for column in sqlalchemy.inspect(connection).get_columns("rooms")],
           [("id", "INTEGER"), ("name", "TEXT"), ("area", "NUMERIC(6, 2)")])
+    heaters = sqlalchemy.Table("room_heaters", sqlalchemy.MetaData(), autoload_with=connection)
+    check([(index.name, index.columns.keys()) for index in heaters.indexes], [("by_watts", ["watts", "room"])])
 print("sqlalchemy")

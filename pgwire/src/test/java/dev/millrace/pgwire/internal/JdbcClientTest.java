@@ -172,6 +172,13 @@ class JdbcClientTest {
     }
 
     @Test
+    void aQueryMayJoinTheCatalogsWithData() throws SQLException {
+        assertThat(rows(connection, "SELECT relname, (SELECT count(*) FROM readings) FROM pg_class WHERE oid = 'public.readings'::regclass"))
+                .containsExactly("readings|120");
+        assertThat(rows(connection, "SELECT quote_ident(name) FROM (SHOW TABLES)")).contains("rooms");
+    }
+
+    @Test
     void theCatalogsListTablesColumnsSchemasAndKeys() throws SQLException {
         DatabaseMetaData catalog = connection.getMetaData();
         assertThat(rows(catalog.getSchemas(), "TABLE_SCHEM")).containsExactly("information_schema", "pg_catalog", "plant", "public");

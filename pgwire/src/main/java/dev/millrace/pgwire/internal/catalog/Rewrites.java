@@ -30,7 +30,11 @@ final class Rewrites {
         this.hasColumns = all.stream().anyMatch(lexeme -> lexeme.is("from"));
     }
 
-    List<Lexeme> apply(List<Lexeme> lexemes) {
+    List<Lexeme> ofStatement(List<Lexeme> lexemes) {
+        return ofCatalogs ? vectorsAsText(apply(lexemes)) : apply(lexemes);
+    }
+
+    private List<Lexeme> apply(List<Lexeme> lexemes) {
         List<Lexeme> inner = lexemes.stream()
                 .map(lexeme -> lexeme.children().isEmpty() ? lexeme : lexeme.withChildren(apply(lexeme.children())))
                 .toList();
@@ -116,7 +120,7 @@ final class Rewrites {
     }
 
     /** An array in a string has no type, so its elements are compared as strings are: by the type of the other side. */
-    private static List<Lexeme> arrayComparisons(List<Lexeme> in) {
+    private List<Lexeme> arrayComparisons(List<Lexeme> in) {
         List<Lexeme> out = new ArrayList<>();
         for (int i = 0; i < in.size(); i++) {
             Lexeme lexeme = in.get(i);
@@ -126,6 +130,11 @@ final class Rewrites {
             if ((any || none) && array.size() == 1 && array.get(0).isString()) {
                 String elements = Casts.elements(array.get(0).text(), Lexeme::quote);
                 out.add(Lexeme.sql((any ? "IN " : "NOT IN ") + (elements.isEmpty() ? "(SELECT NULL WHERE false)" : "(" + elements + ")")));
+                i += 2;
+            } else if (any && ofCatalogs && array.size() == 3 && array.get(1).is(".")) {
+                // To DuckDB, ANY is a subquery, which it cannot have in an outer join.
+                out.add(Lexeme.word("IN"));
+                out.add(Lexeme.sql(Lexeme.render(array)));
                 i += 2;
             } else {
                 out.add(lexeme);
@@ -152,6 +161,21 @@ final class Rewrites {
                 i = end;
             } else {
                 out.add(operator);
+            }
+        }
+        return out;
+    }
+
+    /** An index's columns are lists within a query, but a client that selects them expects numbers between spaces. */
+    private static List<Lexeme> vectorsAsText(List<Lexeme> in) {
+        List<Lexeme> out = new ArrayList<>();
+        for (int i = 0; i < in.size(); i++) {
+            Lexeme column = at(in, i + 2);
+            if (at(in, i - 1).is("select", ",") && at(in, i + 1).is(".") && column.is("indkey", "indoption") && at(in, i + 3).is(",", "from", "as", "::")) {
+                out.add(Lexeme.sql("array_to_string(" + Lexeme.render(in.subList(i, i + 3)) + ", ' ')"));
+                i += 2;
+            } else {
+                out.add(in.get(i));
             }
         }
         return out;

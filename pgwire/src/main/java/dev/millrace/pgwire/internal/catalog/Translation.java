@@ -25,7 +25,7 @@ public record Translation(String sql, List<String> definitions, List<String> nam
                 .filter(lexeme -> lexeme.kind() == Lexeme.Kind.PARAMETER)
                 .mapToLong(parameter -> argument(parameter, arguments).text().length())
                 .sum());
-        List<Lexeme> rewritten = new Rewrites(statement, session).apply(bound(statement, arguments));
+        List<Lexeme> rewritten = new Rewrites(statement, session).ofStatement(bound(statement, arguments));
         return new Translation(Lexeme.render(rewritten), PgCatalog.definitionsFor(rewritten, session), names(statement));
     }
 

@@ -195,7 +195,9 @@ public final class PgSession implements AutoCloseable {
             inferParameters(statement);
             List<ServerMessage.Field> fields = columns(statement);
             statement.columnTypes = PortalRunner.typesOf(fields);
-            description = ServerMessage.rowDescription(fields);
+            // A decimal's digits may follow from a parameter's, and a driver rounds values to those that it was told.
+            description = ServerMessage.rowDescription(Arrays.stream(types).anyMatch(PgType::isNumeric)
+                    ? fields.stream().map(ServerMessage.Field::withoutModifier).toList() : fields);
         } else if (plan instanceof StatementPlan.Show show) {
             try (SpooledResult result = queries.show(show.name(), new int[0])) {
                 description = ServerMessage.rowDescription(result.fields());

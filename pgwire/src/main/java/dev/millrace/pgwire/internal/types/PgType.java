@@ -81,6 +81,10 @@ public enum PgType {
         return new ServerMessage.Field(name, oidOf(type), type.list() ? -1 : of(type).length, modifier, binary);
     }
 
+    public static boolean isNumeric(int number) {
+        return number == NUMERIC.oid || number == NUMERIC.arrayOid;
+    }
+
     /** The type that has this number, or whose array has it. */
     static Optional<PgType> find(int number) {
         return Arrays.stream(values())

@@ -20,7 +20,11 @@ public final class ServerMessage {
     }
 
     /** A column as a RowDescription gives it. */
-    public record Field(String name, int typeOid, int typeLength, int typeModifier, boolean binary) {}
+    public record Field(String name, int typeOid, int typeLength, int typeModifier, boolean binary) {
+        public Field withoutModifier() {
+            return new Field(name, typeOid, typeLength, -1, binary);
+        }
+    }
 
     public static byte[] authenticationOk() {
         return new ServerMessage('R').int32(0).done();

@@ -249,7 +249,10 @@ CREATE TEMP MACRO pg_get_serial_sequence(relation, name) AS NULL::VARCHAR;
 CREATE TEMP MACRO pg_get_statisticsobjdef_columns(id) AS NULL::VARCHAR;
 CREATE TEMP MACRO pg_get_triggerdef(id, pretty) AS NULL::VARCHAR;
 CREATE TEMP MACRO pg_get_ruledef(id, pretty) AS NULL::VARCHAR;
+CREATE TEMP MACRO pg_get_function_arguments(id) AS NULL::VARCHAR;
+CREATE TEMP MACRO pg_get_function_result(id) AS NULL::VARCHAR;
 CREATE TEMP MACRO pg_relation_is_publishable(id) AS false;
+CREATE TEMP TABLE pg_auth_members (roleid BIGINT, member BIGINT);
 CREATE TEMP TABLE pg_collation (oid BIGINT, collname VARCHAR, collnamespace BIGINT);
 CREATE TEMP TABLE pg_depend (classid BIGINT, objid BIGINT, objsubid INTEGER, refclassid BIGINT, refobjid BIGINT,
     refobjsubid INTEGER, deptype VARCHAR);

@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -83,21 +84,26 @@ public final class Query implements PreparedQuery {
     }
 
     private End perform(Goal goal, @Nullable Path parquet, Decoder decoder) throws IOException {
-        QueryTask task = new QueryTask(goal, sql, context.limits().rows(), context.zone(), context.definitions());
+        QueryTask task = new QueryTask(goal, sql, context.limits().rows(), context.zone(), context.definitions(), false);
         started = System.nanoTime();
         running.admit(this, context);
         if (context.patient()) {
             started = System.nanoTime();
         }
         try {
+            Optional<QueryTask> standIn;
             try (Connection connection = database.connect()) {
                 if (parquet == null && task.definitions().isEmpty() && PlainQueries.includes(connection, sql)) {
                     return performHere(connection, task, decoder);
                 }
+                standIn = SchemaSnapshot.standIn(connection, task);
             }
-            End end = processes
-                    .run(task, parquet, decoder, this::isStopped)
-                    .orElseThrow(() -> Objects.requireNonNull(stopped));
+            End end = performInChild(standIn.orElse(task), parquet, decoder);
+            boolean unbound = end.reason() == Reason.NO_SUCH_TABLE || end.reason() == Reason.MEANINGLESS;
+            if (standIn.isPresent() && unbound && decoder.columns.isEmpty()) {
+                // It names more than the catalogs.
+                end = performInChild(task, parquet, decoder);
+            }
             if (end.error() != null) {
                 throw end.reason() == null
                         ? new MillraceException(end.error())
@@ -110,6 +116,10 @@ public final class Query implements PreparedQuery {
         } finally {
             running.ended(this);
         }
+    }
+
+    private End performInChild(QueryTask task, @Nullable Path parquet, Decoder decoder) throws SQLException, IOException {
+        return processes.run(task, parquet, decoder, this::isStopped).orElseThrow(() -> Objects.requireNonNull(stopped));
     }
 
     private End performHere(Connection connection, QueryTask task, Decoder decoder) throws SQLException, IOException {

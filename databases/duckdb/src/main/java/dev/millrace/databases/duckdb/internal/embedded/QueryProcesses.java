@@ -80,7 +80,7 @@ final class QueryProcesses implements AutoCloseable {
                     task,
                     parquet == null ? null : parquet.toAbsolutePath().toString());
             Optional<End> end = Optional.empty();
-            try (DuckFile.Share ignored = file.share()) {
+            try (DuckFile.Share ignored = task.withoutData() ? () -> {} : file.share()) {
                 QueryProcess process = take();
                 try (Watchdog watchdog = new Watchdog(Duration.ZERO, () -> watch(process, stopped))) {
                     end = process.ask(request, receiver);

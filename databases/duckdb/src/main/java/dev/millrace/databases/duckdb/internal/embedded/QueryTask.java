@@ -17,8 +17,9 @@ import org.jspecify.annotations.Nullable;
  * One thing to do with a user's query. It is done alike in the node and in a child process, on a connection of its own.
  *
  * @param rows the most to hand over
+ * @param withoutData whether it runs on an empty database, with a {@link SchemaSnapshot} among its definitions
  */
-record QueryTask(Goal goal, String sql, long rows, String zone, List<String> definitions) implements Serializable {
+record QueryTask(Goal goal, String sql, long rows, String zone, List<String> definitions, boolean withoutData) implements Serializable {
     /** Above the Base64 of the largest default packet. */
     private static final int MAX_ROW_MEBIBYTES = 24;
 

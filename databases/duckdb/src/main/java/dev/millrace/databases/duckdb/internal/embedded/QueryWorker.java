@@ -14,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.concurrent.BlockingQueue;
@@ -76,7 +77,7 @@ final class QueryWorker {
             try {
                 FileTrees.delete(Path.of(System.getProperty("java.io.tmpdir")));
             } catch (IOException alsoFailed) {
-                // It is empty, unless the node ended while this process started.
+                // Nobody is left to tell.
             }
         } finally {
             Runtime.getRuntime().halt(0);
@@ -86,13 +87,22 @@ final class QueryWorker {
     private End answer(Request request) {
         EmbeddedSettings settings = new EmbeddedSettings(request.memoryLimit(), request.threads(), 0);
         try (EmbeddedDatabase database =
-                EmbeddedDatabase.openForWorker(Path.of(request.directory()), Path.of(request.scratch()), settings)) {
+                EmbeddedDatabase.openForWorker(request.task().withoutData() ? withEmptyDatabase() : Path.of(request.directory()), Path.of(request.scratch()), settings)) {
             return run(database, request);
         } catch (SQLException e) {
             return failed(QueryFaults.of(e));
         } catch (IOException | RuntimeException e) {
             return failed(e);
         }
+    }
+
+    /** This process's own directory, which goes when it does. */
+    private static Path withEmptyDatabase() throws SQLException {
+        Path directory = Path.of(System.getProperty("java.io.tmpdir"));
+        if (!EmbeddedDatabase.exists(directory)) {
+            DriverManager.getConnection("jdbc:duckdb:" + directory.resolve(EmbeddedDatabase.FILE)).close();
+        }
+        return directory;
     }
 
     private static End failed(Exception failure) {
