@@ -10,7 +10,7 @@ import dev.millrace.core.internal.query.SpoolSpace;
 import dev.millrace.core.internal.query.ValueType;
 import dev.millrace.pgwire.internal.session.PgSession;
 import dev.millrace.pgwire.internal.session.PortServices;
-import dev.millrace.pgwire.internal.session.SessionSettings;
+import dev.millrace.pgwire.internal.session.PgSettings;
 import dev.millrace.pgwire.internal.wire.ClientMessage;
 import dev.millrace.pgwire.internal.wire.ClientMessageDecoder;
 import dev.millrace.pgwire.internal.wire.PgError;
@@ -31,7 +31,8 @@ import java.util.Map;
  * whole messages, without a fault of its own, and keeps nothing once it is closed.
  */
 final class PgwireFuzz {
-    private static final List<ResultColumn> COLUMNS = List.of(new ResultColumn("n", new ValueType("BIGINT", ValueType.Kind.BIGINT, false, 0, 0)));
+    private static final List<ResultColumn> COLUMNS =
+            List.of(new ResultColumn("n", new ValueType("BIGINT", ValueType.Kind.BIGINT, false, 0, 0)));
 
     /** Stands in for the database, which is not what is fuzzed: every query counts to three. */
     private static final class Counting implements PreparedQuery {
@@ -89,7 +90,7 @@ final class PgwireFuzz {
         decoder.loggedIn();
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         PortServices services = new PortServices((sql, context) -> new Counting(), spools, memory);
-        try (PgSession session = new PgSession("fuzz", 1, new SessionSettings("fuzz", Map.of()), services, out)) {
+        try (PgSession session = new PgSession("fuzz", 1, new PgSettings("fuzz", Map.of()), services, out)) {
             for (ClientMessage message : decode(input, decoder, step)) {
                 session.handle(message);
                 memory.giveBack(ClientMessageDecoder.charge(message.size()));
@@ -100,7 +101,8 @@ final class PgwireFuzz {
             byte type = replies.get();
             byte[] body = new byte[replies.getInt() - 4];
             replies.get(body);
-            assertThat(type == 'E' && new String(body, UTF_8).contains("\0C" + SqlState.INTERNAL_ERROR.code())).isFalse();
+            assertThat(type == 'E' && new String(body, UTF_8).contains("\0C" + SqlState.INTERNAL_ERROR.code()))
+                    .isFalse();
         }
         return out.toByteArray();
     }

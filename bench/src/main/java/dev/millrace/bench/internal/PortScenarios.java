@@ -29,7 +29,8 @@ final class PortScenarios {
             CREATE TABLE samples AS SELECT to_timestamp(1767225600 + floor(n / 100.0)) AS time, 'device-' || n %% 100 AS device,
               'temperature'::TEXT AS entity, (n %% 4001)::FLOAT8 / 100 AS value FROM generate_series(0, %s - 1) AS series(n)""";
 
-    private static final String HOURLY = "SELECT date_trunc('hour', time) AS hour, avg(value) FROM samples GROUP BY 1 ORDER BY 1";
+    private static final String HOURLY =
+            "SELECT date_trunc('hour', time) AS hour, avg(value) FROM samples GROUP BY 1 ORDER BY 1";
 
     /** As Grafana writes a panel of one device's last hour. */
     private static final String PANEL = """
@@ -46,11 +47,22 @@ final class PortScenarios {
         int some = setup.size(1_000_000);
         int many = setup.size(10_000_000);
         return List.of(
-                compared("port-rows", "A million rows to psql", Unit.ROWS, some,
+                compared(
+                        "port-rows",
+                        "A million rows to psql",
+                        Unit.ROWS,
+                        some,
                         database -> () -> some / seconds(database, "SELECT * FROM samples", some)),
-                compared("port-average", "An hourly average over ten million rows, to psql", Unit.MILLISECONDS, many,
+                compared(
+                        "port-average",
+                        "An hourly average over ten million rows, to psql",
+                        Unit.MILLISECONDS,
+                        many,
                         database -> () -> 1000 * seconds(database, HOURLY, (many + 359_999) / 360_000)),
-                new Scenario("port-dashboard", "First publish to last row in messages, while 20 panels refresh every 5 s", Unit.ROWS,
+                new Scenario(
+                        "port-dashboard",
+                        "First publish to last row in messages, while 20 panels refresh every 5 s",
+                        Unit.ROWS,
                         List.of(
                                 new Entrant("Beside the dashboard", resources -> besideADashboard(resources, some)),
                                 new Entrant("Alone", resources -> LandingPlaces.history(resources, some)))));
@@ -60,7 +72,12 @@ final class PortScenarios {
         Entrant millrace = new Entrant("Millrace", resources -> {
             MillraceProcess node = resources.own(MillraceProcess.create());
             Database port = withPort(node);
-            node.start().api().post("/api/sql/write", JsonMapper.shared().writeValueAsString(Map.of("sql", SAMPLES.formatted(rows)))).orFail();
+            node.start()
+                    .api()
+                    .post(
+                            "/api/sql/write",
+                            JsonMapper.shared().writeValueAsString(Map.of("sql", SAMPLES.formatted(rows))))
+                    .orFail();
             return work.apply(port);
         });
         Entrant postgres = new Entrant("PostgreSQL", resources -> {
@@ -81,7 +98,8 @@ final class PortScenarios {
     /** From psql's start to its end. It gets every row, and prints only their number. */
     private static double seconds(Database database, String sql, int rows) {
         Stopwatch watch = Stopwatch.start();
-        String count = database.psql("--no-align", "--output=/dev/null", "--command=" + sql, "--command=\\echo :ROW_COUNT")
+        String count = database.psql(
+                        "--no-align", "--output=/dev/null", "--command=" + sql, "--command=\\echo :ROW_COUNT")
                 .environment("PGTZ", "UTC")
                 .run()
                 .orFail();
@@ -97,12 +115,15 @@ final class PortScenarios {
         MillraceProcess node = resources.own(MillraceProcess.create());
         Database port = withPort(node);
         Landing landing = LandingPlaces.history(node, rows);
-        List<Connection> panels = Stream.generate(() -> resources.own(port.connect())).limit(PANELS).toList();
+        List<Connection> panels = Stream.generate(() -> resources.own(port.connect()))
+                .limit(PANELS)
+                .toList();
         Trial watched = () -> {
             CountDownLatch landed = new CountDownLatch(1);
             List<CompletableFuture<Void>> refreshing = IntStream.range(0, PANELS)
                     .mapToObj(panel -> CompletableFuture.runAsync(
-                            () -> Unchecked.run(() -> refreshUntil(landed, panels.get(panel), panel)), task -> new Thread(task).start()))
+                            () -> Unchecked.run(() -> refreshUntil(landed, panels.get(panel), panel)),
+                            task -> new Thread(task).start()))
                     .toList();
             try {
                 return landing.measure();
@@ -116,7 +137,8 @@ final class PortScenarios {
         return watched;
     }
 
-    private static void refreshUntil(CountDownLatch end, Connection connection, int panel) throws SQLException, InterruptedException {
+    private static void refreshUntil(CountDownLatch end, Connection connection, int panel)
+            throws SQLException, InterruptedException {
         do {
             Instant now = Instant.now();
             try (Statement statement = connection.createStatement()) {

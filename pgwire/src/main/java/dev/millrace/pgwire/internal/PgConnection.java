@@ -5,7 +5,7 @@ import dev.millrace.core.internal.token.AccessToken;
 import dev.millrace.core.internal.token.Lifetime;
 import dev.millrace.pgwire.internal.session.PgSession;
 import dev.millrace.pgwire.internal.session.PortServices;
-import dev.millrace.pgwire.internal.session.SessionSettings;
+import dev.millrace.pgwire.internal.session.PgSettings;
 import dev.millrace.pgwire.internal.wire.ClientMessage;
 import dev.millrace.pgwire.internal.wire.ClientMessageDecoder;
 import dev.millrace.pgwire.internal.wire.PgError;
@@ -52,7 +52,14 @@ final class PgConnection extends SimpleChannelInboundHandler<ClientMessage> {
     private volatile @Nullable PgError reason;
     private boolean over;
 
-    PgConnection(Channel channel, AccessToken token, int processId, int secret, SessionSettings settings, PortServices services, Duration patience) {
+    PgConnection(
+            Channel channel,
+            AccessToken token,
+            int processId,
+            int secret,
+            PgSettings settings,
+            PortServices services,
+            Duration patience) {
         this.channel = channel;
         this.token = token;
         this.processId = processId;
@@ -93,7 +100,8 @@ final class PgConnection extends SimpleChannelInboundHandler<ClientMessage> {
             return;
         }
         inbox.add(message);
-        if (inbox.size() >= MAX_QUEUED_MESSAGES || (inbox.size() > 1 && ClientMessageDecoder.charge(message.size()) > 0)) {
+        if (inbox.size() >= MAX_QUEUED_MESSAGES
+                || (inbox.size() > 1 && ClientMessageDecoder.charge(message.size()) > 0)) {
             channel.config().setAutoRead(false);
         }
     }
@@ -115,7 +123,8 @@ final class PgConnection extends SimpleChannelInboundHandler<ClientMessage> {
 
     private void serve() {
         try (session;
-                Lifetime.Watch ignored = token.lifetime().onEnd(() -> end(SqlState.SHUT_DOWN.error("the session's token was removed")))) {
+                Lifetime.Watch ignored = token.lifetime()
+                        .onEnd(() -> end(SqlState.SHUT_DOWN.error("the session's token was removed")))) {
             out.write(ServerMessage.backendKeyData(processId, secret));
             session.ready();
             answer();
@@ -147,7 +156,8 @@ final class PgConnection extends SimpleChannelInboundHandler<ClientMessage> {
                     release(message);
                 }
             } else if (session.holdsRows()) {
-                reason = SqlState.IDLE_TOO_LONG.error("the session left rows unread for " + patience.toSeconds() + " s");
+                reason =
+                        SqlState.IDLE_TOO_LONG.error("the session left rows unread for " + patience.toSeconds() + " s");
             }
         }
     }

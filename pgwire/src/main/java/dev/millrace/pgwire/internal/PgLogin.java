@@ -6,7 +6,7 @@ import dev.millrace.core.internal.tls.Tls;
 import dev.millrace.core.internal.token.AccessToken;
 import dev.millrace.core.internal.token.Role;
 import dev.millrace.pgwire.internal.catalog.SessionFacts;
-import dev.millrace.pgwire.internal.session.SessionSettings;
+import dev.millrace.pgwire.internal.session.PgSettings;
 import dev.millrace.pgwire.internal.wire.ClientMessage;
 import dev.millrace.pgwire.internal.wire.ClientMessageDecoder;
 import dev.millrace.pgwire.internal.wire.PgError;
@@ -83,7 +83,8 @@ final class PgLogin extends SimpleChannelInboundHandler<ClientMessage> {
         } else if (code >>> 16 != VERSION >>> 16) {
             throw SqlState.FEATURE_NOT_SUPPORTED.error("this port speaks version 3 of PostgreSQL's protocol");
         } else if (port.tls() != null && !encrypted) {
-            throw SqlState.NOT_AUTHORIZED.error("this port takes only TLS; connect with sslmode=require or verify-full");
+            throw SqlState.NOT_AUTHORIZED.error(
+                    "this port takes only TLS; connect with sslmode=require or verify-full");
         } else {
             List<String> extensions = new ArrayList<>();
             for (String name = message.string(); !name.isEmpty(); name = message.string()) {
@@ -125,12 +126,14 @@ final class PgLogin extends SimpleChannelInboundHandler<ClientMessage> {
         send(context, ServerMessage.authenticationOk());
         String database = Objects.requireNonNullElse(requested.remove("database"), SessionFacts.DATABASE);
         if (!token.role().includes(Role.VIEWER)) {
-            throw SqlState.NOT_AUTHORIZED.error("the token " + Printable.quote(user) + " may not read data; use a viewer or an admin");
+            throw SqlState.NOT_AUTHORIZED.error(
+                    "the token " + Printable.quote(user) + " may not read data; use a viewer or an admin");
         } else if (!database.equals(SessionFacts.DATABASE)) {
-            throw SqlState.NO_SUCH_DATABASE.error("there is no database " + Printable.quote(database) + "; ours is " + SessionFacts.DATABASE);
+            throw SqlState.NO_SUCH_DATABASE.error(
+                    "there is no database " + Printable.quote(database) + "; ours is " + SessionFacts.DATABASE);
         }
         addOptions(Objects.requireNonNullElse(requested.remove("options"), "").strip());
-        PgConnection connection = port.admit(context.channel(), token, new SessionSettings(user, requested));
+        PgConnection connection = port.admit(context.channel(), token, new PgSettings(user, requested));
         decoder.loggedIn();
         context.pipeline().replace(this, null, connection);
     }
@@ -153,7 +156,10 @@ final class PgLogin extends SimpleChannelInboundHandler<ClientMessage> {
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
         if (cause instanceof PgError || cause instanceof IOException || cause instanceof DecoderException) {
-            LOG.debug("A login from {} failed: {}", context.channel().remoteAddress(), Printable.escape(cause.toString()));
+            LOG.debug(
+                    "A login from {} failed: {}",
+                    context.channel().remoteAddress(),
+                    Printable.escape(cause.toString()));
         } else {
             LOG.error("A login on the PostgreSQL port failed", cause);
         }

@@ -12,7 +12,7 @@ import dev.millrace.core.internal.token.AccessToken;
 import dev.millrace.core.internal.token.ScramVerifier;
 import dev.millrace.core.internal.token.TokenDirectory;
 import dev.millrace.pgwire.internal.session.PortServices;
-import dev.millrace.pgwire.internal.session.SessionSettings;
+import dev.millrace.pgwire.internal.session.PgSettings;
 import dev.millrace.pgwire.internal.wire.ClientMessageDecoder;
 import dev.millrace.pgwire.internal.wire.SharedMemory;
 import dev.millrace.pgwire.internal.wire.SqlState;
@@ -55,7 +55,8 @@ public final class PgPort implements AutoCloseable {
     private final SecureRandom random = new SecureRandom();
     private final String decoySecret = nonce();
     private final ScramVerifier decoy = ScramVerifier.of(decoySecret, new byte[SALT_BYTES]);
-    private final EventLoopGroup loop = new MultiThreadIoEventLoopGroup(1, new DefaultThreadFactory("millrace-postgres", true), NioIoHandler.newFactory());
+    private final EventLoopGroup loop = new MultiThreadIoEventLoopGroup(
+            1, new DefaultThreadFactory("millrace-postgres", true), NioIoHandler.newFactory());
     private final TokenDirectory tokens;
     private final PortServices services;
     private final @Nullable ServerTls tls;
@@ -69,7 +70,13 @@ public final class PgPort implements AutoCloseable {
     private int lastProcessId;
 
     /** With TLS, no client logs in without it. */
-    public PgPort(InetSocketAddress address, @Nullable ServerTls tls, TokenDirectory tokens, QueryEngine engine, SpoolSpace spools, Duration patience) {
+    public PgPort(
+            InetSocketAddress address,
+            @Nullable ServerTls tls,
+            TokenDirectory tokens,
+            QueryEngine engine,
+            SpoolSpace spools,
+            Duration patience) {
         this.tls = tls;
         this.tokens = tokens;
         this.services = new PortServices(engine, spools, new SharedMemory());
@@ -89,8 +96,11 @@ public final class PgPort implements AutoCloseable {
         listener = bound.channel();
         if (!bound.isSuccess()) {
             loop.shutdownGracefully(0, 0, TimeUnit.SECONDS);
-            throw new MillraceException("Cannot listen on " + Units.show(address) + " (" + bound.cause().getMessage()
-                    + "). Change embedded.listen_addr, or stop what holds that port.", bound.cause());
+            throw new MillraceException(
+                    "Cannot listen on " + Units.show(address) + " ("
+                            + bound.cause().getMessage()
+                            + "). Change embedded.listen_addr, or stop what holds that port.",
+                    bound.cause());
         }
     }
 
@@ -104,11 +114,15 @@ public final class PgPort implements AutoCloseable {
             loggingIn.iterator().next().close();
         }
         loggingIn.add(channel);
-        Future<?> deadline = channel.eventLoop().schedule(() -> {
-            if (loggingIn.contains(channel)) {
-                channel.close();
-            }
-        }, LOGIN_TIME.toSeconds(), TimeUnit.SECONDS);
+        Future<?> deadline = channel.eventLoop()
+                .schedule(
+                        () -> {
+                            if (loggingIn.contains(channel)) {
+                                channel.close();
+                            }
+                        },
+                        LOGIN_TIME.toSeconds(),
+                        TimeUnit.SECONDS);
         channel.closeFuture().addListener(closed -> {
             loggingIn.remove(channel);
             deadline.cancel(false);
@@ -117,12 +131,13 @@ public final class PgPort implements AutoCloseable {
         channel.pipeline().addLast(decoder, new PgLogin(this, decoder));
     }
 
-    PgConnection admit(Channel channel, AccessToken token, SessionSettings settings) {
+    PgConnection admit(Channel channel, AccessToken token, PgSettings settings) {
         if (sessions.size() >= MAX_SESSIONS) {
             throw SqlState.TOO_MANY_CONNECTIONS.error("this port has at most " + MAX_SESSIONS + " sessions");
         }
         int processId = ++lastProcessId;
-        PgConnection connection = new PgConnection(channel, token, processId, random.nextInt(), settings, services, patience);
+        PgConnection connection =
+                new PgConnection(channel, token, processId, random.nextInt(), settings, services, patience);
         loggingIn.remove(channel);
         sessions.put(processId, connection);
         channel.closeFuture().addListener(closed -> sessions.remove(processId));
@@ -154,7 +169,8 @@ public final class PgPort implements AutoCloseable {
     /** A name that is no token's gets a steady salt too, and fails only where a wrong password would. */
     ScramVerifier decoyFor(String user) {
         byte[] salt = Arrays.copyOf(Sha256.of((decoySecret + user).getBytes(UTF_8)), SALT_BYTES);
-        return new ScramVerifier(decoy.iterations(), Base64.getEncoder().encodeToString(salt), decoy.storedKey(), decoy.serverKey());
+        return new ScramVerifier(
+                decoy.iterations(), Base64.getEncoder().encodeToString(salt), decoy.storedKey(), decoy.serverKey());
     }
 
     /** Closes every connection, which ends its query. */

@@ -48,7 +48,8 @@ public final class ScramExchange {
     private static Matcher matching(Pattern pattern, String message) {
         Matcher matcher = pattern.matcher(message);
         if (!matcher.matches()) {
-            throw SqlState.PROTOCOL_VIOLATION.error("this is not a message of " + MECHANISM + " without channel binding");
+            throw SqlState.PROTOCOL_VIOLATION.error(
+                    "this is not a message of " + MECHANISM + " without channel binding");
         }
         return matcher;
     }

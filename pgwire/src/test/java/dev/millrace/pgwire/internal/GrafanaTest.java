@@ -34,8 +34,10 @@ class GrafanaTest {
     void savingTheDataSourcePingsAndAsksForVersions() throws SQLException {
         try (Connection grafana = connect()) {
             assertThat(rows(grafana, "-- ping")).isEmpty();
-            assertThat(rows(grafana, "SELECT current_setting('server_version_num')::int/100 as version")).containsExactly("1500");
-            assertThat(rows(grafana, "SELECT extversion FROM pg_extension WHERE extname = 'timescaledb'")).isEmpty();
+            assertThat(rows(grafana, "SELECT current_setting('server_version_num')::int/100 as version"))
+                    .containsExactly("1500");
+            assertThat(rows(grafana, "SELECT extversion FROM pg_extension WHERE extname = 'timescaledb'"))
+                    .isEmpty();
         }
     }
 
@@ -52,7 +54,15 @@ class GrafanaTest {
                               ELSE quote_ident(table_schema) || '.' || quote_ident(table_name) END AS "table"
                             FROM information_schema.tables WHERE quote_ident(table_schema) NOT IN ('information_schema', 'pg_catalog')
                             ORDER BY CASE WHEN %1$s THEN 0 ELSE 1 END, 1""".formatted(ON_THE_PATH)))
-                    .containsExactly("client_events", "kinds", "large_rooms", "messages", "readings", "room_heaters", "rooms", "plant.\"Öl-Stand\"");
+                    .containsExactly(
+                            "client_events",
+                            "kinds",
+                            "large_rooms",
+                            "messages",
+                            "readings",
+                            "room_heaters",
+                            "rooms",
+                            "plant.\"Öl-Stand\"");
             for (String table : List.of("readings", "public.readings")) {
                 assertThat(rows(grafana, columns.formatted(table, ON_THE_PATH)))
                         .contains("\"time\"|timestamp with time zone", "device|text", "value|double precision")
@@ -62,22 +72,34 @@ class GrafanaTest {
     }
 
     private static String expanded(String sql) {
-        return sql.replace("$__timeFilter(time)", "time BETWEEN '2026-01-01T00:00:00Z' AND '2026-01-01T01:59:59.123456789Z'")
-                .replace("$__timeGroupAlias(time, $__interval)", "floor(extract(epoch from time)/3600)*3600 AS \"time\"")
+        return sql.replace(
+                        "$__timeFilter(time)",
+                        "time BETWEEN '2026-01-01T00:00:00Z' AND '2026-01-01T01:59:59.123456789Z'")
+                .replace(
+                        "$__timeGroupAlias(time, $__interval)", "floor(extract(epoch from time)/3600)*3600 AS \"time\"")
                 .replace("${device:sqlstring}", "'Küche','O''Brien'")
                 .replace("${entity:sqlstring}", "'temperature'");
     }
 
     @Test
     void theShippedDashboardsPanelsAllAnswerAtOnce() throws Exception {
-        JsonNode dashboard = JsonMapper.shared().readTree(Repository.root().resolve("dist/src/archive/share/grafana-readings.json"));
+        JsonNode dashboard =
+                JsonMapper.shared().readTree(Repository.root().resolve("dist/src/archive/share/grafana-readings.json"));
         List<String> queries = new ArrayList<>(dashboard.findValuesAsString("rawSql"));
-        dashboard.findValuesAsString("query").stream().filter(query -> query.startsWith("SELECT")).forEach(queries::add);
+        dashboard.findValuesAsString("query").stream()
+                .filter(query -> query.startsWith("SELECT"))
+                .forEach(queries::add);
         List<List<String>> expected = List.of(
                 List.of("2"),
                 List.of("120"),
-                List.of("Küche|temperature|118|°C|null|2026-01-01 01:58:00+00", "O'Brien|temperature|119|°C|null|2026-01-01 01:59:00+00"),
-                List.of("1767225600|Küche (°C)|29", "1767225600|O'Brien (°C)|30", "1767229200|Küche (°C)|89", "1767229200|O'Brien (°C)|90"),
+                List.of(
+                        "Küche|temperature|118|°C|null|2026-01-01 01:58:00+00",
+                        "O'Brien|temperature|119|°C|null|2026-01-01 01:59:00+00"),
+                List.of(
+                        "1767225600|Küche (°C)|29",
+                        "1767225600|O'Brien (°C)|30",
+                        "1767229200|Küche (°C)|89",
+                        "1767229200|O'Brien (°C)|90"),
                 List.of("Küche", "O'Brien"),
                 List.of("temperature"));
         assertThat(queries).hasSameSizeAs(expected);
@@ -94,7 +116,8 @@ class GrafanaTest {
         List<Future<List<String>>> answers = threads.invokeAll(panels);
         threads.shutdown();
         for (int panel = 0; panel < answers.size(); panel++) {
-            assertThat(answers.get(panel).get()).containsExactlyInAnyOrderElementsOf(expected.get(panel % expected.size()));
+            assertThat(answers.get(panel).get())
+                    .containsExactlyInAnyOrderElementsOf(expected.get(panel % expected.size()));
         }
     }
 }

@@ -47,18 +47,37 @@ class JdbcClientTest {
     @ValueSource(strings = {"prepareThreshold=0", "prepareThreshold=-1", "preferQueryMode=simple"})
     void valuesArriveAsThemselves(String mode) throws SQLException {
         try (Connection own = SHARED.connect(mode);
-                ResultSet row = own.prepareStatement("SELECT * FROM public.kinds").executeQuery()) {
+                ResultSet row =
+                        own.prepareStatement("SELECT * FROM public.kinds").executeQuery()) {
             List<String> types = new ArrayList<>();
             for (int i = 1; i <= row.getMetaData().getColumnCount(); i++) {
                 types.add(row.getMetaData().getColumnTypeName(i));
             }
-            assertThat(String.join(" ", types)).isEqualTo("timestamptz float8 int8 numeric bool json bytea _int4 _text text date uuid interval json");
+            assertThat(String.join(" ", types))
+                    .isEqualTo(
+                            "timestamptz float8 int8 numeric bool json bytea _int4 _text text date uuid interval json");
             assertThat(row.next()).isTrue();
             assertThat(row.getObject("time", OffsetDateTime.class)).isEqualTo("2026-01-02T03:04:05.678Z");
-            assertThat(List.of(row.getObject("f"), row.getObject("i"), row.getObject("n"), row.getObject("b"), row.getString("j"),
-                            row.getObject("t"), row.getObject("d", LocalDate.class), row.getObject("u"), row.getString("s")))
-                    .containsExactly(21.5, 9007199254740993L, new BigDecimal("12345678901234567890.123456789012345678"), true,
-                            "{\"a\": [1]}", "温度 🌡", LocalDate.of(2026, 1, 2), new UUID(0, 255), "{\"k\":1}");
+            assertThat(List.of(
+                            row.getObject("f"),
+                            row.getObject("i"),
+                            row.getObject("n"),
+                            row.getObject("b"),
+                            row.getString("j"),
+                            row.getObject("t"),
+                            row.getObject("d", LocalDate.class),
+                            row.getObject("u"),
+                            row.getString("s")))
+                    .containsExactly(
+                            21.5,
+                            9007199254740993L,
+                            new BigDecimal("12345678901234567890.123456789012345678"),
+                            true,
+                            "{\"a\": [1]}",
+                            "温度 🌡",
+                            LocalDate.of(2026, 1, 2),
+                            new UUID(0, 255),
+                            "{\"k\":1}");
             assertThat(row.getBytes("y")).containsExactly(0, -1, '\\');
             assertThat((Object[]) row.getArray("l").getArray()).containsExactly(1, null, 3);
             assertThat((Object[]) row.getArray("ts").getArray()).containsExactly("a b", "é\"", null);
@@ -70,12 +89,24 @@ class JdbcClientTest {
     @ValueSource(strings = {"prepareThreshold=0", "prepareThreshold=-1"})
     void parametersKeepTheirValuesAndStayValues(String mode) throws SQLException {
         try (Connection own = SHARED.connect(mode);
-                PreparedStatement query = own.prepareStatement("SELECT ?, ?, ? FROM kinds WHERE time = ? AND f = ? AND i = ?"
-                        + " AND n = ? AND b = ? AND y = ? AND ts = ? AND d = ? AND u = ? AND time > ? LIMIT ?")) {
+                PreparedStatement query = own.prepareStatement(
+                        "SELECT ?, ?, ? FROM kinds WHERE time = ? AND f = ? AND i = ?"
+                                + " AND n = ? AND b = ? AND y = ? AND ts = ? AND d = ? AND u = ? AND time > ? LIMIT ?")) {
             Object[] values = {
-                "'); DROP TABLE rooms; -- \\' $2", null, new BigDecimal("-0.000012345"), OffsetDateTime.parse("2026-01-02T05:04:05.678+02:00"),
-                21.5, 9007199254740993L, new BigDecimal("12345678901234567890.123456789012345678"), true, new byte[] {0, -1, '\\'},
-                new String[] {"a b", "é\"", null}, LocalDate.of(2026, 1, 2), new UUID(0, 255), new Timestamp(0), 5
+                "'); DROP TABLE rooms; -- \\' $2",
+                null,
+                new BigDecimal("-0.000012345"),
+                OffsetDateTime.parse("2026-01-02T05:04:05.678+02:00"),
+                21.5,
+                9007199254740993L,
+                new BigDecimal("12345678901234567890.123456789012345678"),
+                true,
+                new byte[] {0, -1, '\\'},
+                new String[] {"a b", "é\"", null},
+                LocalDate.of(2026, 1, 2),
+                new UUID(0, 255),
+                new Timestamp(0),
+                5
             };
             for (int i = 0; i < values.length; i++) {
                 query.setObject(i + 1, values[i]);
@@ -86,11 +117,13 @@ class JdbcClientTest {
 
     @Test
     void aStatementIsDescribedBeforeItHasValues() throws SQLException {
-        try (PreparedStatement query = connection.prepareStatement("SELECT area, count(*) FROM rooms WHERE id > ? AND name = ? GROUP BY 1")) {
+        try (PreparedStatement query =
+                connection.prepareStatement("SELECT area, count(*) FROM rooms WHERE id > ? AND name = ? GROUP BY 1")) {
             assertThat(query.getParameterMetaData().getParameterTypeName(1)).isEqualTo("int4");
             assertThat(query.getParameterMetaData().getParameterTypeName(2)).isEqualTo("text");
             ResultSetMetaData columns = query.getMetaData();
-            assertThat(List.of(columns.getPrecision(1), columns.getScale(1), columns.getColumnLabel(2))).containsExactly(6, 2, "count");
+            assertThat(List.of(columns.getPrecision(1), columns.getScale(1), columns.getColumnLabel(2)))
+                    .containsExactly(6, 2, "count");
         }
     }
 
@@ -154,13 +187,18 @@ class JdbcClientTest {
         connection.rollback(savepoint);
         assertThat(rows(connection, "SHOW application_name")).containsExactly("during");
         connection.rollback();
-        assertThat(rows(connection, "SELECT current_setting('application_name')")).containsExactly("before");
+        assertThat(rows(connection, "SELECT current_setting('application_name')"))
+                .containsExactly("before");
         assertThat(connection.getTransactionIsolation()).isEqualTo(Connection.TRANSACTION_READ_COMMITTED);
         assertThat(connection.isValid(0)).isTrue();
     }
 
     @ParameterizedTest
-    @CsvSource({"'''america/new_york''', 2026-01-01 00:00:00-05", "'''GMT-05:30''', 2026-01-02 00:00:00+05:30", "-7, 2026-01-01 00:00:00-07"})
+    @CsvSource({
+        "'''america/new_york''', 2026-01-01 00:00:00-05",
+        "'''GMT-05:30''', 2026-01-02 00:00:00+05:30",
+        "-7, 2026-01-01 00:00:00-07"
+    })
     void aSessionsTimeZoneIsItsOwn(String zone, String midnight) throws SQLException {
         String day = "SELECT date_trunc('day', time) FROM kinds WHERE b";
         try (Connection other = SHARED.connect()) {
@@ -173,26 +211,48 @@ class JdbcClientTest {
 
     @Test
     void aQueryMayJoinTheCatalogsWithData() throws SQLException {
-        assertThat(rows(connection, "SELECT relname, (SELECT count(*) FROM readings) FROM pg_class WHERE oid = 'public.readings'::regclass"))
+        assertThat(
+                        rows(
+                                connection,
+                                "SELECT relname, (SELECT count(*) FROM readings) FROM pg_class WHERE oid = 'public.readings'::regclass"))
                 .containsExactly("readings|120");
-        assertThat(rows(connection, "SELECT quote_ident(name) FROM (SHOW TABLES)")).contains("rooms");
+        assertThat(rows(connection, "SELECT quote_ident(name) FROM (SHOW TABLES)"))
+                .contains("rooms");
     }
 
     @Test
     void theCatalogsListTablesColumnsSchemasAndKeys() throws SQLException {
         DatabaseMetaData catalog = connection.getMetaData();
-        assertThat(rows(catalog.getSchemas(), "TABLE_SCHEM")).containsExactly("information_schema", "pg_catalog", "plant", "public");
-        assertThat(rows(catalog.getTables(null, "public", "%room%", new String[] {"TABLE", "VIEW"}), "TABLE_NAME", "TABLE_TYPE"))
+        assertThat(rows(catalog.getSchemas(), "TABLE_SCHEM"))
+                .containsExactly("information_schema", "pg_catalog", "plant", "public");
+        assertThat(rows(
+                        catalog.getTables(null, "public", "%room%", new String[] {"TABLE", "VIEW"}),
+                        "TABLE_NAME",
+                        "TABLE_TYPE"))
                 .containsExactly("room_heaters|TABLE", "rooms|TABLE", "large_rooms|VIEW");
-        assertThat(rows(catalog.getColumns(null, "public", "rooms", "%"), "COLUMN_NAME", "TYPE_NAME", "DECIMAL_DIGITS", "IS_NULLABLE", "COLUMN_DEF"))
+        assertThat(rows(
+                        catalog.getColumns(null, "public", "rooms", "%"),
+                        "COLUMN_NAME",
+                        "TYPE_NAME",
+                        "DECIMAL_DIGITS",
+                        "IS_NULLABLE",
+                        "COLUMN_DEF"))
                 .containsExactly("id|int4|0|NO|null", "name|text|0|NO|null", "area|numeric|2|YES|10");
         assertThat(rows(catalog.getColumns(null, null, "kinds", null), "TYPE_NAME"))
-                .containsExactly("timestamptz float8 int8 numeric bool json bytea _int4 _text text date uuid interval json".split(" ", -1));
-        assertThat(rows(catalog.getPrimaryKeys(null, "public", "rooms"), "COLUMN_NAME", "KEY_SEQ")).containsExactly("id|1");
-        assertThat(rows(catalog.getImportedKeys(null, "public", "room_heaters"), "FKCOLUMN_NAME", "PKTABLE_NAME", "PKCOLUMN_NAME"))
+                .containsExactly(
+                        "timestamptz float8 int8 numeric bool json bytea _int4 _text text date uuid interval json"
+                                .split(" ", -1));
+        assertThat(rows(catalog.getPrimaryKeys(null, "public", "rooms"), "COLUMN_NAME", "KEY_SEQ"))
+                .containsExactly("id|1");
+        assertThat(rows(
+                        catalog.getImportedKeys(null, "public", "room_heaters"),
+                        "FKCOLUMN_NAME",
+                        "PKTABLE_NAME",
+                        "PKCOLUMN_NAME"))
                 .containsExactly("room|rooms|id");
         assertThat(rows(catalog.getIndexInfo(null, "public", "room_heaters", false, true), "INDEX_NAME", "COLUMN_NAME"))
                 .containsExactly("by_watts|watts", "by_watts|room");
-        assertThat(rows(catalog.getTables(null, null, "client\\_events", null), "TABLE_SCHEM")).containsExactly("public");
+        assertThat(rows(catalog.getTables(null, null, "client\\_events", null), "TABLE_SCHEM"))
+                .containsExactly("public");
     }
 }

@@ -39,7 +39,8 @@ class PortLimitsTest {
     private static final Duration PATIENCE = Duration.ofMinutes(1);
 
     private static CompletableFuture<String> failing(Connection connection, String sql) {
-        return CompletableFuture.supplyAsync(() -> stateOf(() -> rows(connection, sql)), task -> new Thread(task).start());
+        return CompletableFuture.supplyAsync(
+                () -> stateOf(() -> rows(connection, sql)), task -> new Thread(task).start());
     }
 
     @Test
@@ -52,7 +53,8 @@ class PortLimitsTest {
         assertThat(stateOf(() -> SHARED.connect("password=wrong"))).isEqualTo("28P01");
         assertThat(stateOf(() -> SHARED.connect("user=nobody"))).isEqualTo("28P01");
         assertThat(stateOf(() -> SHARED.connect("user=scraper"))).isEqualTo("28000");
-        assertThat(SHARED.client("psql", "-d", "other", "-c", "").run().stderr()).contains("ours is millrace");
+        assertThat(SHARED.client("psql", "-d", "other", "-c", "").run().stderr())
+                .contains("ours is millrace");
     }
 
     @Test
@@ -74,7 +76,11 @@ class PortLimitsTest {
                 TestedPort port = new TestedPort(tls, PATIENCE);
                 Connection verified = port.connect("sslmode=verify-full", "sslrootcert=" + authority.certificate())) {
             assertThat(rows(verified, LARGE)).hasSize(100_000);
-            assertThat(port.client("psql", "-Atc", "SELECT 1").environment("PGSSLMODE", "require").run().orFail()).startsWith("1");
+            assertThat(port.client("psql", "-Atc", "SELECT 1")
+                            .environment("PGSSLMODE", "require")
+                            .run()
+                            .orFail())
+                    .startsWith("1");
             assertThat(stateOf(() -> port.connect("sslmode=disable"))).isEqualTo("28000");
         }
     }
@@ -126,20 +132,31 @@ class PortLimitsTest {
     @Test
     void aValueOfTheLargestPayloadArrivesWhole() throws SQLException {
         try (Connection connection = SHARED.connect();
-                ResultSet row = connection.createStatement().executeQuery("SELECT repeat('é🌡', 2600000), encode(repeat('ab', 500000))")) {
+                ResultSet row = connection
+                        .createStatement()
+                        .executeQuery("SELECT repeat('é🌡', 2600000), encode(repeat('ab', 500000))")) {
             assertThat(row.next()).isTrue();
             assertThat(row.getString(1).equals("é🌡".repeat(2_600_000))).isTrue();
-            assertThat(new String(row.getBytes(2), UTF_8).equals("ab".repeat(500_000))).isTrue();
+            assertThat(new String(row.getBytes(2), UTF_8).equals("ab".repeat(500_000)))
+                    .isTrue();
         }
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"GET / HTTP/1.1\r\n\r\n", "\177\177\177\177\0\3\0\0", "\0\0\0\0\0\0\0\0", "\0\0\0\10\0\2\0\0", "\0\0\0\11\0\3\0\0\0Q\0\0\0\5\0"})
+    @ValueSource(
+            strings = {
+                "GET / HTTP/1.1\r\n\r\n",
+                "\177\177\177\177\0\3\0\0",
+                "\0\0\0\0\0\0\0\0",
+                "\0\0\0\10\0\2\0\0",
+                "\0\0\0\11\0\3\0\0\0Q\0\0\0\5\0"
+            })
     void junkIsRefusedAtOnce(String junk) throws IOException {
-        try (Socket socket = new Socket(InetAddress.getByName(Ports.HOST), SHARED.port())) {
+        try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), SHARED.port())) {
             socket.setSoTimeout(20_000);
             socket.getOutputStream().write(junk.getBytes(UTF_8));
-            assertThat(new String(socket.getInputStream().readAllBytes(), UTF_8)).contains("SFATAL");
+            assertThat(new String(socket.getInputStream().readAllBytes(), UTF_8))
+                    .contains("SFATAL");
         }
     }
 }

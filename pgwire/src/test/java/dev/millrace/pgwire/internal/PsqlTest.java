@@ -1,14 +1,24 @@
 package dev.millrace.pgwire.internal;
 
 import static dev.millrace.pgwire.internal.TestedPort.SHARED;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.testkit.Command;
+import dev.millrace.testkit.Database;
 import dev.millrace.testkit.Postgres;
+import dev.millrace.testkit.Repository;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class PsqlTest {
     private static final String[] BARE = {"--no-psqlrc", "--no-align", "--set", "ON_ERROR_STOP=1"};
+
+    private static final Database POSTGRES = Postgres.shared().createDatabase();
 
     private static String psql(String input) {
         return SHARED.client("psql", BARE).input(input).run().orFail();
@@ -17,16 +27,66 @@ class PsqlTest {
     @Test
     void listsAndDescribesWhatThereIs() {
         assertThat(psql("\\dt\n\\dn\n\\l\n\\d\n\\d rooms\n\\d room_heaters\n\\dt plant.*\n"))
-                .contains("public|readings|table|millrace", "plant|millrace", "millrace|millrace|UTF8|C|C", "public|large_rooms|view")
-                .contains("id|integer||not null|", "area|numeric(6,2)|||10", "PRIMARY KEY, btree (id)", "Referenced by:")
-                .contains("\"by_watts\" btree (watts, room)", "CHECK ((watts > 0))", "FOREIGN KEY (room) REFERENCES rooms(id)")
+                .contains(
+                        "public|readings|table|millrace",
+                        "plant|millrace",
+                        "millrace|millrace|UTF8|C|C",
+                        "public|large_rooms|view")
+                .contains(
+                        "id|integer||not null|", "area|numeric(6,2)|||10", "PRIMARY KEY, btree (id)", "Referenced by:")
+                .contains(
+                        "\"by_watts\" btree (watts, room)",
+                        "CHECK ((watts > 0))",
+                        "FOREIGN KEY (room) REFERENCES rooms(id)")
                 .contains("plant|Öl-Stand|table")
                 .doesNotContain("millrace_format");
     }
 
     @Test
     void readsThroughACursor() {
-        assertThat(psql("\\set FETCH_COUNT 2\nSELECT range AS n FROM range(5);").lines()).containsExactly("n", "0", "1", "2", "3", "4", "(5 rows)");
+        assertThat(psql("\\set FETCH_COUNT 2\nSELECT range AS n FROM range(5);").lines())
+                .containsExactly("n", "0", "1", "2", "3", "4", "(5 rows)");
+    }
+
+    private static String postgres(String input) {
+        return Command.program("psql", BARE)
+                .arguments(POSTGRES.uri())
+                .environment("LC_ALL", "C.UTF-8")
+                .input(input)
+                .run()
+                .orFail();
+    }
+
+    @Test
+    void theManualsDifferencesAreWhatBothDatabasesAnswer() throws IOException {
+        List<List<String>> table = Files.readAllLines(Repository.root().resolve("docs/postgres-port.md")).stream()
+                .dropWhile(line -> !line.startsWith("| `7 / 2`"))
+                .takeWhile(line -> line.startsWith("|"))
+                .map(line -> Stream.of(line.split("\\|", -1))
+                        .skip(1)
+                        .map(cell -> cell.replace("`", "").strip())
+                        .toList())
+                .toList();
+        assertThat(table).isNotEmpty();
+        requireAnswers(PsqlTest::psql, table, 0, 1);
+        requireAnswers(
+                PsqlTest::postgres,
+                table.stream().filter(row -> !row.get(2).equals("An error")).toList(),
+                0,
+                2);
+        requireAnswers(
+                PsqlTest::psql,
+                table.stream().filter(row -> !row.get(3).isEmpty()).toList(),
+                3,
+                2);
+    }
+
+    private static void requireAnswers(UnaryOperator<String> database, List<List<String>> rows, int query, int answer) {
+        String sql = rows.stream()
+                .map(row -> row.get(query) + " AS x")
+                .collect(joining(", ", "\\set QUIET\n\\t\n\\pset null NULL\nSELECT ", ";"));
+        assertThat(database.apply(sql).strip())
+                .isEqualTo(rows.stream().map(row -> row.get(answer)).collect(joining("|")));
     }
 
     @Test
@@ -45,11 +105,6 @@ class PsqlTest {
                   2 = ANY('{1,2}') AS k, 2 <> ALL('{}') AS l, 1e-5::float8 AS m /* a /* nested */ comment */;
                 SELECT count(*), max(n), sum(n) FILTER (WHERE n > 0), t.n::text, current_schema FROM (VALUES (1)) AS t(n) GROUP BY n;
                 """;
-        assertThat(psql(sql)).isEqualTo(Command.program("psql", BARE)
-                .arguments(Postgres.shared().createDatabase().uri())
-                .environment("LC_ALL", "C.UTF-8")
-                .input(sql)
-                .run()
-                .orFail());
+        assertThat(psql(sql)).isEqualTo(postgres(sql));
     }
 }

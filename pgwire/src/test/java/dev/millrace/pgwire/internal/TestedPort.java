@@ -43,10 +43,12 @@ final class TestedPort implements AutoCloseable {
     final SpoolSpace spools = new SpoolSpace(SCRATCH.path(), 0);
     private final PgPort port;
 
-    private record GivenToken(String name, Role role, ScramVerifier verifier, Lifetime lifetime) implements AccessToken {}
+    private record GivenToken(String name, Role role, ScramVerifier verifier, Lifetime lifetime)
+            implements AccessToken {}
 
     TestedPort(ServerTls tls, Duration patience) {
-        port = new PgPort(Ports.address(0), tls, name -> Optional.ofNullable(TOKENS.get(name)), DATABASE, spools, patience);
+        port = new PgPort(
+                Ports.address(0), tls, name -> Optional.ofNullable(TOKENS.get(name)), DATABASE, spools, patience);
     }
 
     private static EmbeddedDatabase open() {
@@ -56,8 +58,10 @@ final class TestedPort implements AutoCloseable {
             database.close();
             SCRATCH.close();
         }));
-        database.write("CREATE TABLE rooms (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, area DECIMAL(6, 2) DEFAULT 10)");
-        database.write("CREATE TABLE room_heaters (room INTEGER REFERENCES rooms (id), watts INTEGER CHECK (watts > 0))");
+        database.write(
+                "CREATE TABLE rooms (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, area DECIMAL(6, 2) DEFAULT 10)");
+        database.write(
+                "CREATE TABLE room_heaters (room INTEGER REFERENCES rooms (id), watts INTEGER CHECK (watts > 0))");
         database.write("CREATE INDEX by_watts ON room_heaters (watts, room)");
         database.write("CREATE VIEW large_rooms AS SELECT name FROM rooms WHERE area > 20");
         database.write("CREATE SCHEMA plant");
@@ -91,7 +95,9 @@ final class TestedPort implements AutoCloseable {
     /** Each option is a name and a value, as in a URL. */
     Connection connect(String... options) throws SQLException {
         return DriverManager.getConnection(
-                "jdbc:postgresql://" + Ports.HOST + ":" + port() + "/millrace?" + String.join("&", options), USER, SECRET);
+                "jdbc:postgresql://" + Ports.HOST + ":" + port() + "/millrace?" + String.join("&", options),
+                USER,
+                SECRET);
     }
 
     /** A client that libpq's variables point at this port. */
@@ -118,7 +124,12 @@ final class TestedPort implements AutoCloseable {
         List<String> rows = new ArrayList<>();
         while (result.next()) {
             StringJoiner row = new StringJoiner("|");
-            for (int i = 1; i <= (columns.length > 0 ? columns.length : result.getMetaData().getColumnCount()); i++) {
+            for (int i = 1;
+                    i
+                            <= (columns.length > 0
+                                    ? columns.length
+                                    : result.getMetaData().getColumnCount());
+                    i++) {
                 row.add(columns.length > 0 ? result.getString(columns[i - 1]) : result.getString(i));
             }
             rows.add(row.toString());

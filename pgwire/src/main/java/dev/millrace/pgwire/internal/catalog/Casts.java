@@ -14,7 +14,8 @@ import java.util.function.UnaryOperator;
 
 /** Rewrites the casts to types that DuckDB lacks, and those of strings that it would read in another way. */
 final class Casts {
-    private static final Map<String, String> RENAMED = Map.of("jsonb", "JSON", "name", "VARCHAR", "int2vector", "SMALLINT[]", "oidvector", "BIGINT[]");
+    private static final Map<String, String> RENAMED =
+            Map.of("jsonb", "JSON", "name", "VARCHAR", "int2vector", "SMALLINT[]", "oidvector", "BIGINT[]");
 
     /** Each is an object's number when it is made from a name, and its name when it is made from a number. */
     private static final Set<String> IDENTIFIERS = Set.of("regclass", "regtype", "regnamespace", "regproc");
@@ -47,8 +48,10 @@ final class Casts {
                 List<Lexeme> operand = out.subList(operandStart(out), out.size());
                 Lexeme argument = Lexeme.parentheses(List.copyOf(operand));
                 operand.clear();
-                boolean fromName = value.isString() && !(at(in, i + 2).is("::") && at(in, i + 3).is("text", "varchar", "name"));
-                out.add(Lexeme.parentheses(List.of(Lexeme.word(fromName ? "to_" + type : "millrace_" + type + "_name"), argument)));
+                boolean fromName = value.isString()
+                        && !(at(in, i + 2).is("::") && at(in, i + 3).is("text", "varchar", "name"));
+                out.add(Lexeme.parentheses(
+                        List.of(Lexeme.word(fromName ? "to_" + type : "millrace_" + type + "_name"), argument)));
                 i++;
             } else if (RENAMED.containsKey(type) || IDENTIFIERS.contains(type)) {
                 out.addAll(List.of(in.get(i++), Lexeme.word(RENAMED.getOrDefault(type, "BIGINT"))));
@@ -63,7 +66,8 @@ final class Casts {
     private static List<Lexeme> withOperators(List<Lexeme> in) {
         List<Lexeme> out = new ArrayList<>();
         for (int i = 0; i < in.size(); i++) {
-            List<List<Lexeme>> parts = in.get(i).is("cast") ? Lexeme.split(at(in, i + 1).children(), "as") : List.of();
+            List<List<Lexeme>> parts =
+                    in.get(i).is("cast") ? Lexeme.split(at(in, i + 1).children(), "as") : List.of();
             if (parts.size() != 2 || !concernsUs(parts.get(1))) {
                 out.add(in.get(i));
                 continue;
@@ -98,7 +102,8 @@ final class Casts {
             Lexeme before = at(out, start - 1);
             if (before.is(".", "::") && start >= 2) {
                 start -= 2;
-            } else if (out.get(start).is("()", "[]") && (before.is("()", "[]") || (before.isName() && !before.is(BEFORE_A_VALUE)))) {
+            } else if (out.get(start).is("()", "[]")
+                    && (before.is("()", "[]") || (before.isName() && !before.is(BEFORE_A_VALUE)))) {
                 start--;
             } else {
                 return start;

@@ -58,7 +58,8 @@ final class PgCatalog {
         List<Lexeme> all = Lexeme.flatten(statement);
         for (int i = 0; i < all.size(); i++) {
             Definition definition = DEFINITIONS.get(all.get(i).name());
-            if (definition != null && (definition.table() || Lexeme.at(all, i + 1).is("()"))) {
+            if (definition != null
+                    && (definition.table() || Lexeme.at(all, i + 1).is("()"))) {
                 needed.addAll(definition.needs());
             }
         }
@@ -72,9 +73,11 @@ final class PgCatalog {
         return lexemes.stream()
                 .map(lexeme -> switch (lexeme.name()) {
                     case "our_types" -> Lexeme.sql(PgType.catalogRows());
-                    case "our_settings" -> Lexeme.sql(session.settings().entrySet().stream()
-                            .map(setting -> "(" + Lexeme.quote(setting.getKey()) + ", " + Lexeme.quote(setting.getValue()) + ")")
-                            .collect(joining(", ")));
+                    case "our_settings" ->
+                        Lexeme.sql(session.settings().entrySet().stream()
+                                .map(setting -> "(" + Lexeme.quote(setting.getKey()) + ", "
+                                        + Lexeme.quote(setting.getValue()) + ")")
+                                .collect(joining(", ")));
                     default -> lexeme.withChildren(filled(lexeme.children(), session));
                 })
                 .toList();

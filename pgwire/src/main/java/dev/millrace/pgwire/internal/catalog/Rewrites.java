@@ -15,8 +15,25 @@ import org.jspecify.annotations.Nullable;
 final class Rewrites {
     private static final String[] CLAUSES = {"select", "from", "where", "group", "having", "order", "limit", "union"};
     private static final String[] AFTER_A_TABLE = {
-        "where", "join", "left", "right", "inner", "full", "cross", "natural", "on", "using", "group", "having", "order",
-        "limit", "offset", "union", "intersect", "except", "with"
+        "where",
+        "join",
+        "left",
+        "right",
+        "inner",
+        "full",
+        "cross",
+        "natural",
+        "on",
+        "using",
+        "group",
+        "having",
+        "order",
+        "limit",
+        "offset",
+        "union",
+        "intersect",
+        "except",
+        "with"
     };
 
     private final SessionFacts session;
@@ -26,7 +43,9 @@ final class Rewrites {
     Rewrites(List<Lexeme> statement, SessionFacts session) {
         List<Lexeme> all = Lexeme.flatten(statement);
         this.session = session;
-        this.ofCatalogs = all.stream().map(Lexeme::name).anyMatch(name -> name.equals("information_schema") || PgCatalog.isTable(name));
+        this.ofCatalogs = all.stream()
+                .map(Lexeme::name)
+                .anyMatch(name -> name.equals("information_schema") || PgCatalog.isTable(name));
         this.hasColumns = all.stream().anyMatch(lexeme -> lexeme.is("from"));
     }
 
@@ -61,7 +80,9 @@ final class Rewrites {
                     out.add(Lexeme.sql("AS \"" + member.name() + '"'));
                 }
                 i += 2;
-            } else if (lexeme.is("operator") && at(in, i + 1).is("()") && isOneSymbol(at(in, i + 1).children())) {
+            } else if (lexeme.is("operator")
+                    && at(in, i + 1).is("()")
+                    && isOneSymbol(at(in, i + 1).children())) {
                 out.add(Lexeme.symbol(in.get(++i).children().get(0).text()));
             } else if (lexeme.is("collate") && isDefaultCollation(at(in, i + 1), at(in, i + 3))) {
                 i += at(in, i + 2).is(".") ? 3 : 1;
@@ -95,7 +116,10 @@ final class Rewrites {
             Lexeme value = (call || word) && !at(in, i - 1).is(".", "as")
                     ? sessionValue(lexeme.name(), call ? in.get(i + 1).children() : List.of())
                     : null;
-            out.add(value != null ? value : call && lexeme.is("json_build_object") ? Lexeme.word("json_object") : lexeme);
+            out.add(
+                    value != null
+                            ? value
+                            : call && lexeme.is("json_build_object") ? Lexeme.word("json_object") : lexeme);
             i += value != null && call ? 1 : 0;
         }
         return out;
@@ -107,13 +131,18 @@ final class Rewrites {
             case "user", "current_user", "session_user", "current_role" -> Lexeme.string(session.user());
             case "current_database", "current_catalog" -> Lexeme.string(SessionFacts.DATABASE);
             case "current_schema" -> Lexeme.string("public");
-            case "current_schemas" -> Lexeme.sql(at(arguments, 0).is("true") ? "(['pg_catalog', 'public'])" : "(['public'])");
+            case "current_schemas" ->
+                Lexeme.sql(at(arguments, 0).is("true") ? "(['pg_catalog', 'public'])" : "(['public'])");
             case "pg_backend_pid" -> Lexeme.sql(Integer.toString(session.processId()));
             case "pg_is_in_recovery" -> Lexeme.sql("false");
             case "current_setting" -> {
-                boolean constant = at(arguments, 0).isString() && (arguments.size() == 1 || at(arguments, 1).is(",", "::"));
-                String value = constant ? session.settings().get(arguments.get(0).text()) : null;
-                yield value != null ? Lexeme.string(value) : constant && at(arguments, 2).is("true") ? Lexeme.sql("CAST(NULL AS VARCHAR)") : null;
+                boolean constant = at(arguments, 0).isString()
+                        && (arguments.size() == 1 || at(arguments, 1).is(",", "::"));
+                String value =
+                        constant ? session.settings().get(arguments.get(0).text()) : null;
+                yield value != null
+                        ? Lexeme.string(value)
+                        : constant && at(arguments, 2).is("true") ? Lexeme.sql("CAST(NULL AS VARCHAR)") : null;
             }
             default -> null;
         };
@@ -129,7 +158,8 @@ final class Rewrites {
             List<Lexeme> array = at(in, i + 2).children();
             if ((any || none) && array.size() == 1 && array.get(0).isString()) {
                 String elements = Casts.elements(array.get(0).text(), Lexeme::quote);
-                out.add(Lexeme.sql((any ? "IN " : "NOT IN ") + (elements.isEmpty() ? "(SELECT NULL WHERE false)" : "(" + elements + ")")));
+                out.add(Lexeme.sql((any ? "IN " : "NOT IN ")
+                        + (elements.isEmpty() ? "(SELECT NULL WHERE false)" : "(" + elements + ")")));
                 i += 2;
             } else if (any && ofCatalogs && array.size() == 3 && array.get(1).is(".")) {
                 // To DuckDB, ANY is a subquery, which it cannot have in an outer join.
@@ -154,10 +184,12 @@ final class Rewrites {
             String not = operator.text().startsWith("!") ? "NOT " : "";
             boolean anyCase = operator.text().endsWith("*") || operator.is("ilike");
             if (whole && operator.is("~", "!~", "~*", "!~*")) {
-                out.add(Lexeme.sql(not + "SIMILAR TO " + Lexeme.quote((anyCase ? "(?is)" : "(?s)") + ".*(?:" + pattern.text() + ").*")));
+                out.add(Lexeme.sql(not + "SIMILAR TO "
+                        + Lexeme.quote((anyCase ? "(?is)" : "(?s)") + ".*(?:" + pattern.text() + ").*")));
                 i = end;
             } else if (whole && operator.is("like", "ilike", "~~", "!~~", "~~*", "!~~*")) {
-                out.add(Lexeme.sql(not + (anyCase ? "ILIKE " : "LIKE ") + Lexeme.quote(pattern.text()) + " ESCAPE '\\'"));
+                out.add(Lexeme.sql(
+                        not + (anyCase ? "ILIKE " : "LIKE ") + Lexeme.quote(pattern.text()) + " ESCAPE '\\'"));
                 i = end;
             } else {
                 out.add(operator);
@@ -171,7 +203,10 @@ final class Rewrites {
         List<Lexeme> out = new ArrayList<>();
         for (int i = 0; i < in.size(); i++) {
             Lexeme column = at(in, i + 2);
-            if (at(in, i - 1).is("select", ",") && at(in, i + 1).is(".") && column.is("indkey", "indoption") && at(in, i + 3).is(",", "from", "as", "::")) {
+            if (at(in, i - 1).is("select", ",")
+                    && at(in, i + 1).is(".")
+                    && column.is("indkey", "indoption")
+                    && at(in, i + 3).is(",", "from", "as", "::")) {
                 out.add(Lexeme.sql("array_to_string(" + Lexeme.render(in.subList(i, i + 3)) + ", ' ')"));
                 i += 2;
             } else {
@@ -188,21 +223,37 @@ final class Rewrites {
         for (int i = 0; i < in.size(); i++) {
             Lexeme lexeme = in.get(i);
             inFrom = lexeme.is(CLAUSES) ? lexeme.is("from") : inFrom;
-            if (!inFrom || !at(in, i - 1).is("from", "join", ",", "lateral") || !at(in, i + 1).is("()")
-                    || !lexeme.is("generate_series", "unnest", "string_to_array", "pg_partition_ancestors", "pg_get_keywords")) {
+            if (!inFrom
+                    || !at(in, i - 1).is("from", "join", ",", "lateral")
+                    || !at(in, i + 1).is("()")
+                    || !lexeme.is(
+                            "generate_series",
+                            "unnest",
+                            "string_to_array",
+                            "pg_partition_ancestors",
+                            "pg_get_keywords")) {
                 out.add(lexeme);
                 continue;
             }
             Lexeme arguments = in.get(++i);
-            out.addAll(switch (lexeme.name()) {
-                case "string_to_array" -> List.of(Lexeme.parentheses(List.of(Lexeme.word("SELECT"), lexeme, arguments)));
-                // No table is a partition, so each is its own only ancestor.
-                case "pg_partition_ancestors" -> List.of(Lexeme.word("unnest"), Lexeme.parentheses(List.of(Lexeme.word("list_value"), arguments)));
-                case "pg_get_keywords" -> List.of(Lexeme.sql("(SELECT keyword_name AS word FROM duckdb_keywords())"));
-                default -> List.of(lexeme, arguments);
-            });
+            out.addAll(
+                    switch (lexeme.name()) {
+                        case "string_to_array" ->
+                            List.of(Lexeme.parentheses(List.of(Lexeme.word("SELECT"), lexeme, arguments)));
+                        // No table is a partition, so each is its own only ancestor.
+                        case "pg_partition_ancestors" ->
+                            List.of(
+                                    Lexeme.word("unnest"),
+                                    Lexeme.parentheses(List.of(Lexeme.word("list_value"), arguments)));
+                        case "pg_get_keywords" ->
+                            List.of(Lexeme.sql("(SELECT keyword_name AS word FROM duckdb_keywords())"));
+                        default -> List.of(lexeme, arguments);
+                    });
             int alias = at(in, i + 1).is("as") ? i + 2 : i + 1;
-            if (at(in, alias).isName() && !at(in, alias).is(AFTER_A_TABLE) && !at(in, alias + 1).is("()") && !lexeme.is("pg_get_keywords")) {
+            if (at(in, alias).isName()
+                    && !at(in, alias).is(AFTER_A_TABLE)
+                    && !at(in, alias + 1).is("()")
+                    && !lexeme.is("pg_get_keywords")) {
                 out.addAll(List.of(Lexeme.word("AS"), in.get(alias), Lexeme.parentheses(List.of(in.get(alias)))));
                 i = alias;
             }

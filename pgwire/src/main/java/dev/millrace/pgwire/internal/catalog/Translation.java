@@ -16,7 +16,18 @@ import java.util.stream.Stream;
  */
 public record Translation(String sql, List<String> definitions, List<String> names) {
     private static final String[] AFTER_COLUMNS = {
-        "from", "where", "group", "having", "window", "qualify", "order", "limit", "offset", "union", "intersect", "except"
+        "from",
+        "where",
+        "group",
+        "having",
+        "window",
+        "qualify",
+        "order",
+        "limit",
+        "offset",
+        "union",
+        "intersect",
+        "except"
     };
 
     /** The arguments take the places of {@code $1}, {@code $2} and so on. */
@@ -26,7 +37,8 @@ public record Translation(String sql, List<String> definitions, List<String> nam
                 .mapToLong(parameter -> argument(parameter, arguments).text().length())
                 .sum());
         List<Lexeme> rewritten = new Rewrites(statement, session).ofStatement(bound(statement, arguments));
-        return new Translation(Lexeme.render(rewritten), PgCatalog.definitionsFor(rewritten, session), names(statement));
+        return new Translation(
+                Lexeme.render(rewritten), PgCatalog.definitionsFor(rewritten, session), names(statement));
     }
 
     /** The highest number of a parameter. */
@@ -62,12 +74,16 @@ public record Translation(String sql, List<String> definitions, List<String> nam
         for (int i = 0; i < lexemes.size(); i++) {
             Lexeme lexeme = lexemes.get(i);
             if (lexeme.kind() != Lexeme.Kind.PARAMETER) {
-                bound.add(lexeme.children().isEmpty() ? lexeme : lexeme.withChildren(bound(lexeme.children(), arguments)));
+                bound.add(
+                        lexeme.children().isEmpty()
+                                ? lexeme
+                                : lexeme.withChildren(bound(lexeme.children(), arguments)));
                 continue;
             }
             Lexeme argument = argument(lexeme, arguments);
             // DuckDB does not read a string as a number there, as PostgreSQL does.
-            boolean computed = Stream.of(Lexeme.at(lexemes, i - 1), Lexeme.at(lexemes, i + 1)).anyMatch(next -> next.is("+", "-", "*", "/", "%"));
+            boolean computed = Stream.of(Lexeme.at(lexemes, i - 1), Lexeme.at(lexemes, i + 1))
+                    .anyMatch(next -> next.is("+", "-", "*", "/", "%"));
             boolean number = computed && argument.isString() && argument.text().matches("-?\\d{1,18}(\\.\\d{1,18})?");
             bound.add(number ? Lexeme.sql("(" + argument.text() + ")") : argument);
         }
@@ -83,12 +99,20 @@ public record Translation(String sql, List<String> definitions, List<String> nam
         if (!Lexeme.at(statement, 0).is("select", "with", "from") || start == statement.size()) {
             return List.of();
         }
-        start += !Lexeme.at(statement, start + 1).is("distinct", "all") ? 1 : Lexeme.at(statement, start + 2).is("on") ? 4 : 2;
+        start += !Lexeme.at(statement, start + 1).is("distinct", "all")
+                ? 1
+                : Lexeme.at(statement, start + 2).is("on") ? 4 : 2;
         int end = start;
-        while (end < statement.size() && (!statement.get(end).is(AFTER_COLUMNS) || statement.get(end - 1).is(".", "as", "distinct", "within"))) {
+        while (end < statement.size()
+                && (!statement.get(end).is(AFTER_COLUMNS)
+                        || statement.get(end - 1).is(".", "as", "distinct", "within"))) {
             end++;
         }
-        return start >= end ? List.of() : Lexeme.split(statement.subList(start, end), ",").stream().map(Translation::name).toList();
+        return start >= end
+                ? List.of()
+                : Lexeme.split(statement.subList(start, end), ",").stream()
+                        .map(Translation::name)
+                        .toList();
     }
 
     private static String name(List<Lexeme> column) {
@@ -115,6 +139,8 @@ public record Translation(String sql, List<String> definitions, List<String> nam
     /** The name of one of so many columns. */
     public String nameOf(int index, List<ResultColumn> columns) {
         String name = names.size() == columns.size() ? names.get(index) : "";
-        return name.isEmpty() || name.equalsIgnoreCase(columns.get(index).name()) ? columns.get(index).name() : name;
+        return name.isEmpty() || name.equalsIgnoreCase(columns.get(index).name())
+                ? columns.get(index).name()
+                : name;
     }
 }

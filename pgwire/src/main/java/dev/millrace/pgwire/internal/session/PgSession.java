@@ -38,7 +38,7 @@ public final class PgSession implements AutoCloseable {
     private final String user;
     private final int processId;
     private final PortServices services;
-    private final SessionSettings settings;
+    private final PgSettings settings;
     private final TransactionBlock transaction;
     private final SessionObjects objects;
     private final SessionQueries queries;
@@ -46,7 +46,7 @@ public final class PgSession implements AutoCloseable {
     private final OutputStream out;
     private boolean skippingToSync;
 
-    public PgSession(String user, int processId, SessionSettings settings, PortServices services, OutputStream out) {
+    public PgSession(String user, int processId, PgSettings settings, PortServices services, OutputStream out) {
         this.user = user;
         this.processId = processId;
         this.services = services;
@@ -108,8 +108,10 @@ public final class PgSession implements AutoCloseable {
         if (!(failure instanceof PgError)) {
             LOG.error("A statement on the PostgreSQL port failed", failure);
         }
-        out.write(ServerMessage.error(failure instanceof PgError error ? error
-                : SqlState.INTERNAL_ERROR.error("Millrace met a fault of its own. Its log has the details.")));
+        out.write(ServerMessage.error(
+                failure instanceof PgError error
+                        ? error
+                        : SqlState.INTERNAL_ERROR.error("Millrace met a fault of its own. Its log has the details.")));
         out.flush();
         transaction.fail();
         queries.forgetCancel();
@@ -135,7 +137,9 @@ public final class PgSession implements AutoCloseable {
 
     private void simpleQuery(String text) throws IOException {
         objects.closeStatement("");
-        List<String> statements = reading(text.length(), () -> PgLexer.statements(text).stream().map(Lexeme::render).toList());
+        List<String> statements = reading(
+                text.length(),
+                () -> PgLexer.statements(text).stream().map(Lexeme::render).toList());
         for (String statement : statements.isEmpty() ? List.of("") : statements) {
             Portal portal = objects.add("", new Portal(plan(statement, List.of()), new int[0], null));
             byte[] description = runner.description(portal);
@@ -150,7 +154,8 @@ public final class PgSession implements AutoCloseable {
     private void parse(ClientMessage message) throws IOException {
         String name = message.string();
         String text = message.string();
-        int[] types = IntStream.range(0, message.uint16()).map(i -> message.int32()).toArray();
+        int[] types =
+                IntStream.range(0, message.uint16()).map(i -> message.int32()).toArray();
         int parameters = reading(text.length(), () -> Translation.parameters(only(text)));
         objects.add(name, new Prepared(text, Arrays.copyOf(types, Math.max(types.length, parameters))));
         out.write(ServerMessage.parseComplete());
@@ -163,11 +168,16 @@ public final class PgSession implements AutoCloseable {
         boolean[] binary = ClientMessage.formats(message.formatCodes(), types.length);
         int given = message.uint16();
         if (given != types.length) {
-            throw SqlState.PROTOCOL_VIOLATION.error("the statement has " + types.length + " parameters, but " + given + " were given");
+            throw SqlState.PROTOCOL_VIOLATION.error(
+                    "the statement has " + types.length + " parameters, but " + given + " were given");
         }
-        StatementPlan plan = reading(message.size(), () -> plan(statement.text, IntStream.range(0, given)
-                .mapToObj(i -> ParameterLiterals.of(types[i], message.value(), binary[i]))
-                .toList()));
+        StatementPlan plan = reading(
+                message.size(),
+                () -> plan(
+                        statement.text,
+                        IntStream.range(0, given)
+                                .mapToObj(i -> ParameterLiterals.of(types[i], message.value(), binary[i]))
+                                .toList()));
         runner.requireRunnable(plan);
         objects.add(name, new Portal(plan, message.formatCodes(), statement.columnTypes));
         out.write(ServerMessage.bindComplete());
@@ -188,7 +198,9 @@ public final class PgSession implements AutoCloseable {
 
     private byte @Nullable [] describe(Prepared statement) throws IOException {
         int[] types = statement.parameterTypes;
-        StatementPlan plan = plan(statement.text, Arrays.stream(types).mapToObj(ParameterLiterals::nullOf).toList());
+        StatementPlan plan = plan(
+                statement.text,
+                Arrays.stream(types).mapToObj(ParameterLiterals::nullOf).toList());
         runner.requireRunnable(plan);
         byte[] description;
         if (plan instanceof StatementPlan.Select) {
@@ -196,8 +208,12 @@ public final class PgSession implements AutoCloseable {
             List<ServerMessage.Field> fields = columns(statement);
             statement.columnTypes = PortalRunner.typesOf(fields);
             // A decimal's digits may follow from a parameter's, and a driver rounds values to those that it was told.
-            description = ServerMessage.rowDescription(Arrays.stream(types).anyMatch(PgType::isNumeric)
-                    ? fields.stream().map(ServerMessage.Field::withoutModifier).toList() : fields);
+            description = ServerMessage.rowDescription(
+                    Arrays.stream(types).anyMatch(PgType::isNumeric)
+                            ? fields.stream()
+                                    .map(ServerMessage.Field::withoutModifier)
+                                    .toList()
+                            : fields);
         } else if (plan instanceof StatementPlan.Show show) {
             try (SpooledResult result = queries.show(show.name(), new int[0])) {
                 description = ServerMessage.rowDescription(result.fields());
@@ -237,11 +253,15 @@ public final class PgSession implements AutoCloseable {
     /** A parameter that is text may stand where any type is wanted, and then only a string fits in its place. */
     private List<ServerMessage.Field> columns(Prepared statement) {
         int[] types = statement.parameterTypes;
-        Translation typed = query(statement, Arrays.stream(types).mapToObj(ParameterLiterals::nullOf).toList());
+        Translation typed = query(
+                statement,
+                Arrays.stream(types).mapToObj(ParameterLiterals::nullOf).toList());
         try {
             return queries.describe(typed);
         } catch (PgError e) {
-            Translation loose = query(statement, Arrays.stream(types).mapToObj(ParameterLiterals::adaptable).toList());
+            Translation loose = query(
+                    statement,
+                    Arrays.stream(types).mapToObj(ParameterLiterals::adaptable).toList());
             if (e.state() != SqlState.MEANINGLESS || loose.equals(typed)) {
                 throw e;
             }
@@ -267,8 +287,11 @@ public final class PgSession implements AutoCloseable {
     }
 
     private StatementPlan plan(String text, List<Lexeme> arguments) {
-        return reading(text.length(), () -> StatementPlanner.plan(only(text),
-                query -> Translation.of(query, arguments, new SessionFacts(user, processId, settings.all()))));
+        return reading(
+                text.length(),
+                () -> StatementPlanner.plan(
+                        only(text),
+                        query -> Translation.of(query, arguments, new SessionFacts(user, processId, settings.all()))));
     }
 
     private static List<Lexeme> only(String text) {

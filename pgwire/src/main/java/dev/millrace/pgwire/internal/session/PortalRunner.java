@@ -16,13 +16,18 @@ import org.jspecify.annotations.Nullable;
 
 /** Does what a portal's statement asks, whichever of the two protocols brought it. */
 final class PortalRunner {
-    private final SessionSettings settings;
+    private final PgSettings settings;
     private final TransactionBlock transaction;
     private final SessionObjects objects;
     private final SessionQueries queries;
     private final OutputStream out;
 
-    PortalRunner(SessionSettings settings, TransactionBlock transaction, SessionObjects objects, SessionQueries queries, OutputStream out) {
+    PortalRunner(
+            PgSettings settings,
+            TransactionBlock transaction,
+            SessionObjects objects,
+            SessionQueries queries,
+            OutputStream out) {
         this.settings = settings;
         this.transaction = transaction;
         this.objects = objects;
@@ -32,9 +37,11 @@ final class PortalRunner {
 
     void requireRunnable(StatementPlan plan) {
         boolean ends = plan instanceof SessionCommand command
-                && Set.of(Verb.COMMIT, Verb.ROLLBACK, Verb.ROLLBACK_TO, Verb.NOTHING).contains(command.verb());
+                && Set.of(Verb.COMMIT, Verb.ROLLBACK, Verb.ROLLBACK_TO, Verb.NOTHING)
+                        .contains(command.verb());
         if (transaction.hasFailed() && !ends) {
-            throw SqlState.FAILED_TRANSACTION.error("current transaction is aborted; say ROLLBACK before another statement");
+            throw SqlState.FAILED_TRANSACTION.error(
+                    "current transaction is aborted; say ROLLBACK before another statement");
         }
     }
 
@@ -53,7 +60,9 @@ final class PortalRunner {
             objects.keep(portal, queries.show(show.name(), portal.formatCodes));
         }
         SpooledResult result = portal.result();
-        if (result != null && portal.promisedTypes != null && !Arrays.equals(portal.promisedTypes, typesOf(result.fields()))) {
+        if (result != null
+                && portal.promisedTypes != null
+                && !Arrays.equals(portal.promisedTypes, typesOf(result.fields()))) {
             throw SqlState.FEATURE_NOT_SUPPORTED.error("cached plan must not change result type\n"
                     + "A table has changed, or a parameter needs a cast such as $1::int. Prepare the statement again.");
         }
@@ -82,7 +91,8 @@ final class PortalRunner {
     void execute(Portal portal, long mostRows) throws IOException {
         SpooledResult result = resultOf(portal);
         if (result != null && portal.plan instanceof StatementPlan.Fetch fetch) {
-            long rows = result.send(fetch.rows(), fetch.move() ? OutputStream.nullOutputStream() : out, queries::requireNotCancelled);
+            long rows = result.send(
+                    fetch.rows(), fetch.move() ? OutputStream.nullOutputStream() : out, queries::requireNotCancelled);
             complete((fetch.move() ? "MOVE " : "FETCH ") + rows);
         } else if (result != null) {
             long rows = result.send(mostRows, out, queries::requireNotCancelled);
@@ -104,7 +114,8 @@ final class PortalRunner {
         if (!declare.held()) {
             transaction.requireOpen("a cursor without WITH HOLD");
         }
-        Portal cursor = objects.add(declare.cursor(), new Portal(new StatementPlan.Select(declare.query()), new int[0], null));
+        Portal cursor =
+                objects.add(declare.cursor(), new Portal(new StatementPlan.Select(declare.query()), new int[0], null));
         resultOf(cursor);
         cursor.held = declare.held();
         complete("DECLARE CURSOR");

@@ -72,7 +72,8 @@ final class SessionObjects {
         if (name.isEmpty()) {
             closeStatement(name);
         } else if (statements.containsKey(name)) {
-            throw SqlState.DUPLICATE_STATEMENT.error("the prepared statement " + Printable.quote(name) + " exists already");
+            throw SqlState.DUPLICATE_STATEMENT.error(
+                    "the prepared statement " + Printable.quote(name) + " exists already");
         } else if (statements.size() >= MAX_STATEMENTS) {
             throw SqlState.LIMIT_EXCEEDED.error("a session has at most " + MAX_STATEMENTS + " prepared statements");
         }
@@ -87,7 +88,8 @@ final class SessionObjects {
     Prepared statement(String name) {
         Prepared statement = statements.get(name);
         if (statement == null) {
-            throw SqlState.NO_SUCH_STATEMENT.error("the prepared statement " + Printable.quote(name) + " does not exist");
+            throw SqlState.NO_SUCH_STATEMENT.error(
+                    "the prepared statement " + Printable.quote(name) + " does not exist");
         }
         return statement;
     }
@@ -111,9 +113,13 @@ final class SessionObjects {
         } else if (portals.size() >= MAX_PORTALS) {
             throw SqlState.LIMIT_EXCEEDED.error("a session has at most " + MAX_PORTALS + " cursors");
         }
-        Translation query = portal.plan instanceof StatementPlan.Select select ? select.query()
+        Translation query = portal.plan instanceof StatementPlan.Select select
+                ? select.query()
                 : portal.plan instanceof StatementPlan.Declare declare ? declare.query() : null;
-        long characters = query == null ? 0 : query.sql().length() + query.definitions().stream().mapToLong(String::length).sum();
+        long characters = query == null
+                ? 0
+                : query.sql().length()
+                        + query.definitions().stream().mapToLong(String::length).sum();
         weigh(portal, OVERHEAD_BYTES + 2 * (name.length() + characters) + 4L * portal.formatCodes.length);
         portals.put(name, portal);
         return portal;
@@ -122,7 +128,11 @@ final class SessionObjects {
     /** The portal closes the result, even if this throws. */
     void keep(Portal portal, SpooledResult result) {
         portal.result = result;
-        weigh(portal, result.fields().stream().mapToLong(field -> OVERHEAD_BYTES + 2L * field.name().length()).sum());
+        weigh(
+                portal,
+                result.fields().stream()
+                        .mapToLong(field -> OVERHEAD_BYTES + 2L * field.name().length())
+                        .sum());
     }
 
     private void weigh(Portal portal, long more) {
@@ -162,7 +172,8 @@ final class SessionObjects {
 
     private void charge(long more) {
         if (bytes + more > MAX_BYTES) {
-            throw SqlState.OUT_OF_MEMORY.error("a session's statements and cursors take at most " + (MAX_BYTES >> 20) + " MiB");
+            throw SqlState.OUT_OF_MEMORY.error(
+                    "a session's statements and cursors take at most " + (MAX_BYTES >> 20) + " MiB");
         }
         long shared = Math.max(0, bytes + more - OWN_BYTES) - Math.max(0, bytes - OWN_BYTES);
         if (shared > 0) {

@@ -36,7 +36,7 @@ final class SessionQueries {
 
     private final QueryEngine engine;
     private final SpoolSpace spools;
-    private final SessionSettings settings;
+    private final PgSettings settings;
     private volatile @Nullable PreparedQuery running;
     private volatile boolean cancelled;
     private volatile boolean abandoned;
@@ -49,7 +49,7 @@ final class SessionQueries {
         List<ServerMessage.Field> into(DataRows rows) throws IOException;
     }
 
-    SessionQueries(QueryEngine engine, SpoolSpace spools, SessionSettings settings) {
+    SessionQueries(QueryEngine engine, SpoolSpace spools, PgSettings settings) {
         this.engine = engine;
         this.spools = spools;
         this.settings = settings;
@@ -116,7 +116,8 @@ final class SessionQueries {
     private SpooledResult spooled(int[] formatCodes, Filling filling) throws IOException {
         Spool spool = spools.newSpool();
         try {
-            List<ServerMessage.Field> fields = filling.into(new DataRows(spool, formatCodes, ZoneId.of(settings.zone())));
+            List<ServerMessage.Field> fields =
+                    filling.into(new DataRows(spool, formatCodes, ZoneId.of(settings.zone())));
             spool.finish();
             return new SpooledResult(fields, spool);
         } catch (IOException | RuntimeException e) {
@@ -131,14 +132,16 @@ final class SessionQueries {
         }
         boolean[] binary = ClientMessage.formats(formatCodes, columns.size());
         return IntStream.range(0, binary.length)
-                .mapToObj(i -> PgType.field(query.nameOf(i, columns), columns.get(i).type(), binary[i]))
+                .mapToObj(i ->
+                        PgType.field(query.nameOf(i, columns), columns.get(i).type(), binary[i]))
                 .toList();
     }
 
     private <T> T call(Translation query, Call<T> call) {
         QueryLimits limits = new QueryLimits(settings.timeLimit(), QueryLimits.CEILING.rows());
         try {
-            PreparedQuery prepared = engine.prepare(query.sql(), new QueryContext(limits, true, settings.zone(), query.definitions()));
+            PreparedQuery prepared =
+                    engine.prepare(query.sql(), new QueryContext(limits, true, settings.zone(), query.definitions()));
             running = prepared;
             requireNotCancelled();
             return call.on(prepared);
@@ -152,7 +155,8 @@ final class SessionQueries {
     private static RuntimeException told(Exception failure) {
         if (failure instanceof QueryException own) {
             return stateOf(own.reason()).error(String.valueOf(own.getMessage()));
-        } else if (failure instanceof RuntimeException other && (other instanceof PgError || !(other instanceof MillraceException))) {
+        } else if (failure instanceof RuntimeException other
+                && (other instanceof PgError || !(other instanceof MillraceException))) {
             return other;
         }
         return SqlState.INSUFFICIENT_RESOURCES.error(String.valueOf(failure.getMessage()));

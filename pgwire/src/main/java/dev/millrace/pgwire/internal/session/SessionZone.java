@@ -10,7 +10,8 @@ import java.util.regex.Pattern;
 /** Reads a time zone as PostgreSQL's clients name it, and finds the one of that meaning that DuckDB knows too. */
 final class SessionZone {
     /** A bare number is hours east. With letters or minutes it is POSIX's offset, which counts west. */
-    private static final Pattern OFFSET = Pattern.compile("(?i)(GMT|UTC|<[^>]*>)?([+-]?)(\\d{1,2})(?::(\\d\\d)|(\\.\\d{1,2}))?");
+    private static final Pattern OFFSET =
+            Pattern.compile("(?i)(GMT|UTC|<[^>]*>)?([+-]?)(\\d{1,2})(?::(\\d\\d)|(\\.\\d{1,2}))?");
 
     private SessionZone() {}
 
@@ -18,7 +19,9 @@ final class SessionZone {
         Matcher offset = OFFSET.matcher(text);
         Optional<String> zone = offset.matches()
                 ? fixed(offset)
-                : ZoneId.getAvailableZoneIds().stream().filter(text::equalsIgnoreCase).findFirst();
+                : ZoneId.getAvailableZoneIds().stream()
+                        .filter(text::equalsIgnoreCase)
+                        .findFirst();
         return zone.orElseThrow(() -> SqlState.INVALID_PARAMETER_VALUE.error(
                 Printable.quote(text) + " is not a time zone; name one such as UTC or Europe/Berlin"));
     }

@@ -61,11 +61,26 @@ final class StatementPlanner {
             }
             case "declare" -> declare();
             case "fetch", "move" -> fetch(verb.equals("move"));
-            case "insert", "update", "delete", "merge", "truncate", "create", "alter", "drop", "grant", "revoke", "comment",
-                    "vacuum", "analyze", "reindex", "refresh", "lock" -> throw SqlState.READ_ONLY.error(
-                    "this port only reads, so it takes no " + verb.toUpperCase(Locale.ROOT) + "; change tables of your own with millrace sql --write");
-            case "copy", "explain", "prepare", "execute", "listen", "notify", "do", "call" -> throw SqlState.FEATURE_NOT_SUPPORTED.error(
-                    "this port takes no " + verb.toUpperCase(Locale.ROOT));
+            case "insert",
+                    "update",
+                    "delete",
+                    "merge",
+                    "truncate",
+                    "create",
+                    "alter",
+                    "drop",
+                    "grant",
+                    "revoke",
+                    "comment",
+                    "vacuum",
+                    "analyze",
+                    "reindex",
+                    "refresh",
+                    "lock" ->
+                throw SqlState.READ_ONLY.error("this port only reads, so it takes no " + verb.toUpperCase(Locale.ROOT)
+                        + "; change tables of your own with millrace sql --write");
+            case "copy", "explain", "prepare", "execute", "listen", "notify", "do", "call" ->
+                throw SqlState.FEATURE_NOT_SUPPORTED.error("this port takes no " + verb.toUpperCase(Locale.ROOT));
             default -> new StatementPlan.Select(queryFrom(0));
         };
     }
@@ -121,10 +136,11 @@ final class StatementPlanner {
 
     /** DuckDB's own SHOW lists tables. */
     private StatementPlan show() {
-        if (at(lexemes, lexemes.size() - 1).is("tables", "databases", "schemas") || at(lexemes, 1).is("tables")) {
+        if (at(lexemes, lexemes.size() - 1).is("tables", "databases", "schemas")
+                || at(lexemes, 1).is("tables")) {
             return new StatementPlan.Select(queryFrom(0));
         }
-        return new StatementPlan.Show(take("all") ? "" : SessionSettings.nameOf(setting()));
+        return new StatementPlan.Show(take("all") ? "" : PgSettings.nameOf(setting()));
     }
 
     private String setting() {
@@ -198,8 +214,9 @@ final class StatementPlanner {
     }
 
     private PgError unexpected() {
-        return SqlState.SYNTAX_ERROR.error(next < lexemes.size()
-                ? "syntax error at " + Printable.quote(Lexeme.render(lexemes.subList(next, next + 1)))
-                : "syntax error at the end of the statement");
+        return SqlState.SYNTAX_ERROR.error(
+                next < lexemes.size()
+                        ? "syntax error at " + Printable.quote(Lexeme.render(lexemes.subList(next, next + 1)))
+                        : "syntax error at the end of the statement");
     }
 }

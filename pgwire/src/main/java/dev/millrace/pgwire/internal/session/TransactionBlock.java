@@ -13,15 +13,15 @@ import java.util.Map;
 final class TransactionBlock {
     private static final int MAX_SAVEPOINTS = 100;
 
-    private final SessionSettings settings;
+    private final PgSettings settings;
     private final List<Savepoint> savepoints = new ArrayList<>();
-    private SessionSettings.Values committed;
+    private PgSettings.Values committed;
     private boolean open;
     private boolean failed;
 
-    private record Savepoint(String name, SessionSettings.Values values) {}
+    private record Savepoint(String name, PgSettings.Values values) {}
 
-    TransactionBlock(SessionSettings settings) {
+    TransactionBlock(PgSettings settings) {
         this.settings = settings;
         this.committed = settings.values();
     }
@@ -46,7 +46,7 @@ final class TransactionBlock {
     /** Returns whether it was committed, which one that has failed is not. */
     boolean end(boolean commit) {
         boolean commits = commit && !failed;
-        committed = commits ? new SessionSettings.Values(settings.values().lasting(), Map.of()) : committed;
+        committed = commits ? new PgSettings.Values(settings.values().lasting(), Map.of()) : committed;
         settings.restore(committed);
         savepoints.clear();
         open = false;

@@ -127,7 +127,8 @@ public record Lexeme(Kind kind, String text, List<Lexeme> children, boolean glue
             out.append(i == 0 ? "" : lexeme.gapAfter(lexemes.get(i - 1)));
             switch (lexeme.kind) {
                 case STRING -> out.append(quote(lexeme.text));
-                case QUOTED_NAME -> out.append('"').append(lexeme.text.replace("\"", "\"\"")).append('"');
+                case QUOTED_NAME ->
+                    out.append('"').append(lexeme.text.replace("\"", "\"\"")).append('"');
                 case PARAMETER -> out.append('$').append(lexeme.text);
                 case GROUP -> {
                     render(lexeme.children, out.append(lexeme.text.charAt(0)));
@@ -141,7 +142,8 @@ public record Lexeme(Kind kind, String text, List<Lexeme> children, boolean glue
 
     public static void requireShort(long characters) {
         if (characters > MAX_CHARACTERS) {
-            throw SqlState.LIMIT_EXCEEDED.error("a statement has at most " + MAX_CHARACTERS + " characters, with its parameters");
+            throw SqlState.LIMIT_EXCEEDED.error(
+                    "a statement has at most " + MAX_CHARACTERS + " characters, with its parameters");
         }
     }
 
@@ -154,7 +156,9 @@ public record Lexeme(Kind kind, String text, List<Lexeme> children, boolean glue
         if (kind == Kind.STRING) {
             return before.isString() ? "\n" : glued && before.is("x", "b") ? "" : " ";
         }
-        boolean fusing = kind == Kind.SYMBOL ? before.kind == Kind.SYMBOL && !before.is(":") : isWordy() && (before.isWordy() || before.is("$"));
+        boolean fusing = kind == Kind.SYMBOL
+                ? before.kind == Kind.SYMBOL && !before.is(":")
+                : isWordy() && (before.isWordy() || before.is("$"));
         return glued && !fusing && before.kind != Kind.WRITTEN ? "" : " ";
     }
 }

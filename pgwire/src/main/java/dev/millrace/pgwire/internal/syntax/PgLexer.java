@@ -16,7 +16,8 @@ public final class PgLexer {
     private static final int MAX_DEPTH = 200;
     private static final String OPERATOR = "+-*/<>=~!@#%^&|`?";
     private static final Pattern DOLLAR_TAG = Pattern.compile("\\$(?:[A-Za-z_\\P{ASCII}][\\w\\P{ASCII}]*+)?\\$");
-    private static final Pattern NUMERIC_ESCAPE = Pattern.compile("[0-7]{1,3}|x\\p{XDigit}{1,2}|u\\p{XDigit}{4}|U00\\p{XDigit}{6}");
+    private static final Pattern NUMERIC_ESCAPE =
+            Pattern.compile("[0-7]{1,3}|x\\p{XDigit}{1,2}|u\\p{XDigit}{4}|U00\\p{XDigit}{6}");
 
     private final String text;
     private int at;
@@ -46,7 +47,8 @@ public final class PgLexer {
             } else if (!closing.isEmpty() && skip(closing)) {
                 return lexemes;
             } else if (++tokens > MAX_TOKENS || depth > MAX_DEPTH) {
-                throw SqlState.LIMIT_EXCEEDED.error("a statement has at most " + MAX_TOKENS + " tokens, in at most " + MAX_DEPTH + " levels of brackets");
+                throw SqlState.LIMIT_EXCEEDED.error("a statement has at most " + MAX_TOKENS + " tokens, in at most "
+                        + MAX_DEPTH + " levels of brackets");
             }
             int bracket = "([{".indexOf(text.charAt(at));
             if (bracket >= 0) {
@@ -124,7 +126,8 @@ public final class PgLexer {
         at += number.length();
         int code = isDigit(number.charAt(0)) ? Integer.parseInt(number, 8) : Integer.parseInt(number.substring(1), 16);
         if (code == 0 || code > (Character.toLowerCase(number.charAt(0)) == 'u' ? Character.MAX_CODE_POINT : 127)) {
-            throw SqlState.INVALID_ENCODING.error("\\" + number + " is no character; write one beyond ASCII as itself, or with \\u");
+            throw SqlState.INVALID_ENCODING.error(
+                    "\\" + number + " is no character; write one beyond ASCII as itself, or with \\u");
         }
         return code;
     }

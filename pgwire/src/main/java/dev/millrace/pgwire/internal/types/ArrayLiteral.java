@@ -40,7 +40,8 @@ public final class ArrayLiteral {
             } else if (inQuotes) {
                 element.append(c);
             } else if (c == ',' || at == end) {
-                String value = element.substring(0, Math.max(literal, element.toString().stripTrailing().length()));
+                String value = element.substring(
+                        0, Math.max(literal, element.toString().stripTrailing().length()));
                 elements.add(literal < 0 && value.equalsIgnoreCase("NULL") ? null : value);
                 element.setLength(0);
                 literal = -1;
@@ -54,7 +55,8 @@ public final class ArrayLiteral {
     }
 
     static PgError tooManyDimensions() {
-        return SqlState.FEATURE_NOT_SUPPORTED.error("an array that is given as one value has one dimension; write others as [[1, 2], [3, 4]]");
+        return SqlState.FEATURE_NOT_SUPPORTED.error(
+                "an array that is given as one value has one dimension; write others as [[1, 2], [3, 4]]");
     }
 
     private static PgError malformed(String text) {

@@ -76,7 +76,10 @@ final class BinaryFormat {
             case BYTES -> out.writeBytes((byte[]) value);
             case UUID -> out.writeBytes(HexFormat.of().parseHex(((String) value).replace("-", "")));
             // The least and the greatest stand for the infinities.
-            case DATE -> out.writeInt((int) Math.max(Integer.MIN_VALUE, Math.min(Integer.MAX_VALUE, ChronoUnit.DAYS.between(EPOCH.toLocalDate(), (LocalDate) value))));
+            case DATE ->
+                out.writeInt((int) Math.max(
+                        Integer.MIN_VALUE,
+                        Math.min(Integer.MAX_VALUE, ChronoUnit.DAYS.between(EPOCH.toLocalDate(), (LocalDate) value))));
             case TIME -> out.writeLong(((Duration) value).toNanos() / 1000);
             case TIMESTAMP -> out.writeLong(micros(((LocalDateTime) value).toInstant(ZoneOffset.UTC)));
             case INSTANT -> out.writeLong(micros((Instant) value));
@@ -84,7 +87,8 @@ final class BinaryFormat {
                 PgInterval interval = PgInterval.parse((String) value);
                 yield out.writeLong(interval.micros()).writeInt(interval.days()).writeInt(interval.months());
             }
-            case TEXT, JSON, NESTED, UNKNOWN -> out.writeBytes(TextFormat.scalar(kind, value, ZoneOffset.UTC).getBytes(UTF_8));
+            case TEXT, JSON, NESTED, UNKNOWN ->
+                out.writeBytes(TextFormat.scalar(kind, value, ZoneOffset.UTC).getBytes(UTF_8));
         };
     }
 
@@ -100,7 +104,9 @@ final class BinaryFormat {
     private static ByteBuf numeric(BigDecimal number, ByteBuf out) {
         int fractionDigits = (number.scale() + 3) / 4;
         Deque<Integer> digits = new ArrayDeque<>();
-        for (BigInteger rest = number.abs().setScale(4 * fractionDigits).unscaledValue(); rest.signum() > 0; rest = rest.divide(NUMERIC_BASE)) {
+        for (BigInteger rest = number.abs().setScale(4 * fractionDigits).unscaledValue();
+                rest.signum() > 0;
+                rest = rest.divide(NUMERIC_BASE)) {
             digits.addFirst(rest.mod(NUMERIC_BASE).intValue());
         }
         int weight = digits.isEmpty() ? 0 : digits.size() - fractionDigits - 1;
@@ -169,7 +175,11 @@ final class BinaryFormat {
     }
 
     private static String readDate(int days) {
-        LocalDate date = days == Integer.MAX_VALUE ? LocalDate.MAX : days == Integer.MIN_VALUE ? LocalDate.MIN : EPOCH.toLocalDate().plusDays(days);
+        LocalDate date = days == Integer.MAX_VALUE
+                ? LocalDate.MAX
+                : days == Integer.MIN_VALUE
+                        ? LocalDate.MIN
+                        : EPOCH.toLocalDate().plusDays(days);
         return TextFormat.scalar(Kind.DATE, date, ZoneOffset.UTC);
     }
 
@@ -186,7 +196,8 @@ final class BinaryFormat {
         int weight = in.getShort();
         int sign = in.getShort();
         int scale = in.getShort();
-        if ((sign != 0 && sign != NUMERIC_NEGATIVE) || Math.max(Math.abs(weight), Math.max(count, Math.abs(scale))) > MAX_NUMERIC_DIGITS) {
+        if ((sign != 0 && sign != NUMERIC_NEGATIVE)
+                || Math.max(Math.abs(weight), Math.max(count, Math.abs(scale))) > MAX_NUMERIC_DIGITS) {
             throw ParameterLiterals.beyondDecimal();
         }
         BigDecimal number = BigDecimal.ZERO;
@@ -198,6 +209,7 @@ final class BinaryFormat {
     }
 
     private static PgError malformed(PgType type) {
-        return SqlState.INVALID_BINARY.error("a parameter is not in the binary format of " + type.name().toLowerCase(Locale.ROOT));
+        return SqlState.INVALID_BINARY.error(
+                "a parameter is not in the binary format of " + type.name().toLowerCase(Locale.ROOT));
     }
 }

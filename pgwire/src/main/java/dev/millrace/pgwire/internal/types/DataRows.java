@@ -91,7 +91,9 @@ public final class DataRows implements ResultHandler {
         } else if (cell instanceof Hexadecimal hex) {
             write('\\' << 8 | 'x', 2);
             for (int from = 0; from < hex.bytes().length; from += PIECE) {
-                write(HexFormat.of().formatHex(hex.bytes(), from, Math.min(hex.bytes().length, from + PIECE)).getBytes(UTF_8));
+                write(HexFormat.of()
+                        .formatHex(hex.bytes(), from, Math.min(hex.bytes().length, from + PIECE))
+                        .getBytes(UTF_8));
             }
         } else if (cell instanceof String text) {
             try (Writer out = new OutputStreamWriter(spool.output(), UTF_8)) {
@@ -104,7 +106,7 @@ public final class DataRows implements ResultHandler {
 
     private void write(int value, int bytes) throws IOException {
         for (int i = 0; i < bytes; i++) {
-            number[i] = (byte) (value >>> 8 * (bytes - 1 - i));
+            number[i] = (byte) (value >>> (8 * (bytes - 1 - i)));
         }
         spool.append(number, 0, bytes);
     }

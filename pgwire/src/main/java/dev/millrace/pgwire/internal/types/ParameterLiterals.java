@@ -39,7 +39,9 @@ public final class ParameterLiterals {
         } else if (type == null) {
             return Lexeme.string(ClientMessage.text(bytes));
         } else if (oid != type.oid() && !isUntyped(oid)) {
-            return Lexeme.sql(list(type, binary ? BinaryFormat.readArray(type, bytes) : ArrayLiteral.parse(ClientMessage.text(bytes))));
+            return Lexeme.sql(list(
+                    type,
+                    binary ? BinaryFormat.readArray(type, bytes) : ArrayLiteral.parse(ClientMessage.text(bytes))));
         }
         String text = binary ? BinaryFormat.read(type, bytes) : ClientMessage.text(bytes);
         return type.isText() ? Lexeme.string(text) : Lexeme.sql(constant(type, text));
@@ -54,7 +56,11 @@ public final class ParameterLiterals {
 
     /** Like {@link #nullOf}, but text is a string, which takes the type of its place. Even that of an array. */
     public static Lexeme adaptable(int oid) {
-        return PgType.find(oid).filter(type -> type.isText() && type.oid() == oid).isPresent() ? Lexeme.string("{}") : nullOf(oid);
+        return PgType.find(oid)
+                        .filter(type -> type.isText() && type.oid() == oid)
+                        .isPresent()
+                ? Lexeme.string("{}")
+                : nullOf(oid);
     }
 
     private static String list(PgType type, List<@Nullable String> elements) {
@@ -63,7 +69,9 @@ public final class ParameterLiterals {
             list.add(element == null ? "NULL" : type.isText() ? Lexeme.quote(element) : constant(type, element));
             Lexeme.requireShort(list.length());
         }
-        return elements.stream().allMatch(Objects::isNull) ? "CAST(" + list + " AS " + type.duckName() + "[])" : "(" + list + ")";
+        return elements.stream().allMatch(Objects::isNull)
+                ? "CAST(" + list + " AS " + type.duckName() + "[])"
+                : "(" + list + ")";
     }
 
     private static String constant(PgType type, String text) {
@@ -80,7 +88,9 @@ public final class ParameterLiterals {
 
     /** DuckDB would take only the first two digits of PostgreSQL's hexadecimal form for a byte. */
     public static String bytea(String text) {
-        return text.matches("\\\\x\\p{XDigit}*+") && text.length() % 2 == 0 ? "from_hex(" + Lexeme.quote(text.substring(2)) + ")" : cast(text, "BLOB");
+        return text.matches("\\\\x\\p{XDigit}*+") && text.length() % 2 == 0
+                ? "from_hex(" + Lexeme.quote(text.substring(2)) + ")"
+                : cast(text, "BLOB");
     }
 
     /** With the digits that it has, since DuckDB's bare DECIMAL keeps three. */
@@ -100,7 +110,8 @@ public final class ParameterLiterals {
     }
 
     static PgError beyondDecimal() {
-        return SqlState.INVALID_TEXT.error("a numeric parameter is a finite number of at most " + MAX_DECIMAL_DIGITS + " digits");
+        return SqlState.INVALID_TEXT.error(
+                "a numeric parameter is a finite number of at most " + MAX_DECIMAL_DIGITS + " digits");
     }
 
     private static String cast(String text, String type) {

@@ -18,7 +18,8 @@ record PgInterval(int months, int days, long micros) {
         for (Matcher part = PART.matcher(text); part.find(); ) {
             if (part.group(1) == null) {
                 long minutes = Long.parseLong(part.group(4)) * 60 + Long.parseLong(part.group(5));
-                micros = minutes * 60_000_000 + new BigDecimal(part.group(6)).movePointRight(6).longValue();
+                micros = minutes * 60_000_000
+                        + new BigDecimal(part.group(6)).movePointRight(6).longValue();
                 micros = part.group(3).isEmpty() ? micros : -micros;
             } else if (part.group(2).equals("day")) {
                 days = Integer.parseInt(part.group(1));
@@ -37,12 +38,18 @@ record PgInterval(int months, int days, long micros) {
         String plus = "";
         for (int i = 0; i < amounts.length; i++) {
             if (amounts[i] != 0) {
-                out.append(amounts[i] > 0 ? plus : "").append(amounts[i]).append(units.get(i)).append(amounts[i] == 1 ? " " : "s ");
+                out.append(amounts[i] > 0 ? plus : "")
+                        .append(amounts[i])
+                        .append(units.get(i))
+                        .append(amounts[i] == 1 ? " " : "s ");
                 plus = amounts[i] < 0 ? "+" : "";
             }
         }
         if (micros != 0 || out.isEmpty()) {
-            TimeText.clock(out.append(micros < 0 ? "-" : plus), Math.abs(micros / 1_000_000), (int) Math.abs(micros % 1_000_000) * 1000);
+            TimeText.clock(
+                    out.append(micros < 0 ? "-" : plus),
+                    Math.abs(micros / 1_000_000),
+                    (int) Math.abs(micros % 1_000_000) * 1000);
         }
         return out.toString().strip();
     }

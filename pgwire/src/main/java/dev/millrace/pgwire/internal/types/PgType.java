@@ -95,7 +95,14 @@ public enum PgType {
     /** As rows of SQL: oid, array's oid, name, SQL's name, length and category. */
     public static String catalogRows() {
         return Arrays.stream(values())
-                .map(type -> "(%s, %s, '%s', '%s', %s, '%s')".formatted(type.oid, type.arrayOid, type.name().toLowerCase(Locale.ROOT), type.sqlName, type.length, type.category))
+                .map(type -> "(%s, %s, '%s', '%s', %s, '%s')"
+                        .formatted(
+                                type.oid,
+                                type.arrayOid,
+                                type.name().toLowerCase(Locale.ROOT),
+                                type.sqlName,
+                                type.length,
+                                type.category))
                 .collect(joining(", "));
     }
 

@@ -37,7 +37,9 @@ final class TextFormat {
     }
 
     private static String element(String text) {
-        return NEEDS_QUOTES.matcher(text).find() ? '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"' : text;
+        return NEEDS_QUOTES.matcher(text).find()
+                ? '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"'
+                : text;
     }
 
     static String scalar(ValueType.Kind kind, Object value, ZoneId zone) {
@@ -48,8 +50,11 @@ final class TextFormat {
             case FLOAT -> floating(NumberOutput.toString((float) value, true), 6);
             case DOUBLE -> floating(NumberOutput.toString((double) value, true), 15);
             case BYTES -> "\\x" + HexFormat.of().formatHex((byte[]) value);
-            case DATE, TIMESTAMP, INSTANT -> Objects.requireNonNullElseGet(TimeText.infinity(value), () -> finite(value, zone));
-            case TIME -> TimeText.clock(new StringBuilder(), ((Duration) value).toSeconds(), ((Duration) value).toNanosPart()).toString();
+            case DATE, TIMESTAMP, INSTANT ->
+                Objects.requireNonNullElseGet(TimeText.infinity(value), () -> finite(value, zone));
+            case TIME ->
+                TimeText.clock(new StringBuilder(), ((Duration) value).toSeconds(), ((Duration) value).toNanosPart())
+                        .toString();
             case INTERVAL -> PgInterval.parse((String) value).text();
             case NESTED -> JsonMapper.shared().writeValueAsString(value);
             case SMALLINT, INTEGER, BIGINT, TEXT, JSON, UUID, UNKNOWN -> value.toString();
@@ -67,8 +72,10 @@ final class TextFormat {
         if (exponent >= -4 && exponent < digits) {
             return number.toPlainString();
         }
-        StringBuilder out = new StringBuilder(number.scaleByPowerOfTen(-exponent).toPlainString());
-        return TimeText.padded(out.append(exponent < 0 ? "e-" : "e+"), Math.abs(exponent), 2).toString();
+        StringBuilder out =
+                new StringBuilder(number.scaleByPowerOfTen(-exponent).toPlainString());
+        return TimeText.padded(out.append(exponent < 0 ? "e-" : "e+"), Math.abs(exponent), 2)
+                .toString();
     }
 
     private static String finite(Object value, ZoneId zone) {

@@ -78,7 +78,8 @@ public final class ClientMessageDecoder extends ByteToMessageDecoder {
         started = code != ClientMessage.SSL_REQUEST && code != ClientMessage.GSS_REQUEST;
         // Else whoever is between the two ends could put words into the encrypted session.
         if (!started && in.isReadable()) {
-            throw SqlState.PROTOCOL_VIOLATION.error("the client did not wait for the answer to its request for encryption");
+            throw SqlState.PROTOCOL_VIOLATION.error(
+                    "the client did not wait for the answer to its request for encryption");
         }
         stopWaiting();
         out.add(new ClientMessage(type, body));
@@ -86,11 +87,17 @@ public final class ClientMessageDecoder extends ByteToMessageDecoder {
 
     /** While we do not read, the delay is not the client's. */
     private void awaitRest(ChannelHandlerContext context) {
-        deadline = context.executor().scheduleWithFixedDelay(() -> {
-            if (context.channel().config().isAutoRead()) {
-                context.fireExceptionCaught(SqlState.PROTOCOL_VIOLATION.error("the client stopped in the middle of a message"));
-            }
-        }, PATIENCE.toSeconds(), PATIENCE.toSeconds(), TimeUnit.SECONDS);
+        deadline = context.executor()
+                .scheduleWithFixedDelay(
+                        () -> {
+                            if (context.channel().config().isAutoRead()) {
+                                context.fireExceptionCaught(SqlState.PROTOCOL_VIOLATION.error(
+                                        "the client stopped in the middle of a message"));
+                            }
+                        },
+                        PATIENCE.toSeconds(),
+                        PATIENCE.toSeconds(),
+                        TimeUnit.SECONDS);
     }
 
     private void stopWaiting() {

@@ -115,7 +115,8 @@ public final class ServerMessage {
     }
 
     private static byte[] problem(String severity, PgError error) {
-        String[] parts = Printable.cut(String.valueOf(error.getMessage()), MAX_ERROR_CHARACTERS).split("\n", 2);
+        String[] parts = Printable.cut(String.valueOf(error.getMessage()), MAX_ERROR_CHARACTERS)
+                .split("\n", 2);
         ServerMessage message = new ServerMessage('E').string("S" + severity).string("V" + severity);
         message.string("C" + error.state().code()).string("M" + parts[0]);
         if (parts.length > 1) {

@@ -9,7 +9,8 @@ public final class SharedMemory {
     /** Throws if there is not that much left. */
     public synchronized void take(long bytes) {
         if (used + bytes > MAX_BYTES) {
-            throw SqlState.OUT_OF_MEMORY.error("the port's clients have too many long statements at once; try again shortly");
+            throw SqlState.OUT_OF_MEMORY.error(
+                    "the port's clients have too many long statements at once; try again shortly");
         }
         used += bytes;
     }

@@ -20,7 +20,8 @@ final class Banner {
         StringBuilder text = new StringBuilder("Millrace " + Version.CURRENT + " is ready.\n");
         node.listeners().forEach((scheme, address) -> row(text, "MQTT", scheme + "://" + Units.show(address)));
         row(text, "HTTP", node.running().url());
-        node.postgresAddress().ifPresent(address -> row(text, "SQL", "postgres://" + Units.show(address) + "/millrace"));
+        node.postgresAddress()
+                .ifPresent(address -> row(text, "SQL", "postgres://" + Units.show(address) + "/millrace"));
         row(
                 text,
                 "Token",

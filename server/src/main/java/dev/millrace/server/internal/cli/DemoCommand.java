@@ -31,7 +31,8 @@ import picocli.CommandLine.Spec;
 final class DemoCommand implements Runnable {
     private static final String QUERY = "SELECT device, entity, arg_max(value, time) AS value, unit FROM readings"
             + " WHERE value IS NOT NULL GROUP BY ALL ORDER BY ALL";
-    private static final List<String> ADDRESSES = List.of("MILLRACE_HTTP_LISTEN_ADDR", "MILLRACE_BROKER_LISTEN_ADDR", "MILLRACE_EMBEDDED_LISTEN_ADDR");
+    private static final List<String> ADDRESSES =
+            List.of("MILLRACE_HTTP_LISTEN_ADDR", "MILLRACE_BROKER_LISTEN_ADDR", "MILLRACE_EMBEDDED_LISTEN_ADDR");
     private static final String TOKEN = "MILLRACE_HTTP_TOKEN";
 
     @Spec
@@ -68,8 +69,8 @@ final class DemoCommand implements Runnable {
                 || !postgres.address().getAddress().isLoopbackAddress()
                 || !mqtt.address().getAddress().isLoopbackAddress()
                 || !settings.http().address().getAddress().isLoopbackAddress()) {
-            throw new InvalidInputException("The demo listens only on loopback. Unset "
-                    + String.join(", ", ADDRESSES) + ", or set them to addresses such as 127.0.0.1:8080.");
+            throw new InvalidInputException("The demo listens only on loopback. Unset " + String.join(", ", ADDRESSES)
+                    + ", or set them to addresses such as 127.0.0.1:8080.");
         }
         return settings;
     }
@@ -80,7 +81,11 @@ final class DemoCommand implements Runnable {
                         new NodeClient(node.running()),
                         Objects.requireNonNull(node.listeners().get("mqtt")))) {
             fleet.report();
-            introduce(settings, node.running(), node.signInLink(), node.postgresAddress().orElseThrow());
+            introduce(
+                    settings,
+                    node.running(),
+                    node.signInLink(),
+                    node.postgresAddress().orElseThrow());
             while (!endsWithinASecond(signalled)) {
                 fleet.report();
             }

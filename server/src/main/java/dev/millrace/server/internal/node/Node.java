@@ -154,8 +154,14 @@ public final class Node implements AutoCloseable {
         String token = Objects.requireNonNullElseGet(settings.http().token(), directory::generatedToken);
         tokens = new NamedTokens(store, token, clock);
         PostgresPortSettings postgres = settings.postgresPort();
-        postgresPort = postgres == null ? null : parts.add(new PostgresPort(postgres, tokens, embedded,
-                new SpoolSpace(directory.temporary(), settings.embedded().minFreeDisk())));
+        postgresPort = postgres == null
+                ? null
+                : parts.add(new PostgresPort(
+                        postgres,
+                        tokens,
+                        embedded,
+                        new SpoolSpace(
+                                directory.temporary(), settings.embedded().minFreeDisk())));
         broker.startTimers();
         // Only with every port in hand: a second node, started by mistake, must not touch sources and destinations.
         integrations.start();

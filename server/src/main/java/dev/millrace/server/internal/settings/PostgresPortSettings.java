@@ -9,7 +9,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The part of the {@code embedded} section that opens the PostgreSQL port. */
-public record PostgresPortSettings(InetSocketAddress address, @Nullable ServerTlsFiles tls) {
+public record PostgresPortSettings(
+        InetSocketAddress address, @Nullable ServerTlsFiles tls) {
     /** Null if the port is off. */
     static @Nullable PostgresPortSettings read(Fields fields) {
         Optional<InetSocketAddress> address = fields.parsed("listen_addr", Units::address);

@@ -48,7 +48,11 @@ class DemoIT {
                             .run()
                             .orFail())
                     .contains("Simulated freezer", "Hydraulics/Pressure", "°C");
-            assertThat(Command.program("psql", printed(demo, "psql (postgres://.+)"), "-Xc", printed(demo, "\"(SELECT .*)\""))
+            assertThat(Command.program(
+                                    "psql",
+                                    printed(demo, "psql (postgres://.+)"),
+                                    "-Xc",
+                                    printed(demo, "\"(SELECT .*)\""))
                             .environment("PGPASSWORD", printed(demo, "PGPASSWORD=(\\S+)"))
                             .run()
                             .orFail())

@@ -84,7 +84,8 @@ public final class Query implements PreparedQuery {
     }
 
     private End perform(Goal goal, @Nullable Path parquet, Decoder decoder) throws IOException {
-        QueryTask task = new QueryTask(goal, sql, context.limits().rows(), context.zone(), context.definitions(), false);
+        QueryTask task =
+                new QueryTask(goal, sql, context.limits().rows(), context.zone(), context.definitions(), false);
         started = System.nanoTime();
         running.admit(this, context);
         if (context.patient()) {
@@ -118,8 +119,11 @@ public final class Query implements PreparedQuery {
         }
     }
 
-    private End performInChild(QueryTask task, @Nullable Path parquet, Decoder decoder) throws SQLException, IOException {
-        return processes.run(task, parquet, decoder, this::isStopped).orElseThrow(() -> Objects.requireNonNull(stopped));
+    private End performInChild(QueryTask task, @Nullable Path parquet, Decoder decoder)
+            throws SQLException, IOException {
+        return processes
+                .run(task, parquet, decoder, this::isStopped)
+                .orElseThrow(() -> Objects.requireNonNull(stopped));
     }
 
     private End performHere(Connection connection, QueryTask task, Decoder decoder) throws SQLException, IOException {

@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
  * @param rows the most to hand over
  * @param withoutData whether it runs on an empty database, with a {@link SchemaSnapshot} among its definitions
  */
-record QueryTask(Goal goal, String sql, long rows, String zone, List<String> definitions, boolean withoutData) implements Serializable {
+record QueryTask(Goal goal, String sql, long rows, String zone, List<String> definitions, boolean withoutData)
+        implements Serializable {
     /** Above the Base64 of the largest default packet. */
     private static final int MAX_ROW_MEBIBYTES = 24;
 

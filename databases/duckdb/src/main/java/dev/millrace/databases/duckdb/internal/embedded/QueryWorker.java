@@ -86,8 +86,10 @@ final class QueryWorker {
 
     private End answer(Request request) {
         EmbeddedSettings settings = new EmbeddedSettings(request.memoryLimit(), request.threads(), 0);
-        try (EmbeddedDatabase database =
-                EmbeddedDatabase.openForWorker(request.task().withoutData() ? withEmptyDatabase() : Path.of(request.directory()), Path.of(request.scratch()), settings)) {
+        try (EmbeddedDatabase database = EmbeddedDatabase.openForWorker(
+                request.task().withoutData() ? withEmptyDatabase() : Path.of(request.directory()),
+                Path.of(request.scratch()),
+                settings)) {
             return run(database, request);
         } catch (SQLException e) {
             return failed(QueryFaults.of(e));
@@ -100,7 +102,8 @@ final class QueryWorker {
     private static Path withEmptyDatabase() throws SQLException {
         Path directory = Path.of(System.getProperty("java.io.tmpdir"));
         if (!EmbeddedDatabase.exists(directory)) {
-            DriverManager.getConnection("jdbc:duckdb:" + directory.resolve(EmbeddedDatabase.FILE)).close();
+            DriverManager.getConnection("jdbc:duckdb:" + directory.resolve(EmbeddedDatabase.FILE))
+                    .close();
         }
         return directory;
     }

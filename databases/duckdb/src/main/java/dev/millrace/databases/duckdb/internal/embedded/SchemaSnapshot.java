@@ -15,7 +15,12 @@ import java.util.regex.Pattern;
  */
 final class SchemaSnapshot {
     private static final List<String> LISTS = List.of(
-            "duckdb_schemas", "duckdb_tables", "duckdb_views", "duckdb_columns", "duckdb_constraints", "duckdb_indexes");
+            "duckdb_schemas",
+            "duckdb_tables",
+            "duckdb_views",
+            "duckdb_columns",
+            "duckdb_constraints",
+            "duckdb_indexes");
 
     /** Other ways to ask about the schema, which an empty database would answer wrongly rather than refuse. */
     private static final Pattern ASKS_DUCKDB = Pattern.compile("(?i)duckdb_|pragma_|sqlite_|pg_sequences|\\bshow\\b");
@@ -49,8 +54,9 @@ final class SchemaSnapshot {
     }
 
     private static String macro(Statement statement, String list) throws SQLException {
-        try (ResultSet rows = statement.executeQuery("SELECT to_json(coalesce(list(r), []))::VARCHAR, typeof(list(r)) FROM "
-                + list + "() AS r WHERE database_name = current_database()")) {
+        try (ResultSet rows =
+                statement.executeQuery("SELECT to_json(coalesce(list(r), []))::VARCHAR, typeof(list(r)) FROM " + list
+                        + "() AS r WHERE database_name = current_database()")) {
             rows.next();
             return "CREATE TEMP MACRO %s() AS TABLE SELECT unnest(r) FROM unnest(%s::JSON::%s) AS listed(r)"
                     .formatted(list, EmbeddedDatabase.literal(rows.getString(1)), rows.getString(2));

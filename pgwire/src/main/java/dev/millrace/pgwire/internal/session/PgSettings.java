@@ -20,16 +20,27 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A session's settings. One is taken only if we then do what it says, or if it cannot change an answer. */
-public final class SessionSettings {
+public final class PgSettings {
     private static final int MAX_VALUE_CHARACTERS = 256;
     private static final int MAX_SETTINGS = 128;
     private static final Pattern TIME = Pattern.compile("(\\d{1,10}) *(ms|s|min|h|d)?");
     private static final Map<String, Setting> KNOWN = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
 
     /** Those that a client is told of without asking. */
-    private static final List<String> REPORTED = List.of("application_name", "client_encoding", "DateStyle", "default_transaction_read_only",
-            "in_hot_standby", "integer_datetimes", "IntervalStyle", "is_superuser", "server_encoding", "server_version",
-            "session_authorization", "standard_conforming_strings", "TimeZone");
+    private static final List<String> REPORTED = List.of(
+            "application_name",
+            "client_encoding",
+            "DateStyle",
+            "default_transaction_read_only",
+            "in_hot_standby",
+            "integer_datetimes",
+            "IntervalStyle",
+            "is_superuser",
+            "server_encoding",
+            "server_version",
+            "session_authorization",
+            "standard_conforming_strings",
+            "TimeZone");
 
     /** The reader returns the value to keep, or throws. */
     private record Setting(String name, String initial, UnaryOperator<String> reader) {}
@@ -61,10 +72,29 @@ public final class SessionSettings {
         only("default_transaction_isolation", "read committed", "read (un)?committed");
         only("transaction_isolation", "read committed", "read (un)?committed");
         add("TimeZone", "UTC", SessionZone::named);
-        add("statement_timeout", QueryLimits.DEFAULTS.time().toSeconds() + "s", SessionSettings::timeout);
+        add("statement_timeout", QueryLimits.DEFAULTS.time().toSeconds() + "s", PgSettings::timeout);
         add("application_name", "", UnaryOperator.identity());
-        Map.of("extra_float_digits", "1", "client_min_messages", "notice", "lock_timeout", "0", "idle_in_transaction_session_timeout", "0",
-                        "idle_session_timeout", "0", "work_mem", "4MB", "jit", "off", "geqo", "off", "row_security", "off", "synchronous_commit", "on")
+        Map.of(
+                        "extra_float_digits",
+                        "1",
+                        "client_min_messages",
+                        "notice",
+                        "lock_timeout",
+                        "0",
+                        "idle_in_transaction_session_timeout",
+                        "0",
+                        "idle_session_timeout",
+                        "0",
+                        "work_mem",
+                        "4MB",
+                        "jit",
+                        "off",
+                        "geqo",
+                        "off",
+                        "row_security",
+                        "off",
+                        "synchronous_commit",
+                        "on")
                 .forEach((name, initial) -> add(name, initial, UnaryOperator.identity()));
     }
 
@@ -73,7 +103,7 @@ public final class SessionSettings {
     private Values values = new Values(Map.of(), Map.of());
 
     /** Throws if the client asked at its start for a setting that it cannot have. */
-    public SessionSettings(String user, Map<String, String> requested) {
+    public PgSettings(String user, Map<String, String> requested) {
         requested.forEach((name, value) -> put(name, read(name, value), false));
         put("session_authorization", user, false);
         initial = values.lasting();
@@ -93,7 +123,8 @@ public final class SessionSettings {
         Pattern accepted = Pattern.compile("(?i)" + alike);
         add(name, value, other -> {
             if (!accepted.matcher(other).matches()) {
-                throw SqlState.FEATURE_NOT_SUPPORTED.error(name + " is always " + value + " here, and cannot be " + Printable.quote(other));
+                throw SqlState.FEATURE_NOT_SUPPORTED.error(
+                        name + " is always " + value + " here, and cannot be " + Printable.quote(other));
             }
             return value;
         });
@@ -104,7 +135,9 @@ public final class SessionSettings {
         Duration asked = duration(text);
         Duration most = QueryLimits.CEILING.time();
         long millis = (asked.isZero() || asked.compareTo(most) > 0 ? most : asked).toMillis();
-        return millis % 60_000 == 0 ? millis / 60_000 + "min" : millis % 1000 == 0 ? millis / 1000 + "s" : millis + "ms";
+        return millis % 60_000 == 0
+                ? millis / 60_000 + "min"
+                : millis % 1000 == 0 ? millis / 1000 + "s" : millis + "ms";
     }
 
     private static Duration duration(String text) {
@@ -112,13 +145,15 @@ public final class SessionSettings {
         if (!time.matches()) {
             throw SqlState.INVALID_PARAMETER_VALUE.error(Printable.quote(text) + " is not a time such as 90s or 5min");
         }
-        return Duration.of(Long.parseLong(time.group(1)), switch (String.valueOf(time.group(2))) {
-            case "s" -> ChronoUnit.SECONDS;
-            case "min" -> ChronoUnit.MINUTES;
-            case "h" -> ChronoUnit.HOURS;
-            case "d" -> ChronoUnit.DAYS;
-            default -> ChronoUnit.MILLIS;
-        });
+        return Duration.of(
+                Long.parseLong(time.group(1)),
+                switch (String.valueOf(time.group(2))) {
+                    case "s" -> ChronoUnit.SECONDS;
+                    case "min" -> ChronoUnit.MINUTES;
+                    case "h" -> ChronoUnit.HOURS;
+                    case "d" -> ChronoUnit.DAYS;
+                    default -> ChronoUnit.MILLIS;
+                });
     }
 
     /** As PostgreSQL spells it. A name with a dot is an application's own. */
@@ -135,8 +170,10 @@ public final class SessionSettings {
     }
 
     private String read(String name, String value) {
-        if (Math.max(name.length(), value.length()) > MAX_VALUE_CHARACTERS || values.lasting().size() + values.local().size() > MAX_SETTINGS) {
-            throw SqlState.LIMIT_EXCEEDED.error("a session has at most " + MAX_SETTINGS + " settings of " + MAX_VALUE_CHARACTERS + " characters");
+        if (Math.max(name.length(), value.length()) > MAX_VALUE_CHARACTERS
+                || values.lasting().size() + values.local().size() > MAX_SETTINGS) {
+            throw SqlState.LIMIT_EXCEEDED.error(
+                    "a session has at most " + MAX_SETTINGS + " settings of " + MAX_VALUE_CHARACTERS + " characters");
         }
         Setting setting = KNOWN.get(nameOf(name));
         return setting == null ? value : setting.reader().apply(value);
@@ -146,7 +183,10 @@ public final class SessionSettings {
     void set(String name, @Nullable String value, boolean local) {
         Setting setting = KNOWN.get(nameOf(name));
         String atFirst = initial.getOrDefault(nameOf(name), setting == null ? "" : setting.initial());
-        put(name, value == null && setting != null ? atFirst : read(name, Objects.requireNonNullElse(value, atFirst)), local);
+        put(
+                name,
+                value == null && setting != null ? atFirst : read(name, Objects.requireNonNullElse(value, atFirst)),
+                local);
     }
 
     private void put(String name, String value, boolean local) {
@@ -164,7 +204,8 @@ public final class SessionSettings {
     String get(String name) {
         String known = nameOf(name);
         Setting setting = KNOWN.get(known);
-        String value = values.local().getOrDefault(known, values.lasting().getOrDefault(known, setting == null ? null : setting.initial()));
+        String value = values.local()
+                .getOrDefault(known, values.lasting().getOrDefault(known, setting == null ? null : setting.initial()));
         if (value == null) {
             throw noSuch(name);
         }
