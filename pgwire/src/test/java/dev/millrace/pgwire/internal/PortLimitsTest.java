@@ -14,7 +14,6 @@ import dev.millrace.core.internal.token.Role;
 import dev.millrace.testkit.Authority;
 import dev.millrace.testkit.Identity;
 import dev.millrace.testkit.KeyType;
-import dev.millrace.testkit.Ports;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;

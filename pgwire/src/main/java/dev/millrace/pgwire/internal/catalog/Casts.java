@@ -67,7 +67,7 @@ final class Casts {
         List<Lexeme> out = new ArrayList<>();
         for (int i = 0; i < in.size(); i++) {
             List<List<Lexeme>> parts =
-                    in.get(i).is("cast") ? Lexeme.split(at(in, i + 1).children(), "as") : List.of();
+                    at(in, i - 1).is("cast") ? Lexeme.split(in.get(i).children(), "as") : List.of();
             if (parts.size() != 2 || !concernsUs(parts.get(1))) {
                 out.add(in.get(i));
                 continue;
@@ -76,8 +76,7 @@ final class Casts {
             cast.add(parts.get(0).size() == 1 ? parts.get(0).get(0) : Lexeme.parentheses(parts.get(0)));
             cast.add(Lexeme.symbol("::"));
             cast.addAll(parts.get(1));
-            out.add(Lexeme.parentheses(apply(cast)));
-            i++;
+            out.set(out.size() - 1, Lexeme.parentheses(apply(cast)));
         }
         return out;
     }
