@@ -84,6 +84,7 @@ const Content = component(({ screen, page, children }) => {
         h.span(h.strong("Connection lost."), " What you see may be out of date. Trying again…"),
       ),
     overview?.allow_anonymous &&
+      !overview.anonymous_login &&
       h.div(
         { class: "banner bad", role: "alert" },
         icon("alert"),

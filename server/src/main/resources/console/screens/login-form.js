@@ -7,35 +7,39 @@ import { nodeStore } from "../app/node.js";
 import { goTo, linkTo } from "../app/router.js";
 import { actions, button, card, loadState, mono, muted, notice, pageHeader } from "../components/controls.js";
 import { confirmThen, toast } from "../components/feedback.js";
-import { blameTakenName, choiceCards, field, fieldRow, formError, useForm } from "../components/form.js";
+import { blameTakenName, checkbox, choiceCards, field, fieldRow, formError, useForm } from "../components/form.js";
 import { loginSecret, profileTitle } from "./login-secret.js";
 
-// No letters that look alike, since people type this into devices. It is short enough for each of them.
-const PASSWORD_ALPHABET = "abcdefghijkmnpqrstuvwxyz23456789";
-const PASSWORD_LENGTH = 24;
-
-const newPassword = () =>
-  Array.from(
-    crypto.getRandomValues(new Uint8Array(PASSWORD_LENGTH)),
-    (byte) => PASSWORD_ALPHABET[byte % PASSWORD_ALPHABET.length],
-  ).join("");
+const LISTS = ["publish", "subscribe", "deny_publish", "deny_subscribe"];
 
 const rulesOf = (profile) => ({
   profile: profile.name,
   publish: profile.publish.join("\n"),
   subscribe: profile.subscribe.join("\n"),
+  fallback: null,
 });
 
-function expansionCard({ name, publish, subscribe }) {
-  const values = { "%u": name || "NAME", "%p": nodeStore.value.overview.discovery_prefix };
-  const expand = (rules) =>
-    linesOf(rules).length === 0
-      ? muted("Nothing")
-      : linesOf(rules).map((rule) => h.div(mono(rule.replace(/%[up]/g, (key) => values[key]))));
+function expansionCard(values) {
+  const meanings = {
+    "%u": values.name || "NAME",
+    "%p": nodeStore.value.overview.discovery_prefix,
+    "%c": "CLIENT-ID",
+    "%%": "%",
+  };
+  const expand = (rules) => rules.map((rule) => h.div(mono(rule.replace(/%[upc%]/g, (key) => meanings[key]))));
+  const part = (title, grants, denials) =>
+    h.div(
+      h.h4(title),
+      grants.length === 0 ? muted("Nothing") : expand(grants),
+      denials.length > 0 && [muted("but not"), expand(denials)],
+    );
+  const { fallback } = values;
   return card(
     { title: "What this allows", class: "expansion" },
-    h.div(h.h4("Publish to"), expand(publish)),
-    h.div(h.h4("Subscribe to"), expand(subscribe)),
+    part("Publish to", linesOf(values.publish), linesOf(values.deny_publish)),
+    fallback?.publish?.length > 0 && part("Otherwise publish to", fallback.publish, fallback.deny_publish),
+    part("Subscribe to", linesOf(values.subscribe), linesOf(values.deny_subscribe)),
+    fallback?.subscribe?.length > 0 && part("Otherwise subscribe to", fallback.subscribe, fallback.deny_subscribe),
   );
 }
 
@@ -49,8 +53,7 @@ function loginTools({ name, profile }, onSecret) {
         verb: "Make a new one",
       },
       async () => {
-        const password = newPassword();
-        await api.put(apiPath`broker/logins/${name}`, { password });
+        const { password } = await api.put(apiPath`broker/logins/${name}`, { generate_password: true });
         onSecret({ name, profile, password });
       },
     );
@@ -77,21 +80,28 @@ const LoginForm = component(({ login, profiles, offered, onSecret }) => {
           // The page goes on loading the login, but the form stays as it was filled.
           revision: login.revision,
           profile: login.profile,
-          publish: withOffered("publish"),
-          subscribe: withOffered("subscribe"),
+          ...Object.fromEntries(LISTS.map((list) => [list, withOffered(list)])),
+          filter_subscriptions: login.filter_subscriptions,
+          fallback: login.fallback,
         }
-      : { name: "", ...rulesOf(profiles.find(({ name }) => name === "device")) },
+      : {
+          name: "",
+          deny_publish: "",
+          deny_subscribe: "",
+          filter_subscriptions: false,
+          ...rulesOf(profiles.find(({ name }) => name === "device")),
+        },
   );
 
-  const save = form.submit(async ({ name, revision, profile, publish, subscribe }) => {
-    const rules = { profile, publish: linesOf(publish), subscribe: linesOf(subscribe) };
+  const save = form.submit(async ({ name, revision, profile, filter_subscriptions, fallback, ...texts }) => {
+    const lists = Object.fromEntries(LISTS.map((list) => [list, linesOf(texts[list])]));
+    const rules = { profile, ...lists, filter_subscriptions, fallback };
     if (login) {
       await api.put(apiPath`broker/logins/${name}`, { ...rules, revision });
       toast("Saved");
       goTo("logins");
     } else {
-      const password = newPassword();
-      await api.post("broker/logins", { name, password, ...rules }).catch(blameTakenName);
+      const { password } = await api.post("broker/logins", { name, ...rules }).catch(blameTakenName);
       onSecret({ name, profile, password });
     }
   });
@@ -117,8 +127,24 @@ const LoginForm = component(({ login, profiles, offered, onSecret }) => {
         !login && field(form, "name", "Name", { hint: "The device's username, and %u in the rules." }),
         fieldRow(
           field(form, "publish", "Publish rules", { rows: 5, hint: "One topic filter a line." }),
-          field(form, "subscribe", "Subscribe rules", { rows: 5, hint: "%u is the name, %p the discovery prefix." }),
+          field(form, "subscribe", "Subscribe rules", {
+            rows: 5,
+            hint: "%u is the name, %c the client id, %p the discovery prefix.",
+          }),
         ),
+        fieldRow(
+          field(form, "deny_publish", "Never publish to", { rows: 2, hint: "These beat the rules above." }),
+          field(form, "deny_subscribe", "Never send", { rows: 2 }),
+        ),
+        checkbox(
+          "Accept any subscription, and send only what this login may read",
+          form.values.filter_subscriptions,
+          (filter_subscriptions) => form.set({ filter_subscriptions }),
+        ),
+        login?.fallback &&
+          checkbox("Keep the fallback rules, for topics that no list above names", Boolean(form.values.fallback), (kept) =>
+            form.set({ fallback: kept ? login.fallback : null }),
+          ),
         formError(form),
         actions(
           button(login ? "Save" : "Create login", { kind: "primary", type: "submit", "aria-busy": form.busy }),

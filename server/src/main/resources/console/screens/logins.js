@@ -21,17 +21,22 @@ import { refusalList } from "./refusals.js";
 
 const LISTED_RULES = 2;
 
-function rulesCell(rules) {
+function rulesCell({ expanded, fallback }, action) {
+  const rules = [...expanded[action], ...(fallback?.[action] ?? [])];
   if (rules.length === 0) return muted("Nothing");
   const listed = rules.slice(0, LISTED_RULES);
   const more = rules.length > listed.length && badge(`+${rules.length - listed.length}`);
-  return listed.map((rule, index) => h.div(mono(rule), " ", index === listed.length - 1 && more));
+  const denials = expanded[`deny_${action}`].length + (fallback?.[`deny_${action}`].length ?? 0);
+  return [
+    listed.map((rule, index) => h.div(mono(rule), " ", index === listed.length - 1 && more)),
+    denials > 0 && muted(denials === 1 ? "with 1 exception" : `with ${denials} exceptions`),
+  ];
 }
 
 const LOGIN_COLUMNS = [
   { title: "Login", cell: ({ name, profile }) => stacked(rowLink(name, "logins", { name }), profileTitle(profile)) },
-  { title: "May publish to", cell: ({ expanded }) => rulesCell(expanded.publish) },
-  { title: "May subscribe to", cell: ({ expanded }) => rulesCell(expanded.subscribe) },
+  { title: "May publish to", cell: (login) => rulesCell(login, "publish") },
+  { title: "May subscribe to", cell: (login) => rulesCell(login, "subscribe") },
   {
     look: "tools",
     cell: ({ name }) =>

@@ -121,7 +121,7 @@ export const OverviewScreen = component(() => {
   const { overview, samples } = useStore(nodeStore);
   const health = useStore(healthStore);
   const concerns = health ? concernsOf(overview, health) : [];
-  const calm = health && concerns.length === 0 && !overview.allow_anonymous;
+  const calm = health && concerns.length === 0 && (!overview.allow_anonymous || overview.anonymous_login);
   return [
     pageHeader({ title: "Overview", beside: calm && badge("Nothing needs attention", "good") }),
     statTiles(overview, samples, health),

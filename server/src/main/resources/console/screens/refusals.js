@@ -8,6 +8,14 @@ import { announcer } from "./device-parts.js";
 const CONNECT_REASONS = {
   BAD_USERNAME_OR_PASSWORD: "The login does not exist, or the password is wrong",
   ANONYMOUS_NOT_ALLOWED: "It sent no login, and anonymous access is off",
+  TOO_MANY_GUESSES: "After five wrong passwords, this name at this address gets one check every 4 seconds",
+  CERTIFICATE_REVOKED: "Its certificate has been revoked",
+  NO_SUCH_LOGIN: "Its certificate or JWT names no login that it may use",
+  USERNAME_DIFFERS: "Its username is not the name in its certificate or JWT",
+  JWT_INVALID: "Its JWT is malformed, or none of the broker's keys signed it",
+  JWT_NOT_CURRENT: "Its JWT has expired, has no expiry, or is not valid yet",
+  JWT_FOR_ANOTHER_SERVICE: "Its JWT has another issuer or audience",
+  JWT_KEYS_UNAVAILABLE: "The keys for its JWT cannot be fetched",
 };
 
 function refusalCause({ action, reason, missing_rule }) {

@@ -8,6 +8,7 @@ import java.nio.file.StandardOpenOption;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.security.cert.CertificateFactory;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.net.ssl.KeyManager;
@@ -41,6 +42,35 @@ public final class Authority {
 
     public Authority intermediate(String name) {
         return new Authority(directory, issue(name, KeyType.EC, CA, "keyUsage=keyCertSign"), root);
+    }
+
+    /** This authority's own certificate and key. */
+    public Identity identity() {
+        return own;
+    }
+
+    /** Adds to this authority's revocation list, and returns its file, which is the same each time. */
+    public Path revoke(Identity... revoked) {
+        Path home = Objects.requireNonNull(own.key().getParent());
+        Unchecked.run(() -> {
+            Files.writeString(
+                    home.resolve("ca.conf"), "[ca]\ndefault_ca=own\n[own]\ndatabase=index\nunique_subject=no\n");
+            Files.writeString(home.resolve("index"), "", StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+        });
+        for (Identity identity : revoked) {
+            openSslCa(home, "-revoke", identity.certificate().toString());
+        }
+        openSslCa(home, "-gencrl", "-crldays", "30", "-out", "crl.pem");
+        return home.resolve("crl.pem");
+    }
+
+    private static void openSslCa(Path home, String... arguments) {
+        Command.program("openssl", "ca", "-config", "ca.conf", "-md", "sha256")
+                .arguments("-cert", "certificate.pem", "-keyfile", "key.pem")
+                .arguments(arguments)
+                .directory(home)
+                .run()
+                .orFail();
     }
 
     /** For localhost and its two addresses. */

@@ -3,6 +3,7 @@ package dev.millrace.broker.internal;
 import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.broker.internal.access.Access;
+import dev.millrace.broker.internal.access.Access.Verdict;
 import dev.millrace.broker.internal.codec.Content;
 import dev.millrace.broker.internal.codec.Topic;
 import dev.millrace.broker.internal.feed.Feeds;
@@ -16,6 +17,7 @@ import dev.millrace.broker.internal.protocol.BrokerSettings;
 import dev.millrace.broker.internal.protocol.BrokerStats;
 import dev.millrace.broker.internal.protocol.Engine;
 import dev.millrace.broker.internal.protocol.SessionView;
+import dev.millrace.broker.internal.protocol.SessionlessPublishers;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.message.Event;
@@ -177,6 +179,15 @@ public final class BrokerNode implements AutoCloseable {
             done.completeExceptionally(stopped(e));
         }
         return done;
+    }
+
+    /** See {@link SessionlessPublishers#judge}. The future completes on the broker's thread. */
+    public CompletableFuture<@Nullable Verdict> judge(SessionlessPublishers.Publisher publisher, String topic) {
+        try {
+            return CompletableFuture.supplyAsync(() -> engine.sessionless().judge(publisher, topic), loop);
+        } catch (RejectedExecutionException e) {
+            return CompletableFuture.failedFuture(stopped(e));
+        }
     }
 
     /** See {@link LogFeed}. The position is one of those below, or one that a feed gave. */

@@ -17,6 +17,10 @@ final class Account {
         return login;
     }
 
+    boolean isGenerated() {
+        return login.hash().isGenerated();
+    }
+
     /** Takes on an edit of the login. False if it is another login, or has another password. */
     boolean follow(Login edited) {
         boolean same = edited.id().equals(login.id()) && edited.credential() == login.credential();

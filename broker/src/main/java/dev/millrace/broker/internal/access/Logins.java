@@ -1,66 +1,80 @@
 package dev.millrace.broker.internal.access;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.millrace.broker.internal.access.Access.Grant;
 import dev.millrace.broker.internal.access.Access.Refusal;
 import dev.millrace.broker.internal.access.Access.Verdict;
-import dev.millrace.core.internal.DaemonThreads;
-import java.security.SecureRandom;
-import java.time.Duration;
+import dev.millrace.core.internal.InvalidInputException;
+import java.net.InetAddress;
 import java.time.InstantSource;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
-import java.util.Queue;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/**
- * Admits logins, beside {@link Users}.
- *
- * <p>Hashing a password takes a tenth of a second, and after a restart every device asks at once. So it runs on threads
- * of its own, and its outcome is remembered even if the client has given up meanwhile: each check that is made for a
- * right password lets one more device in for good.
- */
+/** Knows every login and every way in: a password, a certificate, a JWT, or nothing at all. */
 public final class Logins implements Access, AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(Logins.class);
-    private static final int KEY_BYTES = 32;
+    /** Starts the principal of a name that a JWT vouches for, and that has no login. */
+    private static final String PROFILED = "jwt:";
 
-    private final Users users;
+    private final String discoveryPrefix;
     private final InstantSource clock;
-    private final BiConsumer<Login, PasswordHash> rehashed;
-    private final LoginFailures failures;
-    private final byte[] digestKey = new byte[KEY_BYTES];
+    private final PasswordChecks passwords;
     private final Map<String, Account> byName = new ConcurrentHashMap<>();
     private final Map<String, Account> byPrincipal = new ConcurrentHashMap<>();
-    private final CheckQueue checks = new CheckQueue();
-    private final Queue<Runnable> rehashes = new ConcurrentLinkedQueue<>();
-    private final List<Thread> threads = new ArrayList<>();
-    private volatile boolean closed;
+    private final Set<String> removed = ConcurrentHashMap.newKeySet();
+    private volatile Ways ways;
 
-    /** Checks nothing until {@link #start}. {@code rehashed} is given the bcrypt hash that replaces an imported one. */
-    public Logins(Users users, InstantSource clock, BiConsumer<Login, PasswordHash> rehashed) {
-        this.users = users;
+    /** What the settings allow, swapped as a whole. */
+    private record Ways(
+            AccessSettings settings, Users users, @Nullable JwtChecks jwt) {}
+
+    /**
+     * Checks no chosen password and no JWT until {@link #start}.
+     *
+     * @param rehashed is given the bcrypt hash that replaces an imported one
+     */
+    public Logins(
+            AccessSettings settings,
+            String discoveryPrefix,
+            InstantSource clock,
+            BiConsumer<Login, PasswordHash> rehashed) {
+        this.discoveryPrefix = discoveryPrefix;
         this.clock = clock;
-        this.rehashed = rehashed;
-        this.failures = new LoginFailures(clock);
-        new SecureRandom().nextBytes(digestKey);
+        this.passwords = new PasswordChecks(clock, rehashed);
+        this.ways = new Ways(settings, new Users(settings.users(), settings.allowAnonymous()), null);
     }
 
-    /** Uses half of the cores, and leaves the rest to the clients that are already in. Call it before any client. */
+    /** Throws {@link InvalidInputException} if the keys for JWTs cannot be used. It asks no server. */
+    public static void checkKeys(AccessSettings settings) {
+        JwtSettings jwt = settings.jwt();
+        if (jwt != null && jwt.jwksUrl() == null) {
+            new JwtChecks(jwt, InstantSource.system()).close();
+        }
+    }
+
+    /** Call it before any client. It throws as {@link #configure} does. */
     public void start() {
-        for (int i = 0; i < Math.max(1, Runtime.getRuntime().availableProcessors() / 2); i++) {
-            Thread thread = DaemonThreads.named("millrace-passwords-" + i).newThread(this::work);
-            threads.add(thread);
-            thread.start();
+        configure(ways.settings());
+        passwords.start();
+    }
+
+    /**
+     * Connected clients are the broker's to check again. Throws {@link InvalidInputException}, having changed nothing,
+     * if the keys for JWTs cannot be used.
+     */
+    public synchronized void configure(AccessSettings settings) {
+        Users users = new Users(settings.users(), settings.allowAnonymous());
+        JwtSettings wanted = settings.jwt();
+        JwtChecks before = ways.jwt();
+        boolean kept = before != null && before.settings().equals(wanted);
+        ways = new Ways(settings, users, kept ? before : wanted == null ? null : new JwtChecks(wanted, clock));
+        if (before != null && !kept) {
+            before.close();
         }
     }
 
@@ -73,21 +87,38 @@ public final class Logins implements Access, AutoCloseable {
         Account account = new Account(login);
         byPrincipal.put(login.principal(), account);
         byName.put(login.name(), account);
+        removed.remove(login.name());
         if (known != null) {
             byPrincipal.remove(known.login().principal(), known);
         }
     }
 
+    /** No JWT lets the name in either, until it has a login again. */
     public synchronized void remove(String name) {
+        removed.add(name);
         Account account = byName.remove(name);
         if (account != null) {
             byPrincipal.remove(account.login().principal());
         }
     }
 
+    public AccessSettings settings() {
+        return ways.settings();
+    }
+
+    /** Whether the name is one of {@code broker.users}. */
+    public boolean isUser(String name) {
+        return ways.users().has(name);
+    }
+
+    /** Whether a new login of this name may change the rules of clients that are in already. */
+    public boolean concernsSessions(String name) {
+        return name.equals(ways.settings().anonymousLogin()) || jwtProfile() != null;
+    }
+
     /** Whether every client would be refused. */
     public boolean admitsNobody() {
-        return byName.isEmpty() && users.admitsNobody();
+        return byName.isEmpty() && ways.users().admitsNobody() && jwtProfile() == null;
     }
 
     /** What the login of this name is given when its password is right, or null if there is no such login. */
@@ -99,126 +130,99 @@ public final class Logins implements Access, AutoCloseable {
     @Override
     public @Nullable Grant current(String principal) {
         Account account = byPrincipal.get(principal);
-        return account == null ? users.current(principal) : account.login().grant();
+        if (account != null) {
+            return account.login().grant();
+        }
+        if (!principal.startsWith(PROFILED)) {
+            Grant user = ways.users().current(principal);
+            return user != null && user.username() == null ? underAnonymousLogin(user) : user;
+        }
+        String name = principal.substring(PROFILED.length());
+        if (removed.contains(name)) {
+            return null;
+        }
+        // One start with a mistyped setting must not end the session.
+        return vouchedFor(name, "", true) instanceof Grant grant
+                ? grant
+                : new Grant(principal, name, Grant.WITHDRAWN, TopicRules.NONE);
     }
 
     @Override
     public CompletableFuture<Verdict> authenticate(ConnectRequest request) {
-        String name = request.username();
-        byte[] offered = request.password();
-        Verdict verdict = users.verdict(name, offered);
-        if (verdict != Refusal.BAD_USERNAME_OR_PASSWORD) {
-            return CompletableFuture.completedFuture(verdict);
+        ClientCertificate certificate = request.certificate();
+        if (certificate != null && ways.settings().certificateIsLogin()) {
+            String name = certificate.soleCommonName();
+            return completedFuture(name == null ? Refusal.NO_SUCH_LOGIN : vouchedFor(name, request.username(), false));
         }
-
-        // With the name, two logins that share a password do not share a digest.
-        byte[] digest = Digests.hmac(digestKey, name.getBytes(UTF_8), offered);
-        LoginAttempt attempt =
-                new LoginAttempt(name, offered, digest, request.address(), clock.instant(), new CompletableFuture<>());
-        if (!admitIfKnown(attempt)) {
-            enqueue(attempt);
-        }
-        return attempt.verdict();
+        return authenticate(request.username(), request.password(), request.address());
     }
 
-    private boolean admitIfKnown(LoginAttempt attempt) {
-        Account account = byName.get(attempt.name());
-        if (account == null || !account.isKnownRight(attempt)) {
-            return false;
+    /** For a client that shows no certificate. The future may complete on any thread, and may be cancelled. */
+    public CompletableFuture<Verdict> authenticate(String username, byte[] password, InetAddress from) {
+        Ways now = ways;
+        if (username.isEmpty() && password.length == 0) {
+            Grant anonymous =
+                    now.users().verdict(username, password) instanceof Grant grant ? underAnonymousLogin(grant) : null;
+            return completedFuture(
+                    anonymous == null || anonymous.credential() == Grant.WITHDRAWN
+                            ? Refusal.ANONYMOUS_NOT_ALLOWED
+                            : anonymous);
         }
-        attempt.verdict().complete(account.login().grant());
-        return true;
+        JwtChecks jwt = now.jwt();
+        if (jwt != null && !now.users().has(username) && jwt.takes(password)) {
+            return jwt.check(password, name -> vouchedFor(name, username, true));
+        }
+        return passwords.check(username, password, from, now.users(), byName.get(username));
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // The callback cannot fail.
-    private void enqueue(LoginAttempt attempt) {
-        if (!checks.add(attempt)) {
-            attempt.verdict().complete(Refusal.BUSY);
-            return;
+    /** If the login that is named for them is missing, anonymous clients get nothing rather than everything. */
+    private Grant underAnonymousLogin(Grant anonymous) {
+        String name = ways.settings().anonymousLogin();
+        if (name == null) {
+            return anonymous;
         }
-        attempt.verdict().whenComplete((verdict, cancelled) -> checks.remove(attempt));
-        threads.forEach(LockSupport::unpark);
+        Grant login = grantOf(name);
+        return login == null
+                ? new Grant(anonymous.principal(), null, Grant.WITHDRAWN, TopicRules.NONE)
+                : new Grant(anonymous.principal(), null, anonymous.credential(), login.permissions());
     }
 
-    private void work() {
-        while (!closed) {
-            try {
-                if (!workOnce()) {
-                    LockSupport.park(this);
-                }
-            } catch (RuntimeException e) {
-                // The thread must live on, or nobody would get in again.
-                LOG.error("Could not check or store a password", e);
-            }
+    /** What the name in a certificate or a JWT is given. */
+    private Verdict vouchedFor(String name, String username, boolean byJwt) {
+        if (!username.isEmpty() && !username.equals(name)) {
+            return Refusal.USERNAME_DIFFERS;
+        }
+        if (isUser(name)) {
+            return Refusal.NO_SUCH_LOGIN;
+        }
+        Profile profile = byJwt ? jwtProfile() : null;
+        Grant login = grantOf(name);
+        if (login != null || profile == null || removed.contains(name)) {
+            return Objects.requireNonNullElse(login, Refusal.NO_SUCH_LOGIN);
+        }
+        try {
+            return new Grant(PROFILED + name, name, 0, profile.rules().expand(name, discoveryPrefix));
+        } catch (InvalidInputException e) {
+            return Refusal.NO_SUCH_LOGIN;
         }
     }
 
-    /** Does the most urgent piece of slow work. False if there is none. */
+    private @Nullable Profile jwtProfile() {
+        JwtSettings jwt = ways.settings().jwt();
+        return jwt == null ? null : jwt.profile();
+    }
+
     boolean workOnce() {
-        LoginAttempt attempt = checks.poll();
-        if (attempt != null) {
-            check(attempt);
-            return true;
-        }
-        Runnable rehash = rehashes.poll();
-        if (rehash != null) {
-            rehash.run();
-        }
-        return rehash != null;
-    }
-
-    private void check(LoginAttempt attempt) {
-        if (admitIfKnown(attempt)) {
-            return;
-        }
-        Account account = byName.get(attempt.name());
-        if (account == null || account.isKnownWrong(attempt)) {
-            refuse(attempt, false);
-            return;
-        }
-        Login login = account.login();
-        // Asking again afterwards refuses a password that was changed while it was being hashed.
-        if (!account.check(attempt) || !admitIfKnown(attempt)) {
-            refuse(attempt, login.hash().isBcrypt());
-            return;
-        }
-        checks.beside(attempt).forEach(this::admitIfKnown);
-        if (!login.hash().isBcrypt() && PasswordHash.fitsBcrypt(attempt.password())) {
-            rehashes.add(() -> rehashed.accept(login, PasswordHash.of(attempt.password())));
-        }
-    }
-
-    /**
-     * The time that a refusal takes must not tell whether the name exists. So it takes one bcrypt, needed or not, until
-     * the address is slowed. From then on the delay hides the difference, and a flood costs no processor time.
-     */
-    @SuppressWarnings("FutureReturnValueIgnored") // completeOnTimeout returns the future that it was called on.
-    private void refuse(LoginAttempt attempt, boolean tookBcrypt) {
-        Duration delay = failures.add(attempt.from());
-        if (delay.isZero() && !tookBcrypt) {
-            PasswordHash.imitateCheck();
-        }
-        long left = delay.minus(
-                        Duration.between(attempt.arrived(), clock.instant()).abs())
-                .toMillis();
-        if (left > 0) {
-            attempt.verdict().completeOnTimeout(Refusal.BAD_USERNAME_OR_PASSWORD, left, MILLISECONDS);
-        } else {
-            attempt.verdict().complete(Refusal.BAD_USERNAME_OR_PASSWORD);
-        }
+        return passwords.workOnce();
     }
 
     /** Waits for the work in hand, so that {@code rehashed} is not called afterwards. */
     @Override
     public void close() {
-        closed = true;
-        threads.forEach(LockSupport::unpark);
-        try {
-            for (Thread thread : threads) {
-                thread.join();
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
+        JwtChecks jwt = ways.jwt();
+        if (jwt != null) {
+            jwt.close();
         }
+        passwords.close();
     }
 }

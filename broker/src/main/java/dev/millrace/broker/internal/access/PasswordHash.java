@@ -4,16 +4,22 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import at.favre.lib.crypto.bcrypt.BCrypt;
 import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.Sha256;
 import java.security.MessageDigest;
+import java.security.SecureRandom;
 import java.util.Base64;
+import java.util.HexFormat;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A password as it is stored: bcrypt, or one of Mosquitto's two formats until the login's first use. */
+/**
+ * A password as it is stored. One that somebody chose has bcrypt, or one of Mosquitto's two formats until the login's
+ * first use. One that was generated here cannot be guessed however quick its hash is, and has SHA-256.
+ */
 public final class PasswordHash {
     /** All that bcrypt reads of a password. */
-    private static final int MAX_PASSWORD_BYTES = 72;
+    static final int MAX_PASSWORD_BYTES = 72;
 
     private static final int COST = 10;
 
@@ -26,6 +32,23 @@ public final class PasswordHash {
                     + "\\$(?<hash>[+/\\p{Alnum}]{86}==)";
     private static final Pattern MOSQUITTO_SHA512 = Pattern.compile("\\$6" + SALT_AND_HASH);
     private static final Pattern MOSQUITTO_PBKDF2 = Pattern.compile("\\$7\\$(?<rounds>[1-9]\\d{0,8})" + SALT_AND_HASH);
+
+    /** Without the letters and digits that look alike, since a password is often typed into a device by hand. */
+    private static final String ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789";
+
+    /** 118 bits, and within the 32 characters that small devices have room for. */
+    private static final int GENERATED_LENGTH = 24;
+
+    private static final String GENERATED = "$generated$";
+    private static final SecureRandom RANDOM = new SecureRandom();
+
+    /** A new password, to be shown once, and its hash. */
+    public record Generated(String password, PasswordHash hash) {
+        @Override
+        public String toString() {
+            return "a generated password";
+        }
+    }
 
     private final String encoded;
     private final Predicate<byte[]> check;
@@ -42,6 +65,22 @@ public final class PasswordHash {
                     "password: must be 1 to " + MAX_PASSWORD_BYTES + " bytes long, with no NUL character");
         }
         return parse(new String(BCrypt.withDefaults().hash(COST, password), ISO_8859_1));
+    }
+
+    public static Generated generate() {
+        StringBuilder letters = new StringBuilder();
+        RANDOM.ints(GENERATED_LENGTH, 0, ALPHABET.length()).forEach(i -> letters.append(ALPHABET.charAt(i)));
+        String password = letters.toString();
+        return new Generated(password, stored(GENERATED + Sha256.hex(password)));
+    }
+
+    /** Reads what {@link #encoded} gave. Unlike {@link #parse}, it takes the word for it that a password was generated. */
+    public static PasswordHash stored(String encoded) {
+        if (!encoded.startsWith(GENERATED)) {
+            return parse(encoded);
+        }
+        byte[] hash = HexFormat.of().parseHex(encoded, GENERATED.length(), encoded.length());
+        return new PasswordHash(encoded, password -> MessageDigest.isEqual(Sha256.of(password), hash));
     }
 
     /** Throws {@link InvalidInputException}, which does not repeat the text, if it is no hash that can be checked. */
@@ -85,6 +124,10 @@ public final class PasswordHash {
 
     boolean matches(byte[] password) {
         return check.test(password);
+    }
+
+    boolean isGenerated() {
+        return encoded.startsWith(GENERATED);
     }
 
     public boolean isBcrypt() {

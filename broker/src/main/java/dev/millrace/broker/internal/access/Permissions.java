@@ -12,7 +12,7 @@ public interface Permissions {
         }
 
         @Override
-        public boolean maySubscribe(TopicFilter filter) {
+        public boolean covers(TopicFilter filter) {
             return true;
         }
 
@@ -30,7 +30,21 @@ public interface Permissions {
     boolean mayPublish(String topic);
 
     /** Whether every topic that the filter can match may be received. */
-    boolean maySubscribe(TopicFilter filter);
+    boolean covers(TopicFilter filter);
 
     boolean mayReceive(String topic);
+
+    /** Whether a subscription or a will that reaches past the rules is accepted, and its messages are left out. */
+    default boolean filters() {
+        return false;
+    }
+
+    default boolean maySubscribe(TopicFilter filter) {
+        return filters() || covers(filter);
+    }
+
+    /** These rules with the client's id filled in. Until then, those that name the id grant nothing. */
+    default Permissions forClient(String clientId) {
+        return this;
+    }
 }

@@ -1,75 +1,76 @@
 package dev.millrace.broker.internal.access;
 
-import static dev.millrace.core.internal.Printable.quote;
-
 import dev.millrace.core.internal.InvalidInputException;
-import dev.millrace.core.internal.message.TopicFilter;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Topic filters as an operator writes them: {@code %u} is the login's name and {@code %p} the discovery prefix. */
-public record Rules(List<String> publish, List<String> subscribe) {
-    public static final int MAX_RULES = 1000;
-    private static final int MAX_RULE_LENGTH = 512;
+/**
+ * A login's rules as an operator writes them: {@code %u} is the login's name, {@code %p} the discovery prefix,
+ * {@code %c} the client id and {@code %%} a percent sign.
+ *
+ * @param fallback decides the topics that {@code own} neither grants nor denies, as Mosquitto's patterns do
+ * @param filterSubscriptions any subscription is accepted, and is sent only what the rules allow
+ */
+public record Rules(RuleLists own, RuleLists fallback, boolean filterSubscriptions) {
     public static final Rules NONE = new Rules(List.of(), List.of());
 
-    static final String NAME = "%u";
-    private static final Pattern PLACEHOLDER = Pattern.compile("%[up]");
+    public static final String NAME = "%u";
+    public static final String CLIENT_ID = "%c";
+    private static final Pattern PLACEHOLDER = Pattern.compile("%[upc%]");
 
-    /** Throws {@link InvalidInputException}, naming the list, unless every rule is a topic filter. */
-    public Rules {
-        publish = checked("publish", publish);
-        subscribe = checked("subscribe", subscribe);
+    /** Rules that only grant. */
+    public Rules(List<String> publish, List<String> subscribe) {
+        this(new RuleLists(publish, subscribe, List.of(), List.of()), RuleLists.NONE, false);
+    }
+
+    public List<String> publish() {
+        return own.publish();
+    }
+
+    public List<String> subscribe() {
+        return own.subscribe();
+    }
+
+    /** Whether the two have the same grants, whatever they deny. */
+    public boolean grantsAs(Rules other) {
+        return grants().equals(other.grants());
+    }
+
+    public boolean grantsNothing() {
+        return grantsAs(NONE);
+    }
+
+    private List<List<String>> grants() {
+        return List.of(own.publish(), own.subscribe(), fallback.publish(), fallback.subscribe());
     }
 
     public static boolean hasPlaceholder(String text) {
         return PLACEHOLDER.matcher(text).find();
     }
 
-    private static List<String> checked(String field, List<String> rules) {
-        if (rules.size() > MAX_RULES) {
-            throw new InvalidInputException(field + ": has " + rules.size() + " rules; the limit is " + MAX_RULES);
-        }
-        for (String rule : rules) {
-            try {
-                checkRule(rule);
-            } catch (InvalidInputException e) {
-                throw new InvalidInputException(field + ": " + e.getMessage(), e);
-            }
-        }
-        return rules.stream().distinct().toList();
+    /** The text as part of a rule in which it stands for itself. */
+    public static String literal(String text) {
+        return text.replace("%", "%%");
     }
 
-    /** Throws {@link InvalidInputException} if the text cannot be a rule. */
-    public static void checkRule(String rule) {
-        if (rule.length() > MAX_RULE_LENGTH) {
-            throw new InvalidInputException(
-                    "the rule " + quote(rule) + " is longer than " + MAX_RULE_LENGTH + " characters");
-        }
-        TopicFilter.parse(rule);
-        if (rule.startsWith("$share/")) {
-            throw new InvalidInputException("the rule " + quote(rule)
-                    + " would match nothing: a shared subscription is judged by the filter after $share/NAME/");
-        }
+    /** In one pass, so that a name which holds "%p" stays as it is. */
+    static String fill(String rule, String name, String discoveryPrefix, String clientId) {
+        return PLACEHOLDER
+                .matcher(rule)
+                .replaceAll(found -> Matcher.quoteReplacement(
+                        switch (found.group()) {
+                            case NAME -> name;
+                            case CLIENT_ID -> clientId;
+                            case "%p" -> discoveryPrefix;
+                            default -> "%";
+                        }));
     }
 
     /** The rules of the login with this name. Throws {@link InvalidInputException} if the name would widen one. */
     public TopicRules expand(String name, String discoveryPrefix) {
         LoginNames.check(name);
-        return new TopicRules(expand(publish, name, discoveryPrefix), expand(subscribe, name, discoveryPrefix));
-    }
-
-    private static List<TopicFilter> expand(List<String> rules, String name, String discoveryPrefix) {
-        return rules.stream()
-                .map(rule -> {
-                    LoginNames.checkOwnSpace(name, rule, discoveryPrefix);
-                    // One pass, so that a name which holds "%p" stays as it is.
-                    return TopicFilter.parse(PLACEHOLDER
-                            .matcher(rule)
-                            .replaceAll(found ->
-                                    Matcher.quoteReplacement(found.group().equals(NAME) ? name : discoveryPrefix)));
-                })
-                .toList();
+        grants().forEach(list -> list.forEach(rule -> LoginNames.checkOwnSpace(name, rule, discoveryPrefix)));
+        return new TopicRules(this, name, discoveryPrefix);
     }
 }

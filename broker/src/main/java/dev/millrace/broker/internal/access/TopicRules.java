@@ -4,65 +4,149 @@ import static java.util.stream.Collectors.joining;
 
 import dev.millrace.core.internal.Printable;
 import dev.millrace.core.internal.message.TopicFilter;
-import java.util.Arrays;
 import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
-/** What one login may do: a topic is allowed if any of the filters matches it. */
+/** What one login may do. The first list that matches a topic decides, and a topic that none matches is refused. */
 public final class TopicRules implements Permissions {
-    public static final TopicRules NONE = new TopicRules(List.of(), List.of());
+    public static final TopicRules NONE = new TopicRules(Rules.NONE, "", "");
 
     private static final int MAX_SHOWN = 20;
 
-    // Arrays, because these are walked for every message and a list's iterator is an allocation.
-    private final TopicFilter[] publish;
-    private final TopicFilter[] subscribe;
+    private final Direction publish;
+    private final Direction subscribe;
+    private final boolean filters;
     private final int deepestSubscribeRule;
 
-    TopicRules(List<TopicFilter> publish, List<TopicFilter> subscribe) {
-        this.publish = publish.toArray(TopicFilter[]::new);
-        this.subscribe = subscribe.toArray(TopicFilter[]::new);
+    /** The lists for publishing, or for receiving, in the order in which they are asked. */
+    private record Direction(
+            FilterList denials, FilterList grants, FilterList fallbackDenials, FilterList fallbackGrants) {
+        boolean allows(String topic) {
+            return !denials.matches(topic)
+                    && (grants.matches(topic) || (!fallbackDenials.matches(topic) && fallbackGrants.matches(topic)));
+        }
+
+        boolean usesClientId() {
+            return Stream.of(denials, grants, fallbackDenials, fallbackGrants).anyMatch(FilterList::usesClientId);
+        }
+
+        Direction forClient(String id) {
+            return new Direction(
+                    denials.forClient(id),
+                    grants.forClient(id),
+                    fallbackDenials.forClient(id),
+                    fallbackGrants.forClient(id));
+        }
+
+        @Override
+        public String toString() {
+            String own = describe(grants, denials);
+            return fallbackGrants.texts().isEmpty()
+                    ? own
+                    : own + ", and otherwise " + describe(fallbackGrants, fallbackDenials);
+        }
+    }
+
+    TopicRules(Rules rules, String name, String prefix) {
+        this(
+                new Direction(
+                        FilterList.of(rules.own().denyPublish(), name, prefix, true),
+                        FilterList.of(rules.own().publish(), name, prefix, false),
+                        FilterList.of(rules.fallback().denyPublish(), name, prefix, true),
+                        FilterList.of(rules.fallback().publish(), name, prefix, false)),
+                new Direction(
+                        FilterList.of(rules.own().denySubscribe(), name, prefix, true),
+                        FilterList.of(rules.own().subscribe(), name, prefix, false),
+                        FilterList.of(rules.fallback().denySubscribe(), name, prefix, true),
+                        FilterList.of(rules.fallback().subscribe(), name, prefix, false)),
+                rules.filterSubscriptions());
+    }
+
+    private TopicRules(Direction publish, Direction subscribe, boolean filters) {
+        this.publish = publish;
+        this.subscribe = subscribe;
+        this.filters = filters;
         this.deepestSubscribeRule =
-                subscribe.stream().mapToInt(rule -> rule.levels().size()).max().orElse(0);
+                Math.max(subscribe.grants().depth(), subscribe.fallbackGrants().depth());
     }
 
     public List<String> publish() {
-        return Arrays.stream(publish).map(TopicFilter::toString).toList();
+        return publish.grants().texts();
     }
 
     public List<String> subscribe() {
-        return Arrays.stream(subscribe).map(TopicFilter::toString).toList();
+        return subscribe.grants().texts();
+    }
+
+    public List<String> denyPublish() {
+        return publish.denials().texts();
+    }
+
+    public List<String> denySubscribe() {
+        return subscribe.denials().texts();
+    }
+
+    /** Whether a denial touches these topics, so that no further grant would allow them all. */
+    public boolean denies(boolean publishing, TopicFilter topics) {
+        return (publishing ? publish : subscribe).denials().overlaps(topics);
+    }
+
+    @Override
+    public Permissions forClient(String clientId) {
+        return publish.usesClientId() || subscribe.usesClientId()
+                ? new TopicRules(publish.forClient(clientId), subscribe.forClient(clientId), filters)
+                : this;
+    }
+
+    @Override
+    public boolean filters() {
+        return filters;
     }
 
     @Override
     public boolean mayPublish(String topic) {
-        return anyMatches(publish, topic);
+        return publish.allows(topic);
     }
 
     @Override
     public boolean mayReceive(String topic) {
-        return anyMatches(subscribe, topic);
+        return subscribe.allows(topic);
+    }
+
+    @Override
+    public boolean covers(TopicFilter filter) {
+        if (subscribe.denials().overlaps(filter)) {
+            return false;
+        }
+        FilterList grants = subscribe.grants();
+        return subscribe.fallbackDenials().overlaps(filter)
+                ? isWithin(filter, grants::matches)
+                : isWithin(
+                        filter,
+                        topic -> grants.matches(topic)
+                                || subscribe.fallbackGrants().matches(topic));
     }
 
     /**
-     * Tries the topics that are hardest for the rules. No rule names a level "+", so read as a topic's level it stands
+     * Tries the topics that are hardest for the grants. No rule names a level "+", so read as a topic's level it stands
      * for one that only a wildcard matches. A final # is tried as no level, one such level, two, and so on until the
      * topic is deeper than every rule, after which nothing changes. Each may be matched by a different rule.
      */
-    @Override
-    public boolean maySubscribe(TopicFilter filter) {
+    private boolean isWithin(TopicFilter filter, Predicate<String> granted) {
         List<String> levels = filter.levels();
         int depth = levels.size() - 1;
         if (!levels.get(depth).equals(TopicFilter.ANY_LEVELS)) {
-            return mayReceive(filter.toString());
+            return granted.test(filter.toString());
         }
         String topic = String.join("/", levels.subList(0, depth));
         // The parent of "#" and of "/#" is empty, which is no topic.
-        if (!topic.isEmpty() && !mayReceive(topic)) {
+        if (!topic.isEmpty() && !granted.test(topic)) {
             return false;
         }
         do {
             topic = depth == 0 ? TopicFilter.ONE_LEVEL : topic + "/" + TopicFilter.ONE_LEVEL;
-            if (!mayReceive(topic)) {
+            if (!granted.test(topic)) {
                 return false;
             }
             depth++;
@@ -70,28 +154,21 @@ public final class TopicRules implements Permissions {
         return true;
     }
 
-    private static boolean anyMatches(TopicFilter[] rules, String topic) {
-        for (TopicFilter rule : rules) {
-            if (rule.matches(topic)) {
-                return true;
-            }
-        }
-        return false;
-    }
-
     @Override
     public String toString() {
-        return "publish " + describe(publish) + "; subscribe " + describe(subscribe);
+        return "publish " + publish + "; subscribe " + subscribe;
     }
 
-    private static String describe(TopicFilter[] rules) {
-        if (rules.length == 0) {
+    private static String describe(FilterList grants, FilterList denials) {
+        List<String> denied = denials.texts();
+        return describe(grants.texts()) + (denied.isEmpty() ? "" : " but not " + describe(denied));
+    }
+
+    private static String describe(List<String> rules) {
+        if (rules.isEmpty()) {
             return "nothing";
         }
-        String shown = Arrays.stream(rules)
-                .limit(MAX_SHOWN)
-                .map(rule -> Printable.quote(rule.toString()))
-                .collect(joining(", "));
-        return rules.length > MAX_SHOWN ? shown + " and " + (rules.length - MAX_SHOWN) + " more" : shown;
+        String shown = rules.stream().limit(MAX_SHOWN).map(Printable::quote).collect(joining(", "));
+        return rules.size() > MAX_SHOWN ? shown + " and " + (rules.size() - MAX_SHOWN) + " more" : shown;
     }
 }

@@ -3,6 +3,8 @@ package dev.millrace.broker.internal.access;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.Sha256;
+import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.util.HashMap;
 import java.util.Map;
@@ -87,11 +89,21 @@ public final class Users implements Access {
         if (principal.startsWith(PRINCIPAL_PREFIX)) {
             return grant(principal.substring(PRINCIPAL_PREFIX.length()));
         }
-        return principal.equals(ANONYMOUS.principal()) ? ANONYMOUS : null;
+        if (!principal.equals(ANONYMOUS.principal())) {
+            return null;
+        }
+        return allowAnonymous ? ANONYMOUS : new Grant(principal, null, Grant.WITHDRAWN, Permissions.UNRESTRICTED);
     }
 
-    /** The setting changes only with a restart, which no connection outlives, so the credential is constant. */
-    private static Grant grant(String name) {
-        return new Grant(PRINCIPAL_PREFIX + name, name, 0, Permissions.UNRESTRICTED);
+    private Grant grant(String name) {
+        return new Grant(PRINCIPAL_PREFIX + name, name, credential(name), Permissions.UNRESTRICTED);
+    }
+
+    /** Follows from the password, so that new settings disconnect only the users whose password they change. */
+    long credential(String name) {
+        byte[] password = passwords.get(name);
+        return password == null
+                ? Grant.WITHDRAWN
+                : ByteBuffer.wrap(Sha256.of(password)).getLong() >>> 1;
     }
 }

@@ -3,6 +3,8 @@ package dev.millrace.broker.internal.listener;
 import dev.millrace.broker.internal.access.ClientCertificate;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.tls.FollowedFile;
+import dev.millrace.core.internal.tls.Revocations;
 import dev.millrace.core.internal.tls.ServerTls;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
@@ -23,6 +25,8 @@ import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.util.NetUtil;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.security.cert.X509Certificate;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -30,6 +34,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -48,6 +53,7 @@ public final class Listeners implements AutoCloseable {
             Epoll.isAvailable() ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
     private final List<Channel> ports = new CopyOnWriteArrayList<>();
     private final Map<ServerTlsFiles, ServerTls> certificates = new ConcurrentHashMap<>();
+    private final Map<ServerTlsFiles, FollowedFile<Revocations>> revocations = new ConcurrentHashMap<>();
     // Its queue holds at most one task for each connection. One core is left to the event loop.
     private final ExecutorService handshakes = Executors.newFixedThreadPool(
             Math.max(1, Runtime.getRuntime().availableProcessors() - 1),
@@ -107,10 +113,22 @@ public final class Listeners implements AutoCloseable {
             ServerTls tls = certificates.computeIfAbsent(
                     files,
                     unused -> ServerTls.watch(files.certFile(), files.keyFile(), files.clientCaFile(), renewed -> {}));
-            return () -> new TlsHandler(tls.context(), files.clientCaFile() != null, handshakes);
+            Predicate<List<X509Certificate>> revoked = revokedBy(files);
+            return () -> new TlsHandler(tls.context(), files.clientCaFile() != null, revoked, handshakes);
         } catch (InvalidInputException e) {
             throw new InvalidInputException("Cannot set up TLS for " + name + ": " + e.getMessage(), e);
         }
+    }
+
+    private Predicate<List<X509Certificate>> revokedBy(ServerTlsFiles files) {
+        Path crlFile = files.crlFile();
+        Path authorities = files.clientCaFile();
+        if (crlFile == null || authorities == null) {
+            return chain -> false;
+        }
+        FollowedFile<Revocations> lists =
+                revocations.computeIfAbsent(files, unused -> Revocations.follow(crlFile, authorities));
+        return chain -> lists.get().revoke(chain);
     }
 
     private static MillraceException cannotListen(ListenerSettings settings, Throwable cause) {
@@ -148,5 +166,6 @@ public final class Listeners implements AutoCloseable {
         group.shutdownGracefully(0, 10, TimeUnit.SECONDS).awaitUninterruptibly();
         handshakes.shutdownNow();
         certificates.values().forEach(ServerTls::close);
+        revocations.values().forEach(FollowedFile::close);
     }
 }

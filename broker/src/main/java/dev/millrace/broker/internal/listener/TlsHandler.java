@@ -10,7 +10,10 @@ import io.netty.handler.ssl.SslHandler;
 import io.netty.util.AttributeKey;
 import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
+import java.util.List;
 import java.util.concurrent.Executor;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +29,11 @@ final class TlsHandler extends SslHandler {
     private boolean reported;
 
     /** The handshake's cryptography runs on {@code handshakes}, so that it does not hold up other connections. */
-    TlsHandler(SSLContext context, boolean needsClientCertificate, Executor handshakes) {
+    TlsHandler(
+            SSLContext context,
+            boolean needsClientCertificate,
+            Predicate<List<X509Certificate>> revoked,
+            Executor handshakes) {
         super(context.createSSLEngine(), handshakes);
         engine().setUseClientMode(false);
         engine().setNeedClientAuth(needsClientCertificate);
@@ -36,9 +43,14 @@ final class TlsHandler extends SslHandler {
         if (needsClientCertificate) {
             handshakeFuture().addListener(handshake -> {
                 if (handshake.isSuccess()) {
-                    X509Certificate own =
-                            (X509Certificate) engine().getSession().getPeerCertificates()[0];
-                    handshakeFuture().getNow().attr(CERTIFICATE).set(ClientCertificate.of(own));
+                    List<X509Certificate> chain = Stream.of(
+                                    engine().getSession().getPeerCertificates())
+                            .map(X509Certificate.class::cast)
+                            .toList();
+                    handshakeFuture()
+                            .getNow()
+                            .attr(CERTIFICATE)
+                            .set(ClientCertificate.of(chain.get(0), () -> revoked.test(chain)));
                 }
             });
         }

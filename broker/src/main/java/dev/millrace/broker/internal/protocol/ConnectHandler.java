@@ -77,7 +77,9 @@ final class ConnectHandler implements PacketHandler {
         checkSupported(connect);
 
         CompletableFuture<Verdict> pending =
-                access.authenticate(new ConnectRequest(connect, connection.address(), certificate));
+                certificate != null && certificate.revoked().getAsBoolean()
+                        ? CompletableFuture.completedFuture(Refusal.CERTIFICATE_REVOKED)
+                        : access.authenticate(new ConnectRequest(connect, connection.address(), certificate));
         verdict = pending;
         waitedMillis = 0;
         returning.named(connection);
@@ -104,29 +106,28 @@ final class ConnectHandler implements PacketHandler {
     }
 
     private void admit(Connect connect, Verdict decided) {
-        ConnectedClient client = opener.open(connection, connect, grantFrom(decided, connect), subject());
+        ConnectedClient client =
+                opener.open(connection, connect, grantFrom(access.confirm(decided), connect), subject());
         traffic.connectionsAccepted++;
         admitted.accept(client);
     }
 
     private Grant grantFrom(Verdict verdict, Connect connect) {
         if (verdict == Refusal.BUSY) {
-            throw new ProtocolException(Reason.SERVER_BUSY, "too many passwords are waiting to be checked");
+            throw new ProtocolException(Reason.SERVER_BUSY, Refusal.BUSY.explanation());
         }
-        // The login may have changed while its password was being checked.
-        if (verdict instanceof Grant checked) {
-            Grant current = access.current(checked.principal());
-            if (current != null && current.credential() == checked.credential()) {
-                return current;
-            }
+        if (verdict instanceof Grant grant) {
+            return grant;
         }
-        Refusal refusal = verdict instanceof Refusal given ? given : Refusal.BAD_USERNAME_OR_PASSWORD;
-        ProtocolException refused = refusal == Refusal.ANONYMOUS_NOT_ALLOWED
-                ? new ProtocolException(Reason.NOT_AUTHORIZED, "a username and a password are required")
-                : new ProtocolException(Reason.BAD_USERNAME_OR_PASSWORD, "the username or the password is wrong");
-        events.authenticationFailed(subject(), connect.version(), refusal, refused.getMessage());
+        Refusal refusal = (Refusal) verdict;
+        events.authenticationFailed(subject(), connect.version(), refusal);
         refusalRecorded = true;
-        throw refused;
+        Reason reason = switch (refusal) {
+            case ANONYMOUS_NOT_ALLOWED, CERTIFICATE_REVOKED, NO_SUCH_LOGIN, USERNAME_DIFFERS -> Reason.NOT_AUTHORIZED;
+            case JWT_KEYS_UNAVAILABLE -> Reason.SERVER_UNAVAILABLE;
+            default -> Reason.BAD_USERNAME_OR_PASSWORD;
+        };
+        throw new ProtocolException(reason, refusal.told().explanation());
     }
 
     @Override

@@ -13,6 +13,7 @@ import java.time.Instant;
  *
  * @param capacity of the client
  * @param credential stands for the password that it came in with
+ * @param expiresAt when that password runs out, as a JWT does
  */
 record ConnectedClient(
         NetworkConnection connection,
@@ -21,6 +22,7 @@ record ConnectedClient(
         int keepAliveSeconds,
         Capacity capacity,
         long credential,
+        long expiresAt,
         Instant since,
         ReplyEncoder replies) {
     Outbox outbox() {

@@ -51,6 +51,7 @@ public final class Engine {
     private final NetworkConnections connections;
     private final Function<NetworkConnection, PacketHandler> connectHandlers;
     private final Inspector inspector;
+    private final SessionlessPublishers sessionless;
     private long ticks;
     private int ticksOutOfSpace;
     private long syncedAtLastTick;
@@ -81,6 +82,7 @@ public final class Engine {
         connections = new NetworkConnections(
                 scheduler, journal, traffic, settings.memory(), settings.maxPacketSize(), settings.maxConnections());
         inspector = new Inspector(state, lifecycle, traffic, events, log, clock, settings.node());
+        sessionless = new SessionlessPublishers(access, events, clock);
 
         SessionOpener opener = new SessionOpener(settings, state, lifecycle, router, log, events, clock);
         PublishHandler publishes = new PublishHandler(state, router, log, events, traffic, clock);
@@ -105,6 +107,10 @@ public final class Engine {
 
     public Inspector inspector() {
         return inspector;
+    }
+
+    public SessionlessPublishers sessionless() {
+        return sessionless;
     }
 
     /** Speaks MQTT on a new channel. */

@@ -99,14 +99,16 @@ final class LifecycleEvents {
         write(clock.millis(), Event.Type.CLIENT_UNSUBSCRIBED, peer, details);
     }
 
-    void authenticationFailed(EventSubject peer, ProtocolVersion version, Refusal refusal, String explanation) {
-        ObjectNode details = details().put("protocolVersion", version.level()).put("reason", refusal.name());
+    /** The version is null for one who does not speak MQTT. */
+    void authenticationFailed(EventSubject peer, @Nullable ProtocolVersion version, Refusal refusal) {
+        ObjectNode details = version == null ? details() : details().put("protocolVersion", version.level());
+        details.put("reason", refusal.name());
         fail(
                 authentication,
                 Event.Type.CLIENT_AUTHENTICATION_FAILED,
                 peer,
                 details,
-                () -> "Refused " + peer + ": " + explanation);
+                () -> "Refused " + peer + ": " + refusal.explanation());
     }
 
     void authorizationFailed(EventSubject peer, Action action, String topic, Permissions permissions) {

@@ -161,7 +161,7 @@ final class MessageSender implements Recipient {
         }
         for (SessionSubscription membership : session.memberships()) {
             SharedGroup group = Objects.requireNonNull(membership.group());
-            if (!group.queue().isEmpty() && hasWindow()) {
+            if (!group.queue().isEmpty() && hasWindow() && group.mayTake(membership)) {
                 return takeFrom(group, membership);
             }
         }
@@ -202,6 +202,8 @@ final class MessageSender implements Recipient {
             return false;
         }
         boolean owed = retained.message().id() < scan.getValue().before() && retained.expiresAt() >= clock.millis();
+        // Asking here spares a filtering login's # from reading every retained message of the site from the disk.
+        owed &= !session.permissions().filters() || session.permissions().mayReceive(retained.topic());
         ApplicationMessage message = owed ? writer.read(retained.message()) : null;
         if (message == null || (subscription.request().noLocal() && isOwn(message))) {
             session.passRetained(filter, retained.topic());

@@ -97,7 +97,7 @@ final class PublishWriter {
             return null;
         }
         if (!session.permissions().mayReceive(message.topic().name())) {
-            drop(Drop.NOT_AUTHORIZED);
+            state.drops().countWithheld(session);
             return null;
         }
         Frame frame = frame(message, qos, subscriptionIds);

@@ -3,6 +3,7 @@ package dev.millrace.broker.internal.protocol;
 import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.broker.internal.access.Permissions;
+import dev.millrace.broker.internal.codec.Packet.Request;
 import dev.millrace.broker.internal.codec.ProtocolException;
 import dev.millrace.broker.internal.codec.Reason;
 import dev.millrace.broker.internal.journal.ApplicationMessage;
@@ -168,7 +169,7 @@ final class Router {
         if (qos == 0 && recipient != null && recipient.isCaughtUp() && recipient.hasMemoryFor(message)) {
             recipient.sendNow(message, retain, match.subscriptionIds());
         } else if (!session.permissions().mayReceive(message.topic().name())) {
-            state.drops().count(Drop.NOT_AUTHORIZED, 1, session.clientId());
+            state.drops().countWithheld(session);
         } else if (qos > 0 || (recipient != null && takesQos0(session.queue(), mayQueue))) {
             targets.add(new Target(session.key(), qos, retain, match.subscriptionIds()));
             if (recipient != null) {
@@ -178,6 +179,29 @@ final class Router {
     }
 
     private void toGroup(ApplicationMessage message, SharedGroup group, boolean mayQueue) {
+        SessionSubscription partial = group.partialMemberFor(message.topic().name());
+        if (partial != null) {
+            toMember(message, partial, mayQueue);
+        } else if (group.hasFullMember()) {
+            toFullMembers(message, group, mayQueue);
+        }
+    }
+
+    /** A queue holds a message once, so a member that another subscription has given it gets no second copy. */
+    private void toMember(ApplicationMessage message, SessionSubscription member, boolean mayQueue) {
+        Request request = member.request();
+        long queue = member.session().key();
+        int qos = Math.min(message.qos(), request.qos());
+        targets.removeIf(target -> target.queue() == queue && target.qos() < qos);
+        if (targets.stream().noneMatch(target -> target.queue() == queue)) {
+            toSession(
+                    message,
+                    new Match(member.session(), qos, request.retainAsPublished(), member.identifiers()),
+                    mayQueue);
+        }
+    }
+
+    private void toFullMembers(ApplicationMessage message, SharedGroup group, boolean mayQueue) {
         SessionSubscription member = message.qos() == 0 && group.queue().isEmpty() ? group.nextReady() : null;
         if (member != null
                 && Objects.requireNonNull(member.session().recipient()).hasMemoryFor(message)) {

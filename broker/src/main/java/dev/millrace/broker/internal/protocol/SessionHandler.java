@@ -82,6 +82,9 @@ final class SessionHandler implements PacketHandler {
 
     @Override
     public void tick(int millis, boolean silent) {
+        if (lifecycle.closeIfLapsed(client)) {
+            return;
+        }
         silentMillis = silent ? silentMillis + millis : 0;
         if (client.keepAliveSeconds() > 0 && silentMillis >= client.keepAliveSeconds() * 1500L) {
             // [MQTT-3.1.2-22]

@@ -2,6 +2,8 @@ package dev.millrace.broker.internal.protocol;
 
 import dev.millrace.broker.internal.access.Access;
 import dev.millrace.broker.internal.access.Access.Grant;
+import dev.millrace.broker.internal.access.Access.Refusal;
+import dev.millrace.broker.internal.access.ClientCertificate;
 import dev.millrace.broker.internal.codec.Packet;
 import dev.millrace.broker.internal.codec.Packet.Filter;
 import dev.millrace.broker.internal.codec.Packet.Will;
@@ -80,6 +82,25 @@ final class SessionLifecycle {
         return online.get(session);
     }
 
+    /** The principal that may resume the session. */
+    String ownerOf(MqttSession session) {
+        Grant grant = access.current(session.latest().principal());
+        return grant == null ? session.latest().principal() : grant.principal();
+    }
+
+    /** Disconnects a client whose JWT or certificate has lapsed since it came in, and says whether it did. */
+    boolean closeIfLapsed(ConnectedClient client) {
+        ClientCertificate certificate = client.connection().certificate();
+        if (certificate != null && certificate.revoked().getAsBoolean()) {
+            client.connection().close(Reason.NOT_AUTHORIZED, Refusal.CERTIFICATE_REVOKED.explanation());
+        } else if (client.expiresAt() != Grant.NEVER && client.expiresAt() <= clock.millis()) {
+            client.connection().close(Reason.NOT_AUTHORIZED, "its JWT has expired");
+        } else {
+            return false;
+        }
+        return true;
+    }
+
     /** Clears a client id for a new connection. Returns the session to resume, if one is left. */
     @Nullable
     MqttSession makeWay(String clientId, boolean cleanStart) {
@@ -155,7 +176,7 @@ final class SessionLifecycle {
         for (MqttSession session : sessions) {
             Grant grant = access.current(session.latest().principal());
             if (grant != null) {
-                session.permit(grant.permissions());
+                session.permit(grant.permissions().forClient(session.clientId()));
                 leaveForbiddenGroups(session);
             }
         }
@@ -166,12 +187,18 @@ final class SessionLifecycle {
                 close(session, Reason.NOT_AUTHORIZED, "its login was deleted");
                 end(session);
             } else if (client != null && client.credential() != grant.credential()) {
-                close(session, Reason.NOT_AUTHORIZED, "its login has a new password");
+                close(session, Reason.NOT_AUTHORIZED, "its login has a new password, or may no longer connect");
             }
         }
+        // A group may have a backlog that a member has only now been allowed.
+        List.copyOf(online.keySet()).stream()
+                .filter(session -> !session.memberships().isEmpty())
+                .map(MqttSession::recipient)
+                .filter(Objects::nonNull)
+                .forEach(Recipient::pump);
     }
 
-    /** A member that may not have all of a group's messages would take them from those that may. */
+    /** Unless its login filters, a member must be allowed all of a group's messages. */
     private void leaveForbiddenGroups(MqttSession session) {
         for (SessionSubscription membership : List.copyOf(session.memberships())) {
             Filter filter = membership.request().filter();
@@ -204,7 +231,10 @@ final class SessionLifecycle {
             return;
         }
         Grant grant = access.current(session.latest().principal());
-        if (grant != null && Router.mayPublish(grant.permissions(), will.topic().name())) {
+        if (grant != null
+                && Router.mayPublish(
+                        grant.permissions().forClient(session.clientId()),
+                        will.topic().name())) {
             router.publishWill(
                     new ApplicationMessage(
                             clock.millis(),

@@ -67,7 +67,8 @@ final class SessionOpener {
             throw new ProtocolException(Reason.QUOTA_EXCEEDED, SessionMemory.FULL);
         }
         checkOwner(known, grant);
-        checkWill(connect.will(), grant.permissions(), claimed);
+        Permissions permissions = grant.permissions().forClient(clientId);
+        checkWill(connect.will(), permissions, claimed);
         Integer imposedKeepAlive = imposedKeepAlive(connect);
         int aliases = state.memory().isRoomy() ? PacketDecoder.TOPIC_ALIASES : 0;
         Welcome welcome = new Welcome(
@@ -91,7 +92,7 @@ final class SessionOpener {
                 claimed.address(),
                 connect.sessionExpirySeconds(),
                 connect.will()));
-        session.permit(grant.permissions());
+        session.permit(permissions);
 
         if (wasJournaled || session.isJournaled()) {
             connection.outbox().holdUntilSynced();
@@ -107,6 +108,7 @@ final class SessionOpener {
                 keepAlive,
                 connect.capacity(),
                 grant.credential(),
+                grant.expiresAt(),
                 clock.instant(),
                 replies);
     }
@@ -129,10 +131,10 @@ final class SessionOpener {
     }
 
     @SuppressWarnings("ReferenceEquality")
-    private static void checkOwner(@Nullable MqttSession known, Grant grant) {
+    private void checkOwner(@Nullable MqttSession known, Grant grant) {
         if (known != null
                 && grant.permissions() != Permissions.UNRESTRICTED
-                && !known.latest().principal().equals(grant.principal())) {
+                && !lifecycle.ownerOf(known).equals(grant.principal())) {
             throw new ProtocolException(
                     Reason.NOT_AUTHORIZED,
                     "the client id belongs to another login's session. Use another id, or have the operator end that session (DELETE under /api/broker/clients)");
@@ -152,7 +154,7 @@ final class SessionOpener {
                     topicFlaw != null ? Reason.TOPIC_NAME_INVALID : Reason.PAYLOAD_FORMAT_INVALID,
                     "in its will, " + flaw);
         }
-        if (!Router.mayPublish(permissions, topic)) {
+        if (!permissions.filters() && !Router.mayPublish(permissions, topic)) {
             events.authorizationFailed(claimed, LifecycleEvents.Action.PUBLISH, topic, permissions);
             throw new ProtocolException(
                     Reason.NOT_AUTHORIZED, "its will's topic " + quote(topic) + " is outside its rules");

@@ -20,6 +20,13 @@ public final class Drops {
     }
 
     /** {@code where} is the client, shared subscription or topic concerned. */
+    /** A message is outside a subscriber's rules. For a login that filters, that is routine and no loss. */
+    public void countWithheld(MqttSession subscriber) {
+        if (!subscriber.permissions().filters()) {
+            count(Drop.NOT_AUTHORIZED, 1, subscriber.clientId());
+        }
+    }
+
     public void count(Drop reason, long messages, String where) {
         Tally tally = tallies.computeIfAbsent(reason, unused -> new Tally());
         tally.total += messages;

@@ -17,6 +17,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -155,6 +156,7 @@ public final class MqttSession implements LogReferrer {
 
     public void permit(Permissions permissions) {
         this.permissions = permissions;
+        memberships.forEach(member -> Objects.requireNonNull(member.group()).reconsider(member));
     }
 
     public @Nullable Recipient recipient() {

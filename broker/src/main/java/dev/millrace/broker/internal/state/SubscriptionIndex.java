@@ -45,7 +45,7 @@ public final class SubscriptionIndex {
         if (group == null) {
             tree.add(filter.topics(), subscription);
         } else {
-            group.members().add(subscription);
+            group.add(subscription);
             session.memberships.add(subscription);
         }
         count++;
@@ -81,8 +81,8 @@ public final class SubscriptionIndex {
             return;
         }
         subscription.session().memberships.remove(subscription);
-        group.members().remove(subscription);
-        if (group.members().isEmpty()) {
+        group.remove(subscription);
+        if (group.isEmpty()) {
             groups.remove(filter);
             tree.remove(filter.topics(), group);
             queues.remove(group.queue().key());

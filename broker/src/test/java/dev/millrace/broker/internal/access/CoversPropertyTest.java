@@ -33,9 +33,12 @@ class CoversPropertyTest {
             List<String> rules = Stream.generate(() -> filter(random))
                     .limit(random.nextInt(12))
                     .toList();
-            TopicRules permissions = new Rules(rules, rules).expand("plug", "homeassistant");
+            List<String> denials = round % 4 == 0 ? List.of(filter(random)) : List.of();
+            TopicRules permissions = new Rules(new RuleLists(rules, rules, denials, denials), RuleLists.NONE, false)
+                    .expand("plug", "homeassistant");
             BitSet inside = new BitSet();
             rules.forEach(rule -> inside.or(matchedBy(rule)));
+            denials.forEach(denial -> inside.andNot(matchedBy(denial)));
 
             for (int i = 0; i < 30; i++) {
                 String filter = filter(random);

@@ -6,9 +6,11 @@ import static dev.millrace.broker.internal.access.Access.Refusal.BUSY;
 import static dev.millrace.broker.internal.access.LoginFailuresTest.address;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.broker.internal.access.Access.Grant;
 import dev.millrace.broker.internal.access.Access.Verdict;
+import dev.millrace.core.internal.InvalidInputException;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.time.Instant;
@@ -17,6 +19,8 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Drives the slow work by hand, so that each test can count the checks that something takes. */
 class LoginsTest {
@@ -27,8 +31,11 @@ class LoginsTest {
 
     private Instant now = Instant.EPOCH;
     private final List<PasswordHash> rehashed = new ArrayList<>();
-    private final Logins logins =
-            new Logins(new Users("admin:root", false), () -> now, (login, hash) -> rehashed.add(hash));
+    private final Logins logins = new Logins(
+            new AccessSettings("admin:root", false, null, false, null),
+            "homeassistant",
+            () -> now,
+            (login, hash) -> rehashed.add(hash));
 
     private static Login login(String name, PasswordHash hash) {
         return new Login("id-" + name, name, hash, 1, TopicRules.NONE);
@@ -94,7 +101,7 @@ class LoginsTest {
         logins.workOnce();
         logins.put(new Login("another-id", "plug", IMPORTED, 1, TopicRules.NONE));
 
-        assertThat(waiting).isCompletedWithValue(BAD_USERNAME_OR_PASSWORD);
+        assertThat(logins.confirm(waiting.join())).isEqualTo(BAD_USERNAME_OR_PASSWORD);
         assertThat(logins.current("login:id-plug")).isNull();
     }
 
@@ -189,6 +196,102 @@ class LoginsTest {
         assertThat(verdict("plug", "secret", 1)).isInstanceOf(Grant.class);
         assertThat(held.join()).isEqualTo(BAD_USERNAME_OR_PASSWORD);
         assertThat(System.nanoTime() - started).isGreaterThanOrEqualTo(1_000_000_000L);
+    }
+
+    /** Asks, and does all the work that is due. */
+    private CompletableFuture<Verdict> settled(String name, String password, int from) {
+        CompletableFuture<Verdict> verdict = ask(name, password, from);
+        pass(0);
+        return verdict;
+    }
+
+    private void pass(long millis) {
+        now = now.plusMillis(millis);
+        for (boolean more = true; more; ) {
+            more = logins.workOnce();
+        }
+    }
+
+    @Test
+    void aGeneratedPasswordTakesNoSlowCheckAndIsNeverLimited() {
+        PasswordHash.Generated generated = PasswordHash.generate();
+        logins.put(login("plug", PasswordHash.stored(generated.hash().encoded())));
+
+        IntStream.range(0, 20)
+                .forEach(i -> assertThat(isIn(settled("plug", "guess-" + i, 1))).isFalse());
+
+        assertThat(ask("plug", generated.password(), 1)).matches(LoginsTest::isIn);
+        assertThat(rehashed).isEmpty();
+        assertThatThrownBy(() -> PasswordHash.parse(generated.hash().encoded()))
+                .isInstanceOf(InvalidInputException.class);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"plug, secret, true", "plug, secret, false", "admin, root, true"})
+    void aGuesserWhoDoesNotWaitGetsOneCheckEveryFourSeconds(String name, String password, boolean remembered) {
+        logins.put(login("plug", IMPORTED));
+        logins.put(login("lamp", IMPORTED));
+        if (remembered) {
+            assertThat(settled(name, password, 2)).matches(LoginsTest::isIn);
+        }
+
+        List<CompletableFuture<Verdict>> burst = IntStream.range(0, 40)
+                .mapToObj(i -> ask(name, i == 20 ? password : "guess-" + i, 1))
+                .toList();
+        pass(0);
+        assertThat(List.of(settled(name, password, 3), settled("lamp", "secret", 1)))
+                .allMatch(LoginsTest::isIn);
+        pass(GuessLimit.TURN_MILLIS);
+        assertThat(burst).noneMatch(LoginsTest::isIn);
+
+        CompletableFuture<Verdict> next = settled(name, password, 1);
+        CompletableFuture<Verdict> behindIt = settled(name, password, 1);
+        pass(GuessLimit.TURN_MILLIS - 1);
+        assertThat(next).isNotDone();
+        pass(1);
+        assertThat(List.of(next, behindIt)).map(LoginsTest::isIn).containsExactly(true, false);
+    }
+
+    @Test
+    void oneDeviceWithAnOldPasswordSlowsThoseThatShareItsLoginOnlyForAMinute() {
+        logins.put(login("fleet", IMPORTED));
+        for (int second = 0; second < 70; second++) {
+            assertThat(isIn(settled("fleet", "outdated", 1))).isFalse();
+            pass(1000);
+        }
+        assertThat(List.of(settled("fleet", "secret", 1), settled("fleet", "secret", 1)))
+                .allMatch(LoginsTest::isIn);
+
+        logins.put(new Login("id-fleet", "fleet", PasswordHash.of("outdated".getBytes(UTF_8)), 2, TopicRules.NONE));
+        assertThat(settled("fleet", "outdated", 1))
+                .as("once that is the password")
+                .matches(LoginsTest::isIn);
+    }
+
+    @Test
+    void newSettingsWithdrawOnlyTheGrantsThatTheyChange() {
+        logins.configure(new AccessSettings("admin:root,kept:same,gone:x", true, null, false, null));
+        List<Verdict> before = List.of(
+                verdict("kept", "same", 1), verdict("admin", "root", 1), verdict("gone", "x", 1), verdict("", "", 1));
+
+        logins.configure(new AccessSettings("admin:new,kept:same", false, null, false, null));
+
+        assertThat(before)
+                .map(grant -> logins.confirm(grant) instanceof Grant)
+                .containsExactly(true, false, false, false);
+    }
+
+    @Test
+    void anonymousClientsHaveTheirLoginsRulesAndWithoutItStayOut() {
+        logins.configure(new AccessSettings("", true, "guest", false, null));
+        logins.put(login("guest", IMPORTED));
+        Grant anonymous = (Grant) verdict("", "", 1);
+        assertThat(anonymous).isEqualTo(new Grant("anonymous", null, 0, TopicRules.NONE));
+
+        logins.remove("guest");
+
+        assertThat(verdict("", "", 1)).isEqualTo(ANONYMOUS_NOT_ALLOWED);
+        assertThat(logins.confirm(anonymous)).isNotInstanceOf(Grant.class);
     }
 
     @Test

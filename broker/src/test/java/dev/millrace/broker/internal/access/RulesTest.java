@@ -118,4 +118,18 @@ class RulesTest {
         assertThat(allowed).isEqualTo(rounds);
         assertThat(allocated).as("less than a byte a round").isLessThan(rounds);
     }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"+", "#", "a/b", "a+", "$SYS"})
+    void anOddClientIdIsGrantedNothingAndEscapesNoDenial(String id) {
+        List<String> rules = List.of("%c/#", "open/#");
+        Permissions permissions = new Rules(
+                        new RuleLists(rules, rules, List.of("open/own/%c"), List.of()), RuleLists.NONE, false)
+                .expand("plug", "homeassistant")
+                .forClient(id);
+
+        assertThat(List.of("a/b/c", "a", "$SYS/x", "%c/x", "open/own/" + id.replaceAll("[+#]", "x")))
+                .noneMatch(permissions::mayPublish);
+        assertThat(permissions.mayPublish("open/x")).isTrue();
+    }
 }

@@ -70,8 +70,10 @@ class UsersTest {
         Grant anonymous = (Grant) connect(users, null, null);
         Users nobody = new Users("", false);
 
-        assertThat(nobody.current(named.principal())).isEqualTo(named);
-        assertThat(nobody.current(anonymous.principal())).isEqualTo(anonymous);
+        assertThat(nobody.current(named.principal()))
+                .isEqualTo(new Grant(named.principal(), "anonymous", Grant.WITHDRAWN, Permissions.UNRESTRICTED));
+        assertThat(nobody.current(anonymous.principal()))
+                .isEqualTo(new Grant(anonymous.principal(), null, Grant.WITHDRAWN, Permissions.UNRESTRICTED));
         assertThat(nobody.current("login:deleted")).isNull();
         assertThat(nobody.admitsNobody()).isTrue();
         assertThat(users.admitsNobody()).isFalse();

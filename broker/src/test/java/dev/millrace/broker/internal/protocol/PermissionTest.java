@@ -6,6 +6,7 @@ import dev.millrace.broker.internal.access.Access;
 import dev.millrace.broker.internal.access.Access.Grant;
 import dev.millrace.broker.internal.access.Access.Verdict;
 import dev.millrace.broker.internal.access.ConnectRequest;
+import dev.millrace.broker.internal.access.RuleLists;
 import dev.millrace.broker.internal.access.Rules;
 import dev.millrace.broker.internal.access.Users;
 import dev.millrace.broker.internal.simulation.Hello;
@@ -25,6 +26,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -221,6 +223,94 @@ class PermissionTest {
         assertThat(broker.connect(Hello.v5("plug-1").persistent()).connAck().sessionPresent())
                 .as("an unrestricted client may")
                 .isTrue();
+    }
+
+    private SimulatedClient filtering(String name, String... subscribe) {
+        RuleLists lists = new RuleLists(List.of(), List.of(subscribe), List.of(), List.of("+/secret"));
+        logins.grants.put(name, new Grant(name, name, 1, new Rules(lists, RuleLists.NONE, true).expand(name, "ha")));
+        return broker.connect(Hello.v5(name).login(name, "secret").persistent().will("boiler/set", "on"));
+    }
+
+    @Test
+    void aLoginThatFiltersIsSentWhatItMayReadAndNothingCountsAsLost() {
+        List.of("a/retained", "a/secret", "b/retained").forEach(topic -> operator.retain(topic, topic, 1));
+        SimulatedClient reader = filtering("reader", "a/#");
+        assertThat(reader.subscribe("#", 1)).isEqualTo(1);
+        List.of("a/live", "a/secret", "b/live").forEach(topic -> operator.publish(topic, topic, 0));
+        assertThat(reader.payloads()).containsExactly("a/retained", "a/live");
+
+        reader.drop();
+        List.of("a/queued", "a/secret", "b/queued").forEach(topic -> operator.publish(topic, topic, 1));
+        broker.crashAndRestart();
+
+        assertThat(filtering("reader", "a/#").payloads()).containsExactly("a/queued");
+        assertThat(broker.dropped(Drop.NOT_AUTHORIZED)).isZero();
+        assertThat(broker.loggedPayloads()).as("its will").doesNotContain("on");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, true", "1, true", "2, true", "1, false"})
+    void eachMessageOfAGroupGoesToOneMemberThatMayReadIt(int qos, boolean withFullMember) {
+        List<SimulatedClient> members =
+                List.of(filtering("a", "a/#", "both/#"), filtering("b", "b/#", "both/#"), operator);
+        members.subList(0, withFullMember ? 3 : 2).forEach(member -> member.subscribe("$share/g/#", qos));
+        List<String> topics = IntStream.range(0, 40)
+                .mapToObj(i -> List.of("a/", "b/", "both/", "both/", "c/").get(i % 5) + i)
+                .toList();
+
+        topics.forEach(topic -> operator.publish(topic, topic, qos));
+
+        List<List<String>> got = members.stream().map(SimulatedClient::payloads).toList();
+        assertThat(got.get(0)).isNotEmpty().allMatch(topic -> topic.matches("(a|both)/.*"));
+        assertThat(got.get(1)).isNotEmpty().allMatch(topic -> topic.matches("(b|both)/.*"));
+        assertThat(got.stream().flatMap(List::stream))
+                .containsExactlyInAnyOrderElementsOf(topics.stream()
+                        .filter(topic -> withFullMember || !topic.startsWith("c"))
+                        .toList());
+    }
+
+    @Test
+    void aMemberThatFiltersNeitherTakesNorWaitsBehindWhatIsKeptForAnAbsentOne() {
+        SimulatedClient full = broker.connect(Hello.v5("full").persistent());
+        full.subscribe("$share/g/#", 1);
+        full.drop();
+        operator.publish("b/1", "before", 1);
+        SimulatedClient partial = filtering("a", "a/#");
+        partial.subscribe("$share/g/#", 1);
+        operator.publish("b/2", "after", 1);
+        operator.publish("a/1", "its own", 1);
+        assertThat(partial.payloads()).containsExactly("its own");
+
+        broker.crashAndRestart();
+
+        assertThat(filtering("a", "a/#").payloads()).doesNotContain("before", "after");
+        assertThat(broker.connect(Hello.v5("full").persistent()).payloads()).containsExactly("before", "after");
+    }
+
+    @Test
+    void theClientIdIsFilledInAgainAfterAnEditAndForAWill() {
+        edit(1, "dev/%c/#");
+        SimulatedClient plug = broker.connect(plug().will("dev/plug-1/online", "false"));
+
+        edit(1, "dev/%c/#", "other");
+
+        assertThat(List.of("dev/plug-1/a", "dev/plug-2/a"))
+                .map(topic -> plug.publish(topic, "1", 1))
+                .containsExactly(0, NOT_AUTHORIZED);
+        plug.drop();
+        broker.pass(Duration.ofSeconds(1));
+        assertThat(broker.loggedPayloads()).containsExactly("1", "false");
+    }
+
+    @Test
+    void aClientIsDisconnectedWhenItsGrantExpires() {
+        logins.grants.compute("plug", (name, grant) -> grant.until(broker.clock.millis() + 10_000));
+        SimulatedClient plug = broker.connect(plug());
+
+        broker.pass(Duration.ofSeconds(9));
+        assertThat(plug.isClosed()).isFalse();
+        broker.pass(Duration.ofSeconds(1));
+        assertThat(plug.disconnectCode()).isEqualTo(NOT_AUTHORIZED);
     }
 
     @Test

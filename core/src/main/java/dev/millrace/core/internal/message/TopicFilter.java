@@ -86,6 +86,34 @@ public final class TopicFilter {
         return from > topic.length();
     }
 
+    /** Whether some topic matches both. */
+    public boolean overlaps(TopicFilter other) {
+        if (hidesFrom(other) || other.hidesFrom(this)) {
+            return false;
+        }
+        for (int i = 0; i < Math.max(levels.size(), other.levels.size()); i++) {
+            String mine = i < levels.size() ? levels.get(i) : null;
+            String theirs = i < other.levels.size() ? other.levels.get(i) : null;
+            if (ANY_LEVELS.equals(mine) || ANY_LEVELS.equals(theirs)) {
+                // "+" and "/#" would meet only in the empty text, which is no topic.
+                return i != 1
+                        || (mine != null && theirs != null)
+                        || !(text.startsWith("/") || other.text.startsWith("/"));
+            }
+            if (mine == null
+                    || theirs == null
+                    || !(mine.equals(theirs) || mine.equals(ONE_LEVEL) || theirs.equals(ONE_LEVEL))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** A first level that starts with $ is matched by no wildcard [MQTT-4.7.2-1]. */
+    private boolean hidesFrom(TopicFilter other) {
+        return text.startsWith("$") && (other.text.startsWith(ONE_LEVEL) || other.text.startsWith(ANY_LEVELS));
+    }
+
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof TopicFilter filter && text.equals(filter.text);

@@ -21,7 +21,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The text of a PEM file. Whatever stands between its blocks, such as OpenSSL's notes or a BOM, is ignored. */
-record PemFile(Path path, String text) {
+public record PemFile(Path path, String text) {
     /** A system's whole bundle of authorities is about a twentieth of this. */
     private static final int MAX_BYTES = 4 << 20;
 
@@ -29,7 +29,13 @@ record PemFile(Path path, String text) {
             Pattern.compile("-----BEGIN ([A-Z0-9 ]{1,40})-----((?:[^-]++|-(?!----))*+)-----END \\1-----");
 
     /** What stands between one BEGIN and END line. */
-    record Block(String label, String body) {
+    public record Block(String label, String body) {
+        /** The block alone, as a file would have it. */
+        public String text() {
+            return "-----BEGIN " + label + "-----\n" + Base64.getMimeEncoder().encodeToString(bytes()) + "\n-----END "
+                    + label + "-----\n";
+        }
+
         /** @throws IllegalArgumentException if it is not Base64 */
         byte[] bytes() {
             // Lines with a colon are the headers of an encrypted key.
@@ -54,7 +60,12 @@ record PemFile(Path path, String text) {
         }
     }
 
-    List<Block> blocks(String labelEnding) {
+    /** As they are in the file, for one that may be in another format. */
+    public byte[] bytes() {
+        return text.getBytes(ISO_8859_1);
+    }
+
+    public List<Block> blocks(String labelEnding) {
         return BLOCK.matcher(text)
                 .results()
                 .map(match -> new Block(match.group(1), match.group(2)))
@@ -67,9 +78,7 @@ record PemFile(Path path, String text) {
         if (blocks.isEmpty()) {
             throw invalid("holds no certificate. It must be PEM, with a BEGIN CERTIFICATE and an END line.", null);
         }
-        if (text.lastIndexOf("-----BEGIN") > text.lastIndexOf("-----END")) {
-            throw invalid("is cut short: its last block has no END line. Copy the file again.", null);
-        }
+        requireWhole();
         try {
             CertificateFactory factory = CertificateFactory.getInstance("X.509");
             List<X509Certificate> certificates = new ArrayList<>();
@@ -83,7 +92,13 @@ record PemFile(Path path, String text) {
         }
     }
 
-    InvalidInputException invalid(String problem, @Nullable Throwable cause) {
+    void requireWhole() {
+        if (text.lastIndexOf("-----BEGIN") > text.lastIndexOf("-----END")) {
+            throw invalid("is cut short: its last block has no END line. Copy the file again.", null);
+        }
+    }
+
+    public InvalidInputException invalid(String problem, @Nullable Throwable cause) {
         return new InvalidInputException(path + " " + problem, cause);
     }
 

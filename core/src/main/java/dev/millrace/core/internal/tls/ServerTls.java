@@ -22,7 +22,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class ServerTls implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ServerTls.class);
-    private static final int CHECK_SECONDS = 2;
+    static final int CHECK_SECONDS = 2;
 
     private record Contents(PemFile certificate, PemFile key, List<PemFile> clientAuthorities) {}
 

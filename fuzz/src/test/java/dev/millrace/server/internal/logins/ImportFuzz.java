@@ -22,8 +22,8 @@ public final class ImportFuzz {
 
     private static Object outcome(String passwords, String acl) {
         try {
-            return new MosquittoImport(passwords, acl.isEmpty() ? null : acl, null)
-                    .read("homeassistant", Instant.EPOCH).logins().stream()
+            return new MosquittoImport(passwords, acl.isEmpty() ? null : acl, null, null)
+                    .read("homeassistant", Instant.EPOCH, name -> false).logins().stream()
                             .map(login -> List.of(login.name(), login.rules()))
                             .toList();
         } catch (InvalidInputException refusal) {

@@ -44,7 +44,7 @@ final class Banner {
                     .append("  MILLRACE_BROKER_ALLOW_ANONYMOUS=true ")
                     .append(line("serve", flags))
                     .append('\n');
-        } else if (settings.broker().allowAnonymous()) {
+        } else if (settings.broker().access().isOpen()) {
             text.append("\nAnonymous access is on: whoever reaches a listener may publish and read everything.\n");
         }
         text.append("\nTry it:\n");
@@ -54,7 +54,7 @@ final class Banner {
                     .append(Node.reachable(plain).getHostString())
                     .append(" -p ")
                     .append(plain.getPort())
-                    .append(settings.broker().allowAnonymous() ? "" : " -u USER -P PASSWORD")
+                    .append(settings.broker().access().isOpen() ? "" : " -u USER -P PASSWORD")
                     .append(" -q 1 -t kitchen/temperature -m 21.5\n");
         }
         if (settings.history().enabled()) {

@@ -1,7 +1,10 @@
 package dev.millrace.server.internal.cli;
 
+import dev.millrace.broker.internal.access.Logins;
 import dev.millrace.broker.internal.listener.ListenerSettings;
+import dev.millrace.broker.internal.listener.ServerTlsFiles;
 import dev.millrace.core.internal.Printable;
+import dev.millrace.core.internal.tls.Revocations;
 import dev.millrace.core.internal.tls.ServerTls;
 import dev.millrace.server.internal.command.NodeOptions;
 import dev.millrace.server.internal.integrations.Check;
@@ -25,6 +28,14 @@ final class CheckCommand implements Callable<Integer> {
     @Mixin
     private NodeOptions options = new NodeOptions();
 
+    private static void check(ServerTlsFiles tls) {
+        ServerTls.watch(tls.certFile(), tls.keyFile(), tls.clientCaFile(), renewed -> {})
+                .close();
+        if (tls.crlFile() != null && tls.clientCaFile() != null) {
+            Revocations.follow(tls.crlFile(), tls.clientCaFile()).close();
+        }
+    }
+
     @Override
     public Integer call() {
         Settings settings = options.settings();
@@ -33,8 +44,8 @@ final class CheckCommand implements Callable<Integer> {
                         settings.broker().listeners().values().stream().map(ListenerSettings::tls))
                 .filter(Objects::nonNull)
                 .distinct()
-                .forEach(tls -> ServerTls.watch(tls.certFile(), tls.keyFile(), tls.clientCaFile(), renewed -> {})
-                        .close());
+                .forEach(CheckCommand::check);
+        Logins.checkKeys(settings.broker().access());
         Probes probes = new Probes(settings);
         PrintWriter out = spec.commandLine().getOut();
         out.println("settings: ok");

@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.broker.internal.access.Access;
 import dev.millrace.broker.internal.access.Access.Grant;
 import dev.millrace.broker.internal.access.Access.Verdict;
+import dev.millrace.broker.internal.access.AccessSettings;
 import dev.millrace.broker.internal.access.ConnectRequest;
 import dev.millrace.broker.internal.access.Logins;
 import dev.millrace.broker.internal.access.Permissions;
@@ -45,6 +46,10 @@ public final class OperatorAccess implements Access {
     Permissions permissionsOf(String login) {
         Grant grant = logins.grantOf(login);
         return grant == null ? null : grant.permissions();
+    }
+
+    AccessSettings settings() {
+        return logins.settings();
     }
 
     boolean admitsNobody() {

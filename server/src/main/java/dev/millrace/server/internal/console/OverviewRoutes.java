@@ -20,6 +20,7 @@ import java.time.InstantSource;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** What the node is and how it is doing, in one reply. A caller gets rates from the counters of two. */
 final class OverviewRoutes implements Routes {
@@ -39,6 +40,7 @@ final class OverviewRoutes implements Routes {
             Instant startedAt,
             Map<String, String> listeners,
             boolean allowAnonymous,
+            @Nullable String anonymousLogin,
             boolean admitsNobody,
             String discoveryPrefix,
             String history,
@@ -102,7 +104,8 @@ final class OverviewRoutes implements Routes {
                 clock.instant(),
                 started,
                 addresses,
-                settings.broker().allowAnonymous(),
+                access.settings().allowAnonymous(),
+                access.settings().anonymousLogin(),
                 access.admitsNobody(),
                 settings.broker().discoveryPrefix(),
                 history(),

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.broker.internal.access.Permissions;
 import dev.millrace.broker.internal.access.Rules;
+import dev.millrace.broker.internal.access.TopicRules;
 import dev.millrace.core.internal.Printable;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.TopicFilter;
@@ -70,13 +71,21 @@ final class RefusalRoutes implements Routes {
         String action = details.path("action").asString("connect");
         String topic = details.path("topic").stringValueOpt().orElse(null);
         String login = event.client().username();
-        Permissions permissions = login == null ? null : access.permissionsOf(login);
+        Permissions unbound = login == null ? null : access.permissionsOf(login);
+        String clientId = event.client().id();
+        Permissions permissions = unbound == null || clientId == null ? unbound : unbound.forClient(clientId);
         String rule = topic == null || permissions == null ? null : ruleFor(action, topic);
         boolean allowed = rule != null
                 && permissions != null
                 && (action.equals("publish")
                         ? permissions.mayPublish(rule)
                         : permissions.maySubscribe(TopicFilter.parse(rule)));
+        if (rule != null
+                && permissions instanceof TopicRules rules
+                && !allowed
+                && rules.denies(action.equals("publish"), TopicFilter.parse(rule))) {
+            rule = null;
+        }
         String reason = details.path(details.has("explanation") ? "explanation" : "reason")
                 .stringValueOpt()
                 .orElse(null);

@@ -10,7 +10,7 @@ public record DeclaredRoute(
     static DeclaredRoute of(Endpoint endpoint) {
         Roles roles = endpoint.metadata(Roles.class);
         Allow allow = roles == null ? null : Allow.among(roles.getRoles()).orElse(null);
-        return new DeclaredRoute(endpoint.method.name(), endpoint.path, allow);
+        return new DeclaredRoute(endpoint.method.name(), endpoint.path.replaceAll("<(\\w+)>", "{$1}"), allow);
     }
 
     /** As in {@code GET /healthz}. */

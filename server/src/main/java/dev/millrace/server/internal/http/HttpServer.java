@@ -25,6 +25,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Serves every feature's routes, each to the roles that it allows. */
 public final class HttpServer implements AutoCloseable {
+    /** What is posted under this path is read with no thread waiting. */
+    public static final String PUBLISH = "/publish/";
+
     private static final int MAX_THREADS = 32;
     private static final int MAX_THREADS_FOR_BODIES = 24;
     private static final int MAX_CONNECTIONS = 1000;
@@ -76,6 +79,7 @@ public final class HttpServer implements AutoCloseable {
     private static QoSHandler queueForBodies() {
         QoSHandler queue = new QoSHandler();
         queue.includeMethod("POST", "PUT", "PATCH");
+        queue.excludePath(PUBLISH + "*");
         queue.setMaxRequestCount(MAX_THREADS_FOR_BODIES);
         return queue;
     }

@@ -4,86 +4,71 @@ import static dev.millrace.core.internal.Printable.quote;
 import static dev.millrace.core.internal.message.TopicFilter.ANY_LEVELS;
 import static dev.millrace.core.internal.message.TopicFilter.ONE_LEVEL;
 
+import dev.millrace.broker.internal.access.Rules;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.message.TopicFilter;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A {@code topic} or {@code pattern} line of Mosquitto's ACL file. One that neither reads nor writes denies. */
-record AclLine(int number, boolean isPattern, boolean reads, boolean writes, TopicFilter filter) {
-    private static final String USER = "%u";
-    private static final String CLIENT_ID = "%c";
+record AclLine(boolean isPattern, boolean reads, boolean writes, TopicFilter filter) {
+    private static final Pattern PERCENT = Pattern.compile("%[uc]?");
+    private static final TopicFilter BRIDGE_STATES = TopicFilter.parse("$SYS/broker/connection/+/state");
+    private static final int BRIDGE_LEVEL = 3;
 
     /** Reads what follows the keyword. A topic may hold spaces only if an access word comes before it. */
-    static AclLine parse(int number, boolean isPattern, String rest) {
+    static AclLine parse(boolean isPattern, String rest) {
         String[] words = rest.split("\\s+", 2);
         String access = words.length == 1 ? "readwrite" : words[0];
         if (!List.of("read", "write", "readwrite", "deny").contains(access)) {
             throw new InvalidInputException("expected read, write, readwrite or deny, but found " + quote(access));
         }
         TopicFilter filter = TopicFilter.parse(words[words.length - 1]);
-        return new AclLine(number, isPattern, access.startsWith("read"), access.endsWith("write"), filter);
+        return new AclLine(isPattern, access.startsWith("read"), access.endsWith("write"), filter);
     }
 
     boolean denies() {
         return !reads && !writes;
     }
 
-    /** Why it cannot be known which topics this line means for a user, or null if it can. */
+    /** Mosquitto skips such a pattern for an anonymous client. */
+    boolean needsName() {
+        return isPattern && filter.toString().contains(Rules.NAME);
+    }
+
+    /** The line's topics as a rule. The name is written out, so that no name is refused for the topics it would reach. */
+    String ruleFor(String user) {
+        return PERCENT.matcher(filter.toString()).replaceAll(found -> {
+            if (isPattern && found.group().equals(Rules.CLIENT_ID)) {
+                return Rules.CLIENT_ID;
+            }
+            return Matcher.quoteReplacement(
+                    Rules.literal(isPattern && found.group().equals(Rules.NAME) ? user : found.group()));
+        });
+    }
+
+    /** Whatever its ACL says, Mosquitto lets a client write nothing under $SYS and $share but a bridge's state. */
     @Nullable
-    String uncertainty() {
-        if (filter.levels().stream().noneMatch(this::isUncertain)) {
-            return null;
+    String publishRuleFor(String user) {
+        TopicFilter rule = TopicFilter.parse(ruleFor(user));
+        if (!rule.toString().startsWith("$SYS") && !rule.toString().startsWith("$share")) {
+            return rule.toString();
         }
-        return filter.toString().contains(CLIENT_ID)
-                ? "a rule cannot depend on the client id (%c)"
-                : "Mosquitto's releases differ on a %u that is only part of a level";
+        List<String> levels = rule.levels();
+        String bridge = levels.size() > BRIDGE_LEVEL + 1 ? levels.get(BRIDGE_LEVEL) : ONE_LEVEL;
+        return rule.overlaps(BRIDGE_STATES) ? BRIDGE_STATES.toString().replace(ONE_LEVEL, bridge) : null;
     }
 
-    private boolean isUncertain(String level) {
-        return isPattern && (level.contains(CLIENT_ID) || (level.contains(USER) && !level.equals(USER)));
-    }
-
-    /** The filter's levels for one user. From an uncertain level on, they match anything that it could stand for. */
-    List<String> levelsFor(String user) {
-        List<String> levels = new ArrayList<>();
-        for (String level : filter.levels()) {
-            if (isUncertain(level)) {
-                levels.add(ANY_LEVELS);
-                break;
-            }
-            levels.add(isPattern && level.equals(USER) ? user : level);
-        }
-        return levels;
-    }
-
-    /** Whether some topic may match both lines, for this user. */
+    /** Whether some topic may match both lines, for this user and whatever client id. */
     boolean overlaps(AclLine other, String user) {
-        List<String> mine = levelsFor(user);
-        List<String> theirs = other.levelsFor(user);
-        if (hidesFrom(mine.get(0), other) || hidesFrom(theirs.get(0), this)) {
-            return false;
-        }
-        for (int i = 0; i < Math.max(mine.size(), theirs.size()); i++) {
-            String one = i < mine.size() ? mine.get(i) : null;
-            String another = i < theirs.size() ? theirs.get(i) : null;
-            if (ANY_LEVELS.equals(one) || ANY_LEVELS.equals(another)) {
-                return true;
-            }
-            if (one == null || another == null) {
-                return false;
-            }
-            if (!one.equals(another) && !one.equals(ONE_LEVEL) && !another.equals(ONE_LEVEL)) {
-                return false;
-            }
-        }
-        return true;
+        return reach(user).overlaps(other.reach(user));
     }
 
-    /** A first level that starts with $ is matched by no wildcard [MQTT-4.7.2-1]. */
-    private static boolean hidesFrom(String firstLevel, AclLine other) {
-        return firstLevel.startsWith("$")
-                && List.of(ONE_LEVEL, ANY_LEVELS).contains(other.filter.levels().get(0));
+    private TopicFilter reach(String user) {
+        String rule = ruleFor(user);
+        int id = isPattern ? rule.indexOf(Rules.CLIENT_ID) : -1;
+        return TopicFilter.parse(id < 0 ? rule : rule.substring(0, rule.lastIndexOf('/', id) + 1) + ANY_LEVELS);
     }
 }

@@ -2,19 +2,13 @@ package dev.millrace.server.internal.logins;
 
 import static dev.millrace.core.internal.Printable.quote;
 
+import dev.millrace.broker.internal.access.RuleLists;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.Printable;
-import dev.millrace.server.internal.Failures;
 import dev.millrace.server.internal.command.NodeClient;
 import dev.millrace.server.internal.command.NodeOptions;
 import dev.millrace.server.internal.command.TextTable;
 import dev.millrace.server.internal.store.ControlStore;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.List;
@@ -38,7 +32,7 @@ public final class LoginCommand {
     void add(@Parameters(paramLabel = "NAME") String name, @Mixin LoginOptions options, @Mixin NodeOptions node) {
         LoginEdit edit = options.edit(name, true);
         node.dataDirectory().create();
-        report("Added", manage(node, logins -> logins.add(edit)), edit, options);
+        report("Added", manage(node, logins -> logins.add(edit)));
     }
 
     @Command(name = "set", description = "Change a login's rules or password. What is left out stays as it is.")
@@ -48,11 +42,12 @@ public final class LoginCommand {
             @Mixin LoginOptions options,
             @Mixin NodeOptions node) {
         LoginEdit edit = options.edit(name, generate);
-        if (edit.password() == null && !edit.setsRules()) {
+        if (edit.changesNothing()) {
             throw new InvalidInputException(
-                    "Say what to change: --profile, --publish, --subscribe, --new-password or --password-stdin.");
+                    "Say what to change: --profile, --publish, --subscribe, --deny-publish, --deny-subscribe,"
+                            + " --filter-subscriptions, --new-password or --password-stdin.");
         }
-        report("Changed", manage(node, logins -> logins.change(name, edit)), edit, options);
+        report("Changed", manage(node, logins -> logins.change(name, edit)));
     }
 
     @Command(name = "list", description = "Show each login and the topics that it may use.")
@@ -62,8 +57,8 @@ public final class LoginCommand {
             table.add(List.of(
                     login.name(),
                     Objects.requireNonNullElse(login.profile(), "-"),
-                    show(login.expanded().publish()),
-                    show(login.expanded().subscribe())));
+                    publishing(login),
+                    subscribing(login)));
         }
         table.print(spec.commandLine().getOut());
     }
@@ -88,13 +83,18 @@ public final class LoginCommand {
                     @Nullable
                     String profile,
             @Mixin NodeOptions node) {
-        MosquittoImport files = new MosquittoImport(read(passwords), acl == null ? null : read(acl), profile);
-        node.dataDirectory().create();
-        MosquittoImport.Result result = manage(node, logins -> logins.importAll(files));
+        MosquittoImport files = new MosquittoImport(
+                FileLines.textOf(passwords), acl == null ? null : FileLines.textOf(acl), profile, null);
+        MosquittoImport.Result result = importInto(node, files);
         result.notes().forEach(this::say);
         spec.commandLine()
                 .getOut()
                 .println("Imported " + result.imported() + (result.imported() == 1 ? " login." : " logins."));
+    }
+
+    public static MosquittoImport.Result importInto(NodeOptions node, MosquittoImport files) {
+        node.dataDirectory().create();
+        return manage(node, logins -> logins.importAll(files));
     }
 
     private static <T> T manage(NodeOptions node, Function<LoginAdministration, T> work) {
@@ -107,13 +107,13 @@ public final class LoginCommand {
     }
 
     /** The password alone goes to standard output, for a script to take. */
-    private void report(String done, LoginView login, LoginEdit edit, LoginOptions options) {
+    private void report(String done, LoginView login) {
         say(done + " " + quote(login.name()) + ".");
-        say("  publish:   " + show(login.expanded().publish()));
-        say("  subscribe: " + show(login.expanded().subscribe()));
-        if (edit.password() != null && !options.passwordFromInput()) {
+        say("  publish:   " + publishing(login));
+        say("  subscribe: " + subscribing(login));
+        if (login.password() != null) {
             say("Its password, which cannot be shown again:");
-            spec.commandLine().getOut().println(edit.password());
+            spec.commandLine().getOut().println(login.password());
         }
     }
 
@@ -121,28 +121,20 @@ public final class LoginCommand {
         spec.commandLine().getErr().println(Printable.escape(line));
     }
 
-    private static String show(List<String> rules) {
-        return rules.isEmpty() ? "-" : String.join(", ", rules);
+    private static String publishing(LoginView login) {
+        RuleLists more = Objects.requireNonNullElse(login.fallback(), RuleLists.NONE);
+        return show(login.expanded().publish(), login.expanded().denyPublish())
+                + (more.publish().isEmpty() ? "" : "; otherwise " + show(more.publish(), more.denyPublish()));
     }
 
-    /** Counts the bytes as they come, since a pipe states no size. */
-    private static String read(Path file) {
-        try (InputStream in = Files.newInputStream(file)) {
-            byte[] bytes = in.readNBytes(MosquittoImport.MAX_FILE_BYTES + 1);
-            if (bytes.length > MosquittoImport.MAX_FILE_BYTES) {
-                throw new InvalidInputException(
-                        file + " is larger than " + (MosquittoImport.MAX_FILE_BYTES >> 20) + " MiB.");
-            }
-            try {
-                return StandardCharsets.UTF_8
-                        .newDecoder()
-                        .decode(ByteBuffer.wrap(bytes))
-                        .toString();
-            } catch (CharacterCodingException e) {
-                throw new InvalidInputException(Failures.notUtf8(file, bytes), e);
-            }
-        } catch (IOException e) {
-            throw new InvalidInputException("Cannot read " + file + ": " + Failures.reason(e) + ".", e);
-        }
+    private static String subscribing(LoginView login) {
+        RuleLists more = Objects.requireNonNullElse(login.fallback(), RuleLists.NONE);
+        return show(login.expanded().subscribe(), login.expanded().denySubscribe())
+                + (more.subscribe().isEmpty() ? "" : "; otherwise " + show(more.subscribe(), more.denySubscribe()));
+    }
+
+    private static String show(List<String> grants, List<String> denials) {
+        String granted = grants.isEmpty() ? "-" : String.join(", ", grants);
+        return denials.isEmpty() ? granted : granted + " but not " + String.join(", ", denials);
     }
 }

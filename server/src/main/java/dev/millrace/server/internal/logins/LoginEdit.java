@@ -1,15 +1,17 @@
 package dev.millrace.server.internal.logins;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.broker.internal.access.PasswordHash;
 import dev.millrace.broker.internal.access.Profile;
+import dev.millrace.broker.internal.access.RuleLists;
 import dev.millrace.broker.internal.access.Rules;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.settings.InvalidFieldException;
 import java.util.List;
-import java.util.Objects;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -17,24 +19,53 @@ import org.jspecify.annotations.Nullable;
 record LoginEdit(
         @Nullable String name,
         @Nullable String password,
+        boolean generatePassword,
         @Nullable String profile,
         @Nullable List<String> publish,
         @Nullable List<String> subscribe,
+        @Nullable List<String> denyPublish,
+        @Nullable List<String> denySubscribe,
+        @Nullable Boolean filterSubscriptions,
+        @Nullable RuleLists fallback,
         @Nullable String revision) {
 
     static LoginEdit read(Fields fields) {
         LoginEdit edit = new LoginEdit(
                 fields.verbatim("name"),
                 fields.verbatim("password"),
+                fields.bool("generate_password", false),
                 fields.verbatim("profile"),
-                fields.has("publish") ? fields.texts("publish", List.of()) : null,
-                fields.has("subscribe") ? fields.texts("subscribe", List.of()) : null,
+                list(fields, "publish"),
+                list(fields, "subscribe"),
+                list(fields, "deny_publish"),
+                list(fields, "deny_subscribe"),
+                fields.has("filter_subscriptions") ? fields.bool("filter_subscriptions", false) : null,
+                fields.has("fallback") ? fallback(fields.section("fallback")) : null,
                 fields.verbatim("revision"));
         // So that a login can be sent back as it was received.
         fields.ignore("expanded");
         fields.ignore("created_at");
         fields.rejectUnknown();
+        if (edit.generatePassword && edit.password != null) {
+            throw new InvalidFieldException("password", "password: leave it out, or leave out generate_password.");
+        }
         return edit;
+    }
+
+    private static @Nullable List<String> list(Fields fields, String key) {
+        return fields.has(key) ? fields.texts(key, List.of()) : null;
+    }
+
+    private static RuleLists fallback(Fields fields) {
+        Function<String, List<String>> list =
+                key -> blaming("fallback", () -> RuleLists.checked("fallback." + key, fields.texts(key, List.of())));
+        RuleLists lists = new RuleLists(
+                list.apply("publish"),
+                list.apply("subscribe"),
+                list.apply("deny_publish"),
+                list.apply("deny_subscribe"));
+        fields.rejectUnknown();
+        return lists;
     }
 
     /** Marks a complaint, which already names the field, so that a form can show it there. */
@@ -46,7 +77,7 @@ record LoginEdit(
         }
     }
 
-    boolean setsRules() {
+    boolean setsGrants() {
         return profile != null || publish != null || subscribe != null;
     }
 
@@ -54,18 +85,45 @@ record LoginEdit(
         return publish != null && subscribe != null;
     }
 
+    boolean changesNothing() {
+        return password == null
+                && !generatePassword
+                && !setsGrants()
+                && denyPublish == null
+                && denySubscribe == null
+                && filterSubscriptions == null;
+    }
+
     /** A list that is given replaces that list of the profile, or without a profile that of the present rules. */
     Rules rulesOver(Rules present) {
         Rules base = profile == null ? present : namedProfile(profile).rules();
-        Rules publishing = blaming(
-                "publish", () -> new Rules(Objects.requireNonNullElse(publish, base.publish()), base.subscribe()));
-        return subscribe == null ? publishing : blaming("subscribe", () -> new Rules(publishing.publish(), subscribe));
+        RuleLists own = new RuleLists(
+                over("publish", publish, base.publish()),
+                over("subscribe", subscribe, base.subscribe()),
+                over("deny_publish", denyPublish, present.own().denyPublish()),
+                over("deny_subscribe", denySubscribe, present.own().denySubscribe()));
+        return new Rules(
+                own,
+                requireNonNullElse(fallback, remainder(base.fallback())),
+                requireNonNullElse(filterSubscriptions, present.filterSubscriptions()));
+    }
+
+    private static List<String> over(String field, @Nullable List<String> given, List<String> present) {
+        return given == null ? present : blaming(field, () -> RuleLists.checked(field, given));
+    }
+
+    /** Whoever replaces what a login may publish to means all of it, so the fallback adds nothing to that any more. */
+    private RuleLists remainder(RuleLists present) {
+        RuleLists publishing = publish == null ? present : RuleLists.NONE;
+        RuleLists subscribing = subscribe == null ? present : RuleLists.NONE;
+        return new RuleLists(
+                publishing.publish(), subscribing.subscribe(), publishing.denyPublish(), subscribing.denySubscribe());
     }
 
     /** The profile that the rules can still be called by, if any. */
     @Nullable
     String profileOf(Rules rules) {
-        return profile != null && namedProfile(profile).rules().equals(rules) ? profile : null;
+        return profile != null && namedProfile(profile).rules().grantsAs(rules) ? profile : null;
     }
 
     static Profile namedProfile(String name) {
@@ -74,7 +132,7 @@ record LoginEdit(
 
     /** Slow. A password that was left out is refused like an empty one. */
     PasswordHash hashPassword() {
-        byte[] bytes = Objects.requireNonNullElse(password, "").getBytes(UTF_8);
+        byte[] bytes = requireNonNullElse(password, "").getBytes(UTF_8);
         return blaming("password", () -> PasswordHash.of(bytes));
     }
 

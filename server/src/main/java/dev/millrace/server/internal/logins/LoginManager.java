@@ -5,10 +5,10 @@ import static dev.millrace.core.internal.Printable.quote;
 import dev.millrace.broker.internal.access.Login;
 import dev.millrace.broker.internal.access.Logins;
 import dev.millrace.broker.internal.access.PasswordHash;
+import dev.millrace.broker.internal.access.PasswordHash.Generated;
 import dev.millrace.broker.internal.access.Profile;
 import dev.millrace.broker.internal.access.Rules;
 import dev.millrace.broker.internal.access.TopicRules;
-import dev.millrace.broker.internal.access.Users;
 import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.settings.InvalidFieldException;
@@ -19,6 +19,7 @@ import dev.millrace.server.internal.store.ControlStore;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,7 +30,6 @@ public final class LoginManager implements LoginAdministration, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(LoginManager.class);
 
     private final LoginStore store;
-    private final Users users;
     private final String discoveryPrefix;
     private final InstantSource clock;
     private final Logins logins;
@@ -37,10 +37,10 @@ public final class LoginManager implements LoginAdministration, AutoCloseable {
 
     public LoginManager(ControlStore controlStore, MqttSettings settings, InstantSource clock) {
         this.store = new LoginStore(controlStore);
-        this.users = new Users(settings.users(), settings.allowAnonymous());
         this.discoveryPrefix = settings.discoveryPrefix();
         this.clock = clock;
-        this.logins = new Logins(users, clock, this::rehashed);
+        this.logins = new Logins(settings.access(), discoveryPrefix, clock, this::rehashed);
+        store.removed().forEach(logins::remove);
         store.after("", MAX_LOGINS).forEach(this::admit);
     }
 
@@ -52,6 +52,26 @@ public final class LoginManager implements LoginAdministration, AutoCloseable {
     public synchronized void start(Runnable reauthorize) {
         changed = reauthorize;
         logins.start();
+        warnOfMissingAnonymousLogin();
+    }
+
+    /**
+     * Takes on new users, and new settings for anonymous clients, certificates and JWTs, for connected clients too.
+     * Throws {@link InvalidInputException}, having changed nothing, if the keys for JWTs cannot be used.
+     */
+    public synchronized void configure(MqttSettings settings) {
+        logins.configure(settings.access());
+        changed.run();
+        warnOfMissingAnonymousLogin();
+    }
+
+    private void warnOfMissingAnonymousLogin() {
+        String anonymousLogin = logins.settings().anonymousLogin();
+        if (anonymousLogin != null && logins.grantOf(anonymousLogin) == null) {
+            LOG.warn(
+                    "There is no login {}, which broker.anonymous_login names. No anonymous client gets in until there is.",
+                    quote(anonymousLogin));
+        }
     }
 
     /** Whether every client would be refused. */
@@ -82,27 +102,32 @@ public final class LoginManager implements LoginAdministration, AutoCloseable {
         String name = Objects.requireNonNullElse(edit.name(), "");
         Rules rules = edit.rulesOver(Rules.NONE);
         expand(name, rules);
-        if (!edit.setsRules()) {
+        if (!edit.setsGrants()) {
             throw new InvalidFieldException(
                     "profile", "profile: choose one of " + Profile.names() + "; or give publish and subscribe rules.");
         }
-        StoredLogin login =
-                StoredLogin.create(name, edit.hashPassword(), edit.profileOf(rules), rules, clock.instant());
+        Generated generated = edit.password() == null ? PasswordHash.generate() : null;
+        PasswordHash hash = generated == null ? edit.hashPassword() : generated.hash();
+        StoredLogin login = StoredLogin.create(name, hash, edit.profileOf(rules), rules, clock.instant());
         insert(List.of(login));
-        return view(login);
+        return view(login, generated);
     }
 
     @Override
     public MosquittoImport.Result importAll(MosquittoImport files) {
-        MosquittoImport.Reading reading = files.read(discoveryPrefix, clock.instant());
+        MosquittoImport.Reading reading = files.read(discoveryPrefix, clock.instant(), this::isTaken);
         insert(reading.logins());
-        return new MosquittoImport.Result(reading.logins().size(), reading.notes());
+        return reading.result();
+    }
+
+    private boolean isTaken(String name) {
+        return logins.isUser(name) || store.find(name).isPresent();
     }
 
     private synchronized void insert(List<StoredLogin> added) {
         for (StoredLogin login : added) {
-            if (users.has(login.name()) || store.find(login.name()).isPresent()) {
-                String holder = users.has(login.name()) ? "a user of broker.users" : "another login";
+            if (isTaken(login.name())) {
+                String holder = logins.isUser(login.name()) ? "a user of broker.users" : "another login";
                 throw new ConflictException(
                         "The name " + quote(login.name()) + " is taken by " + holder + ". Nothing was added.");
             }
@@ -112,6 +137,9 @@ public final class LoginManager implements LoginAdministration, AutoCloseable {
         }
         store.save(added);
         added.forEach(this::admit);
+        if (added.stream().map(StoredLogin::name).anyMatch(logins::concernsSessions)) {
+            changed.run();
+        }
     }
 
     @Override
@@ -119,7 +147,8 @@ public final class LoginManager implements LoginAdministration, AutoCloseable {
         if (edit.name() != null && !edit.name().equals(name)) {
             throw new InvalidFieldException("name", "name: cannot be changed; add another login and remove this one.");
         }
-        PasswordHash hash = edit.password() == null ? null : edit.hashPassword();
+        Generated generated = edit.generatePassword() ? PasswordHash.generate() : null;
+        PasswordHash hash = generated != null ? generated.hash() : edit.password() == null ? null : edit.hashPassword();
         synchronized (this) {
             StoredLogin before = stored(name);
             Revisions.require(edit.revision(), before.revision(), "The login " + quote(name));
@@ -129,20 +158,20 @@ public final class LoginManager implements LoginAdministration, AutoCloseable {
             }
             replace(login);
             changed.run();
-            return view(login);
+            return view(login, generated);
         }
     }
 
     private StoredLogin withEditedRules(StoredLogin login, LoginEdit edit) {
         Rules rules = edit.rulesOver(login.rules());
         String profile = edit.profileOf(rules);
-        if (profile == null && rules.equals(login.rules())) {
+        if (profile == null && rules.grantsAs(login.rules())) {
             // Else a login sent back with only its profile changed would seem narrowed, and keep all its topics.
             if (edit.profile() != null && !edit.profile().equals(login.profile()) && edit.setsBothLists()) {
                 throw new InvalidFieldException(
                         "profile", "profile: would have no effect; leave out publish and subscribe, which replace it.");
             }
-            return login;
+            return login.withRules(login.profile(), rules);
         }
         expand(login.name(), rules);
         return login.withRules(profile, rules);
@@ -153,6 +182,9 @@ public final class LoginManager implements LoginAdministration, AutoCloseable {
         store.delete(stored(name).name());
         logins.remove(name);
         changed.run();
+        if (name.equals(logins.settings().anonymousLogin())) {
+            warnOfMissingAnonymousLogin();
+        }
     }
 
     /** The login may have been changed or removed while its old password was being hashed. */
@@ -182,7 +214,11 @@ public final class LoginManager implements LoginAdministration, AutoCloseable {
     }
 
     private LoginView view(StoredLogin login) {
-        return LoginView.of(login, effectiveRules(login));
+        return view(login, null);
+    }
+
+    private LoginView view(StoredLogin login, @Nullable Generated generated) {
+        return LoginView.of(login, effectiveRules(login), generated == null ? null : generated.password());
     }
 
     private StoredLogin stored(String name) {

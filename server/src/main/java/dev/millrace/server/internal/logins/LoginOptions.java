@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.broker.internal.access.Profile;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.security.SecureRandom;
 import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -13,12 +12,6 @@ import picocli.CommandLine.Option;
 
 /** The flags that {@code login add} and {@code login set} share. */
 final class LoginOptions {
-    /** Without the letters and digits that look alike, since a password is often typed into a device by hand. */
-    private static final String ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789";
-
-    /** 118 bits, and within the 32 characters that small devices have room for. */
-    private static final int GENERATED_LENGTH = 24;
-
     private static final int MAX_INPUT_BYTES = 1024;
 
     @Option(
@@ -37,6 +30,21 @@ final class LoginOptions {
     @Option(names = "--subscribe", paramLabel = "FILTER", description = "What it may subscribe to, likewise.")
     private @Nullable List<String> subscribe;
 
+    @Option(
+            names = "--deny-publish",
+            paramLabel = "FILTER",
+            description = "What it may not publish to, whatever else allows it. Repeat for more; '' for nothing.")
+    private @Nullable List<String> denyPublish;
+
+    @Option(names = "--deny-subscribe", paramLabel = "FILTER", description = "What it is never sent, likewise.")
+    private @Nullable List<String> denySubscribe;
+
+    @Option(
+            names = "--filter-subscriptions",
+            negatable = true,
+            description = "Accept any subscription, and send only what the login may read.")
+    private @Nullable Boolean filterSubscriptions;
+
     @Option(names = "--password-stdin", description = "Read the password from standard input.")
     private boolean passwordFromInput;
 
@@ -47,14 +55,20 @@ final class LoginOptions {
         }
     }
 
-    boolean passwordFromInput() {
-        return passwordFromInput;
-    }
-
     /** A password on standard input comes before a generated one. */
     LoginEdit edit(String name, boolean generatePassword) {
-        String password = passwordFromInput ? readPassword() : generatePassword ? generatedPassword() : null;
-        return new LoginEdit(name, password, profile, withoutEmpty(publish), withoutEmpty(subscribe), null);
+        return new LoginEdit(
+                name,
+                passwordFromInput ? readPassword() : null,
+                generatePassword && !passwordFromInput,
+                profile,
+                withoutEmpty(publish),
+                withoutEmpty(subscribe),
+                withoutEmpty(denyPublish),
+                withoutEmpty(denySubscribe),
+                filterSubscriptions,
+                null,
+                null);
     }
 
     private static @Nullable List<String> withoutEmpty(@Nullable List<String> rules) {
@@ -69,13 +83,5 @@ final class LoginOptions {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-    }
-
-    private static String generatedPassword() {
-        StringBuilder password = new StringBuilder();
-        new SecureRandom()
-                .ints(GENERATED_LENGTH, 0, ALPHABET.length())
-                .forEach(i -> password.append(ALPHABET.charAt(i)));
-        return password.toString();
     }
 }

@@ -26,7 +26,7 @@ public final class LoginRoutes implements Routes {
     private static final String ONE_LOGIN = LOGINS + "/{name}";
 
     /** Both files, and room for JSON's escapes. */
-    private static final int MAX_IMPORT_BYTES = 3 * MosquittoImport.MAX_FILE_BYTES;
+    private static final int MAX_IMPORT_BYTES = 3 * FileLines.MAX_FILE_BYTES;
 
     private final LoginManager logins;
     private final Lock importing = new ReentrantLock();
@@ -98,9 +98,17 @@ public final class LoginRoutes implements Routes {
         MosquittoImport files = new MosquittoImport(
                 Objects.requireNonNullElse(fields.verbatim("passwords"), ""),
                 fields.verbatim("acl"),
-                fields.verbatim("profile"));
+                fields.verbatim("profile"),
+                fields.has("site") ? site(fields.section("site")) : null);
         fields.rejectUnknown();
         request.json(logins.importAll(files)).status(HttpStatus.CREATED);
+    }
+
+    private static MosquittoImport.Site site(Fields fields) {
+        MosquittoImport.Site site =
+                new MosquittoImport.Site(fields.bool("anonymous", false), fields.bool("certificates", false));
+        fields.rejectUnknown();
+        return site;
     }
 
     private void profiles(Context request) {

@@ -9,7 +9,9 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /** The control store's table of logins. */
 final class LoginStore {
@@ -33,7 +35,8 @@ final class LoginStore {
 
     LoginStore(ControlStore store) {
         this.store = store;
-        this.commands = store.define("logins", LoginStore::apply, """
+        this.commands =
+                store.define("logins", LoginStore::apply, """
                 CREATE TABLE logins (
                     name TEXT PRIMARY KEY,
                     id TEXT NOT NULL,
@@ -41,7 +44,7 @@ final class LoginStore {
                     credential INTEGER NOT NULL,
                     profile TEXT,
                     rules TEXT NOT NULL,
-                    created_at INTEGER NOT NULL)""");
+                    created_at INTEGER NOT NULL)""", "CREATE TABLE removed_logins (name TEXT PRIMARY KEY)");
     }
 
     /** In the order of their names. Every name comes after the empty one. */
@@ -51,6 +54,11 @@ final class LoginStore {
 
     Optional<StoredLogin> find(String name) {
         return store.first("SELECT * FROM logins WHERE name = ?", LoginStore::read, name);
+    }
+
+    /** The names whose logins were removed, and that have had none since. */
+    List<String> removed() {
+        return store.query("SELECT name FROM removed_logins", row -> row.getString(1));
     }
 
     int count() {
@@ -86,19 +94,32 @@ final class LoginStore {
                     login.profile(),
                     login.rules(),
                     login.createdMillis());
+            writer.update("DELETE FROM removed_logins WHERE name = ?", login.name());
         } else {
             writer.update("DELETE FROM logins WHERE name = ?", ((DeleteLogin) command).name());
+            writer.update("INSERT OR IGNORE INTO removed_logins VALUES (?)", ((DeleteLogin) command).name());
         }
+    }
+
+    /** Release 0.1.0 stored two lists, in which %c and %% stood for themselves, as they must go on doing. */
+    private static Rules rules(JsonNode json) {
+        if (!json.has("publish")) {
+            return Json.MAPPER.treeToValue(json, Rules.class);
+        }
+        Function<JsonNode, List<String>> escaped = list -> list.valueStream()
+                .map(rule -> rule.asString().replaceAll("%(?=[c%])", "%%"))
+                .toList();
+        return new Rules(escaped.apply(json.get("publish")), escaped.apply(json.get("subscribe")));
     }
 
     private static StoredLogin read(ResultSet row) throws SQLException {
         return new StoredLogin(
                 row.getString("id"),
                 row.getString("name"),
-                PasswordHash.parse(row.getString("hash")),
+                PasswordHash.stored(row.getString("hash")),
                 row.getLong("credential"),
                 row.getString("profile"),
-                Json.MAPPER.readValue(row.getString("rules"), Rules.class),
+                rules(Json.MAPPER.readTree(row.getString("rules"))),
                 Instant.ofEpochMilli(row.getLong("created_at")));
     }
 }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * A login as the control store has it.
  *
  * @param credential counts its passwords
- * @param profile null unless the rules are exactly what that profile gave
+ * @param profile null unless the rules grant exactly what that profile gave
  */
 record StoredLogin(
         String id,

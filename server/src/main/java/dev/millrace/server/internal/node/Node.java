@@ -29,6 +29,7 @@ import dev.millrace.server.internal.integrations.Integrations;
 import dev.millrace.server.internal.integrations.Planner;
 import dev.millrace.server.internal.logins.LoginManager;
 import dev.millrace.server.internal.logins.LoginRoutes;
+import dev.millrace.server.internal.logins.PublishRoutes;
 import dev.millrace.server.internal.metrics.Metrics;
 import dev.millrace.server.internal.query.Embedded;
 import dev.millrace.server.internal.query.PostgresPort;
@@ -143,6 +144,11 @@ public final class Node implements AutoCloseable {
         routes.add(new DestinationRoutes());
         routes.add(new ClientRoutes(broker));
         routes.add(new LoginRoutes(logins));
+        routes.add(new PublishRoutes(
+                settings.http().publish(),
+                logins.access(),
+                broker,
+                settings.broker().limits().maxPacketSize()));
         routes.add(new IntegrationRoutes(integrations));
         routes.add(new BackupRoutes(directory, store, log, embedded));
         routes.add(new DeviceRoutes(devices));

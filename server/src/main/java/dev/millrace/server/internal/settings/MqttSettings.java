@@ -1,6 +1,6 @@
 package dev.millrace.server.internal.settings;
 
-import dev.millrace.broker.internal.access.Users;
+import dev.millrace.broker.internal.access.AccessSettings;
 import dev.millrace.broker.internal.listener.ListenerSettings;
 import dev.millrace.broker.internal.listener.ServerTlsFiles;
 import dev.millrace.broker.internal.protocol.BrokerSettings;
@@ -24,8 +24,7 @@ import java.util.function.Supplier;
 public record MqttSettings(
         Map<String, ListenerSettings> listeners,
         BrokerSettings limits,
-        String users,
-        boolean allowAnonymous,
+        AccessSettings access,
         boolean discovery,
         String discoveryPrefix,
         boolean sparkplugRebirth) {
@@ -33,13 +32,12 @@ public record MqttSettings(
         MqttSettings settings = new MqttSettings(
                 listeners(fields),
                 limits(fields, node),
-                fields.text("users", ""),
-                fields.bool("allow_anonymous", false),
+                AccessFields.read(fields),
                 fields.bool("discovery", true),
                 fields.text("discovery_prefix", "homeassistant").strip(),
                 fields.bool("sparkplug_rebirth", false));
         fields.rejectUnknown();
-        fields.blaming("users", () -> new Users(settings.users, settings.allowAnonymous));
+        AccessFields.check(fields, settings.access);
         if (!TopicFilter.isTopic(settings.discoveryPrefix) || settings.discoveryPrefix.endsWith("/")) {
             throw fields.invalid("discovery_prefix", "must be a topic with no wildcard and no final /");
         }
@@ -96,9 +94,11 @@ public record MqttSettings(
         Optional<Path> certificate = fields.path("tls_cert_file");
         Optional<Path> key = fields.path("tls_key_file");
         Optional<Path> clientAuthority = fields.path("tls_client_ca_file");
+        Optional<Path> revocations = fields.path("tls_crl_file");
         return () -> new ServerTlsFiles(
                 certificate.orElseThrow(() -> fields.invalid("tls_cert_file", "must be set for a TLS listener")),
                 key.orElseThrow(() -> fields.invalid("tls_key_file", "must be set for a TLS listener")),
-                clientAuthority.orElse(null));
+                clientAuthority.orElse(null),
+                revocations.orElse(null));
     }
 }

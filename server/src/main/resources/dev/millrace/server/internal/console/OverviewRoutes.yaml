@@ -16,6 +16,7 @@ paths:
                   started_at: {type: string, format: date-time}
                   listeners: {type: object, description: Addresses by URI scheme, additionalProperties: {type: string}}
                   allow_anonymous: {type: boolean}
+                  anonymous_login: {type: [string, "null"], description: Whose rules hold for anonymous clients}
                   admits_nobody: {type: boolean, description: "There is no login, no user and no anonymous access"}
                   discovery_prefix: {type: string}
                   history: {enum: ["off", embedded, postgres]}

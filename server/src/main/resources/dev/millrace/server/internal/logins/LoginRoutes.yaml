@@ -17,7 +17,7 @@ paths:
                   next: {$ref: "#/components/schemas/Next"}
         default: {$ref: "#/components/responses/Problem"}
     post:
-      summary: Add a login. It needs a name, a password, and a profile or rules.
+      summary: Add a login. It needs a name, and a profile or rules. Without a password, one is generated.
       requestBody: {$ref: "#/components/requestBodies/LoginEdit"}
       responses:
         "201": {$ref: "#/components/responses/Login"}
@@ -37,6 +37,12 @@ paths:
                 passwords: {type: string, description: The text of the password file}
                 acl: {type: string, description: The text of the ACL file}
                 profile: {type: string, description: For the users whom no ACL file names}
+                site:
+                  type: object
+                  description: For a whole broker. A user that cannot be a login is then noted, and stops nothing.
+                  properties:
+                    anonymous: {type: boolean, description: Add a login with the rules for anonymous clients}
+                    certificates: {type: boolean, description: Add the users that only the ACL file names}
       responses:
         "201":
           description: All were added
@@ -45,7 +51,8 @@ paths:
               schema:
                 type: object
                 properties:
-                  imported: {type: integer}
+                  imported: {type: integer, description: The number of users}
+                  anonymous_login: {type: [string, "null"], description: The login added for anonymous clients}
                   notes: {type: array, items: {type: string}, description: What was not carried over}
         "400": {$ref: "#/components/responses/Problem"}
         "409": {$ref: "#/components/responses/Problem"}
@@ -113,6 +120,12 @@ components:
               profile: {type: [string, "null"]}
               publish: {$ref: "#/components/schemas/Rules"}
               subscribe: {$ref: "#/components/schemas/Rules"}
+              deny_publish: {$ref: "#/components/schemas/Rules"}
+              deny_subscribe: {$ref: "#/components/schemas/Rules"}
+              filter_subscriptions: {type: boolean}
+              fallback: {$ref: "#/components/schemas/FallbackRules"}
+              generate_password: {type: boolean, description: Replace the password with a generated one}
+              revision: {type: string}
   responses:
     Login:
       description: The login
@@ -122,7 +135,7 @@ components:
   schemas:
     Rules:
       type: array
-      description: Topic filters, in which `%u` is the login's name and `%p` the discovery prefix
+      description: Topic filters, in which `%u` is the login's name, `%p` the discovery prefix and `%c` the client id
       maxItems: 1000
       items: {type: string, maxLength: 512}
     ExpandedRules:
@@ -131,13 +144,28 @@ components:
       properties:
         publish: {type: array, items: {type: string}}
         subscribe: {type: array, items: {type: string}}
+        deny_publish: {type: array, items: {type: string}}
+        deny_subscribe: {type: array, items: {type: string}}
+    FallbackRules:
+      type: [object, "null"]
+      description: Decides the topics that the login's own lists neither grant nor deny
+      properties:
+        publish: {$ref: "#/components/schemas/Rules"}
+        subscribe: {$ref: "#/components/schemas/Rules"}
+        deny_publish: {$ref: "#/components/schemas/Rules"}
+        deny_subscribe: {$ref: "#/components/schemas/Rules"}
     Login:
       type: object
       properties:
         name: {type: string}
+        password: {type: string, description: Only in the answer to the request that had it generated}
         profile: {type: [string, "null"], description: Null once the rules differ from the profile's}
         publish: {$ref: "#/components/schemas/Rules"}
         subscribe: {$ref: "#/components/schemas/Rules"}
+        deny_publish: {$ref: "#/components/schemas/Rules"}
+        deny_subscribe: {$ref: "#/components/schemas/Rules"}
+        filter_subscriptions: {type: boolean, description: Any subscription is accepted and is sent only what it may read}
+        fallback: {$ref: "#/components/schemas/FallbackRules"}
         expanded: {$ref: "#/components/schemas/ExpandedRules"}
         created_at: {type: string, format: date-time}
         revision: {type: string, description: "Send it with an edit, to get 409 if the login has changed since"}

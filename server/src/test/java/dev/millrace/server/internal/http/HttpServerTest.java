@@ -72,7 +72,8 @@ class HttpServerTest {
             });
         };
         server = new HttpServer(
-                HttpPort.bind(new HttpSettings(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), null, null)),
+                HttpPort.bind(new HttpSettings(
+                        new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), null, null, false)),
                 new ConsoleSessions(new NamedTokens(store, "token", InstantSource.system()), InstantSource.system())
                         ::callerOf,
                 List.of(new HealthRoutes(() -> {}, metrics), examples));
@@ -190,7 +191,7 @@ class HttpServerTest {
 
     @Test
     void aBusyPortIsNamedWithItsSetting() {
-        assertThatThrownBy(() -> HttpPort.bind(new HttpSettings(server.address(), null, null)))
+        assertThatThrownBy(() -> HttpPort.bind(new HttpSettings(server.address(), null, null, false)))
                 .hasMessageContaining("Address already in use")
                 .hasMessageContaining("http.listen_addr");
     }

@@ -49,9 +49,19 @@ final class LocalNode implements AutoCloseable {
         return this;
     }
 
+    int port(String scheme) {
+        return scheme.equals("http")
+                ? URI.create(node.running().url()).getPort()
+                : node.listeners().get(scheme).getPort();
+    }
+
+    /** A client that may do anything. */
+    LoginClient admin() {
+        return LoginClient.in(port("mqtt"), LoginClient.hello("", ADMIN, ADMIN_PASSWORD));
+    }
+
     Api api() {
-        return new Api(
-                URI.create(node.running().url()).getPort(), node.running().token());
+        return new Api(port("http"), node.running().token());
     }
 
     void login(String name, String profile) {
@@ -65,7 +75,11 @@ final class LocalNode implements AutoCloseable {
 
     /** Runs {@code millrace login} on this node's directory. */
     Finished command(String... arguments) {
-        List<String> words = new ArrayList<>(List.of("login"));
+        return run("login", arguments);
+    }
+
+    Finished run(String command, String... arguments) {
+        List<String> words = new ArrayList<>(List.of(command));
         words.addAll(List.of(arguments));
         words.addAll(List.of("--data", data.toString()));
         StringWriter out = new StringWriter();

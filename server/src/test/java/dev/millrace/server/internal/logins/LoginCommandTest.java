@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.core.internal.Sha256;
 import dev.millrace.server.internal.store.ControlStore;
 import dev.millrace.testkit.Finished;
 import java.io.IOException;
@@ -31,7 +32,7 @@ class LoginCommandTest {
     void loginsAreManagedAlikeWhetherOrNotTheNodeRuns(boolean running) throws IOException {
         String passwords =
                 Files.writeString(directory.resolve("passwd"), "attic:" + HASH).toString();
-        String acl = Files.writeString(directory.resolve("acl"), "pattern read a/%u\npattern b/%c")
+        String acl = Files.writeString(directory.resolve("acl"), "pattern read a/%u\npattern b/%c\nuser gone")
                 .toString();
         try (LocalNode node = new LocalNode(directory.resolve("data"))) {
             if (running) {
@@ -52,15 +53,17 @@ class LoginCommandTest {
             assertThat(node.command("set", "plug 1", "--new-password").orFail())
                     .hasSameSizeAs(added.stdout())
                     .isNotEqualTo(added.stdout());
+            node.command("set", "plug 1", "--deny-subscribe", "y/z", "--filter-subscriptions")
+                    .orFail();
             assertFails(node.command("set", "plug 1"), 2, "Say what to change");
 
             Finished imported = node.command("import", passwords, "--acl", acl);
             assertThat(imported.orFail()).startsWith("Imported 1 login.");
-            assertThat(imported.stderr()).contains("ACL file, line 2");
+            assertThat(imported.stderr()).contains("ACL file, line 3");
             assertFails(node.command("import", acl), 2, "Password file, line 2");
 
             assertThat(node.command("list").orFail().lines().skip(2).map(line -> line.replaceAll("  +", "|")))
-                    .containsExactly("attic|-|-|a/attic", "plug 1|-|-|x/plug 1, y");
+                    .containsExactly("attic|-|b/%c|a/attic, b/%c", "plug 1|-|-|x/plug 1, y but not y/z");
 
             node.command("remove", "plug 1").orFail();
             assertFails(node.command("remove", "plug 1"), 1, "There is no login \"plug 1\"");
@@ -75,7 +78,9 @@ class LoginCommandTest {
                 .strip();
 
         Path store = directory.resolve(ControlStore.FILE);
-        assertThat(Files.readString(store, ISO_8859_1)).contains("$2a$10$").doesNotContain(password);
+        assertThat(Files.readString(store, ISO_8859_1))
+                .contains(Sha256.hex(password))
+                .doesNotContain(password);
         assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(store)))
                 .isEqualTo("rw-------");
     }
@@ -85,7 +90,7 @@ class LoginCommandTest {
         LocalNode node = new LocalNode(directory.resolve("data"));
         Path wide = Files.writeString(directory.resolve("wide"), "attic:" + HASH, UTF_16);
         Path latin = Files.writeString(directory.resolve("latin"), "# users\n\nküche:" + HASH, ISO_8859_1);
-        Path large = Files.write(directory.resolve("large"), new byte[MosquittoImport.MAX_FILE_BYTES + 1]);
+        Path large = Files.write(directory.resolve("large"), new byte[FileLines.MAX_FILE_BYTES + 1]);
 
         assertFails(node.command("import", directory.resolve("absent").toString()), 2, "Cannot read ");
         assertFails(node.command("import", wide.toString()), 2, "wide, line 1: This is not UTF-8");

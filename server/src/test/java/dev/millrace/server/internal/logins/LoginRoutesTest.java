@@ -63,7 +63,17 @@ class LoginRoutesTest {
         assertThat(created.status()).isEqualTo(201);
         assertThat(created.json().propertyNames())
                 .containsExactlyInAnyOrder(
-                        "name", "profile", "publish", "subscribe", "expanded", "created_at", "revision");
+                        "name",
+                        "profile",
+                        "publish",
+                        "subscribe",
+                        "deny_publish",
+                        "deny_subscribe",
+                        "filter_subscriptions",
+                        "fallback",
+                        "expanded",
+                        "created_at",
+                        "revision");
         assertThat(texts(created.json().get("publish"))).contains("%p/+/%u/+/config");
         assertThat(texts(created.json().at("/expanded/publish"))).contains("ha/+/shed/+/config");
         assertThat(api.get(LOGINS + "/shed").json()).isEqualTo(created.json());
@@ -85,6 +95,41 @@ class LoginRoutesTest {
 
         assertThat(texts(put("lamp", "{'profile':'full'}").orFail().get("publish")))
                 .containsExactly("#");
+    }
+
+    @Test
+    void aGeneratedPasswordIsShownOnce() {
+        String first = post("{'name':'gate','profile':'device'}")
+                .orFail()
+                .get("password")
+                .asString();
+        String second = put("gate", "{'generate_password':true}")
+                .orFail()
+                .get("password")
+                .asString();
+
+        assertThat(List.of(first, second)).doesNotHaveDuplicates().allMatch(text -> text.matches("[a-z2-9]{24}"));
+        assertThat(List.of(api.get(LOGINS + "/gate"), put("gate", "{'profile':'full'}")))
+                .noneMatch(reply -> reply.orFail().has("password"));
+    }
+
+    @Test
+    void denialsOutlastAProfileAndAFallbackNeverOutlastsTheListThatItAddedTo() {
+        JsonNode login = post("{'name':'pump','publish':['a'],'deny_subscribe':['%u/key'],'filter_subscriptions':true,"
+                        + "'password':'x','fallback':{'publish':['#'],'subscribe':['#'],'deny_publish':['a/#']}}")
+                .orFail();
+        assertThat(api.put(LOGINS + "/pump", login.toString()).json()).isEqualTo(login);
+
+        JsonNode narrowed = put("pump", "{'publish':['b']}").orFail();
+        assertThat(narrowed.at("/fallback/publish")).isEmpty();
+        assertThat(texts(narrowed.at("/fallback/subscribe"))).containsExactly("#");
+
+        put("pump", "{'profile':'device'}").orFail();
+        JsonNode device = put("pump", "{'deny_publish':['x']}").orFail();
+        assertThat(device.get("fallback").isNull()).isTrue();
+        assertThat(device.get("profile").asString()).isEqualTo("device");
+        assertThat(device.get("filter_subscriptions").asBoolean()).isTrue();
+        assertThat(texts(device.at("/expanded/deny_subscribe"))).containsExactly("pump/key");
     }
 
     @Test
@@ -118,7 +163,9 @@ class LoginRoutesTest {
                 "profile|{'name':'bad','password':'x'}",
                 "publish|{'name':'bad','password':'x','publish':['a/#/b']}",
                 "subscribe|{'name':'bad','password':'x','profile':'device','subscribe':['a+']}",
-                "password|{'name':'bad','profile':'device'}",
+                "deny_publish|{'name':'bad','profile':'device','deny_publish':['a/#/b']}",
+                "fallback|{'name':'bad','profile':'device','fallback':{'publish':['a+']}}",
+                "password|{'name':'bad','password':'x','generate_password':true,'profile':'device'}",
                 "password|{'name':'bad','password':'','profile':'device'}",
                 "password|{'name':'bad','password':'ééééééééééééééééééééééééééééééééééééx','profile':'device'}",
                 "pasword|{'name':'bad','pasword':'x','profile':'device'}"

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.broker.internal.access.Profile;
+import dev.millrace.broker.internal.access.RuleLists;
 import dev.millrace.broker.internal.access.Rules;
 import dev.millrace.broker.internal.access.TopicRules;
 import dev.millrace.core.internal.InvalidInputException;
@@ -15,14 +16,16 @@ import java.time.Instant;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 class MosquittoImportTest {
     private static final String PASSWORDS = "attic:" + HASH + "\nboiler:" + HASH + "\n";
 
     private static Reading read(String passwords, String acl, String profile) {
-        return new MosquittoImport(passwords, acl, profile).read("homeassistant", Instant.EPOCH);
+        return new MosquittoImport(passwords, acl, profile, null).read("homeassistant", Instant.EPOCH, name -> false);
+    }
+
+    private static Rules filtering(List<String> publish, List<String> subscribe) {
+        return new Rules(new Rules(publish, subscribe).own(), RuleLists.NONE, true);
     }
 
     private static List<Rules> rules(Reading reading) {
@@ -45,11 +48,11 @@ class MosquittoImportTest {
 
         assertThat(rules(reading))
                 .containsExactly(
-                        new Rules(
+                        filtering(
                                 List.of("a/with space", "a/both", "read", "own/attic/#"),
                                 List.of("a/read", "a/both", "read", "own/attic/#")),
-                        new Rules(List.of("own/boiler/#"), List.of("$SYS/#", "own/boiler/#")));
-        assertThat(reading.notes()).isEmpty();
+                        filtering(List.of("own/boiler/#"), List.of("$SYS/#", "own/boiler/#")));
+        assertThat(reading.result().notes()).isEmpty();
     }
 
     @Test
@@ -61,89 +64,86 @@ class MosquittoImportTest {
 
         assertThat(reading.logins()).extracting(StoredLogin::name).containsExactly("attic", "boiler");
         assertThat(rules(reading))
-                .containsExactly(new Rules(List.of(), List.of("a/#")), new Rules(List.of("b"), List.of()));
+                .containsExactly(filtering(List.of(), List.of("a/#")), filtering(List.of("b"), List.of()));
     }
 
     @Test
-    void whatCannotBeExpressedIsLeftOutAndReportedByLine() {
+    void everyLineCarriesOverAndOnlyThoseForNobodyAreReported() {
         Reading reading = read(PASSWORDS, """
-                topic read #
+                topic read public/#
                 pattern write clients/%c/#
                 pattern write home/dev-%u/#
                 pattern write %p/#
                 user attic
                 topic readwrite plant/#
                 topic deny plant/boiler/set
-                topic read garden/#
                 topic write literal/%u
+                topic write $SYS/#
+                topic read $share/g/a
                 user gate
                 topic #
                 """, null);
 
-        assertThat(rules(reading)).containsExactly(new Rules(List.of(), List.of("garden/#")), Rules.NONE);
-        assertThat(reading.notes())
-                .zipSatisfy(
+        assertThat(reading.logins()).extracting(StoredLogin::name).containsExactly("attic", "boiler", "anonymous");
+        assertThat(rules(reading).get(0).own())
+                .isEqualTo(new RuleLists(
                         List.of(
-                                "line 1: left out, because it is for anonymous clients",
-                                "line 2: left out, because a rule cannot depend on the client id",
-                                "line 3: left out, because Mosquitto's releases differ",
-                                "line 4: left out at least for \"attic\", because %u or %p would be filled in",
-                                "line 6: left out for \"attic\", because line 7 denies",
-                                "line 7: a rule cannot deny",
-                                "line 9: left out for \"attic\"",
-                                "line 10: left out with its topics, because the password file has no \"gate\"",
-                                "\"boiler\" can connect, but may use no topic"),
+                                "plant/#",
+                                "literal/%%u",
+                                "$SYS/broker/connection/+/state",
+                                "clients/%c/#",
+                                "home/dev-attic/#",
+                                "%%p/#"),
+                        List.of("plant/#"),
+                        List.of("plant/boiler/set"),
+                        List.of("plant/boiler/set")));
+        assertThat(rules(reading).get(2)).isEqualTo(filtering(List.of("clients/%c/#", "%%p/#"), List.of("public/#")));
+        assertThat(reading.result().notes())
+                .zipSatisfy(
+                        List.of("line 10: left out", "line 11: left out with its topics", "broker.anonymous_login"),
                         (note, expected) -> assertThat(note).contains(expected));
     }
 
-    @ParameterizedTest
-    @CsvSource({
-        "topic a/#, topic deny a, false",
-        "topic a/+/c, topic deny a/b/+, false",
-        "topic a/b, topic deny #, false",
-        "topic a/+, topic deny a/b/c, true",
-        "topic a/b, topic deny a/c/#, true",
-        "topic #, topic deny $SYS/#, true",
-        "topic $SYS/#, topic deny #, true",
-        "pattern a/%u, topic deny a/attic, false",
-        "pattern a/%u, pattern deny a/boiler, true",
-        "pattern a/#, pattern deny a/%u, false",
-        "pattern a/b/c/d, pattern deny a/%c/d, false",
-        "pattern a/xattic, pattern deny a/x%u, false",
-        "topic a/#, pattern deny a/%u, true"
-    })
-    void aGrantIsKeptOnlyIfNoDenialThatPrevailsTouchesIt(String grant, String denial, boolean kept) {
-        for (String lines : List.of(grant + "\n" + denial, denial + "\n" + grant)) {
-            Rules attic = rules(read(PASSWORDS, "user attic\n" + lines, null)).get(0);
+    @Test
+    void aUsersOwnGrantBeatsAPatternThatDenies() {
+        List<Rules> rules =
+                rules(read(PASSWORDS, "pattern #\npattern deny keys/#\nuser attic\ntopic read keys/attic", null));
+        TopicRules attic = rules.get(0).expand("attic", "homeassistant");
 
-            assertThat(attic.publish()).hasSize(kept ? 1 : 0).isEqualTo(attic.subscribe());
-        }
+        assertThat(List.of("keys/attic", "other")).allMatch(attic::mayReceive);
+        assertThat(attic.mayReceive("keys/boiler") || attic.mayPublish("keys/attic"))
+                .isFalse();
+        assertThat(rules.get(1).fallback()).as("for a user with no such grant").isEqualTo(RuleLists.NONE);
     }
 
     @Test
     void aProfileIsForThoseWhomTheAclFileDoesNotNameAndIsDeniedLikeAPattern() {
-        Reading reading = read(PASSWORDS, "pattern deny stat/#\nuser attic\ntopic read a", "tasmota");
+        List<Rules> rules = rules(read(PASSWORDS, "pattern deny stat/#\nuser attic\ntopic read a", "tasmota"));
+        TopicRules boiler = rules.get(1).expand("boiler", "homeassistant");
 
-        assertThat(rules(reading).get(0)).isEqualTo(new Rules(List.of(), List.of("a")));
-        assertThat(rules(reading).get(1).publish()).contains("tele/boiler/#").doesNotContain("stat/boiler/#");
+        assertThat(rules.get(0).publish()).isEmpty();
+        assertThat(List.of("tele/boiler/x", "stat/boiler/x"))
+                .map(boiler::mayPublish)
+                .containsExactly(true, false);
     }
 
     @Test
     void withoutAnAclFileAllGetTheProfileOrWhatMosquittoGaveThem() {
         assertThat(read(PASSWORDS, null, "device").logins())
                 .allMatch(login -> login.profile().equals("device")
-                        && login.rules().equals(Profile.named("device").rules()));
+                        && login.rules().filterSubscriptions()
+                        && login.rules().grantsAs(Profile.named("device").rules()));
 
         Reading open = read(PASSWORDS, null, null);
         TopicRules rules = rules(open).get(0).expand("attic", "homeassistant");
         assertThat(List.of("a/b", "$SYS/broker/connection/shed.main/state")).allMatch(rules::mayPublish);
-        assertThat(List.of("#", "$SYS/#")).map(TopicFilter::parse).allMatch(rules::maySubscribe);
-        assertThat(open.notes()).singleElement().asString().contains("may use all of #");
+        assertThat(List.of("#", "$SYS/#")).map(TopicFilter::parse).allMatch(rules::covers);
+        assertThat(open.result().notes()).singleElement().asString().contains("may use all of #");
     }
 
     @Test
     void anEmptyAclFileGrantsNothing() {
-        assertThat(rules(read(PASSWORDS, "", null))).containsOnly(Rules.NONE);
+        assertThat(rules(read(PASSWORDS, "", null))).allMatch(Rules::grantsNothing);
     }
 
     @Test

@@ -48,7 +48,7 @@ class SettingsTest {
         assertThat(settings.broker().listeners()).containsOnlyKeys("mqtt");
         assertThat(Units.show(settings.broker().listeners().get("mqtt").address()))
                 .isEqualTo("0.0.0.0:1883");
-        assertThat(settings.broker().allowAnonymous()).isFalse();
+        assertThat(settings.broker().access().allowAnonymous()).isFalse();
         assertThat(settings.log().maxSize()).isEqualTo(10L << 30);
         assertThat(settings.log().keep()).isEqualTo(Duration.ofDays(7));
         assertThat(settings.history()).isEqualTo(new HistorySettings(true, List.of("#"), List.of(), "embedded", null));
@@ -65,7 +65,7 @@ class SettingsTest {
 
         assertThat(settings.node()).isEqualTo("environment");
         assertThat(settings.broker().listeners()).isEmpty();
-        assertThat(settings.broker().users()).isEqualTo("a:b");
+        assertThat(settings.broker().access().users()).isEqualTo("a:b");
         assertThat(settings.history().exclude()).containsExactly("a/#", "b");
     }
 
@@ -75,7 +75,7 @@ class SettingsTest {
                 "broker:\n  users: plug:${env:SECRET}\nnode: ${env:NAME}\nhttp:\n  token: 007",
                 Map.of("SECRET", "$1\\${env:NAME}", "NAME", "mill"));
 
-        assertThat(settings.broker().users()).isEqualTo("plug:$1\\${env:NAME}");
+        assertThat(settings.broker().access().users()).isEqualTo("plug:$1\\${env:NAME}");
         assertThat(settings.node()).isEqualTo("mill");
         assertThat(settings.http().token()).isEqualTo("007");
     }

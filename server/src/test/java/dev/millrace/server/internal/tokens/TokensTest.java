@@ -106,6 +106,7 @@ class TokensTest {
                 .map(DeclaredRoute::toString)
                 .containsExactlyInAnyOrder(
                         "POST /sign-in",
+                        "POST /publish/{topic}",
                         "DELETE /api/session",
                         "POST /api/sql",
                         "DELETE /api/sql/queries/{id}",

@@ -61,22 +61,7 @@ final class SubscribeRequests {
     }
 
     private static boolean overlap(SubscribeRequest one, SubscribeRequest other) {
-        if (one.topicFilter().startsWith("$") != other.topicFilter().startsWith("$")) {
-            return false; // [MQTT-4.7.2-1]
-        }
-        List<String> ours = levels(one);
-        List<String> theirs = levels(other);
-        for (int i = 0; i < Math.max(ours.size(), theirs.size()); i++) {
-            String a = i < ours.size() ? ours.get(i) : null;
-            String b = i < theirs.size() ? theirs.get(i) : null;
-            if (ANY_LEVELS.equals(a) || ANY_LEVELS.equals(b)) {
-                return true;
-            }
-            if (a == null || b == null || !(a.equals(b) || a.equals(ONE_LEVEL) || b.equals(ONE_LEVEL))) {
-                return false;
-            }
-        }
-        return true;
+        return TopicFilter.parse(one.topicFilter()).overlaps(TopicFilter.parse(other.topicFilter()));
     }
 
     private static boolean isShared(SubscribeRequest subscription) {
