@@ -12,6 +12,7 @@ import dev.millrace.server.internal.backup.RestoreCommand;
 import dev.millrace.server.internal.ingest.IngestCommand;
 import dev.millrace.server.internal.logging.LineLogging;
 import dev.millrace.server.internal.logins.LoginCommand;
+import dev.millrace.server.internal.mosquitto.ImportMosquittoCommand;
 import dev.millrace.server.internal.reload.ReloadCommand;
 import dev.millrace.server.internal.tokens.TokenCommand;
 import java.io.PrintWriter;
@@ -43,6 +44,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             CheckCommand.class,
             LoginCommand.class,
             TokenCommand.class,
+            ImportMosquittoCommand.class,
             BackupCommand.class,
             RestoreCommand.class,
             GenerateCompletion.class,

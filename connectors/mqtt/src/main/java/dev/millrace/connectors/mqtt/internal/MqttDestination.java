@@ -16,7 +16,7 @@ public final class MqttDestination implements Destination {
             .summary("Forward to another broker")
             .uri("mqtt://", "mqtt://host:port or mqtts://host:port. It also takes topic, qos and retain.")
             .settings(Setting.USERNAME, Setting.PASSWORD)
-            .parameters(MqttConnector.SHARED.and("retain", "events_topic"))
+            .parameters(MqttConnector.SHARED.and("retain", "events_topic", "strip_prefix", "add_prefix"))
             .build();
 
     @Override

@@ -17,7 +17,7 @@ public final class OwnBrokerDestination implements Destination {
             .builtIn()
             .summary("Publish here again")
             .uri("broker", "broker, or broker?topic=… to publish under another topic.")
-            .parameters(Parameters.of("topic", "qos", "retain", "events_topic"))
+            .parameters(Parameters.of("topic", "qos", "retain", "events_topic", "strip_prefix", "add_prefix"))
             .build();
 
     @Override

@@ -32,6 +32,8 @@ final class Route {
 
     private final @Nullable TextTemplate topic;
     private final String eventsTopic;
+    private final String stripPrefix;
+    private final String addPrefix;
     private final @Nullable Integer qos;
     private final @Nullable Boolean retain;
     private final Trail trail;
@@ -46,6 +48,8 @@ final class Route {
         if (eventsTopic.contains("${")) {
             throw uri.invalid("events_topic", "a topic without placeholders");
         }
+        stripPrefix = prefixParameter(uri, "strip_prefix");
+        addPrefix = prefixParameter(uri, "add_prefix");
         qos = ORIGINAL.equals(uri.text("qos")) ? null : uri.number("qos", 1, 0, 2);
         retain = ORIGINAL.equals(uri.text("retain", ORIGINAL)) ? null : uri.flag("retain", false);
         trail = new Trail(
@@ -59,6 +63,14 @@ final class Route {
         String text = uri.text(name, fallback);
         if (!TopicFilter.isTopic(text.replaceAll("\\$\\{[^}]*}", "x"))) {
             throw uri.invalid(name, "a topic without the wildcards + and #");
+        }
+        return text;
+    }
+
+    private static String prefixParameter(ConnectorUri uri, String name) {
+        String text = uri.text(name, "");
+        if (!text.isEmpty() && !TopicFilter.isTopic(text)) {
+            throw uri.invalid(name, "the start of a topic, without the wildcards + and #");
         }
         return text;
     }
@@ -104,6 +116,7 @@ final class Route {
 
     private String topicOf(DataRecord record, Message message) {
         String name = topic == null ? message.topic() : topic.render(record);
+        name = addPrefix.concat(name.startsWith(stripPrefix) ? name.substring(stripPrefix.length()) : name);
         if (!TopicFilter.isTopic(name)) {
             throw new BadEntryException(quote(name) + " is no MQTT topic: it is empty, or holds +, # or NUL");
         }
