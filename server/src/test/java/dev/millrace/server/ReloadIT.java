@@ -152,6 +152,9 @@ class ReloadIT {
         Finished command = node.cli("reload").run();
         assertThat(command.status()).isEqualTo(2);
         assertThat(command.stderr()).contains("millrace.yaml, line 5");
+        assertThat(reload("broker: {users: 'new:secret', jwt: {key_file: absent.pem}}\nhistory: {enabled: false}")
+                        .body())
+                .contains("400", "absent.pem");
         assertThat(reload("").body()).contains("400", "is empty");
         Files.delete(node.directory().resolve("millrace.yaml"));
         assertThat(node.api().post("/api/reload", "").body()).contains("400", "Cannot read the settings");
@@ -162,18 +165,21 @@ class ReloadIT {
     }
 
     @Test
-    void aHangUpReloadsAndSaysWhatNeedsARestart() {
+    void aHangUpAppliesUsersAndSaysWhatNeedsARestart() {
         String yaml = "log: {max_size: 2GiB}\nbroker: {users: 'ann:secret'}\nhttp: {token: the-environment-wins}\n";
         node.config(yaml).process().signal("HUP");
 
         assertThat(node.process().awaitLine("Needs a restart"))
-                .endsWith("Needs a restart: broker.users, log.max_size.");
+                .endsWith("Applied: broker.users. Needs a restart: log.max_size.");
+        publishAs("ann", "secret").orFail();
 
         publish("still/here", 1);
         JsonNode again = reload("\uFEFF" + yaml.replace("\n", "  \r\n").replace("http: {", "http: {tls_key_file: '', "))
                 .orFail();
         assertThat(again.get("applied")).isEmpty();
-        assertThat(again.get("needs_restart")).map(JsonNode::asString).containsExactly("broker.users", "log.max_size");
+        assertThat(again.get("needs_restart")).map(JsonNode::asString).containsExactly("log.max_size");
+        reload(PLAIN).orFail();
+        assertThat(publishAs("ann", "secret").status()).isNotZero();
     }
 
     @Test

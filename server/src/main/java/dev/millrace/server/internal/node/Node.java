@@ -172,7 +172,7 @@ public final class Node implements AutoCloseable {
         // Only with every port in hand: a second node, started by mistake, must not touch sources and destinations.
         integrations.start();
         log.startRetention();
-        reloader = parts.add(new Reloader(settings, source, history, integrations, builtIns));
+        reloader = parts.add(new Reloader(settings, source, logins, history, integrations, builtIns));
         routes.add(new ReloadRoutes(reloader));
 
         ConsoleSessions sessions = new ConsoleSessions(tokens, clock);

@@ -7,6 +7,7 @@ import dev.millrace.server.internal.integrations.Definition;
 import dev.millrace.server.internal.integrations.History;
 import dev.millrace.server.internal.integrations.Integrations;
 import dev.millrace.server.internal.integrations.Planner;
+import dev.millrace.server.internal.logins.LoginManager;
 import dev.millrace.server.internal.settings.SettingValues;
 import dev.millrace.server.internal.settings.Settings;
 import java.util.ArrayList;
@@ -22,11 +23,13 @@ public final class Reloader implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Reloader.class);
 
     /** Any other key needs a restart, so one that is added later is never passed over in silence. */
-    private static final Pattern RELOADABLE = Pattern.compile("history\\..+");
+    private static final Pattern RELOADABLE =
+            Pattern.compile("history\\..+|broker\\.(users|allow_anonymous|anonymous_login|tls_login_from|jwt\\..+)");
 
     private final Settings started;
     private final Supplier<Settings> source;
 
+    private final LoginManager logins;
     private final History history;
     private final Integrations integrations;
     private final List<BuiltIn> builtIns;
@@ -36,12 +39,14 @@ public final class Reloader implements AutoCloseable {
     public Reloader(
             Settings started,
             Supplier<Settings> source,
+            LoginManager logins,
             History history,
             Integrations integrations,
             List<BuiltIn> builtIns) {
         this.started = started;
         this.source = source;
 
+        this.logins = logins;
         this.history = history;
         this.integrations = integrations;
         this.builtIns = builtIns;
@@ -79,6 +84,7 @@ public final class Reloader implements AutoCloseable {
         declared.addAll(History.definitions(now.history(), builtIns));
         integrations.awaitBacklogs(declared);
 
+        logins.configure(now.broker());
         history.configure(now.history());
         Map<String, String> changes = integrations.redeclare(declared);
 
