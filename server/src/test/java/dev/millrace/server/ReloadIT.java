@@ -134,6 +134,9 @@ class ReloadIT {
 
         Api.Reply refused = reload(integration("waits", "a", "waits", "") + "history: {enabled: false}");
         assertThat(refused.body()).contains("409", "still wait for the integration waits");
+        assertThat(reload(integration("waits", "a, b", "waits", "where: payload > 1"))
+                        .status())
+                .isEqualTo(409);
         assertThat(node.api().get("/api/overview").orFail().get("history").asString())
                 .isEqualTo("embedded");
 

@@ -2,6 +2,7 @@ package dev.millrace.server.internal.integrations;
 
 import dev.millrace.integrations.internal.Integration;
 import dev.millrace.server.internal.integrations.Definition.Home;
+import tools.jackson.databind.JsonNode;
 
 /** An integration of a running node, with what it was and what the reloaded settings make of it. */
 record Redeclaration(Integration<PlannedDefinition> integration, Definition was, Definition now) {
@@ -26,8 +27,13 @@ record Redeclaration(Integration<PlannedDefinition> integration, Definition was,
         boolean takesAll = after.readsTheLog()
                 && after.topics().containsAll(before.topics())
                 && before.exclude().containsAll(after.exclude())
-                && after.events().containsAll(before.events());
+                && after.events().containsAll(before.events())
+                && addsNoCondition(before.toJson().path("where"), after.toJson().path("where"));
         return now.isEnabled() && !takesAll;
+    }
+
+    private static boolean addsNoCondition(JsonNode before, JsonNode after) {
+        return !after.isString() || after.equals(before);
     }
 
     /** Whether a new integration takes its place, as after a change of name, and so must begin where this one ends. */
