@@ -35,6 +35,9 @@ public final class TimeText {
     }
 
     public static StringBuilder padded(StringBuilder out, long number, int digits) {
+        if (digits == 2 && number < 100) {
+            return out.append((char) ('0' + (int) number / 10)).append((char) ('0' + (int) number % 10));
+        }
         long bound = 10;
         for (int i = 1; i < digits; i++, bound *= 10) {
             if (number < bound) {

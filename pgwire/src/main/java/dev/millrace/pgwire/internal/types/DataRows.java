@@ -11,6 +11,7 @@ import io.netty.buffer.ByteBufUtil;
 import java.io.IOException;
 import java.io.OutputStreamWriter;
 import java.io.Writer;
+import java.nio.ByteBuffer;
 import java.time.ZoneId;
 import java.util.HexFormat;
 import java.util.List;
@@ -24,8 +25,9 @@ public final class DataRows implements ResultHandler {
     private final Spool spool;
     private final int[] formatCodes;
     private final ZoneId zone;
-    private final byte[] number = new byte[Integer.BYTES];
+    private final ByteBuffer pending = ByteBuffer.allocate(4 << 10);
     private List<ResultColumn> columns = List.of();
+    private ValueType[] types = {};
     private boolean[] binary = {};
 
     public DataRows(Spool spool, int[] formatCodes, ZoneId zone) {
@@ -41,6 +43,7 @@ public final class DataRows implements ResultHandler {
     @Override
     public void columns(List<ResultColumn> result) {
         columns = result;
+        types = result.stream().map(ResultColumn::type).toArray(ValueType[]::new);
         binary = ClientMessage.formats(formatCodes, result.size());
     }
 
@@ -51,18 +54,23 @@ public final class DataRows implements ResultHandler {
         int size = Integer.BYTES + Short.BYTES;
         for (int i = 0; i < cells.length; i++) {
             Object value = values.get(i);
-            Object cell = value == null ? null : cell(columns.get(i).type(), value, binary[i]);
+            Object cell = value == null ? null : cell(types[i], value, binary[i]);
             cells[i] = cell;
             lengths[i] = cell == null ? -1 : length(cell);
             size += Integer.BYTES + Math.max(0, lengths[i]);
         }
-        write('D', 1);
-        write(size, Integer.BYTES);
-        write(cells.length, Short.BYTES);
+        pending.put((byte) 'D').putInt(size).putShort((short) cells.length);
         for (int i = 0; i < cells.length; i++) {
-            write(lengths[i], Integer.BYTES);
-            write(cells[i]);
+            pending.putInt(lengths[i]);
+            // With room left for the next length.
+            if (cells[i] instanceof byte[] bytes && bytes.length + Integer.BYTES <= pending.remaining()) {
+                pending.put(bytes);
+            } else {
+                writePending();
+                write(cells[i]);
+            }
         }
+        writePending();
     }
 
     private record Hexadecimal(byte[] bytes) {}
@@ -89,7 +97,7 @@ public final class DataRows implements ResultHandler {
         if (cell instanceof byte[] bytes) {
             spool.append(bytes, 0, bytes.length);
         } else if (cell instanceof Hexadecimal hex) {
-            write('\\' << 8 | 'x', 2);
+            write("\\x".getBytes(UTF_8));
             for (int from = 0; from < hex.bytes().length; from += PIECE) {
                 write(HexFormat.of()
                         .formatHex(hex.bytes(), from, Math.min(hex.bytes().length, from + PIECE))
@@ -104,10 +112,8 @@ public final class DataRows implements ResultHandler {
         }
     }
 
-    private void write(int value, int bytes) throws IOException {
-        for (int i = 0; i < bytes; i++) {
-            number[i] = (byte) (value >>> (8 * (bytes - 1 - i)));
-        }
-        spool.append(number, 0, bytes);
+    private void writePending() throws IOException {
+        spool.append(pending.array(), 0, pending.position());
+        pending.clear();
     }
 }

@@ -89,7 +89,8 @@ final class TextFormat {
         }
         StringBuilder out = new StringBuilder(36);
         int year = time.getYear();
-        TimeText.padded(out, year > 0 ? year : 1 - year, 4).append('-');
+        int shown = year > 0 ? year : 1 - year;
+        TimeText.padded(TimeText.padded(out, shown / 100, 2), shown % 100, 2).append('-');
         TimeText.padded(out, time.getMonthValue(), 2).append('-');
         TimeText.padded(out, time.getDayOfMonth(), 2);
         if (!(value instanceof LocalDate)) {

@@ -168,7 +168,7 @@ public final class Query implements PreparedQuery {
     private final class Decoder implements QueryTask.Receiver {
         private final @Nullable ResultHandler handler;
         private final List<ResultColumn> columns = new ArrayList<>();
-        private List<ValueForm> forms = List.of();
+        private ValueForm[] forms = {};
 
         Decoder(@Nullable ResultHandler handler) {
             this.handler = handler;
@@ -176,9 +176,9 @@ public final class Query implements PreparedQuery {
 
         @Override
         public void columns(List<String> names, List<String> types) throws IOException {
-            forms = types.stream().map(ValueForm::new).toList();
+            forms = types.stream().map(ValueForm::new).toArray(ValueForm[]::new);
             for (int i = 0; i < names.size(); i++) {
-                columns.add(new ResultColumn(names.get(i), forms.get(i).type()));
+                columns.add(new ResultColumn(names.get(i), forms[i].type()));
             }
             if (handler != null) {
                 handler.columns(columns);
@@ -190,7 +190,7 @@ public final class Query implements PreparedQuery {
             requireNotStopped();
             for (int i = 0; i < values.length; i++) {
                 Object carried = values[i];
-                values[i] = carried == null ? null : forms.get(i).decode(carried);
+                values[i] = carried == null ? null : forms[i].decode(carried);
             }
             Objects.requireNonNull(handler).row(Arrays.asList(values));
         }

@@ -10,6 +10,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,8 @@ record QueryTask(Goal goal, String sql, long rows, String zone, List<String> def
 
     /** Up to here, a limit spares a sort much memory. Beyond, it would only keep a scan to one thread. */
     private static final long MAX_PUSHED_LIMIT = 1_000_000;
+
+    private static final Set<String> UTC = Set.of("UTC", "Etc/UTC", "GMT", "Etc/GMT");
 
     enum Goal {
         /** They are handed over as columns. */
@@ -48,6 +51,10 @@ record QueryTask(Goal goal, String sql, long rows, String zone, List<String> def
         for (String definition : definitions) {
             statement.execute(definition);
         }
+        return source(sql);
+    }
+
+    static String source(String sql) {
         return "query(" + EmbeddedDatabase.literal(sql) + ")";
     }
 
@@ -77,6 +84,9 @@ record QueryTask(Goal goal, String sql, long rows, String zone, List<String> def
                 receiver.columns(names, types);
                 return false;
             }
+            if (UTC.contains(zone)) {
+                source = source(UtcTruncation.quicker(connection, sql).orElse(sql));
+            }
             try (StreamedRows result = new StreamedRows(connection, select(source, types), types.size())) {
                 // Until it has begun to answer, a child process may be ended and its query run again.
                 boolean more = result.next();
@@ -93,21 +103,29 @@ record QueryTask(Goal goal, String sql, long rows, String zone, List<String> def
     /** A last column, which is not read, refuses a row before it reaches the heap. */
     private String select(String source, List<String> types) {
         StringJoiner values = new StringJoiner(", ");
-        StringJoiner size = new StringJoiner(", ", "list_sum([", "]::BIGINT[])");
+        List<String> sizes = new ArrayList<>(List.of("0"));
         for (int i = 0; i < types.size(); i++) {
             ValueForm form = new ValueForm(types.get(i));
             values.add(form.select("#" + (i + 1)) + " AS c" + i);
             if (form.isUnbounded()) {
-                size.add("strlen(c" + i + ")");
+                sizes.add("coalesce(strlen(c" + i + "), 0)");
             }
         }
         return "SELECT *, CASE WHEN %s > %s THEN error('a row is larger than %s MiB; select a part of it') END FROM (SELECT %s FROM %s%s)"
                 .formatted(
-                        size,
+                        sum(sizes),
                         MAX_ROW_MEBIBYTES << 20,
                         MAX_ROW_MEBIBYTES,
                         values,
                         source,
                         rows <= MAX_PUSHED_LIMIT ? " LIMIT " + (rows + 1) : "");
+    }
+
+    /** In halves, since DuckDB limits the depth of an expression. */
+    private static String sum(List<String> terms) {
+        int half = terms.size() / 2;
+        return half == 0
+                ? terms.get(0)
+                : "(" + sum(terms.subList(0, half)) + " + " + sum(terms.subList(half, terms.size())) + ")";
     }
 }

@@ -101,6 +101,30 @@ class QueryTest {
     }
 
     @Test
+    void truncatingInUtcGivesWhatTheCalendarGives() throws SQLException {
+        database.write("""
+                CREATE TABLE moments AS SELECT time, time::TIMESTAMP AS naive FROM (
+                  SELECT make_timestamptz((hash(range) % 200000000000000000)::BIGINT - 100000000000000000) AS time FROM range(500)
+                  UNION ALL VALUES ('infinity'::TIMESTAMPTZ), ('-infinity'::TIMESTAMPTZ), (NULL))""");
+        QueryContext alike = new QueryContext(QueryLimits.DEFAULTS, false, "Etc/Zulu", List.of());
+        for (String unit : List.of("second", "minute", "hour", "day", "month")) {
+            for (String column : List.of("time", "naive")) {
+                String sql =
+                        "SELECT 'é date_trunc(''day'', time)', $$date_trunc('day', time)$$, date_trunc('%s', %s) AS t, t + INTERVAL 1 DAY, count(*)"
+                                        .formatted(unit, column)
+                                + " FROM moments GROUP BY ALL ORDER BY ALL";
+                try (Connection connection = database.connect()) {
+                    assertThat(UtcTruncation.quicker(connection, sql)
+                                    .filter(quicker -> !quicker.equals(sql))
+                                    .isPresent())
+                            .isEqualTo(column.equals("time"));
+                }
+                assertThat(Results.of(database, sql).rows).isEqualTo(Results.of(database.prepare(sql, alike)).rows);
+            }
+        }
+    }
+
+    @Test
     void aQuerysTimeZoneIsItsOwn() {
         String sql = "SELECT TIMESTAMPTZ '2026-01-02 00:00:00Z'::VARCHAR";
         QueryContext india = new QueryContext(QueryLimits.DEFAULTS, false, "Asia/Kolkata", List.of());
