@@ -12,11 +12,16 @@ import org.jspecify.annotations.Nullable;
  * @param start the index of its first keyword
  * @param name its table's name, with the dots
  * @param source what gives an INSERT its rows; empty for an UPDATE
+ * @param columns those that an INSERT lists
+ * @param byName whether an INSERT matches the source's columns by their names
  */
-public record TableWrite(int start, Span name, Span source, List<Assignment> assignments) {
+public record TableWrite(
+        int start, Span name, Span source, List<Span> columns, boolean byName, List<Assignment> assignments) {
     private static final String[] AFTER_SELECT_LIST = {
         "FROM", "WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "UNION", "EXCEPT", "INTERSECT"
     };
+
+    private static final String[] ENDS_AN_EXPRESSION = {"END", "ISNULL", "NOTNULL", "precision", "varying", "zone"};
 
     /**
      * An expression whose value a column gets.
@@ -72,11 +77,12 @@ public record TableWrite(int start, Span name, Span source, List<Assignment> ass
         int end = rest.to();
         List<Assignment> assignments = new ArrayList<>();
         Span source = new Span(rest.from(), rest.from());
+        List<Span> columns = List.of();
+        boolean byName = false;
         if (statement.has(start, "INSERT")) {
             int at = rest.from() + (statement.has(rest.from(), "AS") ? 2 : 0);
-            boolean byName = statement.has(at, "BY") && statement.has(at + 1, "NAME");
+            byName = statement.has(at, "BY") && statement.has(at + 1, "NAME");
             at += statement.has(at, "BY") ? 2 : 0;
-            List<Span> columns = List.of();
             if (statement.has(at, "(") && !statement.has(at + 1, "SELECT", "WITH", "VALUES", "FROM")) {
                 columns = statement.items(at + 1, statement.closing(at));
                 at = statement.closing(at) + 1;
@@ -107,7 +113,7 @@ public record TableWrite(int start, Span name, Span source, List<Assignment> ass
                 }
             }
         }
-        return new TableWrite(start, name, source, assignments);
+        return new TableWrite(start, name, source, columns, byName, assignments);
     }
 
     private static int endOfSource(Statement statement, int from, int end) {
@@ -137,14 +143,24 @@ public record TableWrite(int start, Span name, Span source, List<Assignment> ass
         return rows;
     }
 
+    /** An item of a select list without its alias, which needs no AS. */
+    public static Span valueOf(Statement statement, Span item) {
+        int last = item.to() - 1;
+        if (last <= item.from() || !statement.isName(last) || statement.has(last, ENDS_AN_EXPRESSION)) {
+            return statement.has(last - 1, "AS") ? new Span(item.from(), last - 1) : item;
+        }
+        boolean operand =
+                statement.tokens().get(last - 1).kind() == Token.Kind.SYMBOL && !statement.has(last - 1, ")", "]");
+        return operand ? item : new Span(item.from(), statement.has(last - 1, "AS") ? last - 1 : last);
+    }
+
     private static void addRow(
             Statement statement, List<Span> row, List<Span> columns, boolean byName, List<Assignment> to) {
         // A star stands for any number of values, so those after it cannot be counted.
         for (int i = 0; i < row.size() && !statement.has(row.get(i).to() - 1, "*"); i++) {
             Span item = row.get(i);
-            boolean aliased = statement.has(item.to() - 2, "AS");
-            Span value = aliased ? new Span(item.from(), item.to() - 2) : item;
-            if (byName && aliased) {
+            Span value = valueOf(statement, item);
+            if (byName && statement.isName(item.to() - 1)) {
                 to.add(new Assignment(value, statement.tokens().get(item.to() - 1), i, row.size()));
             } else if (!byName && columns.isEmpty()) {
                 to.add(new Assignment(value, null, i, row.size()));

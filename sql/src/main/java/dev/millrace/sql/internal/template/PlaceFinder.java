@@ -10,11 +10,15 @@ import dev.millrace.sql.internal.syntax.Statement.Span;
 import dev.millrace.sql.internal.syntax.TableWrite;
 import dev.millrace.sql.internal.syntax.Token;
 import dev.millrace.sql.internal.template.ParameterPlace.ColumnRef;
+import dev.millrace.sql.internal.template.ParameterPlace.Onward;
 import dev.millrace.sql.internal.template.ParameterPlace.Role;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +40,13 @@ final class PlaceFinder {
     };
     private static final String[] REST_OF_A_TYPE = {"precision", "with", "without", "time", "zone"};
 
+    /** The types that keep a fraction, unless they are given a scale. */
+    private static final Pattern KEEPS_THE_VALUE =
+            Pattern.compile("(?i)numeric|decimal|double(?: precision)?|float[48]?|real|text|varchar");
+
     private final Statement statement;
+    private final Dialect dialect;
+    private final List<TableWrite> writes;
     private final List<SqlType> types;
 
     /** The token of each placeholder. */
@@ -55,22 +65,82 @@ final class PlaceFinder {
                 .filter(i -> tokens.get(i).kind() == Token.Kind.PLACEHOLDER)
                 .boxed()
                 .toList();
-        for (TableWrite write : TableWrite.allIn(statement)) {
-            int last = write.name().to() - 1;
-            TableName table = new TableName(
-                    last > write.name().from() ? dialect.name(tokens.get(last - 2)) : null,
-                    dialect.name(tokens.get(last)));
-            for (TableWrite.Assignment each : write.assignments()) {
-                String column = each.column() == null ? null : dialect.name(each.column());
-                stored.put(each.value(), new ColumnRef(table, column, each.position(), each.width()));
-            }
+        this.dialect = dialect;
+        this.writes = TableWrite.allIn(statement);
+        for (TableWrite write : writes) {
+            write.assignments().forEach(each -> stored.put(each.value(), columnOf(write, each)));
         }
+    }
+
+    private ColumnRef columnOf(TableWrite write, TableWrite.Assignment assignment) {
+        List<Token> tokens = statement.tokens();
+        int last = write.name().to() - 1;
+        TableName table = new TableName(
+                last > write.name().from() ? dialect.name(tokens.get(last - 2)) : null, dialect.name(tokens.get(last)));
+        String column = assignment.column() == null ? null : dialect.name(assignment.column());
+        return new ColumnRef(table, column, assignment.position(), assignment.width());
     }
 
     /** Takes the type of each placeholder, in order. */
     static List<ParameterPlace> find(Statement statement, Dialect dialect, List<SqlType> types) {
         PlaceFinder finder = new PlaceFinder(statement, dialect, types);
-        return finder.indexes.stream().map(finder::placeOf).toList();
+        return finder.indexes.stream()
+                .map(index -> finder.placeOf(index).goingOnTo(finder.onwardOf(index)))
+                .toList();
+    }
+
+    private List<Onward> onwardOf(int index) {
+        Set<Onward> found = new LinkedHashSet<>();
+        follow(new Span(index, index + 1), Role.STORED, false, new HashSet<>(), found);
+        return List.copyOf(found);
+    }
+
+    /** Only what lies beyond a cast or a subquery is added, since {@link #placeOf} finds the rest. */
+    private void follow(Span span, Role role, boolean beyond, Set<Span> seen, Set<Onward> found) {
+        if (!seen.add(span)) {
+            return;
+        }
+        String cast = castOf(span);
+        if (cast != null || stored.containsKey(span)) {
+            if (beyond) {
+                found.add(new Onward(role, cast == null ? stored.get(span) : null, cast));
+            }
+            if (cast != null && KEEPS_THE_VALUE.matcher(cast).matches()) {
+                follow(withCast(span), role, true, seen, found);
+            }
+            return;
+        }
+        Span outer = passedOnBy(span);
+        if (outer != null) {
+            follow(outer, statement.has(outer.from(), "CASE") ? Role.BRANCH : role, beyond, seen, found);
+            return;
+        }
+        stored.forEach((value, column) -> {
+            if (beyond && isSumWith(value, span)) {
+                found.add(new Onward(Role.LIKELY_NUMBER, column, null));
+            }
+        });
+        new SubqueryColumns(
+                        statement,
+                        dialect,
+                        writes,
+                        use -> follow(use, role, true, seen, found),
+                        (write, each) -> found.add(new Onward(role, columnOf(write, each), null)))
+                .follow(span);
+    }
+
+    private Span withCast(Span span) {
+        return statement.has(span.to(), "AS")
+                ? new Span(span.from() - 2, statement.closing(span.from() - 1) + 1)
+                : new Span(span.from(), endOfType(span.to() + 2));
+    }
+
+    private int endOfType(int first) {
+        int end = first + 1;
+        while (statement.has(end, REST_OF_A_TYPE) || statement.has(end, "(", "[")) {
+            end = Math.min(statement.closing(end) + 1, statement.tokens().size());
+        }
+        return end;
     }
 
     private ParameterPlace placeOf(int index) {
@@ -101,11 +171,7 @@ final class PlaceFinder {
         if (!statement.isName(first)) {
             return null;
         }
-        int end = first + 1;
-        while (statement.has(end, REST_OF_A_TYPE) || statement.has(end, "(", "[")) {
-            end = Math.min(statement.closing(end) + 1, statement.tokens().size());
-        }
-        return statement.tokens().subList(first, end).stream()
+        return statement.tokens().subList(first, endOfType(first)).stream()
                 .map(Token::text)
                 .collect(joining(" "))
                 .replaceAll(" (?=\\W)|(?<=[(,\\[]) ", "");

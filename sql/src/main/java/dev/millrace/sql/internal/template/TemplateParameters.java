@@ -10,6 +10,7 @@ import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.syntax.Statement;
 import dev.millrace.sql.internal.template.ParameterPlace.ColumnRef;
+import dev.millrace.sql.internal.template.ParameterPlace.Onward;
 import dev.millrace.sql.internal.template.ParameterPlace.Role;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -100,7 +101,29 @@ final class TemplateParameters {
     private void convert(Session session, List<@Nullable Object[]> rows, IntPredicate which) throws SQLException {
         for (int i = 0; i < places.size(); i++) {
             if (sentAs.get(i).isSent() && which.test(i)) {
+                for (Onward onward : places.get(i).onward()) {
+                    requireToFit(session, rows, i, onward);
+                }
                 convertOne(session, rows, i);
+            }
+        }
+    }
+
+    /** It converts nothing, since the value may go to several places, and the statement may bring it into range. */
+    private void requireToFit(Session session, List<@Nullable Object[]> rows, int index, Onward place)
+            throws SQLException {
+        Session.Existing column = place.column() == null ? null : find(session, place.column());
+        String declared = column == null ? place.cast() : column.typeName();
+        DeclaredType type = declared == null ? null : DeclaredType.named(declared, session.dialect());
+        if (type == null || (place.role() == Role.LIKELY_NUMBER && type.conversion() != Conversion.INTEGER)) {
+            return;
+        }
+        DeclaredType wanted = type.withoutRange();
+        boolean wordsPass = place.role() != Role.STORED && type.isNumber();
+        for (@Nullable Object[] row : rows) {
+            Object value = row[index];
+            if (value != null && !(wordsPass && Conversion.DECIMAL.of(value) == null)) {
+                wanted.convert(value, fields.get(index), column == null ? null : column.name());
             }
         }
     }

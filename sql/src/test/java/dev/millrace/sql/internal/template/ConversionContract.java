@@ -69,6 +69,53 @@ public abstract class ConversionContract {
     }
 
     @Test
+    void aFractionReachesAnIntegerThroughNoSubqueryOrCast() {
+        target.execute("CREATE TABLE t (k integer, n integer)");
+        for (String template : List.of(
+                "INSERT INTO t VALUES (1, @)",
+                "INSERT INTO t SELECT 1, ${payload.v} n",
+                "INSERT INTO t VALUES (1, (SELECT @))",
+                "INSERT INTO t SELECT 1, v FROM (SELECT @ AS v) s",
+                "INSERT INTO t (n, k) SELECT coalesce(s.v, 0), o.v FROM (SELECT 1 AS v) o, (SELECT @ v) AS s",
+                "INSERT INTO t SELECT * FROM (VALUES (1, @)) s",
+                "INSERT INTO t (k, n) SELECT 1, s.* FROM (SELECT @) s",
+                "WITH m AS (SELECT @ AS v) INSERT INTO t SELECT 1, CAST(v AS integer) FROM m",
+                "WITH m (a, b) AS (VALUES (1, @)) INSERT INTO t SELECT a, x.b FROM m x WHERE a = 1",
+                "WITH m AS (SELECT @ AS v), w AS (SELECT * FROM m) INSERT INTO t VALUES (1, (SELECT v FROM w))",
+                "WITH m AS (SELECT 1 AS v WHERE 1 = 0 UNION ALL SELECT @) INSERT INTO t SELECT 1, v FROM m",
+                "INSERT INTO t WITH m AS (SELECT @ AS v), w AS (SELECT v AS u FROM m) SELECT 1, u FROM w",
+                "UPDATE t SET k = 1, n = t.n + m.n FROM (SELECT @ AS n) m")) {
+            target.execute("DELETE FROM t", "INSERT INTO t VALUES (0, 0)");
+            assertThat(send(template.replace("@", "CAST(${payload.v} AS numeric)"), "21.0", "21.5", "\"21.7\""))
+                    .as(template)
+                    .extracting(letter -> letter.reason().split(", but", 2)[0])
+                    .containsExactly("${payload.v} is 21.5", "${payload.v} is \"21.7\"");
+            assertThat(target.rows("SELECT n FROM t WHERE k = 1")).as(template).containsExactly("21");
+        }
+    }
+
+    @Test
+    void aSubquerysValueIsHeldOnlyToTheColumnsThatGetIt() {
+        target.execute(
+                "CREATE TABLE t (n integer, f double precision)",
+                "CREATE TABLE o (v integer)",
+                "INSERT INTO o VALUES (21)");
+        for (String template : List.of(
+                "WITH m AS (SELECT @ AS v) INSERT INTO t SELECT round(v), v FROM m",
+                "WITH m AS (SELECT @ AS v) INSERT INTO t SELECT o.v, m.v FROM o, m",
+                "WITH m AS (SELECT @ AS v) INSERT INTO t SELECT (SELECT v FROM o), v FROM m",
+                "WITH m AS (SELECT @ AS v) INSERT INTO t SELECT * FROM o, m",
+                "WITH m AS (SELECT @ AS v, 21 AS n) INSERT INTO t (f, n) SELECT * FROM m",
+                "WITH m AS (SELECT @ AS v) INSERT INTO t SELECT v, 0 FROM o WHERE v < 0 UNION ALL SELECT 21, v FROM m")) {
+            target.execute("DELETE FROM t");
+            assertThat(send(template.replace("@", "CAST(${payload.v} AS double precision)"), "21.25"))
+                    .as(template)
+                    .isEmpty();
+            assertThat(target.rows("SELECT n, f FROM t")).as(template).containsExactly("21|21.25");
+        }
+    }
+
+    @Test
     void aLetterNamesTheFieldTheValueAndTheColumn() {
         target.execute("CREATE TABLE t (n integer)");
         assertThat(send("INSERT INTO t VALUES (${payload.v})", "21.5"))
