@@ -26,13 +26,13 @@ public interface Rows {
     /** Called when a sink opens, so at the start and after every failure, in a transaction of its own. */
     default void open(Session session) throws SQLException {}
 
-    /** Called before each batch and outside any transaction, to make room for it by {@link Session#transaction}. */
+    /** Called before each batch and outside any transaction, to do slow work or make room by {@link Session#transaction}. */
     default void prepare(Session session, List<DataRecord> records) throws SQLException {}
 
     /** Called after each batch, committed or not, to let go of what {@link #prepare} made of it. */
     default void finished() {}
 
-    /** Whether it needs {@link #prepare}, so that its batches cannot share a transaction. */
+    /** Whether it cannot do without {@link #prepare}, so that its batches cannot share a transaction. */
     default boolean prepares() {
         return false;
     }

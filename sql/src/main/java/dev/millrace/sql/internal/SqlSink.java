@@ -113,9 +113,12 @@ final class SqlSink implements Sink {
         database.requireRoom();
         Map<String, String> positions = new HashMap<>();
         try (Session session = database.session()) {
+            RecordBatch first = batches.next();
+            rows.prepare(session, first.records());
             session.bulkTransaction(() -> {
-                for (RecordBatch batch = batches.next(); !batch.isEmpty(); batch = batches.next()) {
+                for (RecordBatch batch = first; !batch.isEmpty(); batch = batches.next()) {
                     write(session, batch.records());
+                    rows.finished();
                     positions.putAll(batch.positions());
                     if (session.isFull()) {
                         break;
@@ -130,6 +133,8 @@ final class SqlSink implements Sink {
                 return false;
             }
             throw database.fault(e).asOutage(e);
+        } finally {
+            rows.finished();
         }
         committed(positions);
         return true;

@@ -6,6 +6,7 @@ import dev.millrace.sql.internal.schema.Column;
 import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.schema.Table;
 import dev.millrace.sql.internal.schema.TableName;
+import dev.millrace.sql.internal.syntax.Statement;
 import java.sql.Connection;
 import java.sql.ParameterMetaData;
 import java.sql.PreparedStatement;
@@ -113,6 +114,9 @@ public abstract class Session implements AutoCloseable {
     public long changes() {
         return 0;
     }
+
+    /** For the rest of the transaction, keeps a user's statement from taking the memory of a database in this process. */
+    public void bound(Statement template) throws SQLException {}
 
     /** Respells, in place, JSON text that the statement would refuse for the way it is written. */
     public void respellJson(String sql, List<SqlType> types, List<@Nullable Object[]> rows) throws SQLException {}

@@ -27,6 +27,7 @@ final class Template {
     /** Editors and web pages leave these between words, where PostgreSQL would read them as part of a name. */
     private static final Pattern PASTED_SPACE = Pattern.compile("[\\uFEFF\\u00A0]");
 
+    private final Statement statement;
     private final String sql;
     private final List<Placeholder> placeholders = new ArrayList<>();
     private final TemplateParameters parameters;
@@ -54,6 +55,7 @@ final class Template {
             // The spaces keep it from joining a ?? or a number beside it.
             text.append(" ? ");
         }
+        this.statement = statement;
         this.sql = text.toString();
         this.parameters = new TemplateParameters(statement, dialect, sql, placeholders);
         this.types = parameters.types();
@@ -78,23 +80,28 @@ final class Template {
     }
 
     void plan(Session session) throws SQLException {
+        session.bound(statement);
         session.plan(sql, types);
     }
 
-    void run(Session session, List<DataRecord> records) throws SQLException {
-        List<@Nullable Object[]> rows = new ArrayList<>(records.size());
-        for (DataRecord record : records) {
-            Payload payload = record.payload();
-            int payloadBytes = record.entry() instanceof Message message ? message.payload().length : 0;
-            @Nullable Object[] row = new Object[placeholders.size()];
-            for (int i = 0; i < row.length; i++) {
-                row[i] = placeholders.get(i).value(record, payload);
-                if (payloadBytes > RowHeap.SHORT) {
-                    RowHeap.require(heapOf(row, payloadBytes));
-                }
+    /** What its placeholders are for the record. This is where a payload is parsed. */
+    @Nullable
+    Object[] valuesOf(DataRecord record) {
+        Payload payload = record.payload();
+        int payloadBytes = record.entry() instanceof Message message ? message.payload().length : 0;
+        @Nullable Object[] row = new Object[placeholders.size()];
+        for (int i = 0; i < row.length; i++) {
+            row[i] = placeholders.get(i).value(record, payload);
+            if (payloadBytes > RowHeap.SHORT) {
+                RowHeap.require(heapOf(row, payloadBytes));
             }
-            rows.add(row);
         }
+        return row;
+    }
+
+    /** Takes what {@link #valuesOf} gave, and changes it. */
+    void run(Session session, List<@Nullable Object[]> rows) throws SQLException {
+        session.bound(statement);
         parameters.convert(session, rows);
         session.respellJson(sql, types, rows);
         if (insert.isEmpty() || !insert.get().writeTogether(session, types, rows)) {

@@ -2,6 +2,7 @@ package dev.millrace.sql.internal.template;
 
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.message.Event;
+import dev.millrace.core.internal.pipeline.BadEntryException;
 import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.core.internal.template.Placeholder;
 import dev.millrace.core.internal.template.Placeholders;
@@ -11,14 +12,19 @@ import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.database.Dialect;
 import dev.millrace.sql.internal.database.Session;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** An integration's {@code sql} for its messages and {@code events_sql} for its events. */
+/** An integration's {@code sql} for its messages and {@code events_sql} for its events. One pipeline uses it. */
 public final class TemplateRows implements Rows {
     private final @Nullable Template forMessages;
     private final @Nullable Template forEvents;
+    private final IdentityHashMap<DataRecord, @Nullable Object[]> values = new IdentityHashMap<>();
+    private final IdentityHashMap<DataRecord, BadEntryException> unreadable = new IdentityHashMap<>();
 
     private TemplateRows(@Nullable Template forMessages, @Nullable Template forEvents) {
         this.forMessages = forMessages;
@@ -57,6 +63,32 @@ public final class TemplateRows implements Rows {
         }
     }
 
+    /** Parses the payloads now: a server ends a transaction that waits too long for its next statement. */
+    @Override
+    public void prepare(Session session, List<DataRecord> records) {
+        for (DataRecord record : records) {
+            Template template = record.entry() instanceof Event ? forEvents : forMessages;
+            try {
+                if (template != null) {
+                    values.put(record, template.valuesOf(record));
+                }
+            } catch (BadEntryException e) {
+                unreadable.put(record, e);
+            }
+        }
+    }
+
+    @Override
+    public void finished() {
+        values.clear();
+        unreadable.clear();
+    }
+
+    @Override
+    public Rows forReplay(ObjIntConsumer<DataRecord> added) {
+        return new TemplateRows(forMessages, forEvents);
+    }
+
     /** In runs of one kind, since the two statements may touch the same rows and so must keep their order. */
     @Override
     public void write(Session session, List<DataRecord> records) throws SQLException {
@@ -69,9 +101,23 @@ public final class TemplateRows implements Rows {
             }
             Template template = events ? forEvents : forMessages;
             if (template != null) {
-                template.run(session, records.subList(from, to));
+                template.run(session, rowsOf(template, records.subList(from, to)));
             }
             from = to;
         }
+    }
+
+    /** Copies, since the search for a bad row writes a record again. It may also try one of an earlier batch. */
+    private List<@Nullable Object[]> rowsOf(Template template, List<DataRecord> records) {
+        List<@Nullable Object[]> rows = new ArrayList<>(records.size());
+        for (DataRecord record : records) {
+            @Nullable Object[] prepared = values.get(record);
+            BadEntryException failure = prepared == null ? unreadable.get(record) : null;
+            if (failure != null) {
+                throw failure;
+            }
+            rows.add(prepared == null ? template.valuesOf(record) : prepared.clone());
+        }
+        return rows;
     }
 }

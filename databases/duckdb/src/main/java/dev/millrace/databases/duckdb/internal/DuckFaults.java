@@ -17,6 +17,10 @@ public final class DuckFaults {
     private static final Pattern WRAPPER = Pattern.compile(
             "(?s)^(?:Query failed: )?(?:Invalid Input Error: Attempting to execute an unsuccessful.*?\nError: )?");
     private static final Pattern APPENDER = Pattern.compile("(?s)^Appender error.*?message: (.*)");
+
+    /** The driver adds its stack trace to what {@link DuckBounds} says. */
+    private static final Pattern PAST_A_BOUND = Pattern.compile(".*? Error: \\S+\\$FunctionException: (.*)");
+
     private static final Pattern VIOLATION = Pattern.compile("(?i)constraint (?:failed|violat)|violates .* constraint");
     private static final Pattern NO_MEMORY =
             Pattern.compile("(?i)(?:could not|failed to) (?:allocate|pin) (?:block|data) of size");
@@ -31,6 +35,10 @@ public final class DuckFaults {
 
     public static Fault of(SQLException failure) {
         String message = WRAPPER.matcher(String.valueOf(failure.getMessage())).replaceFirst("");
+        Matcher bound = PAST_A_BOUND.matcher(message);
+        if (bound.lookingAt()) {
+            return new Fault(Fault.Kind.ROW, bound.group(1), "Out of Range");
+        }
         Matcher appender = APPENDER.matcher(message);
         if (appender.matches()) {
             message = (VIOLATION.matcher(message).find() ? "Constraint Error: " : "") + appender.group(1);

@@ -63,7 +63,7 @@ public final class DuckFile implements AutoCloseable {
 
     public synchronized Session session(Duration queryTimeout) throws SQLException {
         DuckDBConnection connection = connect();
-        return new DuckSession(connection, catalog, queryTimeout, checkpoints, locks);
+        return new DuckSession(connection, catalog, queryTimeout, opener.memoryLimit(), checkpoints, locks);
     }
 
     /** A new connection, which the caller closes. It must do so soon once the file {@link #isInvalidated}. */
@@ -135,7 +135,7 @@ public final class DuckFile implements AutoCloseable {
 
     /** A session on an empty database in memory, with this file's settings. */
     Session standIn(Duration queryTimeout) throws SQLException {
-        return new DuckSession(opener.openInMemory(), "memory", queryTimeout, checkpoints, locks);
+        return new DuckSession(opener.openInMemory(), "memory", queryTimeout, opener.memoryLimit(), checkpoints, locks);
     }
 
     /**

@@ -127,13 +127,19 @@ public record DuckOpener(
         // First, since it throws on an invalidated database, which a connection left open would keep alive.
         String catalog = opened.getCatalog();
         return new DuckSession(
-                opened.duplicate(), catalog, PATIENCE, new DuckCheckpoints(file, memoryLimit), new DuckLocks());
+                opened.duplicate(),
+                catalog,
+                PATIENCE,
+                memoryLimit,
+                new DuckCheckpoints(file, memoryLimit),
+                new DuckLocks());
     }
 
     private DuckDBConnection open(long memory, long indexedRows) throws SQLException {
         DuckDBConnection opened = connect(file.toAbsolutePath().toString(), memory, indexedRows);
         try (Statement statement = opened.createStatement();
                 Session session = session(opened)) {
+            DuckBounds.register(opened);
             for (String sql : setUp) {
                 statement.execute(sql);
             }
@@ -147,7 +153,9 @@ public record DuckOpener(
 
     /** An empty database with this file's settings. */
     DuckDBConnection openInMemory() throws SQLException {
-        return connect("", memoryLimit, 0);
+        DuckDBConnection opened = connect("", memoryLimit, 0);
+        DuckBounds.register(opened);
+        return opened;
     }
 
     private DuckDBConnection connect(String path, long memory, long indexedRows) throws SQLException {

@@ -25,6 +25,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import org.duckdb.DuckDBAppender;
 import org.duckdb.DuckDBConnection;
@@ -39,6 +40,7 @@ final class DuckSession extends Session {
     /** Below this, asking about a user's table and staging the rows costs more than it saves. */
     private static final int MIN_APPENDED_ROWS = 16;
 
+    private static final Duration FIRST_LOOK_AT_MEMORY = Duration.ofMillis(50);
     private static final Set<String> TEXT_TYPES = Set.of("VARCHAR", "JSON");
 
     /**
@@ -55,15 +57,19 @@ final class DuckSession extends Session {
     private final DuckDBConnection duck;
     private final String catalog;
     private final Duration queryTimeout;
+    private final long memoryLimit;
     private final DuckCheckpoints checkpoints;
     private final DuckLocks locks;
     private final List<Lock> held = new ArrayList<>();
     private long largeBytes;
+    private @Nullable Statement bounded;
+    private @Nullable BooleanSupplier outgrown;
 
     DuckSession(
             DuckDBConnection connection,
             String catalog,
             Duration queryTimeout,
+            long memoryLimit,
             DuckCheckpoints checkpoints,
             DuckLocks locks) {
         super(DuckDialect.INSTANCE, Lease.unpooled(connection));
@@ -71,6 +77,7 @@ final class DuckSession extends Session {
         this.duck = connection;
         this.catalog = catalog;
         this.queryTimeout = queryTimeout;
+        this.memoryLimit = memoryLimit;
         this.checkpoints = checkpoints;
     }
 
@@ -190,6 +197,8 @@ final class DuckSession extends Session {
     @Override
     protected void start() throws SQLException {
         largeBytes = 0;
+        bounded = null;
+        outgrown = null;
         update("BEGIN");
     }
 
@@ -215,8 +224,25 @@ final class DuckSession extends Session {
     }
 
     @Override
+    public void bound(Statement template) throws SQLException {
+        if (!template.equals(bounded)) {
+            bounded = template;
+            outgrown = DuckBounds.concern(template) ? DuckBounds.impose(connection, template, memoryLimit) : null;
+        }
+    }
+
+    @Override
     protected Watchdog watch(PreparedStatement statement) {
-        return new Watchdog(queryTimeout, statement::cancel);
+        BooleanSupplier tooLarge = outgrown;
+        if (tooLarge == null) {
+            return new Watchdog(queryTimeout, statement::cancel);
+        }
+        long deadline = System.nanoTime() + queryTimeout.toNanos();
+        return new Watchdog(FIRST_LOOK_AT_MEMORY, () -> {
+            if (System.nanoTime() - deadline > 0 || tooLarge.getAsBoolean()) {
+                statement.cancel();
+            }
+        });
     }
 
     @Override
@@ -277,8 +303,12 @@ final class DuckSession extends Session {
                 throw e;
             }
             // The failure may have spoiled the transaction, which the caller rolls back in any case.
+            Statement template = bounded;
             rollback();
             begin();
+            if (template != null) {
+                bound(template);
+            }
             plan(sql, types);
             throw new SQLException("Conversion Error: " + fault.message().replaceFirst("^.*? Error: ", ""), e);
         }
@@ -313,7 +343,7 @@ final class DuckSession extends Session {
     @Override
     public boolean takesListsOfValues(TableName table) throws SQLException {
         return !rowsDependOnEachOther(table)
-                && query("SELECT 1 FROM duckdb_functions() WHERE NOT internal", row -> true)
+                && query("SELECT 1 FROM duckdb_functions() WHERE NOT internal AND database_name <> 'temp'", row -> true)
                         .isEmpty();
     }
 

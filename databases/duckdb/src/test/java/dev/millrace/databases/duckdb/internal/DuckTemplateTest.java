@@ -38,6 +38,57 @@ class DuckTemplateTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "INSERT INTO t BY NAME SELECT n FROM (SELECT ${payload} AS n)",
+                "INSERT INTO t BY NAME FROM (SELECT 'a' AS s, ${payload} AS n)",
+                "WITH m AS MATERIALIZED (SELECT 'a', ${payload}) INSERT INTO t FROM m",
+                "INSERT INTO t (n) SELECT v FROM (VALUES (${payload})) AS m (v)",
+                "WITH m AS (SELECT ${payload} AS v) MERGE INTO t USING m ON false WHEN NOT MATCHED THEN INSERT (n) VALUES (m.v)"
+            })
+    void aFractionIsFollowedThroughItsOwnFormsOfSubquery(String template) {
+        target.execute("CREATE TABLE t (s text, n integer)");
+        assertThat(target.commit(target.template(template), Entries.messages("2", "2.5")))
+                .extracting(DeadLetter::reason)
+                .containsExactly("${payload} is \"2.5\", but the column \"n\" takes a whole number");
+        assertThat(target.rows("SELECT n FROM t")).containsExactly("2");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "repeat('x', ${payload.n})",
+                "lpad(${payload.s}, ${payload.n}::integer, '0')",
+                "range(${payload.n})",
+                "generate_series(1, ${payload.n})",
+                "list_resize([1], ${payload.n})",
+                "printf('%' || ${payload.n} || 's', ${payload.s})"
+            })
+    void aMessageThatAsksForAHugeValueIsABadRow(String call) {
+        target.execute("CREATE TABLE t (n bigint)");
+        assertThat(target.commit(
+                        target.template("INSERT INTO t VALUES (length(" + call + "))"),
+                        Entries.messages(
+                                "{\"s\":\"a\",\"n\":3}", "{\"s\":\"a\",\"n\":300000000}", "{\"s\":\"a\",\"n\":\"4\"}")))
+                .extracting(DeadLetter::reason)
+                .containsExactly(
+                        call.substring(0, call.indexOf('('))
+                                + "() would build a value of more than 64 MiB, which is an eighth of the database's memory limit");
+        assertThat(target.rows("SELECT n FROM t ORDER BY n")).containsExactly("3", "4");
+    }
+
+    @Test
+    void aCheckBuildsNoHugeValueEither() {
+        target.execute("CREATE TABLE t (n bigint)");
+        assertThat(target.destination()
+                        .check(target.template("INSERT INTO t VALUES (length(repeat('x', 300000000)))"))
+                        .problems())
+                .singleElement()
+                .asString()
+                .contains("repeat() would build");
+    }
+
     @Test
     void anArrayOfIntegersTakesNoFraction() {
         target.execute("CREATE TABLE t (v integer[])");

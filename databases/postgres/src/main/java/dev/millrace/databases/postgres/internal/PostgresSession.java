@@ -229,6 +229,12 @@ final class PostgresSession extends Session {
         }
     }
 
+    /** Without an open COPY, the server counts the reading and parsing of another batch as idle time, which it limits. */
+    @Override
+    public boolean isFull() {
+        return endedInStatement();
+    }
+
     void changed(long rows) {
         changes += rows;
     }

@@ -5,10 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.millrace.core.internal.destination.Delivery;
+import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
+import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.core.internal.record.Payload;
 import dev.millrace.shape.internal.PayloadDecoder;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.SqlSettings;
@@ -21,6 +24,10 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -112,6 +119,56 @@ class TimeoutTest {
             statement.execute("COMMIT");
             assertThat(target.commit(target.template(INSERT), Entries.numbered(0, 100)))
                     .isEmpty();
+        }
+    }
+
+    /** The server would end a transaction that a slow node left idle for that long. */
+    @Test
+    void payloadsAreParsedOnceAndBeforeTheTransaction() {
+        List<Long> open = new ArrayList<>();
+        List<DataRecord> records = Entries.messages("{\"n\":1}", "{broken", "{\"n\":2}").stream()
+                .<DataRecord>map(
+                        entry -> new Observed(
+                                PayloadDecoder.JSON.whole(entry),
+                                () -> open.add(
+                                        database.number(
+                                                "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND state LIKE 'idle in%'"))))
+                .toList();
+        try (TestDestination target = target(database.uri(), LONG, LONG, LONG, LONG);
+                Sink sink = target.destination().sink("test", target.template("INSERT INTO t VALUES (${payload.n})"))) {
+            sink.claim("log");
+            sink.commit(new RecordBatch(records, Map.of("log", "2")), (record, reason, code) -> {});
+            Iterator<RecordBatch> joined = List.of(
+                            new RecordBatch(records.subList(0, 1), Map.of("log", "3")),
+                            new RecordBatch(records.subList(2, 3), Map.of("log", "4")),
+                            RecordBatch.EMPTY)
+                    .iterator();
+            assertThat(sink.commitJoined(joined::next)).isTrue();
+        }
+        assertThat(open).containsExactly(0L, 0L, 0L, 0L);
+        assertThat(database.number("SELECT count(*) FROM t")).isEqualTo(3);
+    }
+
+    private record Observed(DataRecord record, Runnable parsing) implements DataRecord {
+        @Override
+        public Entry entry() {
+            return record.entry();
+        }
+
+        @Override
+        public int index() {
+            return record.index();
+        }
+
+        @Override
+        public Instant time() {
+            return record.time();
+        }
+
+        @Override
+        public Payload payload() {
+            parsing.run();
+            return record.payload();
         }
     }
 

@@ -5,10 +5,12 @@ import dev.millrace.core.internal.query.QueryContext;
 import dev.millrace.core.internal.query.QueryEngine;
 import dev.millrace.core.internal.query.QueryException;
 import dev.millrace.core.internal.query.QueryLimits;
+import dev.millrace.databases.duckdb.internal.DuckBounds;
 import dev.millrace.databases.duckdb.internal.DuckDialect;
 import dev.millrace.databases.duckdb.internal.DuckFaults;
 import dev.millrace.databases.duckdb.internal.DuckFile;
 import dev.millrace.databases.duckdb.internal.DuckOpener;
+import dev.millrace.databases.duckdb.internal.ResidentMemory;
 import dev.millrace.sql.internal.database.NodeDatabase;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.SqlDatabase;
@@ -84,7 +86,9 @@ public final class EmbeddedDatabase implements NodeDatabase, QueryEngine, AutoCl
                 "SET GLOBAL TimeZone = 'UTC'",
                 "SET allowed_directories = [" + literal(scratch.directory().toString()) + "]",
                 "SET enable_external_access = false",
-                "SET allowed_configs = ['preserve_insertion_order', 'TimeZone']",
+                // DuckDB sets the last one itself around a statement that it splits, as when a new column has a
+                // default.
+                "SET allowed_configs = ['preserve_insertion_order', 'TimeZone', 'current_transaction_invalidation_policy']",
                 "SET lock_configuration = true");
         this.file = new DuckFile(new DuckOpener(
                 directory.resolve(FILE),
@@ -171,12 +175,13 @@ public final class EmbeddedDatabase implements NodeDatabase, QueryEngine, AutoCl
 
     /** Runs one statement on the operator's own tables, and returns how many rows it changed. */
     public long write(String sql) {
-        WriteGuard.check(Statement.scan(bounded(sql), DuckDialect.INSTANCE.syntax()));
+        Statement scanned = Statement.scan(bounded(sql), DuckDialect.INSTANCE.syntax());
+        WriteGuard.check(scanned);
         AtomicBoolean tooLarge = new AtomicBoolean();
         long deadline = System.nanoTime() + WRITE_LIMIT.toNanos();
         try (Connection connection = connect();
                 java.sql.Statement statement = connection.createStatement()) {
-            BooleanSupplier alarm = memoryAlarm(connection);
+            BooleanSupplier alarm = DuckBounds.impose(connection, scanned, settings.memoryLimit());
             statement.execute("BEGIN");
             long changed;
             try (Watchdog ignored = new Watchdog(Duration.ZERO, () -> {

@@ -1,6 +1,7 @@
 package dev.millrace.databases.duckdb.internal.embedded;
 
 import dev.millrace.core.internal.FileTrees;
+import dev.millrace.databases.duckdb.internal.ResidentMemory;
 import dev.millrace.databases.duckdb.internal.embedded.QueryWorker.End;
 import dev.millrace.databases.duckdb.internal.embedded.QueryWorker.Request;
 import java.io.IOException;

@@ -2,6 +2,7 @@ package dev.millrace.databases.duckdb.internal.embedded;
 
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.databases.duckdb.internal.DuckFile;
+import dev.millrace.databases.duckdb.internal.ResidentMemory;
 import dev.millrace.databases.duckdb.internal.embedded.QueryWorker.End;
 import dev.millrace.databases.duckdb.internal.embedded.QueryWorker.Request;
 import dev.millrace.sql.internal.database.Watchdog;

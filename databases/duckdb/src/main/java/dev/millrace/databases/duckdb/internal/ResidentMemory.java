@@ -1,4 +1,4 @@
-package dev.millrace.databases.duckdb.internal.embedded;
+package dev.millrace.databases.duckdb.internal;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -10,16 +10,16 @@ import java.sql.Statement;
 import java.util.function.BooleanSupplier;
 
 /** The memory that a process really has, as Linux counts it. DuckDB's own count leaves out much, such as a median's. */
-final class ResidentMemory {
+public final class ResidentMemory {
     private static final String FIELD = "RssAnon:";
 
     /** What DuckDB and a JVM need beside the memory that DuckDB counts. */
-    static final long OVERHEAD = 256L << 20;
+    public static final long OVERHEAD = 256L << 20;
 
     private ResidentMemory() {}
 
     /** In bytes. It is 0 for a process that has ended, and on other systems. */
-    static long of(long pid) {
+    public static long of(long pid) {
         try {
             return Files.readAllLines(Path.of("/proc/" + pid + "/status")).stream()
                     .filter(line -> line.startsWith(FIELD))
@@ -31,17 +31,22 @@ final class ResidentMemory {
     }
 
     /** Tells whether work that begins now, in this process, has taken DuckDB well beyond its limit. */
-    static BooleanSupplier alarm(Connection connection, long memoryLimit) throws SQLException {
+    public static BooleanSupplier alarm(Connection connection, long memoryLimit) throws SQLException {
+        long most = ceiling(connection, memoryLimit);
+        return () -> besideTheHeap() > most;
+    }
+
+    /** What {@link #besideTheHeap} may reach before such work is too large. */
+    static long ceiling(Connection connection, long memoryLimit) throws SQLException {
         try (Statement statement = connection.createStatement();
                 ResultSet used =
                         statement.executeQuery("SELECT sum(memory_usage_bytes)::BIGINT FROM duckdb_memory()")) {
             used.next();
-            long most = besideTheHeap() - used.getLong(1) + memoryLimit + Math.max(OVERHEAD, memoryLimit / 2);
-            return () -> besideTheHeap() > most;
+            return besideTheHeap() - used.getLong(1) + memoryLimit + Math.max(OVERHEAD, memoryLimit / 2);
         }
     }
 
-    private static long besideTheHeap() {
+    static long besideTheHeap() {
         return of(ProcessHandle.current().pid()) - Runtime.getRuntime().totalMemory();
     }
 }
