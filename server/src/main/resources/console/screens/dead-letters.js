@@ -39,7 +39,7 @@ export const DeadLetters = component(({ name, status }) => {
           ["Error", h.bdi({ class: "prose" }, error, code && ` (${code})`)],
           ["Arrived", formatTime(message.time)],
           ["Client", message.client_id && mono(message.client_id)],
-          ["Id", mono(message.id)],
+          ["Id", mono(message.index === undefined ? message.id : `${message.id}.${message.index}`)],
         ]),
         actions(
           button("Discard", { kind: "small danger", onClick: discard("Discard this dead letter?", `${path}/${id}`) }),

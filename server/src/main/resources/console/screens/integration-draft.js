@@ -47,12 +47,16 @@ export function destinationDraft(type, existing) {
   };
 }
 
+/** The form has no fields for these. An edit leaves them as they are, and a template's preview needs them. */
+const SHAPING = ["format", "format_options", "each", "where", "time", "time_zone", "time_format", "max_future", "columns"];
+
 export function draftOf(integration) {
   const { name = "", from = "broker", to = "", topics, exclude = [], events = [], metadata = {} } = integration;
   return {
     ...Object.fromEntries(PLAIN.map((key) => [key, String(integration[key] ?? "")])),
     id: integration.id,
     revision: integration.revision,
+    shaping: Object.fromEntries(SHAPING.map((key) => [key, integration[key]])),
     name,
     events,
     source: from === "broker" ? "broker" : "other",

@@ -147,6 +147,7 @@ function statistics(status, rate) {
   return h.div(
     { class: "stats" },
     statTile("Landed", formatCount(status.processed), `${formatCount(rate)} a second`),
+    status.filtered > 0 && statTile("Filtered", formatCount(status.filtered), "left out by shaping"),
     statTile("Lag", formatCount(status.lag), "waiting to land"),
     statTile("Errors", formatCount(status.errors), "rows that were refused"),
     statTile("Dead letters", formatCount(status.dead_letters), status.retrying ? "being retried" : "kept for a retry"),

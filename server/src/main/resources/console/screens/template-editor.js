@@ -48,6 +48,7 @@ async function loadPreview(draft, name, pinned, signal) {
     exclude,
     events,
     metadata,
+    ...draft.shaping,
     [name]: draft[name],
     prefer_topic: pinned.current,
   };

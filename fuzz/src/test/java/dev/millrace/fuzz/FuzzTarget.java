@@ -21,6 +21,7 @@ public enum FuzzTarget {
     LOG,
     TEMPLATE,
     JINJA,
+    INFLUX,
     URI,
     IMPORT;
 
@@ -33,6 +34,7 @@ public enum FuzzTarget {
             case LOG -> LogFuzz.accept(input);
             case TEMPLATE -> TemplateFuzz.accept(new String(input, UTF_8));
             case JINJA -> JinjaFuzz.accept(half(input, 0), half(input, 1));
+            case INFLUX -> LineProtocolFuzz.accept(input);
             case URI -> UriFuzz.accept(new String(input, UTF_8));
             case IMPORT -> ImportFuzz.accept(half(input, 0), half(input, 1));
         }

@@ -1,6 +1,7 @@
 package dev.millrace.integrations.internal;
 
 import dev.millrace.core.internal.destination.Target.Pass;
+import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.core.internal.pipeline.PausedException;
@@ -20,11 +21,13 @@ import dev.millrace.integrations.internal.store.StoredLetters;
 import dev.millrace.integrations.internal.store.StoredLetters.Kept;
 import dev.millrace.integrations.internal.store.StoredLetters.Usage;
 import java.time.InstantSource;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -59,7 +62,7 @@ public final class DeadLetterList {
         return stored;
     }
 
-    /** Replaces any letter of the same entry, and throws {@link PausedException} if there is no room. */
+    /** Replaces any letter of the same record, and throws {@link PausedException} if there is no room. */
     public synchronized void add(DeadLetter letter, boolean needsReceipt) {
         String key = letter.recordKey();
         Usage usage = stored.usage();
@@ -74,7 +77,7 @@ public final class DeadLetterList {
                 letter.time().toEpochMilli(),
                 IntegrationEvents.shortened(letter.reason()),
                 letter.code(),
-                StoredEntry.toJson(letter.entry()).toString(),
+                StoredEntry.toJson(letter.entry(), letter.index()).toString(),
                 letter.entry() instanceof Message message ? message.payload() : new byte[0],
                 needsReceipt));
     }
@@ -131,6 +134,22 @@ public final class DeadLetterList {
                     .forEach(key -> keys.put(Objects.requireNonNull(byKey.get(key.recordKey())), key));
         }
         return keys;
+    }
+
+    /** The listed letters of whole entries that have now been split into these records. */
+    List<LetterKey> keysOfSplit(List<DataRecord> records) {
+        if (count() == 0) {
+            return List.of();
+        }
+        Set<Entry> split = Collections.newSetFromMap(new IdentityHashMap<>());
+        records.stream()
+                .filter(record -> record.index() != DataRecord.WHOLE)
+                .forEach(record -> split.add(record.entry()));
+        return split.isEmpty()
+                ? List.of()
+                : stored.listedAmong(split.stream()
+                        .map(entry -> RecordKeys.of(entry, DataRecord.WHOLE))
+                        .toList());
     }
 
     /** Shows all that are listed or landed, some at a time. */

@@ -51,7 +51,7 @@ public final class Integration<P extends IntegrationPlan> {
 
     private static <P extends IntegrationPlan> Integration<P> createAt(
             String position, P plan, IntegrationContext node, List<IntegrationCommand> commands) {
-        IntegrationProgress start = new IntegrationProgress(position, 0, 0);
+        IntegrationProgress start = new IntegrationProgress(position, 0, 0, 0);
         Integration<P> created = new Integration<>(node.ids().get().toString(), plan, start, node);
         commands.add(new Define(created.id, plan.name(), plan.home(), plan.settings(), start));
         commands.add(created.events.announce("created", "created", null));
@@ -78,7 +78,8 @@ public final class Integration<P extends IntegrationPlan> {
             IntegrationContext node,
             List<IntegrationCommand> commands) {
         IntegrationProgress kept = now.readsTheLog() && !was.readsTheLog()
-                ? new IntegrationProgress(startOf(now, node.log()), progress.processed(), progress.errors())
+                ? new IntegrationProgress(
+                        startOf(now, node.log()), progress.processed(), progress.errors(), progress.filtered())
                 : progress;
         if (!now.writer().equals(was.writer()) && node.store().lastDelivery(id) == Delivery.EXACTLY_ONCE) {
             commands.add(new SaveDelivery(id, Delivery.AUTO));
@@ -189,6 +190,7 @@ public final class Integration<P extends IntegrationPlan> {
                 null,
                 saved.processed(),
                 saved.errors(),
+                saved.filtered(),
                 null,
                 letters.count(),
                 0,

@@ -151,7 +151,8 @@ final class IntegrationRun implements LiveFlow, AutoCloseable {
         return new IntegrationProgress(
                 feed == null ? before.position() : feed.position(),
                 before.processed() + now.processed(),
-                before.errors() + now.errors());
+                before.errors() + now.errors(),
+                before.filtered() + now.filtered());
     }
 
     void stored(IntegrationProgress progress) {
@@ -189,6 +190,7 @@ final class IntegrationRun implements LiveFlow, AutoCloseable {
                 IntegrationStatus.delivery(guarantee.get(), target.delivery()),
                 progress.processed(),
                 progress.errors(),
+                progress.filtered(),
                 lag.isPresent() && (sure || lag.getAsLong() > 0) ? lag.getAsLong() : null,
                 run.letters().count(),
                 jobs.replays(),

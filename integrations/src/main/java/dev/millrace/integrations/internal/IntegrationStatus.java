@@ -12,8 +12,9 @@ import org.jspecify.annotations.Nullable;
  * @param state running, waiting, paused or disabled
  * @param reason why it is not running, or why its guarantee is a weaker one
  * @param delivery the guarantee that holds, or null until the destination has answered
- * @param processed entries stored since it was created
- * @param errors entries refused since it was created
+ * @param processed records stored since it was created
+ * @param errors records refused since it was created
+ * @param filtered records that shaping has left out since it was created
  * @param lag entries that wait, or null where that is not known
  */
 public record IntegrationStatus(
@@ -22,6 +23,7 @@ public record IntegrationStatus(
         @Nullable String delivery,
         long processed,
         long errors,
+        long filtered,
         @Nullable Long lag,
         long deadLetters,
         int replays,

@@ -145,7 +145,7 @@ final class JobQueue implements AutoCloseable {
                 new Once<>(() -> run.target().jobSinks(run.cursorId(), job.cursorId(), job.pass()));
         Pipeline pipeline = new Pipeline(
                 () -> source,
-                run.plan().decoder(),
+                source.decoder(),
                 () -> new JobSink(job, run, receipts, source, this::check, sinks.get()),
                 // Whatever on_error says, a letter that fails again stays a letter.
                 job.pass() == Pass.RETRY
@@ -224,7 +224,7 @@ final class JobQueue implements AutoCloseable {
 
     /** After each step of the live flow. A job that is running sees a loss by itself, in its own cursor. */
     void liveFlowStepped(PipelineStatus status) {
-        long entries = status.processed() + status.errors();
+        long entries = status.processed() + status.errors() + status.filtered();
         Duration interval = entries == liveEntriesAtCheck ? BETWEEN_IDLE_CHECKS : BETWEEN_CHECKS;
         if (status.state() == PipelineStatus.State.RUNNING
                 && queue.isEmpty()

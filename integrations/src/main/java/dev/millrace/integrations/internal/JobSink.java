@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +35,7 @@ final class JobSink implements Sink, JobRules {
     private JobTally tally = JobTally.NONE;
     private boolean keepsReceipts;
     private Map<DataRecord, LetterKey> letters = Map.of();
-    private int batchSize;
+    private List<DataRecord> offered = List.of();
 
     /** The check brings the store in line with the destination's receipts. */
     JobSink(
@@ -78,7 +79,7 @@ final class JobSink implements Sink, JobRules {
     public void commit(RecordBatch batch, Rejections rejections) {
         Set<DataRecord> refused = Collections.newSetFromMap(new IdentityHashMap<>());
         letters = source.lettersOf(batch.records());
-        batchSize = batch.records().size();
+        offered = batch.records();
         try {
             sink.commit(batch, new Rejections() {
                 @Override
@@ -100,6 +101,7 @@ final class JobSink implements Sink, JobRules {
             batch.positions().values().forEach(this::save);
         } finally {
             letters = Map.of();
+            offered = List.of();
             rowsAdded.clear();
             passedOver.clear();
         }
@@ -133,7 +135,10 @@ final class JobSink implements Sink, JobRules {
     }
 
     private List<LetterKey> keysOf(List<DataRecord> records) {
-        return records.stream().map(letters::get).filter(Objects::nonNull).toList();
+        return Stream.concat(
+                        records.stream().map(letters::get).filter(Objects::nonNull),
+                        source.lettersSplitInto(landing(offered)).stream())
+                .toList();
     }
 
     private JobTally tallyOf(List<DataRecord> taken) {
@@ -146,7 +151,7 @@ final class JobSink implements Sink, JobRules {
                 written += added == null ? 1 : 0;
             }
         }
-        long read = (long) batchSize + source.leftOut();
+        long read = (long) offered.size() + source.leftOut();
         return new JobTally(read, rows, written, read - taken.size());
     }
 

@@ -4,6 +4,7 @@ import dev.millrace.core.internal.pipeline.DeadLetters;
 import dev.millrace.core.internal.pipeline.Receipts;
 import dev.millrace.core.internal.pipeline.Source;
 import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.core.internal.record.RecordDecoder;
 import dev.millrace.integrations.internal.store.LetterKey;
 import java.util.List;
 import java.util.Map;
@@ -13,10 +14,19 @@ interface JobSource extends Source, DeadLetters {
     /** The dead letters that these records of the last batch would land, by the identity of the record. */
     Map<DataRecord, LetterKey> lettersOf(List<DataRecord> records);
 
+    /**
+     * The letters of whole entries that have been split into these records. Each lands with the batch, whatever becomes
+     * of its records, since one that is refused gets a letter of its own.
+     */
+    List<LetterKey> lettersSplitInto(List<DataRecord> records);
+
+    /** Makes those of the integration's records that the job is for. */
+    RecordDecoder decoder();
+
     /** Inside the transaction, returns those of the records that are to be written, or throws if none may be yet. */
     List<DataRecord> admit(List<DataRecord> records, Receipts receipts);
 
-    /** Whether an record that was not admitted stays a letter, where any other has its row already. */
+    /** Whether a record that was not admitted stays a letter, where any other has its row already. */
     boolean withholds(DataRecord record);
 
     /** How many letters it refused by itself, and so left out of the last batch. */

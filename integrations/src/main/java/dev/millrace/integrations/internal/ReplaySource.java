@@ -13,6 +13,7 @@ import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.core.internal.pipeline.Receipts;
 import dev.millrace.core.internal.pipeline.Source;
 import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.core.internal.record.RecordDecoder;
 import dev.millrace.integrations.internal.store.Job;
 import dev.millrace.integrations.internal.store.LetterKey;
 import java.time.Duration;
@@ -120,6 +121,16 @@ final class ReplaySource implements JobSource {
     @Override
     public Map<DataRecord, LetterKey> lettersOf(List<DataRecord> records) {
         return run.letters().keysOf(records);
+    }
+
+    @Override
+    public List<LetterKey> lettersSplitInto(List<DataRecord> records) {
+        return run.letters().keysOfSplit(records);
+    }
+
+    @Override
+    public RecordDecoder decoder() {
+        return run.plan().decoder();
     }
 
     /** After a failover the live flow may not know yet that it has to go back, so only the destination can be asked. */

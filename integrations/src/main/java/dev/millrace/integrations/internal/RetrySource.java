@@ -10,6 +10,8 @@ import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.core.internal.pipeline.Receipts;
 import dev.millrace.core.internal.pipeline.Weight;
 import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.core.internal.record.RecordDecoder;
+import dev.millrace.core.internal.record.RecordKeys;
 import dev.millrace.integrations.internal.JobReceipts.Standing;
 import dev.millrace.integrations.internal.store.IntegrationCommand.PassTurn;
 import dev.millrace.integrations.internal.store.Job;
@@ -22,10 +24,12 @@ import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
+import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -49,6 +53,7 @@ final class RetrySource implements JobSource {
     private final Predicate<Entry> selected;
     private final IdentityHashMap<Entry, LetterKey> keys = new IdentityHashMap<>();
     private final Set<Entry> withheld = Collections.newSetFromMap(new IdentityHashMap<>());
+    private final Set<Entry> filteredOut = Collections.newSetFromMap(new IdentityHashMap<>());
     private @Nullable Allowance memory;
     private boolean resumed;
     private int leftOut;
@@ -87,6 +92,7 @@ final class RetrySource implements JobSource {
     public Batch poll(int maxEntries, Duration wait) {
         keys.clear();
         withheld.clear();
+        filteredOut.clear();
         leftOut = 0;
         List<Entry> entries = new ArrayList<>();
         Set<String> ids = new HashSet<>();
@@ -104,7 +110,10 @@ final class RetrySource implements JobSource {
             // Null if it has been deleted meanwhile.
             Entry entry = letters.stored().entry(due.key().sequence()).orElse(null);
             // Two letters under one id go in two batches, as a destination may know the entries of one by their ids.
-            if (entry != null && (!ids.add(entry.id()) || (!large && !makeRoom(Weight.of(entry), wait)))) {
+            if (entry != null
+                    && (!ids.add(DataRecord.id(
+                                    entry, RecordKeys.indexIn(due.key().recordKey(), entry)))
+                            || (!large && !makeRoom(Weight.of(entry), wait)))) {
                 break;
             }
             turn = due.turn();
@@ -153,8 +162,68 @@ final class RetrySource implements JobSource {
     @Override
     public Map<DataRecord, LetterKey> lettersOf(List<DataRecord> records) {
         IdentityHashMap<DataRecord, LetterKey> found = new IdentityHashMap<>();
-        records.forEach(record -> found.put(record, keyOf(record.entry())));
+        records.stream()
+                .filter(record -> record.index() == indexOf(record.entry()))
+                .forEach(record -> found.put(record, keyOf(record.entry())));
         return found;
+    }
+
+    @Override
+    public List<LetterKey> lettersSplitInto(List<DataRecord> records) {
+        return records.stream()
+                .filter(record -> record.index() != indexOf(record.entry()))
+                .map(record -> keyOf(record.entry()))
+                .distinct()
+                .toList();
+    }
+
+    /** Of the record that the entry's letter is for. */
+    private int indexOf(Entry entry) {
+        return RecordKeys.indexIn(keyOf(entry).recordKey(), entry);
+    }
+
+    @Override
+    public RecordDecoder decoder() {
+        RecordDecoder all = run.plan().decoder();
+        return new RecordDecoder() {
+            @Override
+            public int decode(Entry entry, List<DataRecord> records) {
+                addRecordsOfLetter(all, entry, records);
+                return 0;
+            }
+
+            @Override
+            public boolean expands() {
+                return all.expands();
+            }
+        };
+    }
+
+    /** The neighbours of a letter's record have landed, or have letters of their own. */
+    private void addRecordsOfLetter(RecordDecoder decoder, Entry entry, List<DataRecord> records) {
+        int wanted = indexOf(entry);
+        IntPredicate isWanted = index -> wanted == DataRecord.WHOLE || index == wanted;
+        List<DataRecord> made = new ArrayList<>();
+        Set<String> droppedBy = new HashSet<>();
+        decoder.decode(entry, made, (index, step, reason) -> droppedBy.add(isWanted.test(index) ? step : ""));
+        if (records.addAll(
+                made.stream().filter(record -> isWanted.test(record.index())).toList())) {
+            return;
+        }
+        if (droppedBy.contains("where")) {
+            filteredOut.add(entry);
+            return;
+        }
+        String fault = made.size() == 1 && made.get(0).index() == DataRecord.WHOLE
+                ? made.get(0).fault()
+                : null;
+        letters.refusedAgain(
+                keyOf(entry),
+                Objects.requireNonNullElse(
+                        fault,
+                        "the integration no longer makes this record of its message; put its format and each back and retry, or delete the letter"),
+                null);
+        leftOut++;
     }
 
     @Override
@@ -186,12 +255,28 @@ final class RetrySource implements JobSource {
 
     @Override
     public void add(DeadLetter letter) {
-        letters.refusedAgain(keyOf(letter.entry()), letter.reason(), letter.code());
+        if (letter.index() == indexOf(letter.entry())) {
+            letters.refusedAgain(keyOf(letter.entry()), letter.reason(), letter.code());
+        } else {
+            letters.add(letter, run.isExactlyOnce());
+        }
+    }
+
+    @Override
+    public void committing(List<DeadLetter> refused, Receipts kept) {
+        List<DeadLetter> added = refused.stream()
+                .filter(letter -> letter.index() != indexOf(letter.entry()))
+                .toList();
+        if (!added.isEmpty()) {
+            receipts.refusing(added, kept);
+        }
     }
 
     @Override
     public void acknowledge(Batch batch) {
         withheld.forEach(entry -> letters.refusedAgain(keyOf(entry), receipts.explainMissing(), null));
+        filteredOut.forEach(
+                entry -> letters.remove(keyOf(entry).sequence(), keyOf(entry).sequence()));
         pass(Long.parseLong(requireNonNull(batch.positions().get(PARTITION))));
     }
 
@@ -210,6 +295,7 @@ final class RetrySource implements JobSource {
         resumed = false;
         keys.clear();
         withheld.clear();
+        filteredOut.clear();
     }
 
     @Override

@@ -6,6 +6,7 @@ import dev.millrace.core.internal.payload.RowHeap;
 import dev.millrace.core.internal.pipeline.BadEntryException;
 import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.core.internal.record.Payload;
+import dev.millrace.core.internal.record.RecordDecoder;
 import dev.millrace.shape.internal.expression.ExpressionScope;
 import dev.millrace.shape.internal.expression.ShapeExpression;
 import dev.millrace.shape.internal.format.PayloadFormat;
@@ -29,13 +30,16 @@ final class EntryShaping implements PayloadFormat.Parts {
     private static final int MAX_RECORDS = 100_000;
     private static final long MAX_STEPS = 40_000_000;
 
+    /** Each dead letter holds the whole message, and one message must not fill their store. */
+    private static final long MAX_BYTES_OF_LETTERS = 128 << 20;
+
     private final ShapingSteps steps;
     private final Entry entry;
     private final DataRecord whole;
     private final Instant arrival;
     private final List<DataRecord> records;
     private final int first;
-    private final ShapingDecoder.Drops drops;
+    private final RecordDecoder.Drops drops;
     private final TreeBudget budget;
 
     private boolean inRows;
@@ -43,10 +47,12 @@ final class EntryShaping implements PayloadFormat.Parts {
     private @Nullable BadEntryException unparsable;
     private int nextIndex;
     private int filtered;
+    private int faults;
+    private @Nullable String firstFault;
     private long stepsTaken;
 
     EntryShaping(
-            ShapingSteps steps, Entry entry, DataRecord whole, List<DataRecord> records, ShapingDecoder.Drops drops) {
+            ShapingSteps steps, Entry entry, DataRecord whole, List<DataRecord> records, RecordDecoder.Drops drops) {
         this.steps = steps;
         this.entry = entry;
         this.whole = whole;
@@ -71,6 +77,7 @@ final class EntryShaping implements PayloadFormat.Parts {
                 SharedPayload shared = steps.each == null ? null : new SharedPayload(whole);
                 split(shared == null ? whole::payload : () -> shared, this::parsedPayload, null, null);
             }
+            requireFewFaults();
         } catch (BadEntryException e) {
             records.subList(first, records.size()).clear();
             records.add(bad(DataRecord.WHOLE, String.valueOf(e.getMessage())));
@@ -80,6 +87,14 @@ final class EntryShaping implements PayloadFormat.Parts {
             ((ShapedRecord) records.get(first)).heap = budget.heap();
         }
         return filtered;
+    }
+
+    private void requireFewFaults() {
+        long bytes = entry instanceof Message message ? message.payload().length : 0;
+        if (faults > 1 && faults * bytes > MAX_BYTES_OF_LETTERS) {
+            throw new BadEntryException(
+                    faults + " of its records are bad, too many to keep one by one. The first: " + firstFault);
+        }
     }
 
     private @Nullable Object parsedPayload() {
@@ -253,6 +268,7 @@ final class EntryShaping implements PayloadFormat.Parts {
     private ShapedRecord bad(int index, String reason) {
         ShapedRecord record = new ShapedRecord(entry, index, arrival, whole::payload);
         record.fault = reason;
+        firstFault = faults++ == 0 ? reason : firstFault;
         return record;
     }
 }

@@ -39,6 +39,11 @@ public final class RecordDecoders {
             }
 
             @Override
+            public int decode(Entry entry, List<DataRecord> records, Drops drops) {
+                return decoder.get().decode(entry, records, drops);
+            }
+
+            @Override
             public boolean expands() {
                 return shape.format().isDecodedFirst();
             }

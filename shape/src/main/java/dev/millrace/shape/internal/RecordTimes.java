@@ -8,6 +8,7 @@ import dev.millrace.core.internal.record.FormatSettings;
 import dev.millrace.core.internal.record.ShapeSettings;
 import dev.millrace.core.internal.settings.Units;
 import dev.millrace.core.internal.value.Conversion;
+import dev.millrace.core.internal.value.Times;
 import dev.millrace.core.internal.value.Values;
 import dev.millrace.shape.internal.tree.Trees;
 import java.math.BigDecimal;
@@ -92,7 +93,7 @@ final class RecordTimes {
     private @Nullable Object read(Object value) {
         if (unit != null) {
             BigDecimal number = Values.exact(value);
-            return number == null ? null : unit.time(number);
+            return number == null ? null : Times.sinceEpoch(number, unit.digits());
         }
         if (pattern == null) {
             return Conversion.TIME.of(value);

@@ -12,12 +12,6 @@ public final class ShapingDecoder implements RecordDecoder {
     private final ShapingSteps steps;
     private final PayloadDecoder plain;
 
-    /** Hears of what is left out. */
-    public interface Drops {
-        /** The step is named as its field is. */
-        void dropped(int index, String step, String reason);
-    }
-
     /**
      * Compiles the request's shaping.
      *
@@ -34,6 +28,7 @@ public final class ShapingDecoder implements RecordDecoder {
         return decode(entry, records, (index, step, reason) -> {});
     }
 
+    @Override
     public int decode(Entry entry, List<DataRecord> records, Drops drops) {
         return new EntryShaping(steps, entry, plain.whole(entry), records, drops).run();
     }

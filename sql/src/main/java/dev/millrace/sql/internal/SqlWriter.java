@@ -1,5 +1,6 @@
 package dev.millrace.sql.internal;
 
+import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.DaemonThreads;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.destination.CheckResult;
@@ -28,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One integration's database. Its pipeline, replays and retries share it, each with a sink of its own. */
 public final class SqlWriter implements AutoCloseable {
+    private static final Duration CONFLICT_LIMIT = Duration.ofSeconds(5);
     private static final Duration CHECK_LIMIT = Duration.ofSeconds(28);
 
     private final String name;
@@ -141,6 +143,27 @@ public final class SqlWriter implements AutoCloseable {
         return CompletableFuture.supplyAsync(() -> checkNow(rows), task -> DaemonThreads.start("check-" + name, task))
                 .completeOnTimeout(late, CHECK_LIMIT.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
+    }
+
+    /** Null also if the database cannot be asked, which must not keep an integration from being saved. */
+    public @Nullable String conflict(Rows rows) {
+        return CompletableFuture.supplyAsync(
+                        () -> conflictNow(rows), task -> DaemonThreads.start("check-" + name, task))
+                .completeOnTimeout(Optional.empty(), CONFLICT_LIMIT.toMillis(), TimeUnit.MILLISECONDS)
+                .join()
+                .orElse(null);
+    }
+
+    private Optional<String> conflictNow(Rows rows) {
+        try (Session session = database.sessionForCheck()) {
+            session.begin();
+            rows.check(session);
+            return Optional.empty();
+        } catch (ConflictException e) {
+            return Optional.of(String.valueOf(e.getMessage()));
+        } catch (SQLException | MillraceException e) {
+            return Optional.empty();
+        }
     }
 
     private CheckResult checkNow(Rows rows) {

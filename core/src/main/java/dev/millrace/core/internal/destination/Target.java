@@ -42,6 +42,11 @@ public interface Target extends AutoCloseable {
     /** Connects, and changes nothing. */
     CheckResult check();
 
+    /** What is there already that the request cannot work with, if the destination says so within a few seconds. */
+    default @Nullable String conflict() {
+        return null;
+    }
+
     /** The most that this end can promise; {@link Delivery#AUTO} until that is known. */
     Delivery delivery();
 

@@ -40,6 +40,10 @@ public record TargetRequest(
                 name, settings, intake, true, false, unnamedLevels, Map.of(), ShapeSettings.NONE, node);
     }
 
+    public TargetRequest shapedBy(ShapeSettings other) {
+        return new TargetRequest(name, settings, intake, messages, events, topics, metadata, other, node);
+    }
+
     /** Those that the destination's templates may use. */
     public Placeholders placeholders() {
         return new Placeholders(name, topics, metadata, node.name(), shape);

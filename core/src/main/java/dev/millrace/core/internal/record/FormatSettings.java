@@ -2,10 +2,7 @@ package dev.millrace.core.internal.record;
 
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.settings.Units;
-import dev.millrace.core.internal.value.Times;
-import java.math.BigDecimal;
 import java.nio.file.Path;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -62,9 +59,9 @@ public record FormatSettings(
             this.digits = digits;
         }
 
-        /** Null outside the years 1 to 9999. */
-        public @Nullable Instant time(BigDecimal number) {
-            return Times.sinceEpoch(number, digits);
+        /** How many of its digits come after the second. */
+        public int digits() {
+            return digits;
         }
     }
 

@@ -32,6 +32,12 @@ public final class RecordKeys {
                 : id;
     }
 
+    /** The index of the record of this entry that has the key. */
+    public static int indexIn(String key, Entry entry) {
+        String rest = key.substring(entry.id().length());
+        return rest.startsWith(".") ? Integer.parseInt(rest.substring(1).split(" ", 2)[0]) : DataRecord.WHOLE;
+    }
+
     /** The id in front of the key's digest, or null if it has none. */
     public static @Nullable String idBeforeDigest(String key) {
         int space = key.length() - SUFFIX_LENGTH;

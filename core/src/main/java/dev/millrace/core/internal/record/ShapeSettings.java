@@ -30,6 +30,19 @@ public record ShapeSettings(
     private static final Duration DEFAULT_MAX_FUTURE = Duration.ofDays(1);
     private static final int MAX_COLUMNS = 500;
 
+    /** As users write them. */
+    public static final List<String> FIELDS = List.of(
+            "format",
+            "format_options",
+            "each",
+            "where",
+            "time",
+            "time_zone",
+            "time_format",
+            "max_future",
+            "columns",
+            "key");
+
     public static final ShapeSettings NONE = new ShapeSettings(
             FormatSettings.JSON, null, null, null, null, null, DEFAULT_MAX_FUTURE, Map.of(), List.of());
 

@@ -5,4 +5,4 @@ package dev.millrace.integrations.internal.store;
  *
  * @param position in the log; where it starts if the destination has no cursor for it
  */
-public record IntegrationProgress(String position, long processed, long errors) {}
+public record IntegrationProgress(String position, long processed, long errors, long filtered) {}

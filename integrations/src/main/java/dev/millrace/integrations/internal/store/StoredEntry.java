@@ -8,6 +8,7 @@ import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.message.MessageProperties.UserProperty;
 import dev.millrace.core.internal.message.Provenance;
+import dev.millrace.core.internal.record.DataRecord;
 import java.time.Instant;
 import java.util.Base64;
 import java.util.LinkedHashMap;
@@ -42,6 +43,12 @@ public final class StoredEntry {
     /** Only the entries of release 0.1.0 say that their payload is stored as Base64. */
     public static byte[] payload(JsonNode json, byte[] stored) {
         return json.path("is_base64").asBoolean(false) ? Base64.getDecoder().decode(stored) : stored;
+    }
+
+    /** With the index of the record that was refused, for whoever reads the letter. */
+    public static ObjectNode toJson(Entry entry, int index) {
+        ObjectNode json = toJson(entry);
+        return index == DataRecord.WHOLE ? json : json.put("index", index);
     }
 
     public static ObjectNode toJson(Entry entry) {

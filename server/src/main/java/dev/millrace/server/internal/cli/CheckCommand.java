@@ -14,6 +14,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
@@ -36,9 +38,15 @@ final class CheckCommand implements Callable<Integer> {
         }
     }
 
+    @ArgGroup(exclusive = false)
+    private @Nullable SampleMessage sample;
+
     @Override
     public Integer call() {
         Settings settings = options.settings();
+        if (sample != null) {
+            return sample.show(new Probes(settings), spec.commandLine().getOut());
+        }
         Stream.concat(
                         Stream.of(settings.http().tls()),
                         settings.broker().listeners().values().stream().map(ListenerSettings::tls))

@@ -1,7 +1,11 @@
 package dev.millrace.server.internal.cli;
 
+import static dev.millrace.core.internal.Printable.quote;
+
 import dev.millrace.core.internal.FileTrees;
+import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.Nearest;
 import dev.millrace.core.internal.destination.HostNode;
 import dev.millrace.core.internal.settings.Units;
 import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
@@ -14,8 +18,10 @@ import dev.millrace.server.internal.integrations.Check;
 import dev.millrace.server.internal.integrations.Definition;
 import dev.millrace.server.internal.integrations.Definition.Home;
 import dev.millrace.server.internal.integrations.History;
+import dev.millrace.server.internal.integrations.IntegrationSettings;
 import dev.millrace.server.internal.integrations.Integrations;
 import dev.millrace.server.internal.integrations.Planner;
+import dev.millrace.server.internal.integrations.ShapingPreview;
 import dev.millrace.server.internal.query.Embedded;
 import dev.millrace.server.internal.settings.Settings;
 import dev.millrace.server.internal.store.ControlStore;
@@ -56,6 +62,44 @@ final class Probes {
         }
     }
 
+    /** Of the file's integrations or the API's, enabled or not. */
+    ShapingPreview preview(String name, String topic, byte[] payload) {
+        Map<String, IntegrationSettings> known = new TreeMap<>();
+        declared.forEach(definition -> known.put(definition.name(), definition.settings()));
+        DataDirectory directory = new DataDirectory(settings.dataDirectory());
+        if (!known.containsKey(name) && directory.exists()) {
+            directory
+                    .use(
+                            Probes::storedInNode,
+                            held -> storedInFiles(held).stream()
+                                    .map(Definition::settings)
+                                    .toList())
+                    .forEach(stored -> known.putIfAbsent(stored.name(), stored));
+        }
+        IntegrationSettings found = known.get(name);
+        if (found == null) {
+            throw new InvalidInputException(
+                    "There is no integration named " + quote(name) + "." + Nearest.hint(name, known.keySet()));
+        }
+        return new Planner(new HostNode(settings.node(), Planner.TRIAL)).preview(found, topic, payload);
+    }
+
+    private static List<IntegrationSettings> storedInNode(RunningNode node) {
+        return new NodeClient(node)
+                .list("/api/integrations").stream()
+                        .map(shown -> Planner.withoutDestination(shown.asObject()))
+                        .toList();
+    }
+
+    private static List<Definition> storedInFiles(HeldDirectory directory) {
+        if (!Files.exists(directory.resolve(ControlStore.FILE))) {
+            return List.of();
+        }
+        try (ControlStore store = ControlStore.open(directory)) {
+            return Integrations.fromApi(store);
+        }
+    }
+
     /** By name. */
     Map<String, Check> run() {
         DataDirectory directory = new DataDirectory(settings.dataDirectory());
@@ -87,12 +131,7 @@ final class Probes {
     }
 
     private Map<String, Check> onFiles(HeldDirectory directory) {
-        List<Definition> definitions = new ArrayList<>();
-        if (Files.exists(directory.resolve(ControlStore.FILE))) {
-            try (ControlStore store = ControlStore.open(directory)) {
-                definitions.addAll(Integrations.fromApi(store));
-            }
-        }
+        List<Definition> definitions = new ArrayList<>(storedInFiles(directory));
         definitions.addAll(declared);
         return EmbeddedDatabase.exists(directory.path())
                 ? here(definitions, directory.path())

@@ -2,11 +2,19 @@ package dev.millrace.server.internal.console;
 
 import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.connector.RunOptions;
+import dev.millrace.core.internal.destination.DestinationSettings;
+import dev.millrace.core.internal.destination.HostNode;
+import dev.millrace.core.internal.destination.TargetRequest;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Event;
+import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.TopicFilter;
+import dev.millrace.core.internal.payload.PayloadText;
 import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.core.internal.record.Payload;
+import dev.millrace.core.internal.record.RecordDecoder;
+import dev.millrace.core.internal.record.ShapeSettings;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.settings.Units;
 import dev.millrace.core.internal.template.Placeholder;
@@ -17,7 +25,9 @@ import dev.millrace.server.internal.http.Allow;
 import dev.millrace.server.internal.http.ChangeLog;
 import dev.millrace.server.internal.http.Requests;
 import dev.millrace.server.internal.http.Routes;
-import dev.millrace.shape.internal.PayloadDecoder;
+import dev.millrace.server.internal.integrations.Planner;
+import dev.millrace.server.internal.integrations.ShapingPreview;
+import dev.millrace.shape.internal.RecordDecoders;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.database.Dialect;
@@ -29,15 +39,15 @@ import io.javalin.config.RoutesConfig;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Shows what a template's placeholders would be bound to, for a real message or event. It runs no SQL. */
+/** Shows the records that a message or event would make, and what a template's placeholders would be bound to. It runs no SQL. */
 final class PreviewRoutes implements Routes {
     private static final int RECALL_SECONDS = 5;
+    private static final int MAX_RECORDS = 200;
     private static final int MAX_BINDINGS = 200;
     private static final int MAX_VALUE_CHARACTERS = 500;
 
@@ -47,12 +57,14 @@ final class PreviewRoutes implements Routes {
 
     /**
      * @param placeholders the names that the template may use, beside those of the payload and the properties
+     * @param records what becomes of the first few, of which {@code bindings} are for the first that is kept
      * @param problem why the template would be refused
      */
     record Preview(
             List<String> placeholders,
             @Nullable MessageView message,
             @Nullable EventView event,
+            List<ShapingPreview.Outcome> records,
             List<Binding> bindings,
             Map<String, String> columnTypes,
             @Nullable String problem) {}
@@ -83,37 +95,55 @@ final class PreviewRoutes implements Routes {
         List<String> topics = fields.texts("topics", List.of(TopicFilter.ANY_LEVELS));
         List<String> exclude = fields.texts("exclude", List.of());
         TopicSelector selector = fields.blaming("topics", () -> TopicSelector.parse(topics, exclude));
-        Placeholders placeholders =
-                new Placeholders(fields.text("name", ""), selector, fields.textMap("metadata"), node);
+        String name = fields.text("name", "");
+        Map<String, String> metadata = fields.textMap("metadata");
+        ShapeSettings shape = ShapeSettings.read(fields);
+        Message given = given(fields);
         List<String> events = fields.texts("events", List.of());
         String preferred = fields.text("prefer_topic", "");
         String sql = fields.verbatim("sql");
         String eventsSql = fields.verbatim("events_sql");
         fields.rejectUnknown();
-        if ((sql == null) == (eventsSql == null)) {
-            throw fields.invalid("sql", "is required, or else events_sql, but not both");
+        if ((sql != null && eventsSql != null)
+                || (sql == null && eventsSql == null && given == null && !shape.shapes())) {
+            throw fields.invalid(
+                    "sql", "is required unless there is shaping to show, or else events_sql, but not both");
         }
-
-        LastValue.Snapshot message = sql == null ? null : newestMessage(selector, preferred);
-        Event event = sql == null ? newestEvent(events) : null;
+        boolean ofEvents =
+                eventsSql != null || (sql == null && given == null && !events.isEmpty() && !fields.has("topics"));
+        TargetRequest request = new TargetRequest(
+                name,
+                DestinationSettings.of(SqlSettings.EMBEDDED),
+                TargetRequest.Intake.LOG,
+                true,
+                ofEvents || !events.isEmpty(),
+                selector,
+                metadata,
+                shape,
+                new HostNode(node, Planner.TRIAL));
+        Placeholders placeholders = request.placeholders();
+        RecordDecoder decoder = RecordDecoders.of(request, RunOptions.Format.JSON, fields);
+        LastValue.Snapshot message = ofEvents || given != null ? null : newestMessage(selector, preferred);
+        Event event = ofEvents ? newestEvent(events) : null;
+        Entry entry = ofEvents ? event : message == null ? given : message.message();
+        ShapingPreview made =
+                entry == null ? new ShapingPreview(List.of(), null) : ShapingPreview.of(entry, selector, decoder);
         List<Binding> bindings = List.of();
         String problem = null;
         try {
             TemplateRows.parse(to, sql, eventsSql, placeholders);
-            bindings = sql == null
-                    ? bind(
-                            Statement.scan(Objects.requireNonNull(eventsSql), dialect.syntax()),
-                            placeholders::forEvents,
-                            event)
-                    : bind(
-                            Statement.scan(sql, dialect.syntax()),
-                            placeholders::forMessages,
-                            message == null ? null : message.message());
+            String template = ofEvents ? eventsSql : sql;
+            if (template != null) {
+                bindings = bind(
+                        Statement.scan(template, dialect.syntax()),
+                        ofEvents ? placeholders::forEvents : placeholders::forMessages,
+                        made.first());
+            }
         } catch (InvalidInputException e) {
             problem = String.valueOf(e.getMessage()).replaceFirst("^(events_)?sql, ", "");
         }
         return new Preview(
-                sql == null ? placeholders.eventNames() : placeholders.messageNames(),
+                ofEvents ? placeholders.eventNames() : placeholders.messageNames(),
                 message == null ? null : MessageView.of(message),
                 event == null
                         ? null
@@ -121,6 +151,7 @@ final class PreviewRoutes implements Routes {
                                 Instant.ofEpochMilli(event.time()),
                                 event.type(),
                                 event.client().id()),
+                made.outcomes().stream().limit(MAX_RECORDS).toList(),
                 bindings,
                 Map.of(
                         "number",
@@ -130,6 +161,24 @@ final class PreviewRoutes implements Routes {
                         "bytes",
                         dialect.typeName(SqlType.BYTES)),
                 problem);
+    }
+
+    /** A message that the request brings itself. */
+    private @Nullable Message given(Fields fields) {
+        String topic = fields.verbatim("topic");
+        String payload = fields.verbatim("payload");
+        boolean base64 = fields.bool("is_base64", false);
+        if (topic == null && payload == null) {
+            return null;
+        }
+        if (topic == null || !TopicFilter.isTopic(topic) || payload == null) {
+            throw fields.invalid("topic", "must be a message's topic, and come with its payload");
+        }
+        try {
+            return ShapingPreview.sample(topic, new PayloadText(payload, base64).bytes(), node);
+        } catch (IllegalArgumentException e) {
+            throw fields.invalid("payload", "is not Base64");
+        }
     }
 
     private LastValue.@Nullable Snapshot newestMessage(TopicSelector selector, String preferred) {
@@ -152,8 +201,8 @@ final class PreviewRoutes implements Routes {
                 .orElse(null);
     }
 
-    private static List<Binding> bind(Statement statement, Function<String, Placeholder> names, @Nullable Entry entry) {
-        DataRecord record = entry == null ? null : PayloadDecoder.JSON.whole(entry);
+    private static List<Binding> bind(
+            Statement statement, Function<String, Placeholder> names, @Nullable DataRecord record) {
         Payload payload = record == null ? null : record.payload();
         return statement.tokens().stream()
                 .filter(token -> token.kind() == Token.Kind.PLACEHOLDER)

@@ -10,13 +10,14 @@ import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.core.internal.pipeline.Pipeline;
 import dev.millrace.core.internal.pipeline.PipelineSettings;
 import dev.millrace.core.internal.pipeline.PipelineSettings.OnError;
+import dev.millrace.core.internal.pipeline.PipelineStatus;
 import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.pipeline.Sink.Rejections;
 import dev.millrace.core.internal.pipeline.Source;
 import dev.millrace.core.internal.pipeline.Step;
 import dev.millrace.core.internal.record.DataRecord;
-import dev.millrace.shape.internal.PayloadDecoder;
+import dev.millrace.core.internal.record.RecordDecoder;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -55,6 +56,7 @@ final class Drain {
     /** The sources are told how many messages the limit leaves. */
     Drain(
             LongFunction<Source> sources,
+            RecordDecoder decoder,
             Supplier<Sink> sinks,
             DrainDetails target,
             RunOptions options,
@@ -69,7 +71,7 @@ final class Drain {
                 new PipelineSettings(OnError.SKIP, 0, Duration.ZERO, backlogBatchSize, Duration.ZERO);
         this.pipeline = new Pipeline(
                 () -> sources.apply(limit - messages),
-                new PayloadDecoder(options.format()),
+                decoder,
                 () -> new Counting(sinks.get()),
                 settings,
                 letter -> {},
@@ -136,8 +138,15 @@ final class Drain {
     }
 
     Summary summary() {
+        PipelineStatus status = pipeline.status();
         return new Summary(
-                messages, empty, merged, pipeline.status().errors(), Duration.between(start, clock.instant()));
+                messages,
+                status.processed(),
+                status.filtered(),
+                empty,
+                merged,
+                status.errors(),
+                Duration.between(start, clock.instant()));
     }
 
     private final class Counting implements Sink {
@@ -158,6 +167,7 @@ final class Drain {
             merged += batch.records().isEmpty() ? 0 : target.mergedInLastBatch().getAsInt();
             empty += batch.records().stream()
                     .filter(record -> record.entry() instanceof Message message && message.payload().length == 0)
+                    .filter(record -> record.fault() == null && record.json() == null)
                     .count();
         }
 

@@ -20,7 +20,9 @@ import dev.millrace.core.internal.destination.InvalidSettingException;
 import dev.millrace.core.internal.destination.Setting;
 import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.destination.TargetRequest;
+import dev.millrace.core.internal.record.RecordDecoder;
 import dev.millrace.server.internal.command.Progress;
+import dev.millrace.shape.internal.RecordDecoders;
 import java.io.PrintWriter;
 import java.time.InstantSource;
 import java.util.Map;
@@ -80,6 +82,9 @@ public final class IngestCommand implements Runnable {
     private boolean dryRun;
 
     @Mixin
+    private ShapingOptions shaping = new ShapingOptions();
+
+    @Mixin
     private OmniloadOptions omniload = new OmniloadOptions();
 
     @Override
@@ -99,6 +104,8 @@ public final class IngestCommand implements Runnable {
         SourceRequest request = new SourceRequest(topic, pipelineId(destination, settings), NODE, false);
         SourcePlan source = blaming("--source-uri", () -> Connectors.load().source(from, request));
         source.warnings().forEach(warning -> warn(err, warning));
+        RecordDecoder decoder = ShapingOptions.asFlags(
+                () -> RecordDecoders.of(request(settings), source.run().format()));
         discover(source);
         // Only a source that can seek has use for a cursor, or for the right to create its table.
         DestinationSettings asked = seeks(source) ? settings : settings.with(Delivery.AT_LEAST_ONCE);
@@ -107,7 +114,7 @@ public final class IngestCommand implements Runnable {
             if (dryRun) {
                 probe(source, target);
             } else {
-                drain(source, target);
+                drain(source, decoder, target);
             }
         }
     }
@@ -125,10 +132,15 @@ public final class IngestCommand implements Runnable {
         return blaming("--dest-uri", () -> DestinationSettings.of(uri));
     }
 
-    private static Target target(Destination destination, DestinationSettings settings) {
+    private TargetRequest request(DestinationSettings settings) {
+        return TargetRequest.forMessages(NODE, settings, TargetRequest.Intake.DRAIN, new HostNode(NODE, NODE))
+                .shapedBy(shaping.settings());
+    }
+
+    private Target target(Destination destination, DestinationSettings settings) {
+        TargetRequest request = request(settings);
         try {
-            return destination.target(
-                    TargetRequest.forMessages(NODE, settings, TargetRequest.Intake.DRAIN, new HostNode(NODE, NODE)));
+            return destination.target(request);
         } catch (InvalidInputException e) {
             boolean table = e instanceof InvalidSettingException setting
                     && setting.setting().equals(Setting.TABLE.name());
@@ -163,13 +175,14 @@ public final class IngestCommand implements Runnable {
                         + target.drainDetails().shown() + ".");
     }
 
-    private void drain(SourcePlan source, Target target) {
+    private void drain(SourcePlan source, RecordDecoder decoder, Target target) {
         DrainDetails details = target.drainDetails();
         PrintWriter out = spec.commandLine().getOut();
         PrintWriter err = spec.commandLine().getErr();
         long maxMessages = source.run().maxMessages();
         Drain drain = new Drain(
                 source.endpoint()::openFor,
+                decoder,
                 target.sinks(source.endpoint().cursorId()),
                 details,
                 source.run(),
@@ -200,7 +213,7 @@ public final class IngestCommand implements Runnable {
     }
 
     /** The same in every run into one table, so that a broker keeps messages for the next, and for no other table's. */
-    private static String pipelineId(Destination destination, DestinationSettings settings) {
+    private String pipelineId(Destination destination, DestinationSettings settings) {
         try (Target target = target(destination, settings)) {
             return UUID.nameUUIDFromBytes(target.drainDetails().identity().getBytes(UTF_8))
                     .toString();

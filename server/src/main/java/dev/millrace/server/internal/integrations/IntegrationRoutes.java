@@ -251,6 +251,7 @@ public final class IntegrationRoutes implements Routes {
                 .put("time", letter.time().toString())
                 .put("error", letter.reason())
                 .put("code", letter.code())
+                .set("index", entry.get("index"))
                 .set("message", entry);
     }
 }

@@ -67,9 +67,11 @@ final class IntegrationSchema {
             CREATE INDEX spent_receipts_in_order ON spent_receipts (integration, time);
             """;
 
+    private static final String FILTERED = "ALTER TABLE integrations ADD COLUMN filtered INTEGER NOT NULL DEFAULT 0";
+
     private IntegrationSchema() {}
 
     static String[] steps() {
-        return new String[] {TABLES, LAST_DELIVERY, STARTS, LETTER_STATES, JOB_STATES, RECEIPTS};
+        return new String[] {TABLES, LAST_DELIVERY, STARTS, LETTER_STATES, JOB_STATES, RECEIPTS, FILTERED};
     }
 }

@@ -67,26 +67,29 @@ public final class IntegrationTables implements IntegrationStore {
             IntegrationProgress progress = define.progress();
             writer.update(
                     """
-                    INSERT INTO integrations (id, name, home, settings, position, processed, errors)
-                    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
-                    ON CONFLICT (id) DO UPDATE SET home = ?3, settings = ?4, position = ?5, processed = ?6, errors = ?7""",
+                    INSERT INTO integrations (id, name, home, settings, position, processed, errors, filtered)
+                    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
+                    ON CONFLICT (id) DO UPDATE
+                    SET home = ?3, settings = ?4, position = ?5, processed = ?6, errors = ?7, filtered = ?8""",
                     id,
                     define.name(),
                     define.home(),
                     define.settings(),
                     progress.position(),
                     progress.processed(),
-                    progress.errors());
+                    progress.errors(),
+                    progress.filtered());
         } else if (command instanceof Delete) {
             writer.update("DELETE FROM integrations WHERE id = ?", id);
             letters.remove(id);
         } else if (command instanceof SaveProgress save) {
             IntegrationProgress progress = save.progress();
             writer.update(
-                    "UPDATE integrations SET position = ?, processed = ?, errors = ? WHERE id = ?",
+                    "UPDATE integrations SET position = ?, processed = ?, errors = ?, filtered = ? WHERE id = ?",
                     progress.position(),
                     progress.processed(),
                     progress.errors(),
+                    progress.filtered(),
                     id);
         } else if (command instanceof SaveDelivery save) {
             writer.update(
@@ -134,7 +137,10 @@ public final class IntegrationTables implements IntegrationStore {
                         row.getString("home"),
                         row.getString("settings"),
                         new IntegrationProgress(
-                                row.getString("position"), row.getLong("processed"), row.getLong("errors"))));
+                                row.getString("position"),
+                                row.getLong("processed"),
+                                row.getLong("errors"),
+                                row.getLong("filtered"))));
     }
 
     /** Newest first. */

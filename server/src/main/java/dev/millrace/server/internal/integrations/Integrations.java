@@ -224,13 +224,15 @@ public final class Integrations implements AutoCloseable {
     }
 
     synchronized Integration<PlannedDefinition> create(JsonNode request) {
-        IntegrationSettings settings = planner().read(Edits.apply(request, null));
+        Fields fields = Edits.apply(request, null);
+        IntegrationSettings settings = planner().read(fields);
         if (byName.containsKey(settings.name())) {
             throw new ConflictException("There is an integration named " + settings.name() + " already.");
         }
         if (byName.size() >= MAX_INTEGRATIONS) {
             throw new ConflictException("A node has at most " + MAX_INTEGRATIONS + " integrations. Delete one first.");
         }
+        planner().requireNoConflict(settings, fields);
         return add(new Definition(settings, Home.API, null), null);
     }
 
@@ -258,6 +260,7 @@ public final class Integrations implements AutoCloseable {
         if (!settings.name().equals(name)) {
             throw fields.invalid("name", "cannot be changed");
         }
+        planner().requireNoConflict(settings, fields);
         integration.edit(plan(new Definition(settings, Home.API, null)));
         return integration;
     }
@@ -293,8 +296,9 @@ public final class Integrations implements AutoCloseable {
 
     private static void sample(IntegrationStatus status, String name, Samples samples) {
         String[] label = {"integration", name};
-        samples.counter("millrace_integration_processed", "Entries stored.", status.processed(), label);
-        samples.counter("millrace_integration_errors", "Entries that the destination refused.", status.errors(), label);
+        samples.counter("millrace_integration_processed", "Records stored.", status.processed(), label);
+        samples.counter("millrace_integration_errors", "Records that were refused.", status.errors(), label);
+        samples.counter("millrace_integration_filtered", "Records that shaping left out.", status.filtered(), label);
         samples.gauge("millrace_integration_dead_letters", "Dead letters kept.", status.deadLetters(), label);
         Long lag = status.lag();
         if (lag != null) {

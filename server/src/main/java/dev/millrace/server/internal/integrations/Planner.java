@@ -1,5 +1,6 @@
 package dev.millrace.server.internal.integrations;
 
+import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.Once;
 import dev.millrace.core.internal.connector.Connectors;
 import dev.millrace.core.internal.connector.RunOptions;
@@ -12,6 +13,7 @@ import dev.millrace.core.internal.destination.HostNode;
 import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.destination.TargetRequest;
 import dev.millrace.core.internal.record.RecordDecoder;
+import dev.millrace.core.internal.record.ShapeSettings;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.template.TopicSelector;
 import dev.millrace.server.internal.integrations.Definition.Home;
@@ -21,6 +23,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Finds the code for an integration's two ends. It opens nothing. */
 public final class Planner {
@@ -54,9 +58,40 @@ public final class Planner {
         return settings;
     }
 
+    /** Refuses to save an integration whose own time would need a column that its table has given to a key. */
+    void requireNoConflict(IntegrationSettings settings, Fields fields) {
+        if (!settings.enabled() || !settings.shape().dates()) {
+            return;
+        }
+        String conflict;
+        try (Target target = Destinations.require(settings.destination().uri()).target(request(settings))) {
+            conflict = target.conflict();
+        } catch (MillraceException unreachable) {
+            return;
+        }
+        if (conflict != null) {
+            throw fields.invalid(
+                    settings.shape().time() == null ? "format" : "time", "cannot be used with this table: " + conflict);
+        }
+    }
+
     /** For an integration whose source is not the log. */
     SourcePlan source(IntegrationSettings settings, String id) {
         return connectors.get().source(settings.from(), new SourceRequest(null, id, node.name(), true));
+    }
+
+    /** What a message that arrives now would become. */
+    public ShapingPreview preview(IntegrationSettings settings, String topic, byte[] payload) {
+        return ShapingPreview.of(
+                ShapingPreview.sample(topic, payload, node.name()), settings.wantedTopics(), decoder(settings));
+    }
+
+    /** The settings in a reply of the API, without the destination, whose secrets that lacks. */
+    public static IntegrationSettings withoutDestination(ObjectNode shown) {
+        List<String> selection = List.of("name", "from", "topics", "exclude", "events", "metadata");
+        return IntegrationSettings.read(Fields.of(shown.deepCopy()
+                .retain(Stream.concat(selection.stream(), ShapeSettings.FIELDS.stream())
+                        .toList())));
     }
 
     /** Making it never fails: a source's URI and a descriptor set are read only once there is an entry. */

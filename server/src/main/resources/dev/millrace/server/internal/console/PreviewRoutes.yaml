@@ -1,14 +1,14 @@
 paths:
   /api/templates/preview:
     post:
-      summary: Bind a template's placeholders to the newest message or event that it would get. No SQL is run
+      summary: Show the records of a message or event, and bind a template's placeholders to the first. No SQL is run
       requestBody:
         required: true
         content:
           application/json:
             schema:
               type: object
-              description: These fields of an integration, with exactly one of the two templates
+              description: These fields of an integration, with any of its shaping fields, and at most one of the two templates
               properties:
                 name: {type: string}
                 to: {type: string, default: embedded}
@@ -17,6 +17,9 @@ paths:
                 events: {type: array, items: {type: string}}
                 metadata: {type: object, additionalProperties: {type: string}}
                 prefer_topic: {type: string, description: "Bind to this topic's last message, if the filters match it"}
+                topic: {type: string, description: "With `payload`, a message to use in place of the newest"}
+                payload: {type: string}
+                is_base64: {type: boolean, default: false}
                 sql: {type: string}
                 events_sql: {type: string}
       responses:
@@ -36,6 +39,18 @@ paths:
                       time: {type: string, format: date-time}
                       event_type: {type: string}
                       client_id: {type: [string, "null"]}
+                  records:
+                    type: array
+                    description: The first 200
+                    items:
+                      type: object
+                      properties:
+                        index: {type: [integer, "null"]}
+                        fate: {enum: [kept, dropped, bad]}
+                        time: {type: [string, "null"], format: date-time}
+                        content: {type: [string, "null"]}
+                        step: {enum: [topics, format, each, where, null], description: The one that dropped it}
+                        reason: {type: [string, "null"]}
                   bindings:
                     type: array
                     items:

@@ -185,6 +185,24 @@ components:
         topics: {type: array, items: {type: string}}
         exclude: {type: array, items: {type: string}}
         events: {type: array, items: {type: string}}
+        format: {enum: [json, text, csv, influx, cbor, msgpack, protobuf], default: json, description: "This and the fields up to `key` are shown only if they are set"}
+        format_options:
+          type: object
+          properties:
+            columns: {type: array, items: {type: string}}
+            delimiter: {type: string}
+            decimal: {enum: [".", ","]}
+            precision: {enum: [s, ms, us, ns], default: ns}
+            descriptor_file: {type: string}
+            message: {type: string}
+        each: {type: string, description: "JSONata, as are `where`, `time` and the values of `columns`"}
+        where: {type: string}
+        time: {type: string}
+        time_zone: {type: string}
+        time_format: {type: string}
+        max_future: {type: string, default: 1d}
+        columns: {type: object, additionalProperties: {type: string}}
+        key: {type: array, items: {type: string}}
         metadata: {type: object, additionalProperties: {type: string}}
         start: {enum: [now, earliest], default: now}
         on_error: {enum: [dead_letter, skip, retry], default: dead_letter}
@@ -203,6 +221,7 @@ components:
             delivery: {$ref: "#/components/schemas/Guarantee"}
             processed: {type: integer}
             errors: {type: integer}
+            filtered: {type: integer}
             lag: {type: [integer, "null"]}
             dead_letters: {type: integer}
             replays: {type: integer}
@@ -214,4 +233,5 @@ components:
         time: {type: string, format: date-time}
         error: {type: string, description: In the destination's words}
         code: {type: [string, "null"]}
+        index: {type: [integer, "null"], description: "Which record of the message it is, if that was split"}
         message: {type: object, description: The message or lifecycle event}

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import dev.millrace.core.internal.connector.Connector;
 import dev.millrace.core.internal.destination.Destinations;
 import dev.millrace.core.internal.message.Event;
+import dev.millrace.core.internal.record.ShapeSettings;
 import dev.millrace.core.internal.template.Placeholders;
 import dev.millrace.core.internal.template.TopicSelector;
 import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
@@ -113,7 +114,8 @@ class ManualTest {
         Stream<String> documented = Stream.of("docs/commands.md", "docs/ingest.md")
                 .flatMap(page -> ManualPage.named(page).rowNames())
                 .filter(name -> name.startsWith("--"))
-                .map(name -> name.replaceFirst(" .*", ""));
+                .map(name -> name.replaceFirst(" .*", ""))
+                .distinct();
 
         assertThat(documented)
                 .containsExactlyInAnyOrderElementsOf(commands(Cli.parser())
@@ -157,6 +159,7 @@ class ManualTest {
                         .settings()
                         .toJson()
                         .propertyNames());
+        fields.addAll(ShapeSettings.FIELDS);
         Destinations.settings().forEach(setting -> fields.add(setting.name()));
 
         assertThat(documented).containsExactlyInAnyOrderElementsOf(fields);

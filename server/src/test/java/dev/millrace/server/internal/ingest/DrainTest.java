@@ -14,6 +14,7 @@ import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.pipeline.Sink.Rejections;
 import dev.millrace.core.internal.pipeline.Source;
+import dev.millrace.shape.internal.PayloadDecoder;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -41,6 +42,7 @@ class DrainTest {
 
     private final Drain drain = new Drain(
             limit -> new Arrivals(),
+            PayloadDecoder.JSON,
             Table::new,
             new DrainDetails("t", "t", "t_rejects", () -> 0),
             OPTIONS,

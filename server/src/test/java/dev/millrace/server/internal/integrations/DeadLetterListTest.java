@@ -42,7 +42,7 @@ class DeadLetterListTest {
 
     @BeforeEach
     void open() {
-        new IntegrationTables(store).apply(new Define("id", "n", "API", "{}", new IntegrationProgress("", 0, 0)));
+        new IntegrationTables(store).apply(new Define("id", "n", "API", "{}", new IntegrationProgress("", 0, 0, 0)));
         reopen();
     }
 

@@ -99,7 +99,7 @@ public final class LineProtocol implements PayloadFormat {
         if (!TIMESTAMP.matcher(text).matches()) {
             throw new Malformed(quote(text) + " is not a time");
         }
-        Instant time = precision.time(new BigDecimal(text));
+        Instant time = Times.sinceEpoch(new BigDecimal(text), precision.digits());
         if (time == null || (time.isBefore(IMPLAUSIBLE_BEFORE) && Times.sinceEpoch(new BigDecimal(text)) != null)) {
             throw new Malformed(
                     "the time " + text + " is not in " + Units.show(precision) + "; set format_options.precision");

@@ -112,7 +112,7 @@ public final class AutomaticRows implements Rows {
         merged = merge.finish();
     }
 
-    /** How many messages of the last batch the table had already. */
+    /** How many records of the last batch the table had already. */
     public int merged() {
         return merged;
     }
@@ -170,7 +170,7 @@ public final class AutomaticRows implements Rows {
     @Override
     public void refused(Session session, DataRecord record, Fault fault) throws SQLException {
         if (origin == Origin.DRAIN) {
-            Rejects.add(session, name, (Message) record.entry(), fault);
+            Rejects.add(session, name, record, fault);
         }
     }
 

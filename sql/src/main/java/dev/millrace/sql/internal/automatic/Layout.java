@@ -2,7 +2,7 @@ package dev.millrace.sql.internal.automatic;
 
 import static dev.millrace.core.internal.Printable.quote;
 
-import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.ConflictException;
 import dev.millrace.sql.internal.automatic.Row.Cell;
 import dev.millrace.sql.internal.database.Dialect;
 import java.util.ArrayList;
@@ -250,7 +250,7 @@ final class Layout {
     void requireNameOf(Stamp stamp) {
         Slot slot = byName.get(stamp.column());
         if (slot != null && slot.key() != null) {
-            throw new MillraceException("the column " + slot.name() + " holds the key " + quote(slot.key()) + ", and "
+            throw new ConflictException("the column " + slot.name() + " holds the key " + quote(slot.key()) + ", and "
                     + (stamp == Stamp.RECORD_TIME ? "the records' own time" : "this source")
                     + " needs its name; rename the column, or choose another table");
         }

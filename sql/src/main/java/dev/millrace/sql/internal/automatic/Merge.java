@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 final class Merge {
     private final TableName name;
     private final GrowingTable table;
-    private final Set<Message> merged = Collections.newSetFromMap(new IdentityHashMap<>());
+    private final Set<DataRecord> merged = Collections.newSetFromMap(new IdentityHashMap<>());
     private boolean refusesRepeats;
 
     /** A message, or one of the records that it was split into. */
@@ -49,9 +49,9 @@ final class Merge {
             MergeKey key = keys.computeIfAbsent(message, MergeKey::of);
             rows.forEach(row -> row.knownBy(key));
             if (fresh.putIfAbsent(new Part(key, rows.get(0).record().index()), rows) == null) {
-                merged.remove(message);
+                merged.remove(rows.get(0).record());
             } else {
-                merged.add(message);
+                merged.add(rows.get(0).record());
             }
         }
         TableAccess access = TableAccess.of(session, name);
@@ -105,7 +105,7 @@ final class Merge {
                     : stored.contains(part.key().values())
                             || (withoutDigest != null && withoutDigest.match(message.getValue()));
             if (repeat) {
-                merged.add(message.getValue().get(0).message());
+                merged.add(message.getValue().get(0).record());
             }
             return repeat;
         });
@@ -128,7 +128,7 @@ final class Merge {
         return new Insertion(name, table.layout(), rows);
     }
 
-    /** Ends a batch, and returns how many of its messages were passed over when they were last written. */
+    /** Ends a batch, and returns how many of its records were passed over when they were last written. */
     int finish() {
         int count = merged.size();
         merged.clear();

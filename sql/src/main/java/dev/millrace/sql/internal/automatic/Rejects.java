@@ -3,6 +3,7 @@ package dev.millrace.sql.internal.automatic;
 import dev.millrace.core.internal.Storable;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.payload.PayloadText;
+import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.TableAccess;
@@ -34,7 +35,9 @@ public final class Rejects {
         return new TableName(table.schema(), SnakeCaseNames.asciiShorten(table.name() + "_rejects"));
     }
 
-    static void add(Session session, TableName table, Message message, Fault fault) throws SQLException {
+    static void add(Session session, TableName table, DataRecord record, Fault fault) throws SQLException {
+        Message message = (Message) record.entry();
+        String which = record.index() == DataRecord.WHOLE ? "" : "record " + record.index() + ": ";
         Table rejects = new Table(beside(table), COLUMNS);
         if (session.create(rejects)) {
             // Its id may be what was too long for the table's own index.
@@ -43,8 +46,8 @@ public final class Rejects {
         MergeKey key = MergeKey.of(message);
         PayloadText payload = PayloadText.of(message.payload());
         String same = "SELECT 1 FROM " + session.sql(rejects.name())
-                + " WHERE _mqb_id = ? AND _mqb_source = ? AND payload = ? AND is_base64 = ? LIMIT 1";
-        if (!session.query(same, row -> true, key.id(), key.source(), payload.text(), payload.base64())
+                + " WHERE _mqb_id = ? AND _mqb_source = ? AND payload = ? AND is_base64 = ? AND reason LIKE ? LIMIT 1";
+        if (!session.query(same, row -> true, key.id(), key.source(), payload.text(), payload.base64(), which + "%")
                 .isEmpty()) {
             return;
         }
@@ -54,7 +57,7 @@ public final class Rejects {
             key.source(),
             Stamp.metadata(message),
             Instant.ofEpochMilli(message.time()),
-            Storable.text(fault.message()),
+            Storable.text(which + fault.message()),
             fault.code(),
             payload.text(),
             payload.base64()

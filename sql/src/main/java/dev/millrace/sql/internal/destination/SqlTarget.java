@@ -67,6 +67,11 @@ public final class SqlTarget implements Target {
     }
 
     @Override
+    public @Nullable String conflict() {
+        return writer.get().conflict(rows);
+    }
+
+    @Override
     public Delivery delivery() {
         return writer.ifOpen().map(SqlWriter::delivery).orElse(Delivery.AUTO);
     }

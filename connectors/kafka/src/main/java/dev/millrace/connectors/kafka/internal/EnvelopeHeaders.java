@@ -2,10 +2,14 @@ package dev.millrace.connectors.kafka.internal;
 
 /** The names of the headers that carry what a forwarded entry has beside its topic and payload. */
 final class EnvelopeHeaders {
-    static final String CURRENT_VERSION = "1";
+    static final String PLAIN_VERSION = "1";
+
+    /** Only for a record with an index. An executor that does not know of those would take all but the first for resends. */
+    static final String CURRENT_VERSION = "2";
 
     static final String VERSION = "millrace";
     static final String ID = "mr.id";
+    static final String INDEX = "mr.index";
     static final String FORWARDER = "mr.forwarder";
     static final String TIME = "mr.ts";
     static final String NODE = "mr.node";

@@ -11,6 +11,7 @@ import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.message.MessageProperties.UserProperty;
 import dev.millrace.core.internal.message.Provenance;
 import dev.millrace.core.internal.pipeline.PausedException;
+import dev.millrace.core.internal.record.DataRecord;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -62,11 +63,19 @@ final class EnvelopeReader {
     @Nullable
     ForwarderOrigin origin(Entry entry) {
         String forwarder = text(EnvelopeHeaders.FORWARDER);
-        return forwarder == null ? null : ForwarderOrigin.of(forwarder, entry.position());
+        return forwarder == null ? null : ForwarderOrigin.of(forwarder, entry.position(), index());
     }
 
+    private int index() {
+        String index = text(EnvelopeHeaders.INDEX);
+        return index == null ? DataRecord.WHOLE : Integer.parseInt(index);
+    }
+
+    /** A record that was split from a message is a message of its own here, under the record's id. */
     private Entry restore() {
-        String id = required(EnvelopeHeaders.ID);
+        String suffix = index() == DataRecord.WHOLE ? "" : "." + index();
+        String id = required(EnvelopeHeaders.ID) + suffix;
+        EntryPosition position = EntryPosition.ofId(required(EnvelopeHeaders.ID));
         long time = Long.parseLong(required(EnvelopeHeaders.TIME));
         String node = required(EnvelopeHeaders.NODE);
         Client client = new Client(
@@ -83,7 +92,7 @@ final class EnvelopeReader {
                     text(EnvelopeHeaders.SESSION_ID),
                     text(EnvelopeHeaders.IP_ADDRESS),
                     new String(value, UTF_8),
-                    EntryPosition.ofId(id));
+                    position);
         }
         String source = text(EnvelopeHeaders.SOURCE);
         return new Message(
@@ -96,8 +105,8 @@ final class EnvelopeReader {
                 Integer.parseInt(required(EnvelopeHeaders.QOS)),
                 fields.containsKey(EnvelopeHeaders.RETAIN),
                 properties(),
-                source == null ? null : new Provenance(source, required(EnvelopeHeaders.SOURCE_ID), metadata),
-                EntryPosition.ofId(id));
+                source == null ? null : new Provenance(source, required(EnvelopeHeaders.SOURCE_ID) + suffix, metadata),
+                position);
     }
 
     private MessageProperties properties() {

@@ -47,7 +47,15 @@ final class KafkaSink implements Sink {
 
     @Override
     public void commit(RecordBatch batch, Rejections rejections) {
-        List<DataRecord> unsent = batch.records();
+        List<DataRecord> unsent = new ArrayList<>(batch.records().size());
+        for (DataRecord record : batch.records()) {
+            String fault = record.fault();
+            if (fault == null) {
+                unsent.add(record);
+            } else {
+                rejections.reject(record, fault, null);
+            }
+        }
         int tooLarge = Integer.MAX_VALUE;
         while (!unsent.isEmpty()) {
             AtomicReference<Failure> firstFailure = new AtomicReference<>();
@@ -76,12 +84,12 @@ final class KafkaSink implements Sink {
             Producer<byte[], byte[]> sender = producer == null ? cluster.producer() : producer;
             producer = sender;
             for (DataRecord record : records) {
-                results.add(sender.send(writer.write(record.entry()), (landed, cause) -> {
+                results.add(sender.send(writer.write(record), (landed, cause) -> {
                     if (cause != null && firstFailure.compareAndSet(null, new Failure(record, cause))) {
                         sender.close(Duration.ZERO);
                     }
                 }));
-                if (payloadSize(record) >= tooLarge) {
+                if (tooLarge < Integer.MAX_VALUE && payloadSize(record) >= tooLarge) {
                     break;
                 }
             }
@@ -122,6 +130,10 @@ final class KafkaSink implements Sink {
     }
 
     private static int payloadSize(DataRecord record) {
+        byte[] shaped = record.json();
+        if (shaped != null) {
+            return shaped.length;
+        }
         return record.entry() instanceof Message message
                 ? message.payload().length
                 : ((Event) record.entry()).details().length();

@@ -4,12 +4,13 @@ import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.core.internal.Recent;
 import dev.millrace.core.internal.pipeline.PausedException;
+import dev.millrace.core.internal.record.DataRecord;
 import java.util.List;
 import java.util.Map;
 
 /**
  * How far one Kafka partition has been read, and which forwarded entries it has carried. Stored in the destination as
- * {@code 1 <next offset> <forwarder>:<epoch>:<highest offset> ...}, the least recently seen first.
+ * {@code 1 <next offset> <forwarder>:<epoch>:<highest offset>[:<index>] ...}, the least recently seen first.
  *
  * <p>A forwarder sends its log in order and, after a failure, starts again from an earlier point. So an entry at or
  * below the mark of its forwarder and epoch is a resend.
@@ -20,7 +21,7 @@ final class Position {
 
     private static final String VERSION = "1";
 
-    private final Map<String, Map<String, Long>> marks = Recent.map(MAX_FORWARDERS);
+    private final Map<String, Map<String, ForwarderOrigin>> marks = Recent.map(MAX_FORWARDERS);
     private long next;
 
     Position(long next) {
@@ -36,7 +37,8 @@ final class Position {
             Position position = new Position(Long.parseLong(words.get(1)));
             for (String mark : words.subList(2, words.size())) {
                 String[] parts = mark.split(":", -1);
-                position.admit(new ForwarderOrigin(parts[0], parts[1], Long.parseLong(parts[2], 16)));
+                int index = parts.length > 3 ? Integer.parseInt(parts[3]) : DataRecord.WHOLE;
+                position.admit(new ForwarderOrigin(parts[0], parts[1], Long.parseLong(parts[2], 16), index));
             }
             return position;
         } catch (NumberFormatException | IndexOutOfBoundsException e) {
@@ -54,23 +56,25 @@ final class Position {
 
     /** Raises the origin's mark, or returns false for a resend. */
     boolean admit(ForwarderOrigin origin) {
-        Map<String, Long> epochs = marks.computeIfAbsent(origin.forwarder(), forwarder -> Recent.map(MAX_EPOCHS));
-        Long mark = epochs.get(origin.epoch());
-        if (mark != null && origin.offset() <= mark) {
+        Map<String, ForwarderOrigin> epochs =
+                marks.computeIfAbsent(origin.forwarder(), forwarder -> Recent.map(MAX_EPOCHS));
+        ForwarderOrigin mark = epochs.get(origin.epoch());
+        if (mark != null && !origin.follows(mark)) {
             return false;
         }
-        epochs.put(origin.epoch(), origin.offset());
+        epochs.put(origin.epoch(), origin);
         return true;
     }
 
     String text() {
         StringBuilder text = new StringBuilder(VERSION).append(' ').append(next);
-        marks.forEach((forwarder, epochs) -> epochs.forEach((epoch, offset) -> text.append(' ')
+        marks.forEach((forwarder, epochs) -> epochs.forEach((epoch, mark) -> text.append(' ')
                 .append(forwarder)
                 .append(':')
                 .append(epoch)
                 .append(':')
-                .append(Long.toHexString(offset))));
+                .append(Long.toHexString(mark.offset()))
+                .append(mark.index() == DataRecord.WHOLE ? "" : ":" + mark.index())));
         return text.toString();
     }
 }

@@ -1,11 +1,13 @@
 package dev.millrace.connectors.kafka.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.connectors.contract.internal.Feed;
 import dev.millrace.connectors.contract.internal.MemoryTable;
 import dev.millrace.connectors.contract.internal.SourceRun;
+import dev.millrace.core.internal.connector.RunOptions;
 import dev.millrace.core.internal.destination.DestinationSettings;
 import dev.millrace.core.internal.destination.HostNode;
 import dev.millrace.core.internal.destination.Target;
@@ -22,14 +24,21 @@ import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
+import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.core.internal.record.ShapeSettings;
+import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.shape.internal.PayloadDecoder;
+import dev.millrace.shape.internal.RecordDecoders;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import tools.jackson.databind.json.JsonMapper;
 
 class ForwardingTest {
     private static final Client CLIENT = new Client("sensor", "login", "cn");
@@ -112,6 +121,35 @@ class ForwardingTest {
                         Stream.of(messages("e1", 0, 30), messages("e2", 25, 35), messages("e1", 0, 5))
                                 .flatMap(entries -> ids(entries).stream())
                                 .toList());
+    }
+
+    @Test
+    void anExecutorGetsEachRecordOfAMessageOnceThoughItsForwarderStoppedAmongThem() {
+        Feed feed = TestCluster.newFeed(3);
+        ShapeSettings shape = ShapeSettings.read(Fields.of(JsonMapper.shared().readTree("""
+                {"each": "[1, 'two', 3, 4]", "columns": {"twice": "item * 2"}}""")));
+        TargetRequest request = TargetRequest.forMessages(
+                "uplink", DestinationSettings.of("any"), TargetRequest.Intake.LOG, new HostNode("edge", "broker"));
+        List<DataRecord> records = RecordBatch.of(
+                        new Batch(messages("e1", 0, 1), Map.of()),
+                        RecordDecoders.of(request.shapedBy(shape), RunOptions.Format.JSON))
+                .records();
+        MemoryTable table = new MemoryTable();
+        Set<String> rejected = new HashSet<>();
+
+        try (Sink sink = sink(feed, "main")) {
+            sink.commit(
+                    new RecordBatch(records.subList(0, 3), Map.of()),
+                    (record, reason, code) -> rejected.add(record.id()));
+            execute(feed, table, 2);
+            sink.commit(new RecordBatch(records, Map.of()), (record, reason, code) -> rejected.add(record.id()));
+            execute(feed, table, 1);
+        }
+
+        assertThat(rejected).containsExactly("e1-0.1");
+        assertThat(table.entries())
+                .extracting(entry -> entry.id() + new String(((Message) entry).payload(), UTF_8))
+                .containsExactly("e1-0.0{\"twice\":2}", "e1-0.2{\"twice\":6}", "e1-0.3{\"twice\":8}");
     }
 
     @Test

@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -75,8 +76,11 @@ final class Channel implements Sink {
         }
         List<Parcel> parcels = new ArrayList<>();
         for (DataRecord record : batch.records()) {
-            if (record.entry() instanceof Message message) {
-                parcels.add(Parcel.of(message.topic(), message.payload()));
+            String fault = record.fault();
+            if (fault != null) {
+                rejections.reject(record, fault, null);
+            } else if (record.entry() instanceof Message message) {
+                parcels.add(Parcel.of(message.topic(), Objects.requireNonNullElse(record.json(), message.payload())));
             } else {
                 rejections.reject(record, "a memory channel carries messages, not events", null);
             }

@@ -1,0 +1,113 @@
+package dev.millrace.server.internal.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Gives each recipe of the manual the payload that stands beside it, through {@code millrace check}. */
+class ShapingRecipesTest {
+    @TempDir
+    Path directory;
+
+    private int status;
+
+    private List<String> check(String recipe, String integration, String topic) throws IOException {
+        return check(
+                recipe,
+                integration,
+                topic,
+                ManualPage.named("docs/recipes.md")
+                        .section(recipe)
+                        .examples("json|text")
+                        .findFirst()
+                        .orElseThrow());
+    }
+
+    private List<String> check(String recipe, String integration, String topic, String payload) throws IOException {
+        String yaml = ManualPage.named("docs/recipes.md")
+                .section(recipe)
+                .examples("yaml")
+                .findFirst()
+                .orElseThrow();
+        Path config =
+                Files.writeString(directory.resolve("millrace.yaml"), yaml.replace("${env:MQTT_PASSWORD}", "secret"));
+        Path file = Files.writeString(directory.resolve("payload"), payload);
+        StringWriter said = new StringWriter();
+        PrintWriter out = new PrintWriter(said);
+        status = Cli.run(
+                out,
+                out,
+                "check",
+                "--config",
+                config.toString(),
+                "--data",
+                directory.resolve("data").toString(),
+                "--integration",
+                integration,
+                "--topic",
+                topic,
+                "--payload",
+                file.toString());
+        return said.toString().replace('"', '\'').lines().toList();
+    }
+
+    @Test
+    void theThingsStack() throws IOException {
+        String topic = "v3/farm@ttn/devices/field-7/up";
+        assertThat(check("The Things Stack", "uplinks", topic))
+                .containsExactly(
+                        "0: 2026-03-02T09:50:00.412345Z {'temperature':4.5,'moisture':31}",
+                        "1 kept, 0 dropped, 0 bad.");
+        assertThat(check("The Things Stack", "reception", topic))
+                .startsWith(
+                        "0: 2026-03-02T09:50:00.412345Z {'gateway':'barn','rssi':-97,'snr':7.25}",
+                        "1: 2026-03-02T09:50:00.412345Z {'gateway':'mast','rssi':-113,'snr':-4}");
+        assertThat(check("The Things Stack", "uplinks", topic, "{\"uplink_message\": {\"frm_payload\": \"AQ==\"}}"))
+                .startsWith("dropped by each: it is absent");
+        assertThat(status).isZero();
+    }
+
+    @Test
+    void chirpStack() throws IOException {
+        String device = "application/17/device/0101010101010101/event/";
+        assertThat(check("ChirpStack", "uplinks", device + "up"))
+                .startsWith("0: 2026-03-02T09:50:00.412Z {'temperature':4.5,'moisture':31}");
+        assertThat(check("ChirpStack", "reception", device + "up"))
+                .contains("1: 2026-03-02T09:50:00.412Z {'gateway':'0016c001f153a14d','rssi':-113,'snr':-4}");
+        assertThat(check("ChirpStack", "uplinks", device + "join"))
+                .startsWith("dropped by topics: the topic is not selected");
+    }
+
+    @Test
+    void kepware() throws IOException {
+        assertThat(check("Kepware", "tags", "kep/hall"))
+                .containsExactly(
+                        "0: 2026-03-02T09:50:00Z {'tag':'Line.Oven.Temperature','value':181.5}",
+                        "1: 2026-03-02T07:00:00Z {'tag':'Line.Oven.DoorOpen','state':'false'}",
+                        "2: 2026-03-02T09:55:00Z {'tag':'Line.Oven.Recipe','state':'rye'}",
+                        "3: dropped by where: it is false",
+                        "3 kept, 1 dropped, 0 bad.");
+        assertThat(check("Kepware", "tags", "kep/hall", "{\"values\": [{\"q\": 192}]}"))
+                .startsWith("0: bad: where (item.q) failed: it gives 192, which is neither true nor false");
+        assertThat(status).isOne();
+        assertThat(check("Kepware", "tag", "kep/hall"))
+                .singleElement()
+                .asString()
+                .endsWith("Did you mean tags?");
+    }
+
+    @Test
+    void telegraf() throws IOException {
+        assertThat(check("Telegraf", "cpu", "telegraf/edge-1"))
+                .startsWith(
+                        "0: 2026-03-02T09:50:00Z {'time':'2026-03-02T09:50:00Z','measurement':'cpu','cpu':'cpu-total','host':'edge-1','usage_idle':97.5,'usage_user':1.0}",
+                        "1: dropped by where: it is false");
+    }
+}
