@@ -56,6 +56,7 @@ public final class PgSettings {
         fixed("integer_datetimes", "on");
         fixed("in_hot_standby", "off");
         fixed("is_superuser", "off");
+        fixed("default_table_access_method", "heap");
         fixed("lc_collate", "C");
         fixed("lc_ctype", "C");
         fixed("max_identifier_length", "63");
@@ -65,7 +66,7 @@ public final class PgSettings {
         only("IntervalStyle", "postgres", "postgres");
         only("bytea_output", "hex", "hex");
         only("standard_conforming_strings", "on", "on|true");
-        only("search_path", "public", "(\"?(\\$user|public|pg_catalog)\"?[, ]*)*");
+        only("search_path", "public", "(\"?(\\$user|public|pg_catalog)\"?+[, ]*+)*+");
         only("default_transaction_read_only", "on", ".*");
         only("transaction_read_only", "on", ".*");
         // Each statement sees what is committed when it starts.

@@ -13,7 +13,6 @@ import java.time.temporal.ChronoField;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
-import java.util.StringJoiner;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import tools.jackson.core.io.NumberOutput;
@@ -29,11 +28,12 @@ final class TextFormat {
         if (!type.list()) {
             return scalar(type.kind(), value, zone);
         }
-        StringJoiner array = new StringJoiner(",", "{", "}");
+        StringBuilder array = new StringBuilder("{");
         for (Object element : (List<?>) value) {
-            array.add(element == null ? "NULL" : element(scalar(type.kind(), element, zone)));
+            array.append(array.length() > 1 ? "," : "");
+            array.append(element == null ? "NULL" : element(scalar(type.kind(), element, zone)));
         }
-        return array.toString();
+        return array.append('}').toString();
     }
 
     private static String element(String text) {

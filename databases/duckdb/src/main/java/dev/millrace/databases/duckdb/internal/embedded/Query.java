@@ -188,9 +188,10 @@ public final class Query implements PreparedQuery {
         @Override
         public void row(@Nullable Object[] values) throws IOException {
             requireNotStopped();
+            NestedBudget budget = new NestedBudget();
             for (int i = 0; i < values.length; i++) {
                 Object carried = values[i];
-                values[i] = carried == null ? null : forms[i].decode(carried);
+                values[i] = carried == null ? null : forms[i].decode(carried, budget);
             }
             Objects.requireNonNull(handler).row(Arrays.asList(values));
         }

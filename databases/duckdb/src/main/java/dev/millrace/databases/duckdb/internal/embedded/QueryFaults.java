@@ -1,5 +1,6 @@
 package dev.millrace.databases.duckdb.internal.embedded;
 
+import dev.millrace.core.internal.Printable;
 import dev.millrace.core.internal.query.QueryException;
 import dev.millrace.core.internal.query.QueryException.Reason;
 import dev.millrace.databases.duckdb.internal.DuckFaults;
@@ -11,6 +12,8 @@ final class QueryFaults {
     private static final String TOO_LARGE =
             "the query needs more memory than embedded.memory_limit allows; ask for less, or raise that";
 
+    private static final int MAX_MESSAGE_CHARACTERS = 10_000;
+
     private QueryFaults() {}
 
     static QueryException tooLarge() {
@@ -19,7 +22,8 @@ final class QueryFaults {
 
     static QueryException of(SQLException failure) {
         Fault fault = DuckFaults.of(failure);
-        String message = fault.message();
+        // It may quote a value of any length.
+        String message = Printable.cut(fault.message(), MAX_MESSAGE_CHARACTERS);
         String headline = message.lines().findFirst().orElse("");
         if (DuckFaults.isOutOfMemory(failure)) {
             // DuckDB goes on to suggest settings that a query cannot change.

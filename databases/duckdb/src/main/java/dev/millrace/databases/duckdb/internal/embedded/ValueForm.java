@@ -118,14 +118,17 @@ final class ValueForm {
     }
 
     /** Turns what was selected into the value that it carries. */
-    Object decode(Object carried) {
-        if (!type.list()) {
+    Object decode(Object carried, NestedBudget budget) {
+        if (type.kind() == Kind.NESTED) {
+            return nested((String) carried, budget);
+        } else if (!type.list()) {
             return scalar(carried);
         }
         List<@Nullable Object> elements = new ArrayList<>();
         try (JsonParser json = MAPPER.createParser((String) carried)) {
             json.nextToken();
             while (json.nextToken() != JsonToken.END_ARRAY) {
+                budget.spend(weight(json.currentToken()));
                 elements.add(
                         switch (json.currentToken()) {
                             case VALUE_NULL -> null;
@@ -138,6 +141,13 @@ final class ValueForm {
         return elements;
     }
 
+    private static int weight(JsonToken token) {
+        if (token.isStructStart()) {
+            return NestedBudget.CONTAINER_BYTES;
+        }
+        return token == JsonToken.VALUE_STRING ? NestedBudget.TEXT_BYTES : NestedBudget.NUMBER_BYTES;
+    }
+
     private Object scalar(Object carried) {
         if (carried instanceof Long number) {
             return counted(number);
@@ -146,7 +156,6 @@ final class ValueForm {
             case FLOAT -> Float.valueOf(((Double) carried).floatValue());
             case DECIMAL -> new BigDecimal((String) carried);
             case BYTES -> Base64.getDecoder().decode((String) carried);
-            case NESTED -> nested((String) carried);
             default -> carried;
         };
     }
@@ -172,16 +181,17 @@ final class ValueForm {
         return Instant.EPOCH.plus(sinceEpoch, nanoseconds ? ChronoUnit.NANOS : ChronoUnit.MICROS);
     }
 
-    private static Object nested(String text) {
+    private static Object nested(String text, NestedBudget budget) {
         try (JsonParser json = MAPPER.createParser(text)) {
             json.nextToken();
-            return Objects.requireNonNullElse(nested(json), text);
+            return Objects.requireNonNullElse(nested(json, budget), text);
         }
     }
 
     /** DuckDB gives every field of an unnamed struct such as {@code (a, b)} the key "", so that becomes a list. */
-    private static @Nullable Object nested(JsonParser json) {
+    private static @Nullable Object nested(JsonParser json, NestedBudget budget) {
         JsonToken start = json.currentToken();
+        budget.spend(weight(start));
         if (!start.isStructStart()) {
             return json.readValueAs(Object.class);
         }
@@ -190,10 +200,11 @@ final class ValueForm {
         while (!json.nextToken().isStructEnd()) {
             String key = "";
             if (start == JsonToken.START_OBJECT) {
+                budget.spend(NestedBudget.TEXT_BYTES);
                 key = json.currentName();
                 json.nextToken();
             }
-            Object value = nested(json);
+            Object value = nested(json, budget);
             values.add(value);
             fields.put(key, value);
         }

@@ -259,6 +259,11 @@ class QueryTest {
                 .hasMessageContaining("Out of Memory");
         assertThatThrownBy(() -> Results.of(database, "SELECT repeat('x', 26000000)"))
                 .hasMessageContaining("larger than 24 MiB");
+        assertThatThrownBy(() -> Results.of(database, "SELECT list_resize([[]], 400000, [])"))
+                .hasMessageContaining("too many values");
+        String bits = "[" + "1,".repeat(1 << 20) + "1]";
+        assertThatThrownBy(() -> new ValueForm("BOOLEAN[]").decode(bits, new NestedBudget()))
+                .hasMessageContaining("too many values");
     }
 
     @Test
