@@ -1,5 +1,6 @@
 package dev.millrace.bench.internal;
 
+import java.util.ArrayList;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.millrace.testkit.MillraceProcess;
@@ -31,6 +32,11 @@ final class LoginScenarios {
     private static final int RETRY_MILLIS = 10_000;
     private static final int MAX_TRIES = 60;
 
+    /** The flags of a CONNECT with a name and a password. */
+    private static final byte PERSISTENT = (byte) 0xC0;
+
+    private static final byte CLEAN = (byte) 0xC2;
+
     private final Setup setup;
 
     LoginScenarios(Setup setup) {
@@ -50,7 +56,12 @@ final class LoginScenarios {
                         "storm",
                         "p99 delivery at 1,000 messages/s while 1,000 devices log in after a restart",
                         Unit.MILLISECONDS,
-                        List.of(latency("During the storm", setup.size(1000)), latency("With no storm", 0))));
+                        List.of(latency("During the storm", setup.size(1000)), latency("With no storm", 0))),
+                new Scenario(
+                        "comeback",
+                        "From the start of the process until 10,000 devices with generated passwords are all back",
+                        Unit.MILLISECONDS,
+                        List.of(comeback(setup.size(10_000)))));
     }
 
     private static LoadLogin device(int number) {
@@ -100,6 +111,67 @@ final class LoginScenarios {
         });
     }
 
+    /** The devices are connected when the node is killed, and each has a persistent session to resume. */
+    private static Entrant comeback(int devices) {
+        return new Entrant("Millrace", resources -> {
+            MillraceProcess node = Brokers.millrace(resources).start();
+            List<LoadLogin> logins = IntStream.range(0, devices)
+                    .mapToObj(number -> generated(node, device(number).username()))
+                    .toList();
+            return Trial.cold(() -> {
+                try (Resources sockets = new Resources()) {
+                    connectAll(node.mqttPort(), logins, sockets);
+                    node.kill();
+                }
+                try (Resources sockets = new Resources()) {
+                    Stopwatch watch = Stopwatch.start();
+                    node.start();
+                    double listening = watch.seconds();
+                    int resumed = connectAll(node.mqttPort(), logins, sockets);
+                    double all = watch.seconds();
+                    if (resumed != devices) {
+                        throw new IllegalStateException((devices - resumed) + " devices had lost their sessions");
+                    }
+                    System.err.printf(
+                            Locale.ROOT, "comeback: ready after %.1f s, all %d in after %.1f s%n", listening, devices, all);
+                    return all * 1000;
+                }
+            });
+        });
+    }
+
+    private static LoadLogin generated(MillraceProcess node, String name) {
+        return new LoadLogin(
+                name,
+                node.api()
+                        .post("/api/broker/logins", "{\"profile\": \"tasmota\", \"name\": \"" + name + "\"}")
+                        .orFail()
+                        .get("password")
+                        .asString());
+    }
+
+    /** Every device asks before any answer is read, and all stay connected. Returns how many had a session. */
+    private static int connectAll(int port, List<LoadLogin> logins, Resources sockets) {
+        return Unchecked.get(() -> {
+            List<Socket> asking = new ArrayList<>();
+            for (LoadLogin login : logins) {
+                Socket socket = sockets.own(new Socket(InetAddress.getLoopbackAddress(), port));
+                socket.setSoTimeout(MAX_TRIES * RETRY_MILLIS);
+                socket.getOutputStream().write(connect(login, PERSISTENT));
+                asking.add(socket);
+            }
+            int resumed = 0;
+            for (Socket socket : asking) {
+                byte[] answer = socket.getInputStream().readNBytes(4);
+                if (answer.length < 4 || answer[3] != 0) {
+                    throw new IllegalStateException("a device was refused: " + Arrays.toString(answer));
+                }
+                resumed += answer[2];
+            }
+            return resumed;
+        });
+    }
+
     /** Returns when all are in. */
     private static void storm(int port, int devices) {
         Stopwatch watch = Stopwatch.start();
@@ -113,18 +185,21 @@ final class LoginScenarios {
         }
     }
 
-    private static void logIn(int port, LoadLogin login) throws IOException {
+    private static byte[] connect(LoadLogin login, byte flags) {
         String name = (char) 0 + "" + (char) login.username().length() + login.username();
-        String password = (char) 0 + "" + (char) PASSWORD.length() + PASSWORD;
+        String password = (char) 0 + "" + (char) login.password().length() + login.password();
         byte[] fields = (name + name + password).getBytes(US_ASCII);
-        byte[] connect = ByteBuffer.allocate(12 + fields.length)
-                .put(new byte[] {0x10, (byte) (10 + fields.length), 0, 4, 'M', 'Q', 'T', 'T', 4, (byte) 0xC2, 0, 0})
+        return ByteBuffer.allocate(12 + fields.length)
+                .put(new byte[] {0x10, (byte) (10 + fields.length), 0, 4, 'M', 'Q', 'T', 'T', 4, flags, 0, 0})
                 .put(fields)
                 .array();
+    }
+
+    private static void logIn(int port, LoadLogin login) throws IOException {
         for (int tries = 0; tries < MAX_TRIES; tries++) {
             try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
                 socket.setSoTimeout(RETRY_MILLIS);
-                socket.getOutputStream().write(connect);
+                socket.getOutputStream().write(connect(login, CLEAN));
                 if (!Arrays.equals(socket.getInputStream().readNBytes(4), new byte[] {0x20, 2, 0, 0})) {
                     throw new IllegalStateException(login.username() + " was refused");
                 }

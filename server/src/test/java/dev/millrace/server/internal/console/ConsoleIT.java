@@ -294,7 +294,9 @@ class ConsoleIT {
         browser.click("New login");
         browser.click("Tasmota");
         browser.type("Name", "plug");
-        browser.seesIn(".expansion", "tele/plug/#", "cmnd/plug/#");
+        browser.type("Never send", "cmnd/%u/Upgrade");
+        browser.click("Accept any subscription, and send only what this login may read");
+        browser.seesIn(".expansion", "tele/plug/#", "cmnd/plug/#", "but not", "cmnd/plug/Upgrade");
         browser.click("Create login");
         browser.sees("MqttPort " + node.mqttPort() + "; MqttUser plug");
         String password = browser.text(".secret dd:last-child");
@@ -312,7 +314,8 @@ class ConsoleIT {
         browser.sees("No publish rule covers garden/pump", "the password is wrong");
         browser.click("Add rule…");
         browser.click("Save");
-        browser.sees("May publish to");
+        browser.sees("May publish to", "with 1 exception");
+        assertThat(node.api().get("/api/broker/logins/plug").body()).contains("\"filter_subscriptions\":true");
         browser.click("Test client");
         browser.click("Publish");
         browser.sees("Published and on disk");
