@@ -1,6 +1,5 @@
 package dev.millrace.bench.internal;
 
-import java.util.ArrayList;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.millrace.testkit.MillraceProcess;
@@ -13,6 +12,7 @@ import java.net.InetAddress;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -133,7 +133,11 @@ final class LoginScenarios {
                         throw new IllegalStateException((devices - resumed) + " devices had lost their sessions");
                     }
                     System.err.printf(
-                            Locale.ROOT, "comeback: ready after %.1f s, all %d in after %.1f s%n", listening, devices, all);
+                            Locale.ROOT,
+                            "comeback: ready after %.1f s, all %d in after %.1f s%n",
+                            listening,
+                            devices,
+                            all);
                     return all * 1000;
                 }
             });

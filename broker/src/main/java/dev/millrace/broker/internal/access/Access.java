@@ -22,8 +22,20 @@ public interface Access {
         }
         Grant now = current(checked.principal());
         return now != null && now.credential() == checked.credential()
-                ? now.until(checked.expiresAt())
+                ? now.by(checked.proof(), checked.expiresAt())
                 : Refusal.BAD_USERNAME_OR_PASSWORD;
+    }
+
+    /** Whether the way in that a connected client took is still open to it. */
+    default boolean upholds(Grant admitted, @Nullable ClientCertificate certificate) {
+        return true;
+    }
+
+    /** What a client showed to get in. */
+    enum Proof {
+        PASSWORD,
+        CERTIFICATE,
+        JWT
     }
 
     sealed interface Verdict permits Grant, Refusal {}
@@ -36,7 +48,13 @@ public interface Access {
      * @param credential changes with the password, which disconnects those who came in with the old one
      * @param expiresAt when the client is disconnected, in milliseconds since 1970
      */
-    record Grant(String principal, @Nullable String username, long credential, Permissions permissions, long expiresAt)
+    record Grant(
+            String principal,
+            @Nullable String username,
+            long credential,
+            Permissions permissions,
+            Proof proof,
+            long expiresAt)
             implements Verdict {
         public static final long NEVER = Long.MAX_VALUE;
 
@@ -44,11 +62,11 @@ public interface Access {
         static final long WITHDRAWN = -1;
 
         public Grant(String principal, @Nullable String username, long credential, Permissions permissions) {
-            this(principal, username, credential, permissions, NEVER);
+            this(principal, username, credential, permissions, Proof.PASSWORD, NEVER);
         }
 
-        public Grant until(long millis) {
-            return new Grant(principal, username, credential, permissions, millis);
+        public Grant by(Proof shown, long untilMillis) {
+            return new Grant(principal, username, credential, permissions, shown, untilMillis);
         }
     }
 

@@ -145,7 +145,7 @@ final class JwtChecks implements AutoCloseable {
         Verdict verdict = claims.getClaim(settings.loginClaim()) instanceof String name
                 ? named.apply(name)
                 : Refusal.NO_SUCH_LOGIN;
-        return verdict instanceof Grant grant ? grant.until(expiry.getTime()) : verdict;
+        return verdict instanceof Grant grant ? grant.by(Access.Proof.JWT, expiry.getTime()) : verdict;
     }
 
     @Override

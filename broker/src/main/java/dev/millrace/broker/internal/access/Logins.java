@@ -151,10 +151,25 @@ public final class Logins implements Access, AutoCloseable {
     public CompletableFuture<Verdict> authenticate(ConnectRequest request) {
         ClientCertificate certificate = request.certificate();
         if (certificate != null && ways.settings().certificateIsLogin()) {
-            String name = certificate.soleCommonName();
-            return completedFuture(name == null ? Refusal.NO_SUCH_LOGIN : vouchedFor(name, request.username(), false));
+            return completedFuture(certified(certificate, request.username()));
         }
         return authenticate(request.username(), request.password(), request.address());
+    }
+
+    private Verdict certified(ClientCertificate certificate, String username) {
+        String name = certificate.soleCommonName();
+        Verdict verdict = name == null ? Refusal.NO_SUCH_LOGIN : vouchedFor(name, username, false);
+        return verdict instanceof Grant grant ? grant.by(Proof.CERTIFICATE, Grant.NEVER) : verdict;
+    }
+
+    @Override
+    public boolean upholds(Grant admitted, @Nullable ClientCertificate certificate) {
+        AccessSettings settings = ways.settings();
+        if (certificate != null && settings.certificateIsLogin()) {
+            return certified(certificate, "") instanceof Grant own
+                    && own.principal().equals(admitted.principal());
+        }
+        return admitted.proof() == Proof.PASSWORD || (admitted.proof() == Proof.JWT && settings.jwt() != null);
     }
 
     /** For a client that shows no certificate. The future may complete on any thread, and may be cancelled. */

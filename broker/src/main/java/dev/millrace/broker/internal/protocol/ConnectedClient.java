@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.protocol;
 
+import dev.millrace.broker.internal.access.Access.Grant;
 import dev.millrace.broker.internal.codec.Packet.Capacity;
 import dev.millrace.broker.internal.codec.ProtocolVersion;
 import dev.millrace.broker.internal.codec.ReplyEncoder;
@@ -12,8 +13,7 @@ import java.time.Instant;
  * A session on a connection, and what was settled when the two were joined.
  *
  * @param capacity of the client
- * @param credential stands for the password that it came in with
- * @param expiresAt when that password runs out, as a JWT does
+ * @param admitted as it was when the client came in; the session has its present rules
  */
 record ConnectedClient(
         NetworkConnection connection,
@@ -21,8 +21,7 @@ record ConnectedClient(
         ProtocolVersion version,
         int keepAliveSeconds,
         Capacity capacity,
-        long credential,
-        long expiresAt,
+        Grant admitted,
         Instant since,
         ReplyEncoder replies) {
     Outbox outbox() {

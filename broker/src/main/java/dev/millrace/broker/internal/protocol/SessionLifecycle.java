@@ -93,7 +93,8 @@ final class SessionLifecycle {
         ClientCertificate certificate = client.connection().certificate();
         if (certificate != null && certificate.revoked().getAsBoolean()) {
             client.connection().close(Reason.NOT_AUTHORIZED, Refusal.CERTIFICATE_REVOKED.explanation());
-        } else if (client.expiresAt() != Grant.NEVER && client.expiresAt() <= clock.millis()) {
+        } else if (client.admitted().expiresAt() != Grant.NEVER
+                && client.admitted().expiresAt() <= clock.millis()) {
             client.connection().close(Reason.NOT_AUTHORIZED, "its JWT has expired");
         } else {
             return false;
@@ -186,8 +187,11 @@ final class SessionLifecycle {
             if (grant == null) {
                 close(session, Reason.NOT_AUTHORIZED, "its login was deleted");
                 end(session);
-            } else if (client != null && client.credential() != grant.credential()) {
+            } else if (client != null && client.admitted().credential() != grant.credential()) {
                 close(session, Reason.NOT_AUTHORIZED, "its login has a new password, or may no longer connect");
+            } else if (client != null
+                    && !access.upholds(client.admitted(), client.connection().certificate())) {
+                close(session, Reason.NOT_AUTHORIZED, "the settings no longer let it in as it came");
             }
         }
         // A group may have a backlog that a member has only now been allowed.

@@ -102,15 +102,7 @@ final class SessionOpener {
         int keepAlive = imposedKeepAlive == null ? connect.keepAliveSeconds() : imposedKeepAlive;
         events.connected(EventSubject.of(session.latest()), connect);
         return new ConnectedClient(
-                connection,
-                session,
-                connect.version(),
-                keepAlive,
-                connect.capacity(),
-                grant.credential(),
-                grant.expiresAt(),
-                clock.instant(),
-                replies);
+                connection, session, connect.version(), keepAlive, connect.capacity(), grant, clock.instant(), replies);
     }
 
     private void checkRoom(@Nullable MqttSession known) {

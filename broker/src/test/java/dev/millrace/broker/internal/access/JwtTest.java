@@ -126,7 +126,7 @@ class JwtTest {
                 .containsExactly(true, false);
         assertThat(plug.expiresAt()).isEqualTo((NOW + 60) * 1000);
         assertThat(verdict(token("sub", "lamp")))
-                .isEqualTo(logins.grantOf("lamp").until(plug.expiresAt()));
+                .isEqualTo(logins.grantOf("lamp").by(Access.Proof.JWT, plug.expiresAt()));
     }
 
     @Test

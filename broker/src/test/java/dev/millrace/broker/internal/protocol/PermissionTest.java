@@ -304,7 +304,7 @@ class PermissionTest {
 
     @Test
     void aClientIsDisconnectedWhenItsGrantExpires() {
-        logins.grants.compute("plug", (name, grant) -> grant.until(broker.clock.millis() + 10_000));
+        logins.grants.compute("plug", (name, grant) -> grant.by(Access.Proof.JWT, broker.clock.millis() + 10_000));
         SimulatedClient plug = broker.connect(plug());
 
         broker.pass(Duration.ofSeconds(9));

@@ -7,6 +7,7 @@ import dev.millrace.broker.internal.access.Access;
 import dev.millrace.broker.internal.access.Access.Grant;
 import dev.millrace.broker.internal.access.Access.Verdict;
 import dev.millrace.broker.internal.access.AccessSettings;
+import dev.millrace.broker.internal.access.ClientCertificate;
 import dev.millrace.broker.internal.access.ConnectRequest;
 import dev.millrace.broker.internal.access.Logins;
 import dev.millrace.broker.internal.access.Permissions;
@@ -62,6 +63,11 @@ public final class OperatorAccess implements Access {
                 .redeem(new String(request.password(), UTF_8))
                 .map(CompletableFuture::<Verdict>completedFuture)
                 .orElseGet(() -> logins.authenticate(request));
+    }
+
+    @Override
+    public boolean upholds(Grant admitted, @Nullable ClientCertificate certificate) {
+        return logins.upholds(admitted, certificate);
     }
 
     @Override

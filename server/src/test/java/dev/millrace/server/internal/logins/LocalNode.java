@@ -45,8 +45,13 @@ final class LocalNode implements AutoCloseable {
     }
 
     LocalNode start() {
-        node = Node.start(Settings.load(null, environment));
+        node = Node.start(Settings.load(null, environment), () -> Settings.load(null, environment));
         return this;
+    }
+
+    /** Changes one setting of the running node. */
+    void reload(String variable, String value) {
+        with(variable, value).api().post("/api/reload", "").orFail();
     }
 
     int port(String scheme) {

@@ -197,6 +197,32 @@ class WaysInTest {
     }
 
     @Test
+    void aReloadDisconnectsThoseWhoseWayInItClosesAndNobodyElse() {
+        add("fan");
+        String password = add("vent");
+        SocketFactory fan = showing(authority.client("fan", KeyType.EC));
+        try (LoginClient bystander = LoginClient.in(node.port("mqtt"), hello("", "vent", password));
+                LoginClient byCertificate = new LoginClient(fan, node.port("mqtts"), hello("", null, null));
+                LoginClient byJwt = LoginClient.in(node.port("mqtt"), hello("", "vent", jwt("vent", 600)))) {
+            node.reload("MILLRACE_BROKER_TLS_LOGIN_FROM", "none");
+            byCertificate.awaitClosed();
+            try (LoginClient borrower = new LoginClient(fan, node.port("mqtts"), hello("", "vent", password))) {
+                assertThat(borrower.code).isZero();
+                node.reload("MILLRACE_BROKER_TLS_LOGIN_FROM", "cn");
+                borrower.awaitClosed();
+            }
+            assertThat(byJwt.subscribe("vent/#")).isTrue();
+
+            node.reload("MILLRACE_BROKER_JWT_SECRET", "");
+            byJwt.awaitClosed();
+
+            assertThat(bystander.subscribe("vent/#")).isTrue();
+        } finally {
+            node.reload("MILLRACE_BROKER_JWT_SECRET", SECRET);
+        }
+    }
+
+    @Test
     void aPostIsAMessageUnderItsLoginsRules() {
         String password = add("küche");
         String own = "k%C3%BCche/";
