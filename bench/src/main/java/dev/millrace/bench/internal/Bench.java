@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -43,6 +44,13 @@ final class Bench implements Callable<Integer> {
     @Option(names = "--broker", paramLabel = "NAME=PORT", description = "Also a broker that you started on 127.0.0.1.")
     Map<String, Integer> others = Map.of();
 
+    @Option(
+            names = "--against",
+            paramLabel = "CHECKOUT",
+            description = "Compare with Millrace as that checkout has built it, and not with the peers.")
+    @Nullable
+    Path against;
+
     @Option(names = "--rounds", paramLabel = "N", description = "Measured runs of each entrant. Default: 5.")
     int rounds = 5;
 
@@ -70,6 +78,14 @@ final class Bench implements Callable<Integer> {
         require(rounds > 0 && seconds > 0, "--rounds and --seconds must be above 0.");
         Setup setup = smoke ? new Setup(brokers(), 0.05, 100) : new Setup(brokers(), seconds, 1);
         List<Scenario> scenarios = select(Scenarios.all(setup));
+        if (against != null) {
+            require(
+                    Files.exists(against.resolve("server/target/millrace.jar")),
+                    "There is no build in " + against + ". Run ./millrace --version there first.");
+            scenarios = scenarios.stream()
+                    .map(new OtherCheckout(against.toRealPath())::compare)
+                    .toList();
+        }
         if (list) {
             scenarios.forEach(scenario -> System.out.printf("%-22s%s%n", scenario.name(), scenario.title()));
             return 0;
@@ -102,7 +118,7 @@ final class Bench implements Callable<Integer> {
 
     private List<MeasuredBroker> brokers() {
         List<MeasuredBroker> brokers = new ArrayList<>(List.of(Brokers.MILLRACE));
-        for (String name : peers) {
+        for (String name : against == null ? peers : List.<String>of()) {
             if (!name.equals("none")) {
                 require(
                         Brokers.PEERS.containsKey(name),

@@ -3,13 +3,18 @@ package dev.millrace.bench.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.testkit.Repository;
 import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.PrimitiveIterator;
 import java.util.stream.DoubleStream;
 import javax.xml.parsers.DocumentBuilderFactory;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.w3c.dom.Document;
 
 class RunnerTest {
@@ -39,6 +44,24 @@ class RunnerTest {
         run(scripted("a", 1, 1, 1, 1), scripted("b", 1, 1, 1, 1));
 
         assertThat(steps).containsExactly("a", "b", "a", "b", "b", "a", "a", "b", "close b", "close a");
+    }
+
+    @Test
+    void anotherCheckoutRunsTheSubjectFromItsOwnRoot(@TempDir Path other) throws IOException {
+        Files.createFile(Files.createDirectory(other.resolve("testkit")).resolve("programs"));
+        Path own = Repository.root();
+        List<Path> roots = new ArrayList<>();
+        Entrant subject = new Entrant("a", resources -> {
+            roots.add(Repository.root());
+            return () -> roots.add(Repository.root()) ? 1 : 0;
+        });
+        Scenario scenario = new Scenario("name", "Title", Unit.MESSAGES, List.of(subject, scripted("peer", 1, 1)));
+
+        new Runner(1, line -> {}).run(new OtherCheckout(other).compare(scenario));
+
+        assertThat(roots).containsExactly(own, own, other, other, own, other);
+        assertThat(steps).isEmpty();
+        assertThat(Repository.root()).isEqualTo(own);
     }
 
     @Test
