@@ -42,7 +42,15 @@ public final class Times {
     private static final String MONTH = "(?<month>[A-Za-z]{3,9})";
     private static final List<Pattern> MONTH_BY_NAME = List.of(
             Pattern.compile(WEEKDAY + "(?<day>\\d\\d?)[ -]" + MONTH + "[ -](?<year>\\d{4})(?<rest> .*|)"),
-            Pattern.compile(WEEKDAY + MONTH + " +(?<day>\\d\\d?),? (?<year>\\d{4})(?<rest> .*|)"));
+            Pattern.compile(WEEKDAY + MONTH + " +(?<day>\\d\\d?),? (?<year>\\d{4})(?<rest>,? .*|)"),
+            Pattern.compile(WEEKDAY + MONTH + " +(?<day>\\d\\d?)(?<rest> \\d\\d:.*) (?<year>\\d{4})"));
+
+    /** Java writes a narrow space before the letters. */
+    private static final Pattern TWELVE_HOURS =
+            Pattern.compile("(?i)(?<= )(0?[1-9]|1[0-2])(:[\\d:.]+)[ \\u202F]?([ap])m\\b");
+
+    /** As Go and JavaScript write it. The offset says all, where the name alone could be of several zones. */
+    private static final Pattern OFFSET_AND_NAME = Pattern.compile(" (?:GMT)?([+-]\\d{4}) (?:[A-Z]{3,5}|\\(.*\\))$");
 
     private Times() {}
 
@@ -90,6 +98,21 @@ public final class Times {
             return null;
         }
         String text = withYearFirst(sent.strip());
+        Temporal time = parseYearFirst(text);
+        return time != null ? time : parseYearFirst(withPlainClock(text));
+    }
+
+    private static String withPlainClock(String text) {
+        return TWELVE_HOURS
+                .matcher(OFFSET_AND_NAME.matcher(text).replaceFirst(" $1"))
+                .replaceFirst(clock -> {
+                    int hour = Integer.parseInt(clock.group(1)) % 12
+                            + (clock.group(3).equalsIgnoreCase("p") ? 12 : 0);
+                    return hour + clock.group(2);
+                });
+    }
+
+    private static @Nullable Temporal parseYearFirst(String text) {
         for (Pattern form : YEAR_FIRST) {
             Matcher parts = form.matcher(text);
             if (parts.matches()) {
@@ -110,7 +133,7 @@ public final class Times {
                 for (Month month : Month.values()) {
                     if (month.name().startsWith(name)) {
                         return parts.group("year") + "-" + month.getValue() + "-" + parts.group("day")
-                                + parts.group("rest");
+                                + parts.group("rest").replaceFirst("^,", "");
                     }
                 }
             }

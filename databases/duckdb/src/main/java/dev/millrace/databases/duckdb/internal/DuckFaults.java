@@ -56,6 +56,9 @@ public final class DuckFaults {
         if (NO_MEMORY.matcher(message).find()) {
             code = OUT_OF_MEMORY;
         }
+        if ("INTERRUPT".equals(code)) {
+            message = "the statement was ended because it took more time or memory than it may";
+        }
         // A smaller batch needs less memory, as it needs less time.
         boolean tooMuch = "INTERRUPT".equals(code) || OUT_OF_MEMORY.equals(code);
         return new Fault(tooMuch ? Fault.Kind.TIMEOUT : Fault.Kind.OUTAGE, message, code);

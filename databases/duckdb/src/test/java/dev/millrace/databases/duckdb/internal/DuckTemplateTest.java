@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.TestDestination;
+import dev.millrace.sql.internal.database.Fault;
+import java.sql.SQLException;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -76,6 +78,15 @@ class DuckTemplateTest {
                         call.substring(0, call.indexOf('('))
                                 + "() would build a value of more than 64 MiB, which is an eighth of the database's memory limit");
         assertThat(target.rows("SELECT n FROM t ORDER BY n")).containsExactly("3", "4");
+    }
+
+    @Test
+    void anInterruptIsToldInOurWords() {
+        assertThat(DuckFaults.of(new SQLException("INTERRUPT Error: Interrupted!")))
+                .isEqualTo(new Fault(
+                        Fault.Kind.TIMEOUT,
+                        "the statement was ended because it took more time or memory than it may",
+                        "INTERRUPT"));
     }
 
     @Test
