@@ -146,7 +146,8 @@ class SameAsMosquittoTest {
                     .append('\n');
         }
         List<String> topics = Stream.generate(() -> path(random, LEVELS, 1 + random.nextInt(3)))
-                .filter(topic -> !topic.isEmpty())
+                // Even with no ACL, Mosquitto sends the retained $d to $d/# only if a topic below it is retained too.
+                .filter(topic -> !topic.isEmpty() && !topic.equals("$d"))
                 .distinct()
                 .limit(60)
                 .toList();
