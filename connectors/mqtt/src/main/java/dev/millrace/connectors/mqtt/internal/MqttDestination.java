@@ -1,6 +1,7 @@
 package dev.millrace.connectors.mqtt.internal;
 
 import dev.millrace.connectors.mqtt.internal.forward.RemoteEndpoint;
+import dev.millrace.connectors.mqtt.internal.forward.SharedConnection;
 import dev.millrace.core.internal.destination.Batching;
 import dev.millrace.core.internal.destination.Destination;
 import dev.millrace.core.internal.destination.DestinationSettings;
@@ -31,7 +32,10 @@ public final class MqttDestination implements Destination {
 
     @Override
     public Target target(TargetRequest request) {
+        SharedConnection shared = new SharedConnection();
         return ForwardTarget.of(
-                request, SPEC.parameters(), (uri, sink) -> new RemoteEndpoint(MqttConnector.remote(uri), uri, sink));
+                request,
+                SPEC.parameters(),
+                (uri, sink) -> new RemoteEndpoint(MqttConnector.remote(uri), uri, sink, shared));
     }
 }

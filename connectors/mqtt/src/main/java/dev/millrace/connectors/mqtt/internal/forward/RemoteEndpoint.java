@@ -11,16 +11,21 @@ import dev.millrace.core.internal.pipeline.Sink;
 import java.time.InstantSource;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** {@code to: mqtt://}. Its session is clean, because whatever was not acknowledged is read from the source again. */
 public final class RemoteEndpoint implements SinkEndpoint {
     private final Remote remote;
     private final Route route;
     private final SessionSettings session;
+    private final @Nullable SharedConnection shared;
     private final Set<String> deliveredEarly = ConcurrentHashMap.newKeySet();
     private final RemoteOutlet.Experience experience = new RemoteOutlet.Experience();
 
-    public RemoteEndpoint(Remote remote, ConnectorUri uri, SinkRequest request) {
+    /** The endpoints of one integration get the same {@code shared}. */
+    public RemoteEndpoint(Remote remote, ConnectorUri uri, SinkRequest request, SharedConnection shared) {
+        this.shared = uri.text("client_id", "").isEmpty() ? null : shared;
         this.remote = remote;
         route = new Route(uri, request, InstantSource.system());
         session = SessionSettings.clean(
@@ -37,8 +42,9 @@ public final class RemoteEndpoint implements SinkEndpoint {
 
     @Override
     public Sink open() {
-        Outlet outlet = new RemoteOutlet(
+        Supplier<RemoteOutlet> connect = () -> new RemoteOutlet(
                 () -> new PublishingClient(remote, session, route.highestQos()), remote.protocol(), experience);
+        Outlet outlet = shared == null ? connect.get() : shared.join(connect, experience);
         return new ForwardingSink(route, outlet, deliveredEarly);
     }
 }

@@ -73,7 +73,7 @@ final class RemoteOutlet implements Outlet {
 
     private final Supplier<PublishingClient> connect;
     private final Protocol protocol;
-    private final Experience experience;
+    private Experience experience;
     private PublishingClient publisher;
     private int largestPayload = -1;
     private int largestSize = -1;
@@ -83,6 +83,11 @@ final class RemoteOutlet implements Outlet {
         this.protocol = protocol;
         this.experience = experience;
         publisher = connect.get();
+    }
+
+    /** For the pipeline whose turn it is. Another's success must not clear the suspicion against one of its messages. */
+    void goOnWith(Experience own) {
+        experience = own;
     }
 
     @Override

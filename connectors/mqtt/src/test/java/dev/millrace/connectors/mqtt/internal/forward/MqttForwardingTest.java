@@ -13,6 +13,7 @@ import dev.millrace.connectors.mqtt.internal.Peers;
 import dev.millrace.connectors.mqtt.internal.Peers.Watcher;
 import dev.millrace.connectors.mqtt.internal.client.PublishPacket;
 import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.Message;
@@ -26,6 +27,7 @@ import dev.millrace.testkit.MosquittoClients;
 import dev.millrace.testkit.Scratch;
 import dev.millrace.testkit.TcpProxy;
 import java.util.List;
+import java.util.UUID;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -55,6 +57,27 @@ class MqttForwardingTest {
             new Forwarder(mosquitto.uri() + "?" + parameters).commit(messages(topic, numbered(0, 1500)));
             assertThat(watcher.texts(1500)).isEqualTo(numbered(0, 1500));
         }
+    }
+
+    @Test
+    void aReplayUnderAGivenClientIdDisconnectsNobody() {
+        String topic = freshTopic();
+        String clientId = "only-" + UUID.randomUUID();
+        Target target = Forwarder.target(mosquitto.uri() + "?client_id=" + clientId, null);
+        Forwarder driver = new Forwarder(mosquitto.uri());
+        try (Watcher watcher = Peers.watch(mosquitto.port(), topic);
+                Sink live = target.sinks("live").get()) {
+            try (Sink replay =
+                    target.jobSinks("live", "replay", Target.Pass.REPLAY).apply(null)) {
+                for (int from = 0; from < 40; from += 20) {
+                    driver.commit(live, messages(topic, numbered(from, from + 10)));
+                    driver.commit(replay, messages(topic, numbered(from + 10, from + 20)));
+                }
+            }
+            driver.commit(live, messages(topic, numbered(40, 50)));
+            assertThat(watcher.texts(50)).isEqualTo(numbered(0, 50));
+        }
+        assertThat(mosquitto.process().stderr()).containsOnlyOnce(" as " + clientId);
     }
 
     @Test
