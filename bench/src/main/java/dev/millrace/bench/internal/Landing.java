@@ -7,6 +7,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /** Rows a second from the first publish to the last committed row. The destination's tables grow from run to run. */
 final class Landing implements Trial {
@@ -45,6 +46,8 @@ final class Landing implements Trial {
     private final Destination destination;
     private int subtopics;
     private long sentEach;
+    private Load.@Nullable Payloads payloads;
+    private int rowsOfAMessage = 1;
 
     Landing(int port, int rows, Destination destination) {
         this.port = port;
@@ -55,6 +58,13 @@ final class Landing implements Trial {
     /** Spreads each publisher's messages over this many topics below its own. */
     Landing subtopics(int count) {
         subtopics = count;
+        return this;
+    }
+
+    /** Sends these in place of readings. Each makes that many rows, which the rate counts. */
+    Landing splitting(Load.Payloads batches, int rowsOfEach) {
+        payloads = batches;
+        rowsOfAMessage = rowsOfEach;
         return this;
     }
 
@@ -76,13 +86,13 @@ final class Landing implements Trial {
     }
 
     private double land(int each) {
-        LoadResult result = Load.to(port)
+        Load load = Load.to(port)
                 .publishers(PUBLISHERS)
                 .messagesEach(each)
                 .subtopics(subtopics)
-                .firstSequence(sentEach)
-                .run()
-                .orFail();
+                .firstSequence(sentEach);
+        LoadResult result =
+                (payloads == null ? load : load.payloads(payloads)).run().orFail();
         sentEach += each;
         long rows = sentEach * PUBLISHERS;
         Stopwatch watch = new Stopwatch(result.startNanos());
@@ -91,8 +101,8 @@ final class Landing implements Trial {
             pace(missing, result.sent() - missing, watch);
             return missing <= 0;
         });
-        double rate = result.sent() / watch.seconds();
-        destination.check().accept(new Totals(rows, rows * (sentEach - 1) / 2));
+        double rate = result.sent() * rowsOfAMessage / watch.seconds();
+        destination.check().accept(new Totals(rows * rowsOfAMessage, rows * (sentEach - 1) / 2 * rowsOfAMessage));
         return rate;
     }
 

@@ -1,12 +1,20 @@
 package dev.millrace.server.simulation;
 
+import dev.millrace.core.internal.connector.RunOptions;
 import dev.millrace.core.internal.connector.SourcePlan;
+import dev.millrace.core.internal.destination.DestinationSettings;
+import dev.millrace.core.internal.destination.HostNode;
 import dev.millrace.core.internal.destination.Target;
+import dev.millrace.core.internal.destination.TargetRequest;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.pipeline.PipelineSettings;
 import dev.millrace.core.internal.record.RecordDecoder;
+import dev.millrace.core.internal.record.ShapeSettings;
+import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.integrations.internal.IntegrationPlan;
+import dev.millrace.server.internal.Json;
 import dev.millrace.shape.internal.PayloadDecoder;
+import dev.millrace.shape.internal.RecordDecoders;
 import java.util.Set;
 import java.util.function.Predicate;
 
@@ -14,6 +22,16 @@ import java.util.function.Predicate;
 record SimulatedPlan(
         String address, boolean isEnabled, PipelineSettings pipeline, UnreliableDatabase database, SourcePlan outside)
         implements IntegrationPlan {
+    private static final RecordDecoder SPLITTING = RecordDecoders.of(
+            TargetRequest.forMessages(
+                            "table",
+                            DestinationSettings.of("any"),
+                            TargetRequest.Intake.LOG,
+                            new HostNode("node", "broker"))
+                    .shapedBy(ShapeSettings.read(Fields.of(Json.MAPPER.readTree("""
+                            {"format": "text", "each": "['first', payload, 'unwanted', 'last']", "where": "item != 'unwanted'"}""")))),
+            RunOptions.Format.JSON);
+
     @Override
     public String name() {
         return "table";
@@ -61,7 +79,7 @@ record SimulatedPlan(
 
     @Override
     public RecordDecoder decoder() {
-        return PayloadDecoder.JSON;
+        return database.split ? SPLITTING : PayloadDecoder.JSON;
     }
 
     @Override

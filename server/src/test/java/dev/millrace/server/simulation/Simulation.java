@@ -64,6 +64,7 @@ final class Simulation implements AutoCloseable {
         broker.logSettings = new LogSettings(16 << (10 + 2 * random.nextInt(3)), Duration.ofHours(1), whenFull);
         broker.start();
         database = new UnreliableDatabase(sqlite, random);
+        database.split = seed % 3 == 0;
         integration = new SimulatedIntegration(broker, database, ledger::gapReported);
         integration.start();
         qos1 = new FaithfulClient(broker, "qos1");
@@ -230,7 +231,20 @@ final class Simulation implements AutoCloseable {
     }
 
     private void check(Set<String> letters) {
-        List<Row> rows = database.rows();
+        check(database.rows(), letters);
+        if (database.split) {
+            assertThat(database.rows(UnreliableDatabase.MIDDLE + 1))
+                    .as("rows that were filtered out")
+                    .isEmpty();
+            for (int index : UnreliableDatabase.NEIGHBOURS) {
+                // The letter of a record beside it is no excuse, and retrying that writes nothing else.
+                check(database.rows(index), Set.of());
+                assertThat(database.rows(index)).noneMatch(row -> row.writer().equals(UnreliableDatabase.RETRY));
+            }
+        }
+    }
+
+    private void check(List<Row> rows, Set<String> letters) {
         Predicate<String> inTwin = id -> twin != null && twin.ledger.has(id);
 
         ledger.checkWritten(

@@ -35,6 +35,12 @@ final class UnreliableDatabase {
     /** A payload that has this and then a number breaks a constraint, until the table has had more fixes than that. */
     static final String BAD = "!";
 
+    /** Where messages are {@link #split}, the record that stands for its message, and is bad if that is. */
+    static final int MIDDLE = 1;
+
+    /** The records around it, which are always good. The one between {@link #MIDDLE} and the last is filtered out. */
+    static final List<Integer> NEIGHBOURS = List.of(0, 3);
+
     static final String LIVE = "live";
     static final String RETRY = "retry";
 
@@ -67,6 +73,9 @@ final class UnreliableDatabase {
 
     int fixes;
 
+    /** Whether its integrations make several records of each message. */
+    boolean split;
+
     /** Of the same file. It serves the runs that begin while it is set. */
     SqlWriter atLeastOnce;
 
@@ -98,7 +107,9 @@ final class UnreliableDatabase {
             for (DataRecord record : records) {
                 String payload = new String(((Message) record.entry()).payload(), UTF_8);
                 int mark = payload.indexOf(BAD);
-                boolean bad = mark >= 0 && Integer.parseInt(payload.substring(mark + 1)) >= fixes;
+                boolean bad = mark >= 0
+                        && !NEIGHBOURS.contains(record.index())
+                        && Integer.parseInt(payload.substring(mark + 1)) >= fixes;
                 session.update(
                         "INSERT INTO landed VALUES (?, ?, ?, ?, ?)",
                         destination,
@@ -307,8 +318,20 @@ final class UnreliableDatabase {
                 .get(0);
     }
 
-    /** In the order written. */
+    /** One for each time that a message was written, in that order. */
     List<Row> rows() {
+        return split ? rows(MIDDLE) : allRows();
+    }
+
+    /** Those of the records with this index, under their messages' ids. */
+    List<Row> rows(int index) {
+        return allRows().stream()
+                .filter(row -> row.id().endsWith("." + index))
+                .map(row -> new Row(row.destination(), row.writer(), row.id().replace("." + index, ""), row.payload()))
+                .toList();
+    }
+
+    private List<Row> allRows() {
         return sqlite.transaction(session -> session.query(
                 "SELECT * FROM landed ORDER BY rowid",
                 row -> new Row(row.getString(1), row.getString(2), row.getString(3), row.getString(4))));

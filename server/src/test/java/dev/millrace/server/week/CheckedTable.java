@@ -9,6 +9,7 @@ import static dev.millrace.server.week.MessageKind.VIDEO;
 
 import dev.millrace.server.week.PlantMessage.Facts;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 
@@ -18,7 +19,8 @@ import java.util.function.Function;
  * @param create empty if Millrace makes the table
  * @param fields the integration's, but for its name and destination; empty for a built-in one
  * @param query gives two columns for each row: the number of its message, and its content as text
- * @param rows the contents that the query must give for a message, in any order, and none if it is not selected
+ * @param rows the contents that the query must give for a message, in any order, and none if it is not selected. A dead
+ *     letter may stand for the first
  */
 record CheckedTable(
         String name,
@@ -93,6 +95,22 @@ record CheckedTable(
                             "INSERT INTO footage VALUES (${topic.n}, md5(${payloadBytes}))"),
                     "SELECT n, digest FROM footage",
                     oneRow(Facts::digest, IMAGE, VIDEO)),
+            new CheckedTable(
+                    "parts_here",
+                    Place.EMBEDDED,
+                    Set.of(Trait.REPLAYED),
+                    "",
+                    splitting("table", "parts_here"),
+                    "SELECT n::bigint, _index || ':' || level FROM parts_here",
+                    parts(READING, DOCUMENT)),
+            new CheckedTable(
+                    "parts_there",
+                    Place.POSTGRES,
+                    Set.of(Trait.STRICT),
+                    "CREATE TABLE parts_there (n bigint, id text, level int " + PLAUSIBLE + ")",
+                    splitting("sql", "INSERT INTO parts_there VALUES (${topic.n}, ${id}, ${columns.level})"),
+                    "SELECT n, split_part(id, '.', 2) || ':' || level FROM parts_there",
+                    parts(READING, DOCUMENT, STRAY)),
             template("unkeyed", Set.of(Trait.STRICT), "", ""),
             template("keyed", Set.of(Trait.STRICT, Trait.REPLAYED), " PRIMARY KEY", " ON CONFLICT DO NOTHING"));
 
@@ -103,6 +121,28 @@ record CheckedTable(
     private static Function<Facts, List<String>> oneRow(Function<Facts, String> content, MessageKind... selected) {
         Set<MessageKind> kinds = Set.of(selected);
         return message -> kinds.contains(message.kind()) ? List.of(content.apply(message)) : List.of();
+    }
+
+    /** Of three records the second is filtered out, and only the first can be refused. */
+    private static List<Object> splitting(String field, String value) {
+        return List.of(
+                "topics",
+                PLANT,
+                "each",
+                "[payload.level, 5000, payload.level + 1000]",
+                "where",
+                "item < 5000",
+                "columns",
+                Map.of("level", "item"),
+                field,
+                value);
+    }
+
+    private static Function<Facts, List<String>> parts(MessageKind... selected) {
+        Set<MessageKind> kinds = Set.of(selected);
+        return message -> kinds.contains(message.kind())
+                ? List.of("0:" + message.level(), "2:" + (message.level() + 1000))
+                : List.of();
     }
 
     private static CheckedTable automatic(String name, Place place, Trait... traits) {

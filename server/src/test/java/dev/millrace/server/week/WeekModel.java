@@ -47,8 +47,8 @@ final class WeekModel {
     }
 
     /**
-     * Each of the first {@code due} acknowledged messages has exactly its rows, or one dead letter in their place. Any
-     * other has that or nothing, and nothing if it was refused.
+     * Each of the first {@code due} acknowledged messages has exactly its rows, or one dead letter in place of the
+     * first. Any other has that or nothing, and nothing if it was refused.
      */
     void check(CheckedTable table, List<Found> rows, List<Long> letters, long due) {
         Map<Long, List<String>> found = new TreeMap<>();
@@ -76,13 +76,14 @@ final class WeekModel {
         if (message == null || refused.contains(number)) {
             return false;
         }
-        List<String> expected = table.rows().apply(message);
-        return found.equals(List.of(DEAD_LETTER))
-                ? !expected.isEmpty() && table.mayRefuse(message)
-                : found.stream()
-                        .sorted()
-                        .toList()
-                        .equals(expected.stream().sorted().toList());
+        List<String> expected = new ArrayList<>(table.rows().apply(message));
+        if (found.contains(DEAD_LETTER) && !expected.isEmpty() && table.mayRefuse(message)) {
+            expected.set(0, DEAD_LETTER);
+        }
+        return found.stream()
+                .sorted()
+                .toList()
+                .equals(expected.stream().sorted().toList());
     }
 
     private String describe(long number) {
