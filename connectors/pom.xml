@@ -16,13 +16,20 @@
     <module>contract</module>
     <module>amqp</module>
     <module>aws</module>
+    <module>http</module>
     <module>ibmmq</module>
+    <module>influx</module>
     <module>kafka</module>
     <module>memory</module>
     <module>mqtt</module>
     <module>nats</module>
+    <module>parquet</module>
     <module>zeromq</module>
   </modules>
+
+  <properties>
+    <aws.version>2.59.7</aws.version>
+  </properties>
 
   <dependencies>
     <dependency>

@@ -62,7 +62,19 @@
     </dependency>
     <dependency>
       <groupId>dev.millrace</groupId>
+      <artifactId>millrace-connector-http</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
       <artifactId>millrace-connector-ibmmq</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-connector-influx</artifactId>
       <version>${project.version}</version>
       <scope>runtime</scope>
     </dependency>
@@ -110,6 +122,12 @@
     <dependency>
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-connector-nats</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-connector-parquet</artifactId>
       <version>${project.version}</version>
       <scope>runtime</scope>
     </dependency>

@@ -15,7 +15,7 @@
     <dependency>
       <groupId>software.amazon.awssdk</groupId>
       <artifactId>sqs</artifactId>
-      <version>2.59.7</version>
+      <version>${aws.version}</version>
       <exclusions>
         <exclusion>
           <groupId>software.amazon.awssdk</groupId>
@@ -30,7 +30,7 @@
     <dependency>
       <groupId>software.amazon.awssdk</groupId>
       <artifactId>url-connection-client</artifactId>
-      <version>2.59.7</version>
+      <version>${aws.version}</version>
     </dependency>
     <dependency>
       <groupId>org.elasticmq</groupId>

@@ -41,6 +41,8 @@ class ArchitectureTest {
             Map.entry("databases", Set.of("core", "sql")),
             Map.entry("pgwire", Set.of("core")),
             Map.entry("connectors", Set.of("core")),
+            Map.entry("connectors.http", Set.of("core", "shape")),
+            Map.entry("connectors.parquet", Set.of("core", "sql", "databases.duckdb")),
             Map.entry("devices", Set.of("core", "shape")),
             Map.entry("integrations", Set.of("core", "shape")),
             Map.entry(
@@ -71,7 +73,9 @@ class ArchitectureTest {
     private static boolean isAllowed(Dependency dependency) {
         String from = module(dependency.getOriginClass());
         String to = module(dependency.getTargetClass());
-        return from.equals(to) || MAY_USE.get(from.split("\\.", -1)[0]).contains(to);
+        return from.equals(to)
+                || MAY_USE.getOrDefault(from, MAY_USE.get(from.split("\\.", -1)[0]))
+                        .contains(to);
     }
 
     @Test

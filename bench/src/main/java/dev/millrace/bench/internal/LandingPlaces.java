@@ -111,7 +111,7 @@ final class LandingPlaces {
                 .start();
     }
 
-    private static long leastProcessed(MillraceProcess node, List<String> integrations) {
+    static long leastProcessed(MillraceProcess node, List<String> integrations) {
         return integrations.stream()
                 .mapToLong(name -> node.api()
                         .get("/api/integrations/" + name)

@@ -13,6 +13,7 @@ final class Scenarios {
         all.addAll(new LoginScenarios(setup).all());
         all.addAll(new LandingScenarios(setup).all());
         all.addAll(new ShapingScenarios(setup).all());
+        all.addAll(new ArchiveScenarios(setup).all());
         all.add(new IsolationScenario(setup).scenario());
         all.addAll(new IngestScenarios(setup).all());
         all.add(new ReadingsScenario(setup).scenario());

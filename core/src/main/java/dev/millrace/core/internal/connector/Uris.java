@@ -45,7 +45,7 @@ public final class Uris {
     }
 
     /** A plus stays a plus, as topic filters and AWS keys need, and so does a percent sign that starts no escape. */
-    static String decode(String text) {
+    public static String decode(String text) {
         return URLDecoder.decode(text.replaceAll("%(?!\\p{XDigit}{2})", "%25").replace("+", "%2B"), UTF_8);
     }
 

@@ -63,7 +63,8 @@ public final class ForwardTarget implements Target {
     @Override
     public DrainDetails drainDetails() {
         String uri = request.settings().shownUri();
-        return new DrainDetails(uri, uri + ' ' + request.settings().get(Setting.TABLE), null, () -> 0);
+        return new DrainDetails(
+                uri, uri + ' ' + request.settings().get(Setting.TABLE) + probed.identity(), null, () -> 0);
     }
 
     @Override

@@ -11,5 +11,10 @@ public interface SinkEndpoint {
     /** Connects and logs in, but sends nothing. */
     void probe();
 
+    /** What tells this place from others whose URIs look the same without their secrets. It shows none. */
+    default String identity() {
+        return "";
+    }
+
     Sink open();
 }

@@ -2,6 +2,7 @@ package dev.millrace.core.internal.destination;
 
 import dev.millrace.core.internal.record.ShapeSettings;
 import dev.millrace.core.internal.template.Placeholders;
+import dev.millrace.core.internal.template.TextTemplate;
 import dev.millrace.core.internal.template.TopicSelector;
 import java.util.List;
 import java.util.Map;
@@ -42,6 +43,17 @@ public record TargetRequest(
 
     public TargetRequest shapedBy(ShapeSettings other) {
         return new TargetRequest(name, settings, intake, messages, events, topics, metadata, other, node);
+    }
+
+    /** For a destination that has another do a part of its work. */
+    public TargetRequest redirected(DestinationSettings other, Intake from) {
+        return new TargetRequest(name, other, from, messages, events, topics, metadata, shape, node);
+    }
+
+    /** Throws {@code InvalidInputException} unless its placeholders are those of what is selected. */
+    public TextTemplate template(String text) {
+        Placeholders known = placeholders();
+        return TextTemplate.parse(text, events ? known::forEither : known::forMessages);
     }
 
     /** Those that the destination's templates may use. */

@@ -111,17 +111,25 @@ final class ErrorPolicy implements Sink.Rejections {
         if (settings.onError() == OnError.RETRY) {
             retryUnlessExhausted(record.entry(), reason, code);
         }
+        refused.add(leaveBehind(record, reason, code));
+    }
+
+    DeadLetter leaveBehind(DataRecord record, String reason, @Nullable String code) {
         DeadLetter letter = new DeadLetter(record.entry(), record.index(), clock.instant(), reason, code);
         if (settings.onError() != OnError.SKIP) {
             deadLetters.add(letter);
         }
-        refused.add(letter);
+        return letter;
     }
 
     @Override
     public void committing(Receipts receipts) {
-        if (settings.onError() != OnError.SKIP && !refused.isEmpty()) {
-            deadLetters.committing(refused, receipts);
+        committing(refused, receipts);
+    }
+
+    void committing(List<DeadLetter> letters, Receipts receipts) {
+        if (settings.onError() != OnError.SKIP && !letters.isEmpty()) {
+            deadLetters.committing(letters, receipts);
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.millrace.core.internal.pipeline;
 
 import dev.millrace.core.internal.MillraceException;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** A source or destination failed, and no entry is to blame. */
@@ -9,6 +10,7 @@ public final class OutageException extends MillraceException {
 
     private final @Nullable String code;
     private final boolean timedOut;
+    private Duration least = Duration.ZERO;
 
     /**
      * Describes the failure.
@@ -20,6 +22,16 @@ public final class OutageException extends MillraceException {
         super(message, cause);
         this.code = code;
         this.timedOut = timedOut;
+    }
+
+    /** The other system has asked to be left alone for that long. */
+    public OutageException lasting(Duration pause) {
+        least = pause;
+        return this;
+    }
+
+    Duration leastPause() {
+        return least;
     }
 
     public @Nullable String code() {

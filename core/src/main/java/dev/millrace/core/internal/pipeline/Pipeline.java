@@ -37,6 +37,7 @@ public final class Pipeline implements AutoCloseable {
     private final InstantSource clock;
     private final ErrorPolicy errors;
     private final BatchLimit limit;
+    private final RollSchedule rolls;
     private final AtomicBoolean reconnectWanted = new AtomicBoolean();
     private final Allowance memory = HeapBudget.OF_THIS_PROCESS.open();
 
@@ -46,6 +47,7 @@ public final class Pipeline implements AutoCloseable {
     private Duration backoff = FIRST_BACKOFF;
     private @Nullable RuntimeException failure;
 
+    private volatile boolean stopping;
     private volatile @Nullable Reader reader;
     private volatile PipelineStatus status = new PipelineStatus(State.RUNNING, null, 0, 0, 0, OptionalLong.empty());
 
@@ -66,6 +68,7 @@ public final class Pipeline implements AutoCloseable {
         if (decoder.expands()) {
             memory.expectExpansion();
         }
+        this.rolls = new RollSchedule(clock);
         this.limit = new BatchLimit(settings.batchSize());
     }
 
@@ -102,6 +105,10 @@ public final class Pipeline implements AutoCloseable {
         }
         try {
             Reader source = resume(destination);
+            Sink.Rolling rolling = destination.rolling();
+            if (rolling != null && source.readsAhead()) {
+                return rollIfDue(source, rolling, wait);
+            }
             int wanted = Math.min(maxEntries, limit.entries());
             Duration time = Backlog.timeFor(destination);
             int joinable = Math.min(maxEntries, limit.joinable(time));
@@ -186,6 +193,50 @@ public final class Pipeline implements AutoCloseable {
         }
     }
 
+    private Step rollIfDue(Reader source, Sink.Rolling destination, Duration wait) {
+        long lag = source.lag().orElse(0);
+        if (stopping || rolls.isWaiting(destination, lag)) {
+            recovered();
+            return new Step(Outcome.IDLE, 0, wait);
+        }
+        Batch first = source.next(rolls.isBlind() ? 1 : rolls.partSize(destination), wait);
+        if (first.isEmpty()) {
+            if (!memory.ranShort()) {
+                recovered();
+            }
+            return new Step(Outcome.IDLE, 0, Duration.ZERO);
+        }
+        if (rolls.isBlind() && first.entries().isEmpty() && source.lag().orElse(0) > 0) {
+            // The oldest entry lies further on.
+            return new Step(Outcome.AGAIN, 0, Duration.ZERO);
+        }
+        rolls.saw(first);
+        if (rolls.isWaiting(destination, lag)) {
+            // It is read again when its time has come, so that no memory is held meanwhile.
+            resumed = false;
+            return new Step(Outcome.AGAIN, 0, Duration.ZERO);
+        }
+        return roll(source, destination, new Roll(first, source, errors, rolls.partSize(destination), () -> stopping));
+    }
+
+    private Step roll(Reader source, Sink.Rolling destination, Roll roll) {
+        try {
+            destination.commitAll(roll, roll);
+        } catch (ErrorPolicy.SplitException tooHeavy) {
+            rolls.partsHoldAtMost(tooHeavy.entries);
+            closeSink();
+            return new Step(Outcome.AGAIN, 0, Duration.ZERO);
+        } catch (Roll.AbandonedException e) {
+            resumed = false;
+            return new Step(Outcome.IDLE, 0, Duration.ZERO);
+        }
+        rolls.rolled();
+        count(roll.offered(), roll.filtered(), roll.refused());
+        source.committed(roll.last());
+        recovered();
+        return new Step(Outcome.COMMITTED, roll.read(), Duration.ZERO);
+    }
+
     private Step notCommitted(RuntimeException cause, Batch batch, List<DataRecord> records) {
         if (cause instanceof ErrorPolicy.SplitException split) {
             limit.sinkAskedFor(split.entries);
@@ -258,7 +309,8 @@ public final class Pipeline implements AutoCloseable {
                 cause instanceof OutageException outage ? outage.code() : null);
         Duration pause = backoff;
         backoff = Duration.ofMillis(Math.min(MAX_BACKOFF.toMillis(), backoff.toMillis() * 2));
-        return new Step(Outcome.FAILED, 0, pause);
+        Duration asked = cause instanceof OutageException outage ? outage.leastPause() : Duration.ZERO;
+        return new Step(Outcome.FAILED, 0, asked.compareTo(pause) > 0 ? asked : pause);
     }
 
     private void recovered() {
@@ -288,6 +340,11 @@ public final class Pipeline implements AutoCloseable {
         } catch (RuntimeException e) {
             LOG.warn("A pipeline's event was not recorded: {}", e.toString());
         }
+    }
+
+    /** It is about to be closed, so it begins no roll, and gives up one that is under way. Any thread may say so. */
+    public void stopRolling() {
+        stopping = true;
     }
 
     /** Has the next step go on from the destination's cursor, which is known to have moved. Any thread may ask. */

@@ -85,6 +85,7 @@ public final class PipelineThread implements DrivenPipeline {
     public synchronized void stop() {
         if (stopping.getCount() > 0) {
             drainDeadline = System.nanoTime() + DRAIN.toNanos();
+            pipeline.stopRolling();
             stopping.countDown();
         }
     }

@@ -79,6 +79,10 @@ final class Reader implements AutoCloseable {
         }
     }
 
+    boolean readsAhead() {
+        return source.readsAhead();
+    }
+
     /** Whether that many entries wait, and {@link #next} can go on to them before anything is committed. */
     boolean hasBacklogOf(int entries) {
         return awaitingMemory == null && source.readsAhead() && lag().orElse(0) >= entries;

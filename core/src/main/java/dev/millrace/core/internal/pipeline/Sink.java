@@ -35,6 +35,23 @@ public interface Sink extends Cursors, AutoCloseable {
     @Override
     void close();
 
+    /** Null unless each commit makes a file, so that commits should be few and large. */
+    default @Nullable Rolling rolling() {
+        return null;
+    }
+
+    /** Entries wait for such a sink in their source, if that reads ahead. From any other it gets batches as usual. */
+    interface Rolling {
+        /** How long an entry may wait. */
+        Duration every();
+
+        /** That many need wait no longer. */
+        long entriesInAFile();
+
+        /** Like {@link Sink#commit}, for as many of the batches as fill a file. It holds only one at a time. */
+        void commitAll(Batches batches, Rejections rejections);
+    }
+
     interface Batches {
         /** An empty one marks the end. */
         RecordBatch next();

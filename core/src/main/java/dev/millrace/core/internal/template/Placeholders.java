@@ -191,6 +191,23 @@ public final class Placeholders {
         return lookUp(name, eventFields, "events");
     }
 
+    /** For a template that messages and events share. What only one kind has is absent in the other. */
+    public Placeholder forEither(String name) {
+        Placeholder ofEvents = eventFields.get(name);
+        if (ofEvents != null && !messageFields.containsKey(name)) {
+            return new Placeholder(
+                    name,
+                    ofEvents.type(),
+                    (record, payload) -> record.entry() instanceof Event ? ofEvents.value(record, payload) : null);
+        }
+        Placeholder ofMessages = forMessages(name);
+        Placeholder other = name.startsWith("metadata.") ? ofMessages : ofEvents;
+        return new Placeholder(name, ofMessages.type(), (record, payload) -> {
+            Placeholder fitting = record.entry() instanceof Event ? other : ofMessages;
+            return fitting == null ? null : fitting.value(record, payload);
+        });
+    }
+
     private Placeholder lookUp(String name, Map<String, Placeholder> fields, String kind) {
         if (name.equals("item") || name.startsWith("item.") || name.startsWith("item[")) {
             return item(name);

@@ -1,13 +1,12 @@
 package dev.millrace.core.internal.template;
 
-import static dev.millrace.core.internal.Printable.quote;
-
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.core.internal.record.Payload;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Function;
 
 /** Text with a message's fields written into it, such as the topic to forward it under. */
 public final class TextTemplate {
@@ -20,17 +19,21 @@ public final class TextTemplate {
 
     /** Throws {@link InvalidInputException} if a placeholder is unknown or never closed. */
     public static TextTemplate parse(String text, Placeholders known) {
+        return parse(text, known::forMessages);
+    }
+
+    /** Likewise, with the placeholders that a function finds by their names. */
+    public static TextTemplate parse(String text, Function<String, Placeholder> known) {
         TextTemplate template = new TextTemplate();
         int from = 0;
         for (int start = text.indexOf("${"); start >= 0; start = text.indexOf("${", from)) {
             template.literals.add(text.substring(from, start));
             from = Placeholders.end(text, start);
             if (from < 0) {
-                throw new InvalidInputException(
-                        "the ${ at character " + (start + 1) + " of " + quote(text) + " is never closed");
+                throw new InvalidInputException("the ${ at character " + (start + 1) + " is never closed");
             }
             template.placeholders.add(
-                    known.forMessages(text.substring(start + 2, from - 1).strip()));
+                    known.apply(text.substring(start + 2, from - 1).strip()));
         }
         template.literals.add(text.substring(from));
         return template;
@@ -38,11 +41,21 @@ public final class TextTemplate {
 
     /** An absent field leaves nothing. */
     public String render(DataRecord record) {
+        return render(record, (before, name, value) -> value);
+    }
+
+    /** Makes a placeholder's value fit for where it stands. */
+    public interface Escape {
+        String apply(StringBuilder before, String name, String value);
+    }
+
+    public String render(DataRecord record, Escape escape) {
         Payload payload = record.payload();
         StringBuilder text = new StringBuilder(literals.get(0));
         for (int i = 0; i < placeholders.size(); i++) {
-            text.append(Objects.requireNonNullElse(placeholders.get(i).text(record, payload), ""))
-                    .append(literals.get(i + 1));
+            Placeholder placeholder = placeholders.get(i);
+            String value = Objects.requireNonNullElse(placeholder.text(record, payload), "");
+            text.append(escape.apply(text, placeholder.name(), value)).append(literals.get(i + 1));
         }
         return text.toString();
     }

@@ -5,6 +5,7 @@ import dev.millrace.broker.internal.listener.ServerTlsFiles;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.destination.HostNode;
 import dev.millrace.core.internal.destination.OwnBroker;
+import dev.millrace.core.internal.destination.WorkDirectory;
 import dev.millrace.core.internal.query.SpoolSpace;
 import dev.millrace.core.internal.settings.Units;
 import dev.millrace.log.internal.FileDisk;
@@ -113,8 +114,10 @@ public final class Node implements AutoCloseable {
         logins.start(broker::reauthorize);
 
         Embedded embedded = parts.add(new Embedded(directory.path(), settings.embedded()));
+        WorkDirectory work = WorkDirectory.emptied(directory.resolve("work"));
         HostNode host = new HostNode(settings.node(), broker.id())
                 .with(NodeDatabase.class, embedded::get)
+                .with(WorkDirectory.class, () -> work)
                 .with(OwnBroker.class, () -> broker::publish);
         History history = parts.add(new History(settings.history(), host, clock));
         Devices devices = settings.broker().discovery()

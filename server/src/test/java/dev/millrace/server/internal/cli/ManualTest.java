@@ -41,8 +41,17 @@ import tools.jackson.dataformat.yaml.YAMLMapper;
 
 /** Holds the manual's examples and reference to the code. {@code SettingsTest} does so for the settings. */
 class ManualTest {
-    private static final Map<String, String> SECRETS =
-            Map.of("PGPASSWORD", "secret", "MQTT_PASSWORD", "secret", "HUB_PASSWORD", "secret");
+    private static final Map<String, String> SECRETS = Map.of(
+            "PGPASSWORD",
+            "secret",
+            "MQTT_PASSWORD",
+            "secret",
+            "HUB_PASSWORD",
+            "secret",
+            "INFLUX_PASSWORD",
+            "secret",
+            "API_TOKEN",
+            "secret");
 
     @TempDir
     Path directory;
@@ -178,7 +187,8 @@ class ManualTest {
 
     @Test
     void theReferenceHasEveryParameterOfAConnector() {
-        List<String> documented = Stream.of("docs/sources.md", "docs/forwarding.md")
+        List<String> documented = Stream.of(
+                        "docs/sources.md", "docs/forwarding.md", "docs/influxdb.md", "docs/parquet.md")
                 .flatMap(page -> ManualPage.named(page).codeSpans())
                 .toList();
         Stream<String> parameters = Stream.concat(

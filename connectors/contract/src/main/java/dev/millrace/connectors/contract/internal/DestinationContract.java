@@ -25,6 +25,7 @@ import dev.millrace.shape.internal.PayloadDecoder;
 import dev.millrace.testkit.ChildProcess;
 import dev.millrace.testkit.Command;
 import dev.millrace.testkit.Ports;
+import dev.millrace.testkit.Scratch;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -56,6 +57,11 @@ public abstract class DestinationContract {
     /** The writer is killed first, so one kill spares a server that is slow to start. */
     protected int usualKills() {
         return uriAt(1) == null ? 1 : 2;
+    }
+
+    /** Whether a record that is written again takes the place of itself, although delivery is at least once. */
+    protected boolean resendsChangeNothing() {
+        return false;
     }
 
     /** Whether it lives and dies with the process that writes to it. */
@@ -94,9 +100,12 @@ public abstract class DestinationContract {
     }
 
     /** Nothing is lost or out of order, and only at least once allows a repeat. */
-    private static void assertGuarantee(Receiver receiver, int count) {
+    private void assertGuarantee(Receiver receiver, int count) {
         List<Integer> landed = receiver.landed();
-        assertThat(isExactlyOnce(receiver) ? landed : landed.stream().distinct().toList())
+        assertThat(
+                        isExactlyOnce(receiver) || resendsChangeNothing()
+                                ? landed
+                                : landed.stream().distinct().toList())
                 .isEqualTo(numbers(count));
     }
 
@@ -229,24 +238,25 @@ public abstract class DestinationContract {
             }
             write(receiver, 10, 12);
 
+            List<Integer> again = asksRules ? List.of(0, 2) : numbers(resendsChangeNothing() ? 0 : 4);
             assertThat(receiver.landed())
-                    .containsExactlyElementsOf(
-                            Stream.of(numbers(10), asksRules ? List.of(0, 2) : numbers(4), List.of(10, 11))
-                                    .flatMap(List::stream)
-                                    .toList());
+                    .containsExactlyElementsOf(Stream.of(numbers(10), again, List.of(10, 11))
+                            .flatMap(List::stream)
+                            .toList());
         }
     }
 
     @Test
     protected void killsOfEitherSideUnderLoadKeepTheGuarantee() {
-        try (Receiver receiver = newReceiver()) {
+        try (Receiver receiver = newReceiver();
+                Scratch leftBehind = Scratch.create("writer")) {
             assumeFalse(isInProcess(receiver), "it is killed with a whole node, in the server's tests");
             int kills = Integer.getInteger("millrace.kills", usualKills());
             boolean hasServer = uriAt(1) != null;
             Random random = new Random(kills);
             int acknowledged = 0;
             for (int kill = 0; kill < kills; ) {
-                try (ChildProcess writer = writerProcess(receiver, acknowledged)) {
+                try (ChildProcess writer = writerProcess(receiver, acknowledged, leftBehind)) {
                     awaitProgress(writer, random);
                     if (kill > 0 && hasServer) {
                         receiver.breakDown();
@@ -267,8 +277,9 @@ public abstract class DestinationContract {
         }
     }
 
-    private static ChildProcess writerProcess(Receiver receiver, int acknowledged) {
+    private static ChildProcess writerProcess(Receiver receiver, int acknowledged, Scratch temporary) {
         return Command.java("-Xmx256m", "-XX:TieredStopAtLevel=1", "-cp", System.getProperty("java.class.path"))
+                .arguments("-Djava.io.tmpdir=" + temporary.path(), "-Dmillrace.start=" + Receiver.START)
                 .arguments(NumberWriter.class.getName(), Integer.toString(acknowledged), receiver.uri())
                 .arguments(receiver.settings().entrySet().stream()
                         .map(setting -> setting.getKey() + "=" + setting.getValue())

@@ -15,6 +15,9 @@ import java.util.Map;
 public interface Receiver extends AutoCloseable {
     String TOPIC = "contract/numbers";
 
+    /** When they all arrived. As in a log, a message has the same time whenever it is read. */
+    long START = Long.getLong("millrace.start", System.currentTimeMillis());
+
     String uri();
 
     /** The fields that the destination needs beside its URI. */
@@ -47,7 +50,7 @@ public interface Receiver extends AutoCloseable {
         EntryPosition position = new EntryPosition(1, number);
         return new Message(
                 position.id(),
-                System.currentTimeMillis(),
+                START,
                 "contract",
                 Client.UNKNOWN,
                 topic,

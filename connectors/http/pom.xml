@@ -1,0 +1,21 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.millrace</groupId>
+    <artifactId>millrace-connectors</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>millrace-connector-http</artifactId>
+  <description>Sends records to webhooks.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-shape</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,117 @@
+package dev.millrace.connectors.influx.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.Printable;
+import dev.millrace.core.internal.connector.ConnectorUri;
+import dev.millrace.core.internal.connector.TlsOptions;
+import dev.millrace.core.internal.http.HttpAnswer;
+import dev.millrace.core.internal.http.HttpPeer;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.net.http.HttpRequest;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The write endpoint of one database or bucket, in version 1 or 2 of the API. */
+final class InfluxApi {
+    private static final int PORT = 8086;
+    private static final Duration TIMEOUT = Duration.ofSeconds(20);
+    private static final int SHOWN_CHARACTERS = 500;
+
+    /** Lines that cannot be parsed or stored, too many of them, and lines that the bucket will not have. */
+    private static final Set<Integer> FAULTS_OF_LINES = Set.of(400, 413, 422);
+
+    /** Some versions object to a write without lines, after they have checked all else. */
+    private static final Pattern NO_LINES = Pattern.compile("(?i)requires points|no points|empty");
+
+    private static final Pattern ERROR = Pattern.compile("\"(?:error|message)\"\\s*:\\s*\"((?:[^\"\\\\]++|\\\\.)*+)");
+
+    private final HttpPeer peer;
+    private final URI write;
+    private final @Nullable String authorization;
+
+    InfluxApi(ConnectorUri uri) {
+        String database = uri.path().replaceFirst("/$", "");
+        if (database.isEmpty()) {
+            throw new InvalidInputException("needs a database or a bucket, as in influxdb://localhost:8086/iot");
+        }
+        boolean secure = uri.scheme().equals("influxdbs");
+        TlsOptions tls = (secure ? uri.with("tls.required", "true") : uri).tls();
+        String origin = (tls == null ? "http://" : "https://") + uri.host(PORT);
+        String org = uri.text("org");
+        String token = uri.text("token");
+        String policy = uri.text("retention_policy");
+        boolean second = org != null || token != null;
+        if (second && policy != null) {
+            throw new InvalidInputException("retention_policy is for version 1, but org and token select version 2");
+        }
+        this.write = parse(origin
+                + (second ? "/api/v2/write?bucket=" : "/write?db=")
+                + HttpPeer.escape(database)
+                + (org == null ? "" : "&org=" + HttpPeer.escape(org))
+                + (policy == null ? "" : "&rp=" + HttpPeer.escape(policy)));
+        this.authorization = authorization(uri, token);
+        this.peer = new HttpPeer(
+                "InfluxDB", write, TIMEOUT, () -> requireNonNull(tls).sslContext());
+    }
+
+    private static URI parse(String text) {
+        try {
+            return new URI(text).parseServerAuthority();
+        } catch (URISyntaxException e) {
+            throw new InvalidInputException("must have a host of letters, digits, - and .");
+        }
+    }
+
+    private static @Nullable String authorization(ConnectorUri uri, @Nullable String token) {
+        if (token != null) {
+            if (!token.strip().matches("[ -~]+")) {
+                throw new InvalidInputException("the token must be one line of ASCII");
+            }
+            return "Token " + token.strip();
+        }
+        String username = Objects.requireNonNullElse(uri.username(), "");
+        String password = Objects.requireNonNullElse(uri.password(), "");
+        return username.isEmpty() && password.isEmpty() ? null : HttpPeer.basic(username, password);
+    }
+
+    /** A write of no lines tries the login, the database and the right to write. */
+    void probe() {
+        HttpAnswer refusal = write(new byte[0]);
+        if (refusal != null && !NO_LINES.matcher(refusal.text()).find()) {
+            throw refusal.asOutage(explain(refusal));
+        }
+    }
+
+    /** Returns the answer if it blames some of the lines, of which others may be stored. It throws for an outage. */
+    @Nullable
+    HttpAnswer write(byte[] lines) {
+        HttpRequest.Builder request = HttpRequest.newBuilder(write).header("Content-Type", "text/plain; charset=utf-8");
+        if (authorization != null) {
+            request.header("Authorization", authorization);
+        }
+        HttpAnswer answer = peer.send("POST", request, lines);
+        if (answer.isSuccess()) {
+            return null;
+        }
+        if (FAULTS_OF_LINES.contains(answer.status())) {
+            return answer;
+        }
+        throw answer.asOutage(explain(answer));
+    }
+
+    String explain(HttpAnswer answer) {
+        Matcher error = ERROR.matcher(answer.text());
+        String words = error.find()
+                ? error.group(1).replace("\\\"", "\"")
+                : answer.text().strip();
+        return peer + " answered " + answer.status() + (words.isEmpty() ? "" : ": ")
+                + Printable.escape(Printable.cut(words, SHOWN_CHARACTERS));
+    }
+}

@@ -1,0 +1,57 @@
+package dev.millrace.connectors.influx.internal;
+
+import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.connector.Parameters;
+import dev.millrace.core.internal.destination.Batching;
+import dev.millrace.core.internal.destination.Destination;
+import dev.millrace.core.internal.destination.DestinationSettings;
+import dev.millrace.core.internal.destination.DestinationSpec;
+import dev.millrace.core.internal.destination.ForwardTarget;
+import dev.millrace.core.internal.destination.Setting;
+import dev.millrace.core.internal.destination.SinkEndpoint;
+import dev.millrace.core.internal.destination.Target;
+import dev.millrace.core.internal.destination.TargetRequest;
+import dev.millrace.core.internal.pipeline.Sink;
+
+/** {@code to: influxdb://localhost:8086/iot}. */
+public final class InfluxDestination implements Destination {
+    private static final DestinationSpec SPEC = DestinationSpec.named("InfluxDB", "influxdb", "influxdbs")
+            .summary("Points of a measurement")
+            .uri("influxdb://localhost:8086/iot", "influxdb://host:port/database, and ?org=…&token=… for version 2")
+            .settings(Setting.USERNAME, Setting.PASSWORD, Setting.TABLE)
+            .parameters(Parameters.of("org", "token", "retention_policy").withTls())
+            .build();
+
+    @Override
+    public DestinationSpec spec() {
+        return SPEC;
+    }
+
+    @Override
+    public Batching batching(DestinationSettings settings) {
+        return Batching.DEFAULT;
+    }
+
+    @Override
+    public Target target(TargetRequest request) {
+        if (request.events()) {
+            throw new InvalidInputException("InfluxDB takes messages, but no events");
+        }
+        PointLines lines = new PointLines(request);
+        return ForwardTarget.of(request, SPEC.parameters(), (uri, sink) -> {
+            InfluxApi api = new InfluxApi(uri);
+            return new SinkEndpoint() {
+                @Override
+                public void probe() {
+                    api.probe();
+                }
+
+                @Override
+                public Sink open() {
+                    api.probe();
+                    return new InfluxSink(api, lines);
+                }
+            };
+        });
+    }
+}

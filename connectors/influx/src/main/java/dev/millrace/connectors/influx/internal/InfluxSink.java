@@ -1,0 +1,81 @@
+package dev.millrace.connectors.influx.internal;
+
+import dev.millrace.core.internal.http.HttpAnswer;
+import dev.millrace.core.internal.pipeline.BadEntryException;
+import dev.millrace.core.internal.pipeline.RecordBatch;
+import dev.millrace.core.internal.pipeline.Sink;
+import dev.millrace.core.internal.record.DataRecord;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Writes a batch in requests of a few megabytes. A point that is written again changes nothing. */
+final class InfluxSink implements Sink {
+    private static final int REQUEST_BYTES = 4 << 20;
+
+    private final InfluxApi api;
+    private final PointLines lines;
+
+    private record Points(DataRecord record, byte[] lines) {}
+
+    InfluxSink(InfluxApi api, PointLines lines) {
+        this.api = api;
+        this.lines = lines;
+    }
+
+    @Override
+    public @Nullable String claim(String partition) {
+        return null;
+    }
+
+    @Override
+    public void commit(RecordBatch batch, Rejections rejections) {
+        PointLines.Maker maker = lines.maker();
+        List<Points> gathered = new ArrayList<>(batch.records().size());
+        long bytes = 0;
+        for (DataRecord record : batch.records()) {
+            try {
+                byte[] made = maker.linesOf(record);
+                gathered.add(new Points(record, made));
+                bytes += made.length;
+            } catch (BadEntryException e) {
+                rejections.reject(record, String.valueOf(e.getMessage()), e.code());
+            }
+            if (bytes >= REQUEST_BYTES) {
+                write(gathered, rejections);
+                gathered.clear();
+                bytes = 0;
+            }
+        }
+        write(gathered, rejections);
+    }
+
+    /** A partial write does not say which lines it dropped, so the halves are written again until those are alone. */
+    private void write(List<Points> points, Rejections rejections) {
+        byte[] body = joined(points);
+        HttpAnswer refusal = body.length == 0 ? null : api.write(body);
+        if (refusal == null) {
+            return;
+        }
+        if (points.size() == 1) {
+            rejections.reject(points.get(0).record(), api.explain(refusal), refusal.code());
+        } else {
+            write(points.subList(0, points.size() / 2), rejections);
+            write(points.subList(points.size() / 2, points.size()), rejections);
+        }
+    }
+
+    private static byte[] joined(List<Points> points) {
+        if (points.size() == 1) {
+            return points.get(0).lines();
+        }
+        ByteBuffer body = ByteBuffer.allocate(
+                points.stream().mapToInt(each -> each.lines().length).sum());
+        points.forEach(each -> body.put(each.lines()));
+        return body.array();
+    }
+
+    @Override
+    public void close() {}
+}

@@ -1,0 +1,257 @@
+package dev.millrace.connectors.influx.internal;
+
+import static dev.millrace.core.internal.Printable.quote;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.Printable;
+import dev.millrace.core.internal.destination.InvalidSettingException;
+import dev.millrace.core.internal.destination.Setting;
+import dev.millrace.core.internal.destination.TargetRequest;
+import dev.millrace.core.internal.message.Message;
+import dev.millrace.core.internal.pipeline.BadEntryException;
+import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.core.internal.record.LeafVisitor;
+import dev.millrace.core.internal.record.Payload;
+import dev.millrace.core.internal.template.TopicSelector;
+import dev.millrace.core.internal.value.Values;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** How one integration's records are written in line protocol. Whatever a payload holds stays one name or one value. */
+final class PointLines {
+    private static final int MAX_CHARACTERS = 20_000_000;
+    private static final int MAX_FIELDS = 2000;
+    private static final long EXACT_IN_A_FLOAT = 1L << 53;
+    private static final String TOPIC = "topic";
+
+    /** InfluxDB refuses these names, or drops them without a word. */
+    private static final Set<String> RESERVED = Set.of("time", "_field", "_measurement");
+
+    private final String measurement;
+    private final TopicSelector topics;
+    private final List<String> key;
+    private final List<Tag> tags;
+
+    /** The named levels that are neither tags nor columns. */
+    private final List<String> levelFields;
+
+    /** The prefix is what stands before the value, and the place is that in the key. */
+    private record Tag(String name, String prefix, int place) {}
+
+    PointLines(TargetRequest request) {
+        this.topics = request.topics();
+        this.key = request.shape().key();
+        this.measurement = measurement(request.settings().text(Setting.TABLE));
+        List<String> names = !key.isEmpty() ? key : topics.names().isEmpty() ? List.of(TOPIC) : topics.names();
+        try {
+            // InfluxDB would have to sort them for every line.
+            this.tags = names.stream()
+                    .map(name -> new Tag(name, prefixOfTag(name), key.indexOf(name)))
+                    .sorted(Comparator.comparing(Tag::name))
+                    .toList();
+        } catch (BadEntryException e) {
+            throw new InvalidInputException("key cannot name a tag: " + e.getMessage());
+        }
+        this.levelFields = topics.names().stream()
+                .filter(level ->
+                        !names.contains(level) && !request.shape().columns().containsKey(level))
+                .toList();
+    }
+
+    private static String measurement(@Nullable String table) {
+        if (table == null) {
+            throw new InvalidSettingException(Setting.TABLE, "is required, and names the measurement");
+        }
+        if (!table.matches("[^#\\\\\\p{Cntrl}][^\\\\\\p{Cntrl}]*")) {
+            throw new InvalidSettingException(
+                    Setting.TABLE, "cannot start with #, or hold a backslash or a line break");
+        }
+        return table.replaceAll("[ ,]", "\\\\$0");
+    }
+
+    private static String prefixOfTag(String name) {
+        StringBuilder prefix = new StringBuilder(",");
+        appendName(prefix, RESERVED.contains(name) ? name + "__2" : name);
+        return prefix.append('=').toString();
+    }
+
+    /** The protocol has no way to write a line break here, and versions disagree on a backslash that could escape. */
+    private static void appendName(StringBuilder line, String name) {
+        for (int i = 0; i < name.length(); i++) {
+            char c = name.charAt(i);
+            if (c < ' ' || (c == '\\' && (i + 1 == name.length() || " ,=\"\\".indexOf(name.charAt(i + 1)) >= 0))) {
+                throw new BadEntryException(
+                        "line protocol cannot spell " + quote(name) + " as a tag or a field's name");
+            }
+            if (c == ' ' || c == ',' || c == '=') {
+                line.append('\\');
+            }
+            line.append(c);
+        }
+    }
+
+    Maker maker() {
+        return new Maker();
+    }
+
+    /** Makes the lines of one record after another, on one thread. */
+    final class Maker implements LeafVisitor {
+        private final StringBuilder series = new StringBuilder();
+        private final StringBuilder text = new StringBuilder();
+        private final Set<String> taken = new HashSet<>();
+        private final List<String> path = new ArrayList<>();
+        private @Nullable DataRecord record;
+        private boolean inRow;
+        private int row;
+        private int fields;
+
+        /** Nothing for an empty payload. Throws {@link BadEntryException}. */
+        byte[] linesOf(DataRecord next) {
+            Payload content = next.content();
+            record = next;
+            series.setLength(0);
+            series.append(measurement);
+            for (Tag tag : tags) {
+                String value = valueOf(tag, next);
+                if (!value.isEmpty()) {
+                    appendName(series.append(tag.prefix()), value);
+                }
+            }
+            start();
+            content.walk(this);
+            endRow();
+            return text.toString().getBytes(UTF_8);
+        }
+
+        private String valueOf(Tag tag, DataRecord of) {
+            Object value;
+            if (tag.place() >= 0) {
+                value = of.key().get(tag.place());
+            } else {
+                value = topics.names().isEmpty() ? topic() : topics.level(topic(), tag.name());
+            }
+            return value == null ? "" : Values.text(value);
+        }
+
+        private String topic() {
+            return ((Message) requireNonNull(record).entry()).topic();
+        }
+
+        @Override
+        public void start() {
+            text.setLength(0);
+            path.clear();
+            inRow = false;
+        }
+
+        @Override
+        public void row(int index) {
+            endRow();
+            inRow = true;
+            row = index;
+            fields = 0;
+            taken.clear();
+            text.append(series);
+        }
+
+        private void endRow() {
+            if (!inRow) {
+                return;
+            }
+            if (fields == 0) {
+                throw new BadEntryException("it has no value beside its tags, and a point needs one");
+            }
+            for (String level : levelFields) {
+                field(level, topics.level(topic(), level));
+            }
+            text.append(' ').append(PointTimes.of(requireNonNull(record), row)).append('\n');
+            inRow = false;
+        }
+
+        @Override
+        public void enter(String name) {
+            path.add(name);
+        }
+
+        @Override
+        public void leave() {
+            path.remove(path.size() - 1);
+        }
+
+        @Override
+        public void leaf(String name, @Nullable Object value, String sent) {
+            if (!path.isEmpty()) {
+                field(String.join("_", path) + '_' + name, value);
+            } else if (!isTheTagItself(name, value)) {
+                field(name, value);
+            }
+        }
+
+        private boolean isTheTagItself(String name, @Nullable Object value) {
+            Tag tag = tagNamed(name);
+            return tag != null
+                    && value != null
+                    && valueOf(tag, requireNonNull(record)).equals(Values.text(value));
+        }
+
+        private @Nullable Tag tagNamed(String name) {
+            for (Tag tag : tags) {
+                if (tag.name().equals(name)) {
+                    return tag;
+                }
+            }
+            return null;
+        }
+
+        private void field(String name, @Nullable Object value) {
+            if (value == null) {
+                return;
+            }
+            if (fields == MAX_FIELDS || text.length() > MAX_CHARACTERS) {
+                throw new BadEntryException("it makes more than " + MAX_FIELDS + " fields in a point, or more than "
+                        + MAX_CHARACTERS + " characters of line protocol");
+            }
+            appendName(text.append(fields++ == 0 ? ' ' : ','), unused(name.isEmpty() ? "_" : name));
+            text.append('=');
+            if (value instanceof Number number) {
+                appendNumber(name, number);
+            } else if (value instanceof Boolean flag) {
+                text.append(flag);
+            } else {
+                text.append('"')
+                        .append(Values.text(value).replace("\\", "\\\\").replace("\"", "\\\""))
+                        .append('"');
+            }
+        }
+
+        private String unused(String name) {
+            String free = name;
+            for (int n = 2; RESERVED.contains(free) || tagNamed(free) != null || !taken.add(free); n++) {
+                free = name + "__" + n;
+            }
+            return free;
+        }
+
+        /** Always as a float, or a first reading of 21 would make the field refuse 21.5. */
+        private void appendNumber(String name, Number number) {
+            if (number instanceof Long whole && whole >= -EXACT_IN_A_FLOAT && whole <= EXACT_IN_A_FLOAT) {
+                text.append(whole.longValue());
+                return;
+            }
+            double near = number.doubleValue();
+            boolean whole = number instanceof Long || (number instanceof BigDecimal exact && exact.scale() == 0);
+            if (!Double.isFinite(near) || (whole && new BigDecimal(near).compareTo(Values.exact(number)) != 0)) {
+                throw new BadEntryException(quote(name) + " is " + Printable.cut(number.toString(), 40)
+                        + ", which a float cannot hold; send it as text, with $string() in columns");
+            }
+            text.append(near);
+        }
+    }
+}

@@ -1,0 +1,220 @@
+package dev.millrace.connectors.influx.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.connectors.contract.internal.DestinationContract;
+import dev.millrace.connectors.contract.internal.Receiver;
+import dev.millrace.connectors.contract.internal.ShapedFlow;
+import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.message.EntryPosition;
+import dev.millrace.core.internal.pipeline.DeadLetter;
+import dev.millrace.core.internal.pipeline.Step;
+import dev.millrace.testkit.InfluxServer;
+import dev.millrace.testkit.Ports;
+import dev.millrace.testkit.WebhookServer;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.ObjectNode;
+
+class InfluxDestinationTest extends DestinationContract {
+    private static final Instant NOON = Instant.parse("2026-03-02T12:00:00Z");
+    private static final long NOON_NANOS = NOON.toEpochMilli() * 1_000_000;
+    private static final AtomicInteger NAMES = new AtomicInteger();
+
+    @AutoClose
+    private static final InfluxServer SERVER = InfluxServer.start();
+
+    private static final String IOT = SERVER.create("iot");
+
+    private final String table = "m" + NAMES.incrementAndGet();
+
+    @Override
+    protected String uriAt(int port) {
+        return "influxdb://" + Ports.HOST + ":" + port + "/iot?org=us&token=" + PASSWORD;
+    }
+
+    @Override
+    protected boolean resendsChangeNothing() {
+        return true;
+    }
+
+    @Override
+    protected Receiver newReceiver() {
+        return new Receiver() {
+            @Override
+            public String uri() {
+                return IOT;
+            }
+
+            @Override
+            public Map<String, String> settings() {
+                return Map.of("table", table);
+            }
+
+            @Override
+            public List<Integer> landed() {
+                return points().stream().map(point -> point.get("n").asInt()).toList();
+            }
+
+            @Override
+            public Entry bad(int number) {
+                // The first to be written gives the field its type.
+                return Receiver.message(number, TOPIC, number == 0 ? "{\"n\":null}" : "{\"n\":\"word\"}");
+            }
+
+            @Override
+            public void breakDown() {
+                SERVER.kill();
+            }
+
+            @Override
+            public void recover() {
+                SERVER.restart();
+            }
+        };
+    }
+
+    private List<ObjectNode> points() {
+        return SERVER.query("iot", "SELECT * FROM " + table);
+    }
+
+    private List<String> withoutTimes() {
+        return points().stream()
+                .map(point -> point.without("time").toString().replace('"', '\''))
+                .toList();
+    }
+
+    private ShapedFlow flow(String fields) {
+        return new ShapedFlow(IOT, "'table':'" + table + "'" + fields).at(NOON);
+    }
+
+    @Test
+    void recordsOfOneSeriesAndMillisecondAllSurviveAndAResendChangesNothing() {
+        String items =
+                IntStream.range(0, 50).mapToObj(n -> "{'v':" + n + "}").collect(Collectors.joining(",", "[", "]"));
+        for (String shaping : List.of(",'each':'payload'", ",'each':'payload'", "")) {
+            try (ShapedFlow flow = flow(shaping)) {
+                flow.publish(
+                        shaping.isEmpty() ? "whole" : "split",
+                        Collections.nCopies(40, items).toArray(String[]::new));
+                flow.run();
+            }
+        }
+
+        assertThat(points())
+                .hasSize(4000)
+                .allSatisfy(
+                        point -> assertThat(point.get("time").asLong()).isBetween(NOON_NANOS, NOON_NANOS + 999_999));
+    }
+
+    @Test
+    void theKeyMakesTheTagsAndAWholeNumberDoesNotFixItsField() {
+        try (ShapedFlow flow = flow(",'topics':['{site}/{room}'],'key':['room','unit'],'time':'payload.time'")) {
+            flow.publish("a/b", "{'unit':'C','t':21,'time':'2026-01-01T00:00:00.123456789Z'}")
+                    .run();
+            flow.publish("a/b", "{'t':21.5,'time':'2026-01-02T00:00:00Z','in':{'on':true,'all':[1]}}")
+                    .run();
+
+            assertThat(flow.letters()).isEmpty();
+        }
+
+        assertThat(withoutTimes())
+                .containsExactly(
+                        "{'room':'b','site':'a','t':21,'time__2':'2026-01-01T00:00:00.123456789Z','unit':'C'}",
+                        "{'in_all':'[1]','in_on':true,'room':'b','site':'a','t':21.5,'time__2':'2026-01-02T00:00:00Z'}");
+        assertThat(points().get(0).get("time").asLong())
+                .isBetween(1_767_225_600_123_456_000L, 1_767_225_600_123_456_999L);
+        assertThat(SERVER.query("iot", "SHOW TAG KEYS FROM " + table).stream()
+                        .map(row -> row.get("tagKey").asString()))
+                .containsExactly("room", "unit");
+    }
+
+    @Test
+    void anyTextComesBackAsItWasOrIsADeadLetter() {
+        Random random = new Random(1);
+        Map<Integer, String> texts = new HashMap<>();
+        String alphabet = " ,=\"\\\n#aé";
+        try (ShapedFlow flow = flow(",'key':['tag']")) {
+            for (int n = 0; n < 300; n++) {
+                String text = random.ints(3, 0, alphabet.length())
+                        .mapToObj(i -> alphabet.substring(i, i + 1))
+                        .collect(Collectors.joining());
+                texts.put(n, text);
+                ObjectNode payload = JsonNodeFactory.instance
+                        .objectNode()
+                        .put("n", n)
+                        .put(n % 3 == 0 ? "tag" : n % 3 == 1 ? "text" : text, text);
+                flow.publish("t", payload.toString().getBytes(UTF_8));
+            }
+            for (DeadLetter letter : flow.run().letters()) {
+                int n = (int) EntryPosition.offsetOf(letter.entry());
+                assertThat(n % 3).isNotEqualTo(1);
+                assertThat(texts.remove(n)).containsAnyOf("\n", "\\");
+            }
+        }
+
+        assertThat(points()).hasSameSizeAs(texts.keySet()).allSatisfy(point -> {
+            int n = point.get("n").asInt();
+            String text = texts.get(n);
+            assertThat(point.path(n % 3 == 0 ? "tag" : n % 3 == 1 ? "text" : text)
+                            .asString(""))
+                    .isEqualTo(text);
+        });
+    }
+
+    @Test
+    void aPartialWriteMakesLettersOfTheRefusedLinesOnly() {
+        try (ShapedFlow flow = flow("")) {
+            flow.publish("t", "{'v':1}").run();
+            flow.publish("t", "{'v':2}", "{'v':'unavailable'}", "{'v':3}", "{'v':9007199254740993}", "", "{'v':1e21}");
+
+            assertThat(flow.run().letters().stream().map(DeadLetter::reason))
+                    .satisfiesExactlyInAnyOrder(
+                            reason -> assertThat(reason).contains("answered 400", "field type conflict"),
+                            reason -> assertThat(reason).contains("9007199254740993, which a float cannot hold"));
+        }
+
+        assertThat(points().stream().map(point -> point.get("v").asDouble())).containsExactly(1.0, 2.0, 3.0, 1e21);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"/iot$, /none, database not found", "swordfish, wrong, authorization failed"})
+    void aWrongDatabaseOrLoginFailsTheCheckAndIsAnOutage(String part, String wrong, String problem) {
+        try (ShapedFlow flow = new ShapedFlow(IOT.replaceFirst(part, wrong), "'table':'t'")) {
+            assertThat(flow.target().check().problems())
+                    .singleElement()
+                    .asString()
+                    .contains(problem);
+            assertThat(flow.publish("t", "1").step().outcome()).isEqualTo(Step.Outcome.FAILED);
+            assertThat(flow.letters()).isEmpty();
+        }
+    }
+
+    @Test
+    void anOrganisationAndATokenSelectTheSecondApi() {
+        try (WebhookServer server = WebhookServer.start();
+                ShapedFlow flow = new ShapedFlow(
+                        server.url("/my bucket?org=a%26b&token=abc==").replace("http", "influxdb"), "'table':'a b'")) {
+            flow.at(NOON).publish("t", "21").run();
+
+            assertThat(server.taken()).last().satisfies(request -> {
+                assertThat(request.target()).isEqualTo("/api/v2/write?bucket=my%20bucket&org=a%26b");
+                assertThat(request.headers()).containsEntry("authorization", "Token abc==");
+                assertThat(request.body()).matches("a\\\\ b,topic=t value=21(\\.0)? " + NOON_NANOS + "\n");
+            });
+        }
+    }
+}

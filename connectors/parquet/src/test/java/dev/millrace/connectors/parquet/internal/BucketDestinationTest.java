@@ -1,0 +1,102 @@
+package dev.millrace.connectors.parquet.internal;
+
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.connectors.contract.internal.DestinationContract;
+import dev.millrace.connectors.contract.internal.Receiver;
+import dev.millrace.connectors.contract.internal.ShapedFlow;
+import dev.millrace.core.internal.connector.ConnectorUri;
+import dev.millrace.core.internal.message.Entry;
+import dev.millrace.testkit.Ports;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class BucketDestinationTest extends DestinationContract {
+    @AutoClose
+    private static final S3Server SERVER = new S3Server();
+
+    private final String prefix = "site/" + UUID.randomUUID();
+
+    private static String uri(String place, String endpoint, String secret) {
+        return "s3://" + place + "?endpoint_url=" + endpoint + "&access_key=" + S3Server.KEY + "&secret_key=" + secret;
+    }
+
+    private String uri() {
+        return uri("archive/" + prefix, SERVER.endpoint(), S3Server.SECRET);
+    }
+
+    @Override
+    protected String uriAt(int port) {
+        return uri("archive", "http://" + Ports.HOST + ":" + port, PASSWORD);
+    }
+
+    @Override
+    protected int usualKills() {
+        return 1;
+    }
+
+    @Override
+    protected Receiver newReceiver() {
+        return new Receiver() {
+            @Override
+            public String uri() {
+                return BucketDestinationTest.this.uri();
+            }
+
+            @Override
+            public Map<String, String> settings() {
+                return Map.of("table", "numbers");
+            }
+
+            @Override
+            public List<Integer> landed() {
+                return ParquetReader.numbers(SERVER.bucket().resolve(prefix).resolve("numbers"));
+            }
+
+            @Override
+            public Entry bad(int number) {
+                return Receiver.message(number, TOPIC, ParquetReader.TOO_DEEP);
+            }
+
+            @Override
+            public void breakDown() {
+                SERVER.kill();
+            }
+
+            @Override
+            public void recover() {
+                SERVER.restart();
+            }
+        };
+    }
+
+    @Test
+    void onlyTheWriterThatReadTheLatestManifestReplacesIt() {
+        try (TableStore store = BucketStore.of(ConnectorUri.parse(uri()), "t")) {
+            assertThat(store.replaceManifest(null, "first")).isTrue();
+            String first = requireNonNull(store.readManifest()).version();
+
+            assertThat(store.replaceManifest(null, "late")).isFalse();
+            assertThat(store.replaceManifest(first, "second")).isTrue();
+            assertThat(store.replaceManifest(first, "late")).isFalse();
+            assertThat(requireNonNull(store.readManifest()).text()).isEqualTo("second");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"nowhere, " + S3Server.SECRET + ", bucket does not exist", "archive, wrong, forbidden"})
+    void aWrongBucketOrKeyFailsTheCheck(String bucket, String secret, String problem) {
+        try (ShapedFlow flow = new ShapedFlow(uri(bucket, SERVER.endpoint(), secret), "'table':'t'")) {
+            assertThat(flow.target().check().problems())
+                    .singleElement()
+                    .asString()
+                    .containsIgnoringCase(problem);
+        }
+    }
+}

@@ -1,0 +1,139 @@
+package dev.millrace.connectors.parquet.internal;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.connectors.contract.internal.ShapedFlow;
+import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.pipeline.DeadLetter;
+import dev.millrace.core.internal.pipeline.PipelineStatus;
+import dev.millrace.testkit.Scratch;
+import java.io.IOException;
+import java.math.BigInteger;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ParquetFilesTest {
+    private static final Instant NOON = Instant.parse("2026-03-02T12:00:00Z");
+    private static final Instant LATER = NOON.plusSeconds(300);
+
+    @AutoClose
+    private final Scratch scratch = Scratch.create("archive");
+
+    private final Path table = scratch.path().resolve("t");
+
+    private ShapedFlow flow(String parameters, String fields) {
+        return new ShapedFlow("parquet:///" + scratch.path() + parameters, "'table':'t'" + fields).at(NOON);
+    }
+
+    private static String[] numbered(int count) {
+        return IntStream.range(0, count).mapToObj(n -> "{'n':" + n + "}").toArray(String[]::new);
+    }
+
+    @Test
+    void recordsWaitInTheLogUntilTheOldestIsDueEvenAcrossARestart() {
+        try (ShapedFlow flow = flow("", "").publish("a", numbered(9000))) {
+            flow.at(LATER.minusMillis(1)).run();
+            assertThat(flow.pipeline().status().lag()).hasValue(9000);
+
+            flow.pipeline().stopRolling();
+            flow.at(LATER).run();
+            assertThat(ParquetReader.files(table)).isEmpty();
+        }
+        try (ShapedFlow flow = flow("", ",'on_error':'retry'").publish("a", numbered(9000))) {
+            flow.publish("a", ParquetReader.TOO_DEEP, "{'n':9000}", ParquetReader.TOO_DEEP)
+                    .at(LATER)
+                    .run();
+
+            assertThat(flow.pipeline().status().lag()).hasValue(0);
+            assertThat(flow.pipeline().status().processed()).isEqualTo(9001);
+            assertThat(flow.letters()).hasSize(2);
+        }
+        assertThat(ParquetReader.files(table)).hasSize(1);
+        assertThat(ParquetReader.numbers(table))
+                .isEqualTo(IntStream.range(0, 9001).boxed().toList());
+    }
+
+    @Test
+    void enoughRecordsForAFileDoNotWait() {
+        Random random = new Random(1);
+        try (ShapedFlow flow = flow("?roll_size=64KiB", "")) {
+            for (int n = 0; n < 3000; n++) {
+                flow.publish("a", "{'n':" + n + ",'noise':'" + new BigInteger(800, random).toString(36) + "'}");
+            }
+
+            assertThat(flow.run().pipeline().status().lag().orElseThrow()).isLessThan(1000);
+        }
+        assertThat(ParquetReader.files(table))
+                .hasSizeGreaterThan(2)
+                .allSatisfy(file -> assertThat(file.toFile().length()).isBetween(32L << 10, 140L << 10));
+    }
+
+    @Test
+    void aKeyKeepsItsColumnFromRunToRunAndNewOnesAreAdded() {
+        try (ShapedFlow flow = flow("", ",'name':'first'")) {
+            flow.publish("a", "{'Temp':21,'date':'today'}").at(LATER).run();
+        }
+        try (ShapedFlow flow = flow("", ",'name':'second'")) {
+            flow.publish("a", "{'temp':1,'Temp':21.5,'door':true}", "")
+                    .at(LATER)
+                    .run();
+        }
+
+        assertThat(ParquetReader.select("concat_ws(' ', temp, temp__2, door, date_, date)", table))
+                .containsExactly("21.0 today 2026-03-02", "21.5 1 true 2026-03-02");
+    }
+
+    @Test
+    void aRecordGoesToTheDayOfItsOwnTimeInUtc() {
+        try (ShapedFlow flow = flow("", ",'each':'payload','time':'item.t','columns':{'v':'item.v'}")) {
+            flow.publish(
+                    "a",
+                    "[{'v':1,'t':'2026-03-01T23:59:59.999999Z'},{'v':2,'t':'2026-03-01T23:00:00-01:00'},{'t':'x'}]");
+
+            assertThat(flow.at(LATER).run().letters().stream().map(DeadLetter::recordKey))
+                    .containsExactly("1-0.2");
+        }
+
+        assertThat(ParquetReader.select("concat_ws(' ', date, v, _id, _index)", table))
+                .containsExactly("2026-03-01 1 1-0 0", "2026-03-02 2 1-0 1");
+    }
+
+    @Test
+    void aDamagedManifestPausesAndWritesNothing() throws IOException {
+        Files.createDirectories(table.resolve(TableStore.OURS));
+        for (String text : List.of("", "{}", "null", "{\"format\":1,", "{\"format\":2}")) {
+            Files.writeString(table.resolve(TableStore.MANIFEST), text);
+            try (ShapedFlow flow = flow("", "").publish("a", "1").at(LATER)) {
+                flow.step();
+
+                assertThat(flow.pipeline().status().state()).isEqualTo(PipelineStatus.State.PAUSED);
+                assertThat(flow.target().check().ok()).isFalse();
+            }
+            assertThat(table.resolve(TableStore.MANIFEST)).hasContent(text);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "parquet://here, t, parquet:///relative",
+        "parquet:///a, ../t, directory",
+        "parquet:///a?roll_every=2d, t, roll_every",
+        "parquet:///a?roll_size=1, t, roll_size",
+        "parquet:///a?rollsize=1, t, roll_size",
+        "s3://key:secret@bucket, t, access_key"
+    })
+    void whatCanNeverWorkIsRefused(String uri, String name, String problem) {
+        assertThatThrownBy(() -> new ShapedFlow(uri, "'table':'" + name + "'"))
+                .isInstanceOf(InvalidInputException.class)
+                .hasMessageContaining(problem);
+    }
+}

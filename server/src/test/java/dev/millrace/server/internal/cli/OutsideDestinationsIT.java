@@ -1,0 +1,208 @@
+package dev.millrace.server.internal.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.testkit.Command;
+import dev.millrace.testkit.InfluxServer;
+import dev.millrace.testkit.MillraceProcess;
+import dev.millrace.testkit.MosquittoClients;
+import dev.millrace.testkit.Ports;
+import dev.millrace.testkit.WebhookServer;
+import dev.millrace.testkit.load.Load;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/**
+ * Webhooks, InfluxDB and Parquet on a real node, with the manual's recipes. {@code -Dmillrace.fullSize=true} adds the
+ * backlogs, and {@code -Dmillrace.python=PATH} names a Python that has pandas and PyArrow.
+ */
+class OutsideDestinationsIT {
+    @AutoClose
+    private final MillraceProcess node =
+            MillraceProcess.create().setting("history.enabled", "false").jvmOption("-Xmx256m");
+
+    @AutoClose
+    private final WebhookServer hook = WebhookServer.start();
+
+    private static String example(String page, String heading, String language) {
+        return ManualPage.named(page)
+                .section(heading)
+                .examples(language)
+                .findFirst()
+                .orElseThrow();
+    }
+
+    private void publish(String client, String topic, String payload) {
+        MosquittoClients.publish(node.mqttPort(), "-q", "1", "-i", client, "-t", topic, "-m", payload)
+                .orFail();
+    }
+
+    private long status(String integration, String field) {
+        return node.api()
+                .get("/api/integrations/" + integration)
+                .orFail()
+                .at("/status/" + field)
+                .asLong(-1);
+    }
+
+    private void awaitStatus(String integration, String field, long value) {
+        node.process()
+                .awaitUntil(integration + "'s " + field + " to be " + value, () -> status(integration, field) == value);
+    }
+
+    private void save(String name, String fields) {
+        node.api()
+                .post("/api/integrations", ("{'name':'" + name + "'," + fields + "}").replace('\'', '"'))
+                .orFail();
+    }
+
+    private void edit(String name, String fields) {
+        node.api()
+                .put("/api/integrations/" + name, ("{" + fields + "}").replace('\'', '"'))
+                .orFail();
+    }
+
+    private String fromFiles(String table, String expression) throws SQLException {
+        try (Connection connection = DriverManager.getConnection("jdbc:duckdb:");
+                Statement statement = connection.createStatement();
+                ResultSet rows = statement.executeQuery("SELECT " + expression + " FROM read_parquet('"
+                        + node.directory().resolve("archive").resolve(table)
+                        + "/*/*.parquet', union_by_name = true)")) {
+            rows.next();
+            return rows.getString(1);
+        }
+    }
+
+    @Test
+    void theFreezerRecipeAlertsAndLoadsNothingOfTheOtherDestinations() throws IOException {
+        String recipe = example("docs/webhooks.md", "An alert when a freezer is too warm or goes silent", "yaml");
+        Path loaded = node.directory().resolve("classes.log");
+        node.jvmOption("-Xlog:class+load:file=" + loaded)
+                .config(recipe.replaceAll("https://\\w+.example.com", hook.url("")))
+                .start();
+
+        publish("gateway", "freezer/1", "{\"celsius\":-18}");
+        publish("freezer-2", "freezer/2", "{\"celsius\":-9.5}");
+        node.process().awaitUntil("two alerts", () -> hook.taken().size() >= 2);
+
+        assertThat(hook.taken().stream()
+                        .map(sent -> sent.target() + " " + sent.headers().get("title") + " " + sent.body()))
+                .containsExactlyInAnyOrder(
+                        "/freezers Freezer 2 It is at -9.5 °C",
+                        "/services/T000/B000/XXXX null {\"text\":\"freezer-2 has gone silent\"}");
+        assertThat(node.api().get("/api/integrations").body() + node.stop().stderr())
+                .doesNotContain("XXXX");
+        assertThat(Files.readString(loaded))
+                .contains("WebhookEndpoint")
+                .doesNotContain("software.amazon", "InfluxApi", "ParquetTarget");
+    }
+
+    @Test
+    void anArchiveWaitsForItsRollLandsEachLetterOnceAndIsNotWrittenAgain() throws SQLException {
+        node.start();
+        save(
+                "archive",
+                "'topics':['t'],'table':'t','columns':{'v':'payload.v + 0'},'to':'parquet:///archive?roll_every=1h'");
+        publish("c", "t", "{\"v\":1}");
+        publish("c", "t", "{\"v\":\"two\",\"w\":2}");
+        awaitStatus("archive", "lag", 2);
+        node.stop().orFail();
+        assertThat(node.directory().resolve("archive/t").toFile().list()).containsExactly("_millrace");
+
+        node.start();
+        awaitStatus("archive", "lag", 2);
+        edit("archive", "'to':'parquet:///archive?roll_every=1s'");
+        awaitStatus("archive", "lag", 0);
+        assertThat(status("archive", "dead_letters")).isEqualTo(1);
+        edit("archive", "'columns':{'v':'payload.w'}");
+        node.api().post("/api/integrations/archive/dead-letters/retry", "{}").orFail();
+        awaitStatus("archive", "dead_letters", 0);
+        publish("c", "t", "{\"w\":3.5}");
+        node.kill();
+        node.start();
+        awaitStatus("archive", "lag", 0);
+        assertThat(fromFiles("t", "list(v ORDER BY v)::VARCHAR")).isEqualTo("[1.0, 2.0, 3.5]");
+
+        node.api()
+                .post("/api/integrations/archive/replay", "{\"since\":\"2000-01-01T00:00:00Z\"}")
+                .orFail();
+        awaitStatus("archive", "replays", 0);
+        assertThat(fromFiles("t", "count(*) || ' ' || count(DISTINCT _id)")).isEqualTo("6 3");
+    }
+
+    @Test
+    @EnabledIfSystemProperty(named = "millrace.python", matches = ".+")
+    void pandasReadsTheArchiveOfTheRecipe() {
+        String heading = "A daily archive that pandas reads";
+        node.config(example("docs/parquet.md", heading, "yaml").replace("=1h", "=1s"))
+                .start();
+        publish("c", "tele/attic/SENSOR", "{\"celsius\":20}");
+        awaitStatus("archive", "processed", 1);
+        publish("c", "tele/attic/SENSOR", "{\"celsius\":21.5,\"door\":true,\"date\":\"x\",\"all\":[1]}");
+        awaitStatus("archive", "processed", 2);
+
+        String means = Command.of(
+                        System.getProperty("millrace.python"), "-c", example("docs/parquet.md", heading, "python"))
+                .directory(node.directory())
+                .run()
+                .orFail();
+
+        assertThat(means).containsPattern("attic +20.75");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1000000, 150", "12, 15000000"})
+    @EnabledIfSystemProperty(named = "millrace.fullSize", matches = "true")
+    void aBacklogDrainsToEachInASmallHeap(int messages, int bytes) throws SQLException {
+        Set<String> ids = ConcurrentHashMap.newKeySet();
+        Pattern id = Pattern.compile("\\{\"id\":\"([^\"]+)\"");
+        hook.forgetting().script((request, exchange) -> {
+            id.matcher(request.body()).results().forEach(found -> ids.add(found.group(1)));
+            WebhookServer.answer(exchange, 204, "");
+        });
+        try (InfluxServer influx = InfluxServer.start()) {
+            Map<String, String> places = Map.of(
+                    "hook", "'batch':1000,'to':'" + hook.url("/") + "'",
+                    "influx", "'table':'t','to':'" + influx.create("iot") + "'",
+                    "files", "'table':'t','to':'parquet:///archive?roll_every=1s'");
+            node.patience(Duration.ofMinutes(15)).start();
+            // It waits for ever, and so has the log take and keep the messages.
+            save("held", "'topics':['load/#'],'to':'http://" + Ports.HOST + ":" + Ports.free() + "'");
+            Load.to(node.mqttPort())
+                    .publishers(4)
+                    .messagesEach(messages / 4)
+                    .payloadSize(bytes)
+                    .window(bytes > 1000 ? 1 : 500)
+                    .run()
+                    .orFail();
+            places.forEach((name, fields) -> save(name, "'topics':['load/#'],'start':'earliest'," + fields));
+            places.keySet().forEach(name -> awaitStatus(name, "processed", messages));
+
+            assertThat(ids.size()).isEqualTo(messages);
+            assertThat(influx.query("iot", "SELECT count(seq) FROM t")
+                            .get(0)
+                            .get("count")
+                            .asInt())
+                    .isEqualTo(messages);
+            assertThat(fromFiles("t", "count(*) || ' ' || count(DISTINCT (pub, seq))"))
+                    .isEqualTo(messages + " " + messages);
+            assertThat(node.stop().stderr()).doesNotContain("OutOfMemory");
+        }
+    }
+}
