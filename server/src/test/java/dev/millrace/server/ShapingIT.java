@@ -207,6 +207,11 @@ class ShapingIT {
     void aForwarderSendsEachRecordAsJson() {
         create("out", "'topics': ['in'], " + TAGS + ", 'to': 'broker?topic=out/${columns.tag}'")
                 .orFail();
+        assertThat(node.cli("check", "--integration", "out", "--topic", "in", "--payload", "-")
+                        .input(BATCH)
+                        .run()
+                        .stdout())
+                .contains("2 kept, 1 dropped, 1 bad.");
         publish("in", BATCH);
         awaitCounts("out", 2, 1, 1);
         node.awaitNumber("SELECT count(*) FROM messages WHERE topic LIKE 'out/%'", 2);

@@ -79,6 +79,7 @@ public final class DeadLetterList {
                 letter.code(),
                 StoredEntry.toJson(letter.entry(), letter.index()).toString(),
                 letter.entry() instanceof Message message ? message.payload() : new byte[0],
+                letter.index() == DataRecord.WHOLE ? null : RecordKeys.of(letter.entry(), DataRecord.WHOLE),
                 needsReceipt));
     }
 

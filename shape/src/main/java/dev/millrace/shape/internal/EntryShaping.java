@@ -30,8 +30,8 @@ final class EntryShaping implements PayloadFormat.Parts {
     private static final int MAX_RECORDS = 100_000;
     private static final long MAX_STEPS = 40_000_000;
 
-    /** Each dead letter holds the whole message, and one message must not fill their store. */
-    private static final long MAX_BYTES_OF_LETTERS = 128 << 20;
+    /** Retrying a dead letter decodes its whole message. */
+    private static final long MAX_BYTES_OF_LETTERS = 1 << 30;
 
     private final ShapingSteps steps;
     private final Entry entry;

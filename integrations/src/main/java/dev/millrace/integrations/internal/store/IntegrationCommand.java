@@ -64,7 +64,11 @@ public sealed interface IntegrationCommand {
 
     sealed interface LetterCommand extends IntegrationCommand {}
 
-    /** Replaces any letter of the same entry. The entry is a {@link StoredEntry}. */
+    /**
+     * Replaces any letter of the same record. The entry is a {@link StoredEntry}.
+     *
+     * @param splitFrom the key of the whole message, if the record is one of several whose letters share its payload
+     */
     @SuppressWarnings("ArrayRecordComponent") // A payload is shared, and never compared.
     record AddLetter(
             String id,
@@ -74,6 +78,7 @@ public sealed interface IntegrationCommand {
             @Nullable String code,
             String entry,
             byte[] payload,
+            @Nullable String splitFrom,
             boolean needsReceipt)
             implements LetterCommand {}
 

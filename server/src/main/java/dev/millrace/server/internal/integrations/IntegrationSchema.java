@@ -69,9 +69,22 @@ final class IntegrationSchema {
 
     private static final String FILTERED = "ALTER TABLE integrations ADD COLUMN filtered INTEGER NOT NULL DEFAULT 0";
 
+    /** A message's payload is kept once, however many of its records are refused. */
+    private static final String SHARED_PAYLOADS = """
+            CREATE TABLE split_payloads (
+                owner TEXT NOT NULL REFERENCES integrations ON DELETE CASCADE, message TEXT NOT NULL,
+                bytes BLOB NOT NULL, PRIMARY KEY (owner, message));
+            CREATE TABLE split_letters (
+                letter INTEGER PRIMARY KEY REFERENCES dead_letters ON DELETE CASCADE,
+                owner TEXT NOT NULL, message TEXT NOT NULL);
+            CREATE INDEX split_letters_by_message ON split_letters (owner, message);
+            """;
+
     private IntegrationSchema() {}
 
     static String[] steps() {
-        return new String[] {TABLES, LAST_DELIVERY, STARTS, LETTER_STATES, JOB_STATES, RECEIPTS, FILTERED};
+        return new String[] {
+            TABLES, LAST_DELIVERY, STARTS, LETTER_STATES, JOB_STATES, RECEIPTS, FILTERED, SHARED_PAYLOADS
+        };
     }
 }

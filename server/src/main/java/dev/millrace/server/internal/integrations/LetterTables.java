@@ -44,8 +44,12 @@ public final class LetterTables implements StoredLetters {
     private static final String KEY = "sequence, time, entry_id, " + RECEIPTED;
     private static final String AMONG = " IN (SELECT value FROM json_each(?))";
 
+    private static final String SHARED =
+            " FROM split_letters JOIN split_payloads USING (owner, message) WHERE letter = sequence)";
+
     /** Release 0.1.0 kept it inside the entry, as text or Base64. SQLite takes it out, which spares the heap. */
-    private static final String PAYLOAD = "coalesce(payload, CAST(entry ->> 'payload' AS BLOB))";
+    private static final String PAYLOAD =
+            "coalesce(payload, (SELECT bytes" + SHARED + ", CAST(entry ->> 'payload' AS BLOB))";
 
     private static final String LANDED_BEYOND = """
             sequence IN (SELECT sequence FROM (
@@ -137,8 +141,9 @@ public final class LetterTables implements StoredLetters {
 
     private void add(AddLetter letter, ControlStore.Writer writer) {
         Where same = Where.of("entry_id = ?", letter.recordKey());
+        String message = letter.splitFrom();
         long size = (long) letter.entry().getBytes(UTF_8).length
-                + letter.payload().length
+                + (message != null && isCountedBeside(letter, message) ? 0 : letter.payload().length)
                 + letter.reason().length();
         count(-1, same);
         writer.update(
@@ -150,12 +155,39 @@ public final class LetterTables implements StoredLetters {
                 letter.code(),
                 letter.reason(),
                 letter.entry(),
-                letter.payload());
+                message == null ? letter.payload() : null);
+        if (message != null) {
+            writer.update("INSERT INTO split_letters VALUES (last_insert_rowid(), ?, ?)", id, message);
+            if (store.first("SELECT 1 FROM split_payloads WHERE owner = ? AND message = ?", row -> true, id, message)
+                    .isEmpty()) {
+                writer.update("INSERT INTO split_payloads VALUES (?, ?, ?)", id, message, letter.payload());
+            }
+        }
         count(1, same);
         if (letter.needsReceipt()) {
             update("INSERT INTO receipted_letters SELECT sequence", same, writer);
         }
         writer.update("DELETE FROM spent_receipts WHERE integration = ? AND entry_id = ?", id, letter.recordKey());
+    }
+
+    /** Whether the size of another listed letter holds the payload that they share. */
+    private boolean isCountedBeside(AddLetter letter, String message) {
+        return store.first(
+                        "SELECT 1 FROM split_letters CROSS JOIN dead_letters ON sequence = letter WHERE owner = ? AND message = ?"
+                                + " AND entry_id <> ? AND size > ? AND " + LISTED + " LIMIT 1",
+                        row -> true,
+                        id,
+                        message,
+                        letter.recordKey(),
+                        letter.payload().length)
+                .isPresent();
+    }
+
+    private void erase(Where letters, ControlStore.Writer writer) {
+        update("DELETE", letters, writer);
+        writer.update("""
+                DELETE FROM split_payloads WHERE owner = ?1 AND NOT EXISTS (
+                    SELECT 1 FROM split_letters WHERE owner = ?1 AND message = split_payloads.message)""", id);
     }
 
     private void delete(Where letters, long millis, ControlStore.Writer writer) {
@@ -164,7 +196,7 @@ public final class LetterTables implements StoredLetters {
                 "INSERT OR REPLACE INTO spent_receipts SELECT integration, entry_id, " + millis,
                 letters.and(RECEIPTED),
                 writer);
-        update("DELETE", letters, writer);
+        erase(letters, writer);
     }
 
     private void land(LandLetters land, ControlStore.Writer writer) {
@@ -212,7 +244,7 @@ public final class LetterTables implements StoredLetters {
                         + " (SELECT landed FROM landed_letters WHERE sequence = dead_letters.sequence)",
                 forget.everyReceipt() ? old : old.and(RECEIPTED),
                 writer);
-        update("DELETE", old, writer);
+        erase(old, writer);
     }
 
     private void count(int sign, Where letters) {
@@ -271,7 +303,8 @@ public final class LetterTables implements StoredLetters {
     @Override
     public List<Due> due(int most) {
         return store.query(
-                "SELECT " + KEY + ", turn, size FROM due_letters JOIN dead_letters USING (sequence)"
+                "SELECT " + KEY + ", turn, max(size, coalesce((SELECT length(bytes)" + SHARED
+                        + ", 0)) AS size FROM due_letters JOIN dead_letters USING (sequence)"
                         + " WHERE due_letters.integration = ? ORDER BY turn LIMIT ?",
                 row -> new Due(row.getLong("turn"), key(row), row.getLong("size")),
                 id,

@@ -15,6 +15,7 @@ import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.integrations.internal.DeadLetterList;
+import dev.millrace.integrations.internal.store.IntegrationCommand;
 import dev.millrace.integrations.internal.store.IntegrationCommand.Define;
 import dev.millrace.integrations.internal.store.IntegrationProgress;
 import dev.millrace.integrations.internal.store.LetterKey;
@@ -166,5 +167,29 @@ class DeadLetterListTest {
         letters.passed();
 
         assertThat(stored.removedRecordKeys()).isEmpty();
+    }
+
+    @Test
+    void theLettersOfOneMessagesRecordsKeepItsPayloadOnce() {
+        letters = new DeadLetterList("id", new IntegrationTables(store), () -> now, new Usage(100, 100_000));
+        Message message = message(new byte[60_000]);
+        for (int attempt = 0; attempt < 2; attempt++) {
+            for (int index = 0; index < 10; index++) {
+                letters.add(new DeadLetter(message, index, Instant.EPOCH, "refused", null), false);
+            }
+        }
+        reopen();
+        assertThat(stored.usage().letters()).isEqualTo(10);
+        assertThat(stored.usage().bytes()).isBetween(60_000L, 70_000L);
+
+        long last = stored.sequencesBelow(Long.MAX_VALUE, 1).get(0);
+        letters.remove(0, last - 1);
+        new IntegrationTables(store).apply(new IntegrationCommand.MakeAllDue("id"));
+        assertThat(stored.entry(last).orElseThrow()).usingRecursiveComparison().isEqualTo(message);
+        assertThat(stored.due(5)).singleElement().matches(due -> due.size() >= 60_000);
+
+        letters.remove(last, last);
+        assertThat(store.query("SELECT message FROM split_payloads", row -> row.getString(1)))
+                .isEmpty();
     }
 }

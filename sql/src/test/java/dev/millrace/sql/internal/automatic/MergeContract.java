@@ -5,9 +5,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.core.internal.connector.RunOptions.Format;
 import dev.millrace.core.internal.connector.SourceRequest;
+import dev.millrace.core.internal.destination.DestinationSettings;
+import dev.millrace.core.internal.destination.HostNode;
+import dev.millrace.core.internal.destination.TargetRequest;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Provenance;
+import dev.millrace.core.internal.pipeline.Batch;
+import dev.millrace.core.internal.pipeline.RecordBatch;
+import dev.millrace.core.internal.record.ShapeSettings;
+import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.template.TopicSelector;
+import dev.millrace.shape.internal.RecordDecoders;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.TestedDatabase;
 import dev.millrace.sql.internal.database.TableAccess;
@@ -193,5 +201,28 @@ public abstract class MergeContract {
                         + (tested.has(TestedDatabase.Trait.SCHEMAS) ? "dest.orders" : "dest_orders")
                         + " ORDER BY _mqb_id"))
                 .containsExactly("{\"n\": 1}", "5");
+    }
+
+    @Test
+    void aSplitMessageThatComesAgainAddsOnlyTheRecordsThatAreMissing() {
+        List<Entry> entries = List.of(message("a", "1", "[7, 7, 8]"));
+        for (String where : List.of("item = 7", "true", "true")) {
+            ShapeSettings shape = ShapeSettings.read(Fields.of(
+                    Landed.JSON.createObjectNode().put("each", "payload").put("where", where)));
+            TargetRequest request = TargetRequest.forMessages(
+                            "t",
+                            DestinationSettings.of("any"),
+                            TargetRequest.Intake.SOURCE,
+                            new HostNode("node", "broker"))
+                    .shapedBy(shape);
+            table.writer(new AutomaticRows(TableName.of("t"), Origin.SOURCE, request.topics(), shape))
+                    .commit(
+                            RecordBatch.of(new Batch(entries, Map.of()), RecordDecoders.of(request, Format.JSON)),
+                            (record, reason, code) -> {
+                                throw new AssertionError(reason);
+                            });
+        }
+        assertThat(table.target.rows("SELECT _index * 10 + value FROM t ORDER BY _mqb_index"))
+                .containsExactly("7", "17", "28");
     }
 }
