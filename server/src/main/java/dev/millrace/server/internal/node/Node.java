@@ -114,7 +114,7 @@ public final class Node implements AutoCloseable {
         logins.start(broker::reauthorize);
 
         Embedded embedded = parts.add(new Embedded(directory.path(), settings.embedded()));
-        WorkDirectory work = WorkDirectory.emptied(directory.resolve("work"));
+        WorkDirectory work = WorkDirectory.emptied(directory.resolve("destination-scratch"));
         HostNode host = new HostNode(settings.node(), broker.id())
                 .with(NodeDatabase.class, embedded::get)
                 .with(WorkDirectory.class, () -> work)

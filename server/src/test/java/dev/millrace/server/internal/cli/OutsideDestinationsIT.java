@@ -25,8 +25,6 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 /**
  * Webhooks, InfluxDB and Parquet on a real node, with the manual's recipes. {@code -Dmillrace.fullSize=true} adds the
@@ -166,10 +164,19 @@ class OutsideDestinationsIT {
         assertThat(means).containsPattern("attic +20.75");
     }
 
-    @ParameterizedTest
-    @CsvSource({"1000000, 150", "12, 15000000"})
+    @Test
     @EnabledIfSystemProperty(named = "millrace.fullSize", matches = "true")
-    void aBacklogDrainsToEachInASmallHeap(int messages, int bytes) throws SQLException {
+    void aMillionWaitingMessagesDrainToEach() throws SQLException {
+        drainToEach(Integer.getInteger("millrace.backlog", 1_000_000), 150);
+    }
+
+    @Test
+    @EnabledIfSystemProperty(named = "millrace.fullSize", matches = "true")
+    void theLargestMessagesDrainToEach() throws SQLException {
+        drainToEach(12, 15_000_000);
+    }
+
+    private void drainToEach(int messages, int bytes) throws SQLException {
         Set<String> ids = ConcurrentHashMap.newKeySet();
         Pattern id = Pattern.compile("\\{\"id\":\"([^\"]+)\"");
         hook.forgetting().script((request, exchange) -> {
