@@ -1,9 +1,11 @@
 package dev.millrace.broker.internal.listener;
 
+import dev.millrace.broker.internal.access.Access.Grant;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.AbstractChannel;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelConfig;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelMetadata;
@@ -29,6 +31,10 @@ public final class Tunnel implements AutoCloseable {
         void write(byte[] bytes, Runnable done);
 
         void close();
+
+        /** What that password stands for on this connection and no other, or null if it is for the broker to check. */
+        @Nullable
+        Grant vouchFor(byte[] password);
     }
 
     private record Arrival(byte[] bytes, CompletableFuture<Boolean> taken) {}
@@ -45,6 +51,11 @@ public final class Tunnel implements AutoCloseable {
         this.end = new End();
         end.pipeline().addLast(mqtt);
         loop.register(end);
+    }
+
+    /** Null unless the channel is a tunnel whose peer vouches for the password. */
+    public static @Nullable Grant vouchedFor(Channel channel, byte[] password) {
+        return channel instanceof End tunnelled ? tunnelled.peer().vouchFor(password) : null;
     }
 
     /** Hands over the client's bytes. Wait for the future, which is false if the tunnel has closed, to send more. */
@@ -77,6 +88,10 @@ public final class Tunnel implements AutoCloseable {
 
         End() {
             super(null);
+        }
+
+        Peer peer() {
+            return peer;
         }
 
         void arrive(Arrival arrival) {

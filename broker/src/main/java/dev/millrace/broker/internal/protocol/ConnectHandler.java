@@ -79,7 +79,7 @@ final class ConnectHandler implements PacketHandler {
         CompletableFuture<Verdict> pending =
                 certificate != null && certificate.revoked().getAsBoolean()
                         ? CompletableFuture.completedFuture(Refusal.CERTIFICATE_REVOKED)
-                        : access.authenticate(new ConnectRequest(connect, connection.address(), certificate));
+                        : authenticate(new ConnectRequest(connect, connection.address(), certificate));
         verdict = pending;
         waitedMillis = 0;
         returning.named(connection);
@@ -91,6 +91,11 @@ final class ConnectHandler implements PacketHandler {
         if (decided) {
             admit(connect, pending.join());
         }
+    }
+
+    private CompletableFuture<Verdict> authenticate(ConnectRequest request) {
+        Grant vouched = connection.vouchedFor(request.password());
+        return vouched == null ? access.authenticate(request) : CompletableFuture.completedFuture(vouched);
     }
 
     private static void checkSupported(Connect connect) {

@@ -1,11 +1,13 @@
 package dev.millrace.broker.internal.transport;
 
+import dev.millrace.broker.internal.access.Access.Grant;
 import dev.millrace.broker.internal.access.ClientCertificate;
 import dev.millrace.broker.internal.codec.Packet;
 import dev.millrace.broker.internal.codec.PacketDecoder;
 import dev.millrace.broker.internal.codec.ProtocolException;
 import dev.millrace.broker.internal.codec.Reason;
 import dev.millrace.broker.internal.listener.Listeners;
+import dev.millrace.broker.internal.listener.Tunnel;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.Printable;
 import io.netty.buffer.ByteBuf;
@@ -101,6 +103,11 @@ public final class NetworkConnection {
     /** Null if the client has shown none, or its handshake is not over. */
     public @Nullable ClientCertificate certificate() {
         return Listeners.certificate(context.channel());
+    }
+
+    /** Null unless the server that carries this connection vouches for the password. */
+    public @Nullable Grant vouchedFor(byte[] password) {
+        return Tunnel.vouchedFor(context.channel(), password);
     }
 
     /** For what it has learnt of the client. Only this class feeds it. */

@@ -1,6 +1,9 @@
 package dev.millrace.server.internal.console;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.millrace.broker.internal.BrokerNode;
+import dev.millrace.broker.internal.access.Access.Grant;
 import dev.millrace.broker.internal.listener.Tunnel;
 import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.settings.Fields;
@@ -17,25 +20,30 @@ import io.javalin.websocket.WsBinaryMessageContext;
 import io.javalin.websocket.WsContext;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.security.MessageDigest;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.Map;
 import java.util.Objects;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import org.eclipse.jetty.websocket.api.Callback;
 import org.eclipse.jetty.websocket.api.Session;
 import org.eclipse.jetty.websocket.api.StatusCode;
+import org.jspecify.annotations.Nullable;
 
 /**
  * MQTT over WebSocket on the HTTP port. A browser cannot send the token with a WebSocket, so it first fetches a ticket.
  * Without one the port is no way around the broker's own listeners and the certificates that they may require.
+ * The password that comes with a ticket counts only on that ticket's socket, so it cannot outlast whoever asked for it.
  */
 final class MqttSocketRoutes implements Routes {
     static final int MAX_SOCKETS = 16;
 
     private static final String PATH = "/mqtt";
-    private static final String ISSUER = "issuer";
+    private static final String LEAVE = "leave";
+    private static final Duration TICKET_LIFE = Duration.ofSeconds(30);
 
     /** Above the minute for which a browser holds back a hidden tab's timers, and with them its pings. */
     private static final Duration IDLE_LIMIT = Duration.ofMinutes(5);
@@ -46,10 +54,13 @@ final class MqttSocketRoutes implements Routes {
     private final BrokerNode broker;
     private final OperatorAccess access;
     private final boolean enabled;
-    private final Tickets<Lifetime> tickets;
+    private final Tickets<Leave> tickets;
     private final Map<String, OpenTunnel> tunnels = new ConcurrentHashMap<>();
 
     record Ticket(String ticket, String username, String password) {}
+
+    /** What a ticket stands for. */
+    private record Leave(Lifetime issuer, String password, Grant grant) {}
 
     /** It closes when the token or the session that asked for its ticket ends. */
     private record OpenTunnel(Tunnel tunnel, Lifetime.Watch ofIssuer) {}
@@ -58,7 +69,7 @@ final class MqttSocketRoutes implements Routes {
         this.broker = broker;
         this.access = access;
         this.enabled = enabled;
-        this.tickets = new Tickets<>(OperatorAccess.TICKET_LIFE, clock);
+        this.tickets = new Tickets<>(TICKET_LIFE, clock);
     }
 
     @Override
@@ -88,15 +99,16 @@ final class MqttSocketRoutes implements Routes {
         if (tunnels.size() >= MAX_SOCKETS) {
             throw new ConflictException(MAX_SOCKETS + " test clients are connected, which is the limit. Close one.");
         }
-        return new Ticket(tickets.issue(issuer, issuer), login, access.passwordFor(login, issuer));
+        Leave leave = new Leave(issuer, UUID.randomUUID().toString(), access.grantOf(login));
+        return new Ticket(tickets.issue(leave, issuer), login, leave.password());
     }
 
     private void admit(Context request) {
         SameOrigin.require(request);
-        Lifetime issuer = tickets.redeem(Objects.requireNonNullElse(request.queryParam("ticket"), ""))
+        Leave leave = tickets.redeem(Objects.requireNonNullElse(request.queryParam("ticket"), ""))
                 .orElseThrow(() -> new UnauthorizedResponse(
                         "Send a fresh ticket from POST /api/broker/tickets, as /mqtt?ticket=..."));
-        request.attribute(ISSUER, issuer);
+        request.attribute(LEAVE, leave);
     }
 
     private synchronized void open(WsContext socket) {
@@ -107,7 +119,7 @@ final class MqttSocketRoutes implements Routes {
         Session session = socket.session;
         session.setIdleTimeout(IDLE_LIMIT);
         session.setMaxBinaryMessageSize(MAX_FRAME_BYTES);
-        Lifetime issuer = Objects.requireNonNull(socket.<Lifetime>attribute(ISSUER));
+        Leave leave = Objects.requireNonNull(socket.<Leave>attribute(LEAVE));
         Tunnel tunnel = broker.tunnel((InetSocketAddress) session.getRemoteSocketAddress(), new Tunnel.Peer() {
             @Override
             public void write(byte[] bytes, Runnable done) {
@@ -118,8 +130,13 @@ final class MqttSocketRoutes implements Routes {
             public void close() {
                 session.close();
             }
+
+            @Override
+            public @Nullable Grant vouchFor(byte[] password) {
+                return MessageDigest.isEqual(leave.password().getBytes(UTF_8), password) ? leave.grant() : null;
+            }
         });
-        tunnels.put(socket.sessionId(), new OpenTunnel(tunnel, issuer.onEnd(tunnel::close)));
+        tunnels.put(socket.sessionId(), new OpenTunnel(tunnel, leave.issuer().onEnd(tunnel::close)));
     }
 
     /** Jetty reads no more from the socket until this returns. */

@@ -1,7 +1,6 @@
 package dev.millrace.server.internal.console;
 
 import static dev.millrace.core.internal.Printable.quote;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.broker.internal.access.Access;
 import dev.millrace.broker.internal.access.Access.Grant;
@@ -12,35 +11,28 @@ import dev.millrace.broker.internal.access.ConnectRequest;
 import dev.millrace.broker.internal.access.Logins;
 import dev.millrace.broker.internal.access.Permissions;
 import dev.millrace.core.internal.settings.InvalidFieldException;
-import dev.millrace.core.internal.token.Lifetime;
-import java.time.Duration;
-import java.time.InstantSource;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Also lets in an admin of the API, as the operator or as any login, with a password that works once. */
+/** Knows the operator besides the logins. Only a test client's own socket can let it in. */
 public final class OperatorAccess implements Access {
     /** No login's name starts with a dollar sign. */
     static final String NAME = "$operator";
 
-    static final Duration TICKET_LIFE = Duration.ofSeconds(30);
-
     private static final Grant OPERATOR = new Grant("operator", NAME, 0, Permissions.UNRESTRICTED);
 
     private final Logins logins;
-    private final Tickets<Grant> passwords;
 
-    public OperatorAccess(Logins logins, InstantSource clock) {
+    public OperatorAccess(Logins logins) {
         this.logins = logins;
-        this.passwords = new Tickets<>(TICKET_LIFE, clock);
     }
 
-    String passwordFor(String name, Lifetime issuer) {
+    Grant grantOf(String name) {
         Grant grant = name.equals(NAME) ? OPERATOR : logins.grantOf(name);
         if (grant == null) {
             throw new InvalidFieldException("login", "There is no login " + quote(name) + ".");
         }
-        return passwords.issue(grant, issuer);
+        return grant;
     }
 
     @Nullable
@@ -59,10 +51,7 @@ public final class OperatorAccess implements Access {
 
     @Override
     public CompletableFuture<Verdict> authenticate(ConnectRequest request) {
-        return passwords
-                .redeem(new String(request.password(), UTF_8))
-                .map(CompletableFuture::<Verdict>completedFuture)
-                .orElseGet(() -> logins.authenticate(request));
+        return logins.authenticate(request);
     }
 
     @Override

@@ -108,7 +108,7 @@ public final class Node implements AutoCloseable {
         new SpareRoom(directory.path()).keepFor(log);
         log.startWriter();
         logins = parts.add(new LoginManager(store, settings.broker(), clock));
-        OperatorAccess access = new OperatorAccess(logins.access(), clock);
+        OperatorAccess access = new OperatorAccess(logins.access());
         BrokerNode broker =
                 parts.add(BrokerNode.start(log, clock, settings.broker().limits(), access));
         logins.start(broker::reauthorize);

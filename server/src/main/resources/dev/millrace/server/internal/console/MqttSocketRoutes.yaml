@@ -4,7 +4,7 @@ paths:
       summary: Get leave to open one MQTT connection on the HTTP port
       description: >-
         Within 30 seconds, open a WebSocket to `/mqtt?ticket=TICKET` with the subprotocol `mqtt`.
-        In CONNECT, send the username and password from this reply, which work once, or any that the broker knows.
+        In CONNECT, send the username and password from this reply, which work on that socket only, or any that the broker knows.
       requestBody:
         required: true
         content:
