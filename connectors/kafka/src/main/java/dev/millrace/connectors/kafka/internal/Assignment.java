@@ -2,6 +2,7 @@ package dev.millrace.connectors.kafka.internal;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.connectors.kafka.internal.RecreationCheck.Finding;
 import dev.millrace.core.internal.pipeline.Cursors;
 import dev.millrace.core.internal.pipeline.Cursors.Place;
 import java.time.Duration;
@@ -35,6 +36,7 @@ final class Assignment implements ConsumerRebalanceListener {
     private final Consumer<byte[], byte[]> consumer;
     private final KafkaTopicWatch.Topic topic;
     private final CursorRows rows;
+    private final RecreationCheck recreation;
     private final boolean grouped;
     private final boolean continuous;
     private final Map<TopicPartition, Position> claimed = new HashMap<>();
@@ -53,11 +55,13 @@ final class Assignment implements ConsumerRebalanceListener {
             Consumer<byte[], byte[]> consumer,
             KafkaTopicWatch.Topic topic,
             CursorRows rows,
+            RecreationCheck recreation,
             boolean grouped,
             boolean continuous) {
         this.consumer = consumer;
         this.topic = topic;
         this.rows = rows;
+        this.recreation = recreation;
         this.grouped = grouped;
         this.continuous = continuous;
         if (grouped) {
@@ -124,6 +128,7 @@ final class Assignment implements ConsumerRebalanceListener {
             String cursor = rows.claim(cursors, partition, known.get(partition));
             Position position =
                     cursor == null ? new Position(startOf(partition, known.get(partition))) : Position.parse(cursor);
+            requireSameTopic(partition, position, known.get(partition));
             OffsetNote note = before;
             if (destination != null && destination.keepsCursors()) {
                 if (cursor != null) {
@@ -148,6 +153,24 @@ final class Assignment implements ConsumerRebalanceListener {
         }
         if (started) {
             commitNow();
+        }
+    }
+
+    private void requireSameTopic(TopicPartition partition, Position position, @Nullable OffsetAndMetadata known) {
+        RecordPrint last = position.last();
+        // Compaction also takes a record away, but leaves the group's offsets, which end with their topic.
+        if (last != null && recreation.lookUp(partition, last) == Finding.ABSENT && grouped && known == null) {
+            throw recreation.recreated(partition, last);
+        }
+    }
+
+    /** A consumer goes on in a topic of the same name without a word. One record that is still there vouches for all. */
+    void requireSameTopic() {
+        for (Map.Entry<TopicPartition, Position> each : claimed.entrySet()) {
+            RecordPrint last = each.getValue().last();
+            if (last != null && recreation.lookUp(each.getKey(), last) == Finding.SAME) {
+                return;
+            }
         }
     }
 

@@ -67,6 +67,19 @@ final class Cluster {
     }
 
     Consumer<byte[], byte[]> consumer(@Nullable String group) {
+        return new KafkaConsumer<>(consumerSettings(group), new ByteArrayDeserializer(), new ByteArrayDeserializer());
+    }
+
+    /** Each fetch is answered at once, with one batch. */
+    Consumer<byte[], byte[]> singleRecordConsumer() {
+        Map<String, Object> settings = consumerSettings(null);
+        settings.put("max.poll.records", 1);
+        settings.put("max.partition.fetch.bytes", 1);
+        settings.put("fetch.max.wait.ms", 0);
+        return new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+    }
+
+    private Map<String, Object> consumerSettings(@Nullable String group) {
         Map<String, Object> settings = common();
         if (group != null) {
             settings.put("group.id", group);
@@ -83,7 +96,7 @@ final class Cluster {
         settings.put("max.poll.records", 2000);
         settings.put("fetch.max.bytes", Batch.MAX_BYTES);
         settings.put("receive.buffer.bytes", -1);
-        return new KafkaConsumer<>(settings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+        return settings;
     }
 
     Producer<byte[], byte[]> producer() {

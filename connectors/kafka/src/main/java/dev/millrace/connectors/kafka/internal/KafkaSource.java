@@ -40,6 +40,7 @@ final class KafkaSource implements Source {
     private final KafkaTopicWatch watch;
     private final KafkaTopicWatch.Topic topic;
     private final CursorRows rows;
+    private final RecreationCheck recreation;
     private final Assignment assignment;
     private final RecordReader reader;
     private final boolean continuous;
@@ -68,7 +69,8 @@ final class KafkaSource implements Source {
         reader = new RecordReader(topic.source(), request);
         consumer = cluster.consumer(group);
         rows = new CursorRows(watch, topic);
-        assignment = new Assignment(consumer, topic, rows, group != null, continuous);
+        recreation = new RecreationCheck(cluster);
+        assignment = new Assignment(consumer, topic, rows, recreation, group != null, continuous);
     }
 
     /** The cursors of a reader that has seen everything so far. */
@@ -135,6 +137,9 @@ final class KafkaSource implements Source {
 
     private void fetch(Duration wait) {
         ConsumerRecords<byte[], byte[]> records = consumer.poll(wait);
+        if (!topic.hasOwnId() && !records.nextOffsets().isEmpty()) {
+            assignment.requireSameTopic();
+        }
         records.nextOffsets()
                 .forEach((partition, end) -> fetched.add(
                         new Fetched(partition, new ArrayDeque<>(records.records(partition)), end.offset())));
@@ -148,14 +153,19 @@ final class KafkaSource implements Source {
             Fetched part = fetched.getFirst();
             Position position = assignment.position(part.partition());
             moved.put(part.partition(), position);
+            ConsumerRecord<byte[], byte[]> last = null;
             while (!part.records().isEmpty() && entries.size() < maxEntries && bytes < Batch.MAX_BYTES) {
                 ConsumerRecord<byte[], byte[]> record = part.records().removeFirst();
+                last = record;
                 position.moveTo(record.offset() + 1);
                 bytes += Math.max(record.serializedValueSize(), 1);
                 Entry entry = reader.read(record, position);
                 if (entry != null) {
                     entries.add(entry);
                 }
+            }
+            if (last != null) {
+                position.remember(topic.hasOwnId() ? null : RecordPrint.of(last));
             }
             if (part.records().isEmpty()) {
                 position.moveTo(part.end());
@@ -198,6 +208,7 @@ final class KafkaSource implements Source {
     @Override
     public void close() {
         watch.close();
+        recreation.close();
         consumer.close(CloseOptions.timeout(CLOSE_TIMEOUT));
     }
 }

@@ -7,10 +7,12 @@ import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.core.internal.record.DataRecord;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How far one Kafka partition has been read, and which forwarded entries it has carried. Stored in the destination as
- * {@code 1 <next offset> <forwarder>:<epoch>:<highest offset>[:<index>] ...}, the least recently seen first.
+ * {@code 1 <next offset> <forwarder>:<epoch>:<highest offset>[:<index>] ...}, the least recently seen first. Where
+ * the topic has no id, a {@link RecordPrint} of the last record follows the offset.
  *
  * <p>A forwarder sends its log in order and, after a failure, starts again from an earlier point. So an entry at or
  * below the mark of its forwarder and epoch is a resend.
@@ -23,6 +25,7 @@ final class Position {
 
     private final Map<String, Map<String, ForwarderOrigin>> marks = Recent.map(MAX_FORWARDERS);
     private long next;
+    private @Nullable RecordPrint last;
 
     Position(long next) {
         this.next = next;
@@ -36,6 +39,10 @@ final class Position {
         try {
             Position position = new Position(Long.parseLong(words.get(1)));
             for (String mark : words.subList(2, words.size())) {
+                if (mark.startsWith(RecordPrint.PREFIX)) {
+                    position.last = RecordPrint.parse(mark);
+                    continue;
+                }
                 String[] parts = mark.split(":", -1);
                 int index = parts.length > 3 ? Integer.parseInt(parts[3]) : DataRecord.WHOLE;
                 position.admit(new ForwarderOrigin(parts[0], parts[1], Long.parseLong(parts[2], 16), index));
@@ -54,6 +61,15 @@ final class Position {
         next = offset;
     }
 
+    @Nullable
+    RecordPrint last() {
+        return last;
+    }
+
+    void remember(@Nullable RecordPrint print) {
+        last = print;
+    }
+
     /** Raises the origin's mark, or returns false for a resend. */
     boolean admit(ForwarderOrigin origin) {
         Map<String, ForwarderOrigin> epochs =
@@ -68,6 +84,9 @@ final class Position {
 
     String text() {
         StringBuilder text = new StringBuilder(VERSION).append(' ').append(next);
+        if (last != null) {
+            text.append(' ').append(last.text());
+        }
         marks.forEach((forwarder, epochs) -> epochs.forEach((epoch, mark) -> text.append(' ')
                 .append(forwarder)
                 .append(':')

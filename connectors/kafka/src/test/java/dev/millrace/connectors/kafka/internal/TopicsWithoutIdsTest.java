@@ -13,6 +13,8 @@ import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.PausedException;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.junit.jupiter.api.Test;
 
@@ -59,6 +61,65 @@ class TopicsWithoutIdsTest {
                 .hasMessageContaining("newer Millrace");
 
         assertThat(SourceRun.drain(feed, table, 3).texts()).isEqualTo(numbered(4, 10));
+    }
+
+    private void recreateWith(List<String> payloads) throws Exception {
+        TestCluster.ADMIN.deleteTopics(List.of(feed.table())).all().get();
+        TestCluster.create(feed.table(), 1, Map.of());
+        feed.publish(payloads);
+    }
+
+    @Test
+    void aTopicThatWasCreatedAgainPausesTheSourceWhetherItIsShorterOrLonger() throws Exception {
+        feed.publish(numbered(0, 3));
+        try (SourceRun run = withoutId(feed)) {
+            run.store(3);
+        }
+        recreateWith(numbered(0, 1));
+
+        for (int more = 0; more < 3; more++) {
+            try (SourceRun run = withoutId(feed)) {
+                assertThatThrownBy(() -> run.next(1))
+                        .isInstanceOf(PausedException.class)
+                        .hasMessageContainingAll("offset 2", "created again");
+            }
+            // Offset 2 gets the payload that it had before, at another time.
+            feed.publish(numbered(more + 1, more + 2 + more));
+        }
+    }
+
+    @Test
+    void aTopicThatIsCreatedAgainBetweenTwoPollsIsNotReadFromTheOldOffset() throws Exception {
+        feed.publish(numbered(0, 2));
+        try (SourceRun run = withoutId(feed)) {
+            run.store(2);
+            recreateWith(numbered(10, 20));
+
+            // Or the topic was seen to be gone, or too short.
+            assertThatThrownBy(() -> run.next(1)).hasMessageMatching(".*(created again|deleted|no longer has).*");
+        }
+    }
+
+    @Test
+    void readingGoesOnWhileTheLastRecordIsThereAndOnceItHasExpired() throws Exception {
+        feed.publish(numbered(0, 6));
+        for (int i = 0; i < 3; i++) {
+            if (i == 2) {
+                TestCluster.ADMIN
+                        .deleteRecords(Map.of(new TopicPartition(feed.table(), 0), RecordsToDelete.beforeOffset(4)))
+                        .all()
+                        .get();
+            }
+            try (SourceRun run = withoutId(feed)) {
+                run.store(2);
+                if (i == 2) {
+                    feed.publish(numbered(6, 8));
+                    run.store(2);
+                }
+            }
+        }
+
+        assertThat(table.texts()).isEqualTo(numbered(0, 8));
     }
 
     @Test
