@@ -10,14 +10,16 @@ public final class RabbitMq implements AutoCloseable {
 
     private RabbitMq(String... configLines) {
         scratch.write("rabbitmq.conf", "listeners.tcp.1 = " + address() + "\n" + String.join("\n", configLines) + "\n");
-        scratch.write("enabled_plugins", "[].\n");
+        scratch.write(
+                "enabled_plugins",
+                String.join("", configLines).contains("stream.listeners") ? "[rabbitmq_stream].\n" : "[].\n");
         mapper = Command.program("epmd", "-port", Integer.toString(mapperPort), "-address", Ports.HOST)
                 .start();
         mapper.awaitPort(mapperPort);
         process = launch();
     }
 
-    /** The lines are those of {@code rabbitmq.conf}. The login is guest, and so is its password. */
+    /** The lines are those of {@code rabbitmq.conf}; a stream listener brings its plugin. The login is guest, and so is its password. */
     public static RabbitMq start(String... configLines) {
         return new RabbitMq(configLines);
     }

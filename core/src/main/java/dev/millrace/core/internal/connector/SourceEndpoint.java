@@ -8,6 +8,11 @@ public interface SourceEndpoint {
     /** As far as is known. It may change with what the server says to {@link #probe} or {@link #open}. */
     Guarantee guarantee();
 
+    /** Whether {@link Guarantee#SEEKS} holds, or may turn out to once the server has been asked. */
+    default boolean maySeek() {
+        return guarantee() == Guarantee.SEEKS;
+    }
+
     /** Asks the server whether the source can seek, where the URI does not tell. It takes no message. */
     default void discover() {}
 

@@ -23,7 +23,7 @@ public final class AmqpConnector implements Connector {
     @Override
     public Parameters sourceParameters() {
         return Parameters.of("queue", "exchange", "prefetch_count", "subscribe_mode", "no_declare_queue")
-                .and("no_persistence", "deliver_policy", "username", "password")
+                .and("no_persistence", "deliver_policy", "allow_gaps", "username", "password")
                 .withTls()
                 .ignoring("delayed_ack", "source_metadata");
     }
@@ -46,6 +46,7 @@ public final class AmqpConnector implements Connector {
                 topology,
                 uri.number("prefetch_count", 1000, 0, 65_535),
                 uri.choice("deliver_policy", AmqpEndpoint.DeliverPolicy.ALL),
+                uri.flag("allow_gaps", false),
                 request);
     }
 }

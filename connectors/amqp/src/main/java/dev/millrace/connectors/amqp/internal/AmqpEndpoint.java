@@ -36,16 +36,24 @@ final class AmqpEndpoint implements SourceEndpoint {
     private final Topology topology;
     private final int prefetch;
     private final DeliverPolicy policy;
+    private final boolean allowsGaps;
     private final SourceRequest request;
     private final String identity;
     private final AtomicReference<@Nullable StreamPlace> committedWithoutCursor = new AtomicReference<>();
     private volatile QueueKind kind = QueueKind.CLASSIC;
 
-    AmqpEndpoint(Server server, Topology topology, int prefetch, DeliverPolicy policy, SourceRequest request) {
+    AmqpEndpoint(
+            Server server,
+            Topology topology,
+            int prefetch,
+            DeliverPolicy policy,
+            boolean allowsGaps,
+            SourceRequest request) {
         this.server = server;
         this.topology = topology;
         this.prefetch = prefetch;
         this.policy = policy;
+        this.allowsGaps = allowsGaps;
         this.request = request;
         identity = "amqp:" + server.identity() + "/" + topology.queue();
     }
@@ -56,6 +64,11 @@ final class AmqpEndpoint implements SourceEndpoint {
             return Guarantee.NONE;
         }
         return kind == QueueKind.STREAM ? Guarantee.SEEKS : Guarantee.REDELIVERS;
+    }
+
+    @Override
+    public boolean maySeek() {
+        return !subscribes();
     }
 
     @Override
@@ -129,8 +142,12 @@ final class AmqpEndpoint implements SourceEndpoint {
         return prefetch == 0 ? PREFETCH_FOR_NO_LIMIT : prefetch;
     }
 
-    String streamStart() {
-        return policy == DeliverPolicy.ALL ? "first" : "next";
+    boolean startsAtFirst() {
+        return policy == DeliverPolicy.ALL;
+    }
+
+    boolean allowsGaps() {
+        return allowsGaps;
     }
 
     Entry entry(Delivery delivery, String id) {

@@ -27,6 +27,7 @@ final class AmqpStreamSource implements Source {
     private final AmqpEndpoint endpoint;
     private final Connection connection;
     private final AtomicReference<@Nullable StreamPlace> committedWithoutCursor;
+    private final WithheldMessages withheld;
     private @Nullable DeliveryChannel deliveries;
     private List<Delivery> inHand = List.of();
     private @Nullable StreamPlace place;
@@ -45,6 +46,7 @@ final class AmqpStreamSource implements Source {
         this.endpoint = endpoint;
         this.connection = connection;
         this.committedWithoutCursor = committedWithoutCursor;
+        this.withheld = new WithheldMessages(endpoint, connection);
     }
 
     @Override
@@ -62,9 +64,14 @@ final class AmqpStreamSource implements Source {
             if (deliveries != null) {
                 deliveries.close();
             }
-            deliveries = read(place == null ? endpoint.streamStart() : place.offset(), endpoint.boundedPrefetch());
             if (place != null) {
+                deliveries = read(place.offset(), endpoint.boundedPrefetch());
                 findAgain(deliveries, place);
+            } else if (endpoint.startsAtFirst()) {
+                deliveries = read("first", endpoint.boundedPrefetch());
+            } else {
+                deliveries = read("next", endpoint.boundedPrefetch());
+                withheld.overlookThoseSoFar();
             }
         } catch (IOException | ShutdownSignalException | InterruptedException e) {
             throw endpoint.failure(e);
@@ -72,9 +79,7 @@ final class AmqpStreamSource implements Source {
     }
 
     private DeliveryChannel read(Object from, int prefetch) throws IOException {
-        DeliveryChannel channel = new DeliveryChannel(connection.createChannel(), endpoint.queue());
-        channel.consume(prefetch, Map.of(QueueKind.OFFSET, from));
-        return channel;
+        return DeliveryChannel.ofStream(connection, endpoint.queue(), from, prefetch);
     }
 
     /** The server takes any offset without a word: it starts later for one that is gone, and waits for one to come. */
@@ -101,7 +106,11 @@ final class AmqpStreamSource implements Source {
             int count = unbroken(taken.subList(0, Math.min(taken.size(), maxEntries)));
             inHand = taken.subList(count, taken.size());
             if (count == 0) {
+                withheld.checkEnd();
                 return Batch.EMPTY;
+            }
+            if (place == null && endpoint.startsAtFirst()) {
+                withheld.checkBefore(StreamPlace.offsetOf(taken.get(0)));
             }
             for (Delivery delivery : taken.subList(0, count)) {
                 String own = Objects.requireNonNullElse(delivery.getProperties().getMessageId(), "");
@@ -119,17 +128,18 @@ final class AmqpStreamSource implements Source {
     /** How many come before messages that are missing. It pauses if none does. */
     private int unbroken(List<Delivery> taken) throws IOException, InterruptedException {
         long previous = place == null ? -1 : place.offset();
+        boolean kept = false;
         for (int i = 0; i < taken.size(); i++) {
             long offset = StreamPlace.offsetOf(taken.get(i));
             if (previous >= 0 && offset > previous + 1) {
-                // The offsets that other readers store in the stream take up offsets too, so a jump alone is no loss.
-                if (firstOffset() <= previous) {
-                    break;
-                } else if (i > 0) {
+                kept = kept || firstOffset() <= previous;
+                if (i > 0 && !(kept && endpoint.allowsGaps())) {
                     return i;
+                } else if (!kept) {
+                    throw pause("no longer has what followed offset " + previous
+                            + ", so messages are missing; to go on without them");
                 }
-                throw pause("no longer has what followed offset " + previous
-                        + ", so messages are missing; to go on without them");
+                withheld.checkBetween(previous, offset);
             }
             previous = offset;
         }

@@ -2,6 +2,7 @@ package dev.millrace.connectors.amqp.internal;
 
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.DefaultConsumer;
 import com.rabbitmq.client.Delivery;
 import com.rabbitmq.client.Envelope;
@@ -33,6 +34,14 @@ final class DeliveryChannel {
         this.channel = channel;
         this.queue = queue;
         channel.addShutdownListener(this::end);
+    }
+
+    /** Reads a stream from an offset, or from {@code first}, {@code last} or {@code next}. */
+    static DeliveryChannel ofStream(Connection connection, String stream, Object from, int prefetch)
+            throws IOException {
+        DeliveryChannel channel = new DeliveryChannel(connection.createChannel(), stream);
+        channel.consume(prefetch, Map.of(QueueKind.OFFSET, from));
+        return channel;
     }
 
     /** The server sends {@code prefetch} messages, and one more for each that is acknowledged. */

@@ -27,6 +27,7 @@ import dev.millrace.testkit.KeyType;
 import dev.millrace.testkit.Ports;
 import dev.millrace.testkit.RabbitMq;
 import dev.millrace.testkit.Unchecked;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Date;
@@ -37,9 +38,12 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class AmqpSourceTest extends RedeliveringSourceContract {
     private static final int SECURE_PORT = Ports.free();
+    private static final int STREAM_PORT = Ports.free();
     private static Authority authority;
     private static RabbitMq server;
 
@@ -53,6 +57,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         Identity identity = authority.server(KeyType.EC, Ports.HOST);
         server = RabbitMq.start(
                 "listeners.ssl.1 = " + Ports.HOST + ":" + SECURE_PORT,
+                "stream.listeners.tcp.1 = " + Ports.HOST + ":" + STREAM_PORT,
                 "ssl_options.certfile = " + identity.certificate(),
                 "ssl_options.keyfile = " + identity.key());
     }
@@ -308,6 +313,57 @@ class AmqpSourceTest extends RedeliveringSourceContract {
                         "followed offset 0", table.provenances().get(0).source(), "millrace_cursors");
         table.forget(table.provenances().get(0).source());
         assertThat(SourceRun.drain(feed, table, 1).texts().get(1)).startsWith("x");
+    }
+
+    @Test
+    void offsetsThatAStreamLeavesOutPauseTheSourceUnlessGapsAreAllowed() throws IOException {
+        Feed feed = stream();
+        try (StreamProtocolClient reader = new StreamProtocolClient(STREAM_PORT, feed.table())) {
+            feed.publish(numbered(0, 1));
+            reader.storeOffset();
+            feed.publish(numbered(1, 2));
+            reader.storeOffset();
+            reader.storeOffset();
+            feed.publish(numbered(2, 4));
+        }
+        MemoryTable table = new MemoryTable();
+
+        assertThatThrownBy(() -> SourceRun.drain(feed, table, 4))
+                .isInstanceOf(PausedException.class)
+                .hasMessageContainingAll("offsets 3 to 4", "compressed", "allow_gaps=true");
+        assertThat(table.texts()).isEqualTo(numbered(0, 2));
+        assertThat(SourceRun.drain(feed.with("allow_gaps=true"), table, 2).texts())
+                .isEqualTo(numbered(0, 4));
+    }
+
+    /** RabbitMQ 3.10 ends the connection, where later versions pass over the batch. */
+    @ParameterizedTest
+    @CsvSource({"0, 0", "0, 1", "1, 0", "1, 1"})
+    void aCompressedBatchIsNeverPassedOver(int before, int after) throws IOException {
+        Feed feed = stream();
+        feed.publish(numbered(0, before));
+        try (StreamProtocolClient publisher = new StreamProtocolClient(STREAM_PORT, feed.table())) {
+            publisher.publishCompressed(5);
+        }
+        feed.publish(numbered(before, before + after));
+        MemoryTable table = new MemoryTable();
+
+        assertThatThrownBy(() -> SourceRun.drain(feed, table, before + 1))
+                .hasMessageMatching("(?s).*(keeps compressed batches|INTERNAL_ERROR).*");
+        assertThat(table.texts()).isSubsetOf(numbered(0, before));
+    }
+
+    @Test
+    void anIdleStreamDoesNotPauseWhetherOrNotItIsEmpty() {
+        Feed feed = stream();
+        MemoryTable table = new MemoryTable();
+        for (int count = 0; count < 2; count++) {
+            feed.publish(numbered(0, count));
+            try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
+                run.store(count);
+                run.assertIdle();
+            }
+        }
     }
 
     @Test
