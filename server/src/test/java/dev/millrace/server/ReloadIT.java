@@ -17,6 +17,8 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -123,6 +125,64 @@ class ReloadIT {
         assertThat(node.api().number("SELECT count(*) FROM messages WHERE topic = 'flow'"))
                 .isEqualTo(sent.get());
         assertThat(reload(integration("first", "flow", "flow", "")).body()).contains("409", "write again what third");
+    }
+
+    /** Each integration is a name and its topics. */
+    private static String sharing(String table, String... integrations) {
+        return PLAIN + "integrations:\n"
+                + Stream.of(integrations)
+                        .map(each -> each.split(": ", 2))
+                        .map(each -> integration(each[0], each[1], table, "").split("integrations:\n", 2)[1])
+                        .collect(Collectors.joining());
+    }
+
+    @Test
+    void everyMessageBecomesOneRowThroughMergesSplitsAndALostAnswer() {
+        reload(sharing("shared", "left: l", "right: r")).orFail();
+        AtomicLong sent = new AtomicLong();
+        AtomicBoolean going = new AtomicBoolean(true);
+        CompletableFuture<Void> device = CompletableFuture.runAsync(
+                () -> {
+                    while (going.get()) {
+                        publish(sent.get() % 2 == 0 ? "l" : "r", sent.incrementAndGet());
+                    }
+                },
+                task -> new Thread(task).start());
+        try {
+            for (String yaml : List.of(
+                    sharing("shared", "both: l, r"),
+                    sharing("shared", "one: l", "two: r"),
+                    sharing("shared", "one: r", "two: l"),
+                    sharing("shared", "one: l, r"),
+                    sharing("shared", "last: l, r"))) {
+                long more = sent.get() + 20;
+                node.process().awaitUntil("more messages", () -> sent.get() >= more || device.isDone());
+                if (yaml.contains("last")) {
+                    network.cutAfter("COMMIT").join();
+                }
+                node.process().awaitUntil("a reload", () -> reload(yaml).status() == 200);
+            }
+        } finally {
+            going.set(false);
+            device.join();
+        }
+
+        new IntegrationApi(node, "last").awaitCaughtUp();
+        assertThat(database.rows("SELECT count(*), count(DISTINCT n) FROM shared")
+                        .get(0))
+                .containsOnly(sent.get());
+    }
+
+    @Test
+    void anIntegrationThatTakesOverATopicDoesNotWriteItsEarlierMessagesAgain() {
+        reload(sharing("taken", "quiet: q", "busy: b")).orFail();
+        publish("b", 1);
+
+        reload(sharing("taken", "quiet: q, b")).orFail();
+        publish("b", 2);
+
+        new IntegrationApi(node, "quiet").awaitCaughtUp();
+        assertThat(database.column("SELECT n FROM taken ORDER BY n")).containsExactly("1", "2");
     }
 
     @Test

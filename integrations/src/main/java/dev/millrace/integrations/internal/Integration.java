@@ -5,6 +5,7 @@ import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.Once;
 import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.core.internal.destination.Target;
+import dev.millrace.core.internal.pipeline.EntryFeed;
 import dev.millrace.integrations.internal.store.IntegrationCommand;
 import dev.millrace.integrations.internal.store.IntegrationCommand.Define;
 import dev.millrace.integrations.internal.store.IntegrationCommand.SaveDelivery;
@@ -44,12 +45,8 @@ public final class Integration<P extends IntegrationPlan> {
         return createAt(startOf(plan, node.log()), plan, node, commands);
     }
 
-    /** Like {@link #create}, but it begins where this one, which has been disabled, came to. */
-    public Integration<P> successor(P next, List<IntegrationCommand> commands) {
-        return createAt(saved.position(), next, node, commands);
-    }
-
-    private static <P extends IntegrationPlan> Integration<P> createAt(
+    /** Like {@link #create}, but it begins at that position in the log. */
+    public static <P extends IntegrationPlan> Integration<P> createAt(
             String position, P plan, IntegrationContext node, List<IntegrationCommand> commands) {
         IntegrationProgress start = new IntegrationProgress(position, 0, 0, 0);
         Integration<P> created = new Integration<>(node.ids().get().toString(), plan, start, node);
@@ -202,10 +199,16 @@ public final class Integration<P extends IntegrationPlan> {
         return current != null && current.isCatchingUp();
     }
 
-    /** Whether it is at work, and entries below this offset of the log may still wait for it. */
-    public boolean isBehind(long offset) {
+    /** Whether it is at work, and neither waits nor is paused. */
+    public boolean isRunning() {
         IntegrationRun current = run;
-        return current != null && current.isBehind(offset);
+        return current != null && current.isRunning();
+    }
+
+    /** Its place in the log until its next edit; null unless it is at work and reads the log. */
+    public @Nullable EntryFeed feed() {
+        IntegrationRun current = run;
+        return current == null ? null : current.feed();
     }
 
     /** Asks it to end, without waiting for that. */

@@ -163,13 +163,11 @@ final class IntegrationRun implements LiveFlow, AutoCloseable {
 
     /** Whether entries in the log wait for a destination that is taking them. */
     boolean isCatchingUp() {
-        return feed != null && pipeline.status().state() == PipelineStatus.State.RUNNING && feed.lag() > 0;
+        return feed != null && isRunning() && feed.lag() > 0;
     }
 
-    boolean isBehind(long offset) {
-        return feed != null
-                && feed.lag() > 0
-                && run.node().log().locate(feed.position()).shared() < offset;
+    boolean isRunning() {
+        return pipeline.status().state() == PipelineStatus.State.RUNNING;
     }
 
     IntegrationStatus status() {

@@ -5,7 +5,7 @@ import dev.millrace.core.internal.Sha256;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps a stale form from undoing another's edit. A revision is a digest of the content, so none has to be stored. */
+/** Keeps a stale form from undoing another's edit. A revision is a digest of the content. */
 public final class Revisions {
     private static final int DIGITS = 16;
 

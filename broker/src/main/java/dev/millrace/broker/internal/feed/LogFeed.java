@@ -13,7 +13,9 @@ import dev.millrace.core.internal.pipeline.Source;
 import dev.millrace.log.internal.Hold;
 import dev.millrace.log.internal.Log;
 import dev.millrace.log.internal.Resume;
+import java.time.Duration;
 import java.time.InstantSource;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -41,6 +43,7 @@ public final class LogFeed implements EntryFeed {
     private volatile long held;
     private volatile @Nullable Runnable store;
     private volatile long end = Long.MAX_VALUE;
+    private volatile long heldBackAt = Long.MAX_VALUE;
     private volatile Consumer<Gap> gapListener = gap -> {};
 
     LogFeed(
@@ -108,6 +111,17 @@ public final class LogFeed implements EntryFeed {
         closed.accept(this);
     }
 
+    @Override
+    public synchronized void holdBackAt(long offset) {
+        heldBackAt = offset;
+        notifyAll();
+    }
+
+    @Override
+    public boolean isBehind(long offset) {
+        return position < offset && (log.synced() < offset || lag() > 0);
+    }
+
     /** Whether the entry lies before the position, so that the feed will not pass it on. */
     public boolean hasPassed(Entry entry) {
         return EntryPosition.offsetOf(entry) < position;
@@ -135,6 +149,18 @@ public final class LogFeed implements EntryFeed {
 
     long end() {
         return end;
+    }
+
+    /** Where reading stops, for good or for now. */
+    long limit() {
+        return Math.min(end, heldBackAt);
+    }
+
+    @SuppressWarnings("WaitNotInLoop") // To return early costs a poll that finds nothing.
+    synchronized void awaitLeaveToRead(long offset, Duration wait) throws InterruptedException {
+        if (offset >= heldBackAt) {
+            TimeUnit.NANOSECONDS.timedWait(this, wait.toNanos());
+        }
     }
 
     /** Goes to the destination's cursor, backwards too, and returns the offset to read from. */

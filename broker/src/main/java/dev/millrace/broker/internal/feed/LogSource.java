@@ -99,7 +99,7 @@ final class LogSource implements Source {
     private List<Entry> read(int maxEntries, Duration wait) {
         lacksMemory = false;
         List<Entry> entries = new ArrayList<>();
-        long stop = Math.min(feed.end(), reader.nextOffset() + MAX_BYTES_READ);
+        long stop = Math.min(feed.limit(), reader.nextOffset() + MAX_BYTES_READ);
         long bytes = 0;
         while (entries.size() < maxEntries && bytes < Batch.MAX_BYTES && reader.nextOffset() < stop) {
             long from = reader.nextOffset();
@@ -107,7 +107,12 @@ final class LogSource implements Source {
             if (reader.skippedBytes() > 0) {
                 feed.missed(new Gap(from, Math.min(feed.end(), from + reader.skippedBytes())));
             }
-            if (!found || reader.offset() >= feed.end()) {
+            if (!found) {
+                break;
+            }
+            // Asked after the reading, so that no record gets past that was appended after the limit was set.
+            if (reader.offset() >= feed.limit()) {
+                reader.seek(reader.offset());
                 break;
             }
             Entry entry = EntryDecoder.isLargeMessage(reader) ? large(wait) : small(wait);
@@ -142,14 +147,18 @@ final class LogSource implements Source {
     }
 
     private boolean worthCommitting(long reached) {
-        return reached >= feed.end()
+        return reached >= feed.limit()
                 || reached - committed >= maxUncommittedBytes
                 || Math.abs(clock.millis() - committedAt) >= MAX_UNCOMMITTED_MILLIS;
     }
 
     private void await(long offset, Duration wait) {
         try {
-            log.awaitSynced(offset, wait);
+            if (reader.nextOffset() < feed.limit()) {
+                log.awaitSynced(offset, wait);
+            } else {
+                feed.awaitLeaveToRead(reader.nextOffset(), wait);
+            }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
@@ -164,7 +173,8 @@ final class LogSource implements Source {
         long reached = handedOver;
         int entries = uncommittedEntries;
         uncommittedEntries = 0;
-        estimatedLag = LagCounter.estimate(entries, reached - committed, Math.min(feed.end(), log.synced()) - reached);
+        estimatedLag =
+                LagCounter.estimate(entries, reached - committed, Math.min(feed.limit(), log.synced()) - reached);
         committed = reached;
         committedAt = clock.millis();
         feed.acknowledge(reached, entries);

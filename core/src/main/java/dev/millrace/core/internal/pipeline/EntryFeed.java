@@ -20,6 +20,15 @@ public interface EntryFeed extends AutoCloseable {
 
     boolean finished();
 
+    /**
+     * Hands over no entry at or past this offset, until it is given a higher one. A source that has come there commits
+     * that position, even if it has passed no entry that is selected.
+     */
+    void holdBackAt(long offset);
+
+    /** Whether selected entries below this offset may not have been acknowledged. */
+    boolean isBehind(long offset);
+
     /** Keeps the records from the last {@link #stored} position on, since that is where a new destination begins after a crash. The task stores the position and says so. It is run when the stored one has fallen far behind. */
     void holdUntilStored(Runnable task);
 

@@ -144,7 +144,7 @@ public final class IntegrationRoutes implements Routes {
                 .map(integration -> viewFor(Caller.of(request), integration)));
     }
 
-    private static ObjectNode viewFor(Caller caller, Integration<PlannedDefinition> integration) {
+    private ObjectNode viewFor(Caller caller, Integration<PlannedDefinition> integration) {
         ObjectNode view = view(integration);
         if (!caller.isAdmin()) {
             view.retain(SHOWN_TO_VIEWERS);
@@ -159,13 +159,13 @@ public final class IntegrationRoutes implements Routes {
         return view;
     }
 
-    private static ObjectNode view(Integration<PlannedDefinition> integration) {
+    private ObjectNode view(Integration<PlannedDefinition> integration) {
         Definition definition = integration.plan().definition();
         ObjectNode view = definition.settings().toJsonWithoutSecrets().put("has_password", false);
         definition.settings().destination().secrets().forEach(secret -> view.put("has_" + secret, true));
         return view.put("enabled", definition.isEnabled())
                 .put("id", integration.id())
-                .put("revision", Integrations.revisionOf(integration.id(), definition))
+                .put("revision", integrations.revisionOf(integration.id(), definition))
                 .put("defined_in", Units.show(definition.home()))
                 .putPOJO("status", integration.status());
     }
@@ -234,7 +234,7 @@ public final class IntegrationRoutes implements Routes {
         return Arrays.copyOf(payload, end);
     }
 
-    private static ObjectNode view(LetterTables.Letter letter, int maxPayloadLength) {
+    private ObjectNode view(LetterTables.Letter letter, int maxPayloadLength) {
         ObjectNode entry = letter.entry().asObject();
         if (entry.has("topic")) {
             byte[] bytes = letter.payload();

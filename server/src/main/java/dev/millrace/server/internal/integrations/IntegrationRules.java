@@ -1,7 +1,6 @@
 package dev.millrace.server.internal.integrations;
 
 import dev.millrace.core.internal.InvalidInputException;
-import dev.millrace.core.internal.connector.Guarantee;
 import dev.millrace.core.internal.connector.RunOptions;
 import dev.millrace.core.internal.connector.SourcePlan;
 import dev.millrace.core.internal.destination.Delivery;
@@ -53,11 +52,8 @@ final class IntegrationRules {
         }
         SourcePlan source = fields.blaming("from", () -> planner.source(settings, Planner.TRIAL));
         source.warnings().forEach(warning -> warn(settings, warning));
-        if (insistsOnExactlyOnce(settings) && source.endpoint().guarantee() != Guarantee.SEEKS) {
-            throw fields.invalid(
-                    "delivery",
-                    "cannot be exactly_once from a source that is not known to be readable by position; "
-                            + "auto gives it wherever it holds, as for a RabbitMQ stream");
+        if (insistsOnExactlyOnce(settings) && !source.endpoint().maySeek()) {
+            throw fields.invalid("delivery", SeekingEndpoint.REFUSAL);
         }
     }
 
@@ -81,7 +77,7 @@ final class IntegrationRules {
         LOG.warn("Integration {}: {}", settings.name(), warning);
     }
 
-    private static boolean insistsOnExactlyOnce(IntegrationSettings settings) {
+    static boolean insistsOnExactlyOnce(IntegrationSettings settings) {
         return settings.destination().delivery() == Delivery.EXACTLY_ONCE;
     }
 }

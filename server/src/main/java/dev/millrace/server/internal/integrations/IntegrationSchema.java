@@ -80,11 +80,13 @@ final class IntegrationSchema {
             CREATE INDEX split_letters_by_message ON split_letters (owner, message);
             """;
 
+    private static final String EDITS = "ALTER TABLE integrations ADD COLUMN edits INTEGER NOT NULL DEFAULT 0";
+
     private IntegrationSchema() {}
 
     static String[] steps() {
         return new String[] {
-            TABLES, LAST_DELIVERY, STARTS, LETTER_STATES, JOB_STATES, RECEIPTS, FILTERED, SHARED_PAYLOADS
+            TABLES, LAST_DELIVERY, STARTS, LETTER_STATES, JOB_STATES, RECEIPTS, FILTERED, SHARED_PAYLOADS, EDITS
         };
     }
 }

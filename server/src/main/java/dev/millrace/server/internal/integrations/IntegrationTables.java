@@ -70,7 +70,8 @@ public final class IntegrationTables implements IntegrationStore {
                     INSERT INTO integrations (id, name, home, settings, position, processed, errors, filtered)
                     VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
                     ON CONFLICT (id) DO UPDATE
-                    SET home = ?3, settings = ?4, position = ?5, processed = ?6, errors = ?7, filtered = ?8""",
+                    SET home = ?3, settings = ?4, position = ?5, processed = ?6, errors = ?7, filtered = ?8,
+                        edits = edits + (settings <> ?4)""",
                     id,
                     define.name(),
                     define.home(),
@@ -141,6 +142,12 @@ public final class IntegrationTables implements IntegrationStore {
                                 row.getLong("processed"),
                                 row.getLong("errors"),
                                 row.getLong("filtered"))));
+    }
+
+    /** How often its stored settings have changed, counting changes of only a secret. */
+    long edits(String id) {
+        return store.first("SELECT edits FROM integrations WHERE id = ?", row -> row.getLong(1), id)
+                .orElse(0L);
     }
 
     /** Newest first. */

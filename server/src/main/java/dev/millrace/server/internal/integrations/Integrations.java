@@ -21,6 +21,7 @@ import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -100,60 +101,37 @@ public final class Integrations implements AutoCloseable {
     }
 
     /**
-     * Lets the integrations that {@link #redeclare} will change land what is in the log now, under their present settings.
-     * Throws if one cannot, and the change would lose some of that, or if rows would be written twice. It changes nothing.
+     * Does what a start does with the declared integrations, and leaves unchanged ones at work. Those that change first
+     * land what is in the log now. If one cannot, and rows would be lost or doubled, it throws and nothing has changed.
+     *
+     * @param accepted runs once the integrations can no longer be refused, and before any has changed
+     * @return what befell each
      */
-    public synchronized void awaitBacklogs(List<Definition> declared) {
-        long end = context.log().end();
-        List<Redeclaration> changes = changes(declared);
-        awaitWhile(() -> changes.stream()
-                .map(Redeclaration::integration)
-                .anyMatch(integration -> integration.isCatchingUp() && integration.isBehind(end)));
-        List<Definition> added = additions(declared);
-        for (Redeclaration change : changes) {
-            if ((change.mayNarrow() || added.stream().anyMatch(change::isSucceededBy))
-                    && change.integration().isBehind(end)) {
-                throw new ConflictException(
-                        "Messages still wait for the integration "
-                                + change.was().name()
-                                + ", and a new name or narrower filters could pass them over, so nothing was changed. Reload once it has caught up, or without that change.");
-            }
-            for (Redeclaration other : changes) {
-                if (other.isReturn() && change.isSucceededBy(other.now())) {
-                    throw new ConflictException("The integration " + other.now().name()
-                            + " would go on from where it once stopped, and write again what "
-                            + change.was().name() + " has written since, so nothing was changed. Delete the disabled "
-                            + other.now().name() + " in the console or the API, and reload.");
-                }
-            }
-        }
-    }
-
-    /** Does what a start does with the declared integrations, and leaves unchanged ones at work. Says what befell each. */
-    public synchronized Map<String, String> redeclare(List<Definition> declared) {
+    public synchronized Map<String, String> redeclare(List<Definition> declared, Runnable accepted) {
         Map<String, String> outcome = new TreeMap<>();
         List<Redeclaration> changes = changes(declared);
-        for (Redeclaration change : changes) {
-            change.integration().edit(plan(change.now()));
-            if (change.isRemoval()) {
-                change.integration().events().add("notice", REMOVAL_NOTICE);
+        List<Definition> additions = additions(declared);
+        try (Handover handover = new Handover(changes, additions, context.log())) {
+            awaitWhile(handover::isWorthWaitingFor);
+            handover.requireSafe();
+            accepted.run();
+            for (Definition definition : additions) {
+                add(definition, handover.startOf(definition));
+                outcome.put(definition.name(), "added");
             }
-            outcome.put(change.now().name(), change.describe());
-        }
-        for (Definition definition : additions(declared)) {
-            add(
-                    definition,
-                    changes.stream()
-                            .filter(change -> change.isSucceededBy(definition))
-                            .map(Redeclaration::integration)
-                            .findFirst()
-                            .orElse(null));
-            outcome.put(definition.name(), "added");
+            for (Redeclaration change : changes) {
+                change.integration().edit(plan(change.now()));
+                if (change.isRemoval()) {
+                    change.integration().events().add("notice", REMOVAL_NOTICE);
+                }
+                outcome.put(change.now().name(), change.describe());
+            }
         }
         outcome.keySet().removeIf(name -> get(name).plan().isBuiltIn());
         return outcome;
     }
 
+    /** Those that give topics up come last, since a message at QoS 0 is logged only while some integration wants it. */
     private List<Redeclaration> changes(List<Definition> declared) {
         Map<String, Definition> named =
                 declared.stream().collect(Collectors.toMap(Definition::name, Function.identity()));
@@ -163,6 +141,7 @@ public final class Integrations implements AutoCloseable {
                     return new Redeclaration(integration, was, named.getOrDefault(was.name(), undeclared(was)));
                 })
                 .filter(Redeclaration::isChange)
+                .sorted(Comparator.comparing(Redeclaration::isRemoval).thenComparing(Redeclaration::mayNarrow))
                 .toList();
     }
 
@@ -233,15 +212,15 @@ public final class Integrations implements AutoCloseable {
             throw new ConflictException("A node has at most " + MAX_INTEGRATIONS + " integrations. Delete one first.");
         }
         planner().requireNoConflict(settings, fields);
+        planner().requireSeeking(settings, fields);
         return add(new Definition(settings, Home.API, null), null);
     }
 
-    private Integration<PlannedDefinition> add(
-            Definition definition, @Nullable Integration<PlannedDefinition> predecessor) {
+    private Integration<PlannedDefinition> add(Definition definition, @Nullable String start) {
         List<IntegrationCommand> commands = new ArrayList<>();
-        Integration<PlannedDefinition> integration = predecessor == null
+        Integration<PlannedDefinition> integration = start == null
                 ? Integration.create(plan(definition), context, commands)
-                : predecessor.successor(plan(definition), commands);
+                : Integration.createAt(start, plan(definition), context, commands);
         store.apply(commands);
         byName.put(definition.name(), integration);
         integration.start();
@@ -261,12 +240,14 @@ public final class Integrations implements AutoCloseable {
             throw fields.invalid("name", "cannot be changed");
         }
         planner().requireNoConflict(settings, fields);
+        planner().requireSeeking(settings, fields);
         integration.edit(plan(new Definition(settings, Home.API, null)));
         return integration;
     }
 
-    static String revisionOf(String id, Definition definition) {
-        return Revisions.of(id, definition.settings().toJsonWithoutSecrets());
+    /** The count of edits stands in for the secrets. */
+    String revisionOf(String id, Definition definition) {
+        return Revisions.of(id, definition.settings().toJsonWithoutSecrets(), store.edits(id));
     }
 
     synchronized void delete(String name) {

@@ -3,7 +3,9 @@ package dev.millrace.server.internal.integrations;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.Once;
 import dev.millrace.core.internal.connector.Connectors;
+import dev.millrace.core.internal.connector.Guarantee;
 import dev.millrace.core.internal.connector.RunOptions;
+import dev.millrace.core.internal.connector.SourceEndpoint;
 import dev.millrace.core.internal.connector.SourcePlan;
 import dev.millrace.core.internal.connector.SourceRequest;
 import dev.millrace.core.internal.destination.DeferredTarget;
@@ -75,9 +77,28 @@ public final class Planner {
         }
     }
 
+    /** Refuses to save an integration that insists on exactly-once, if its source answers and cannot give that. */
+    void requireSeeking(IntegrationSettings settings, Fields fields) {
+        if (!settings.enabled() || settings.readsTheLog() || !IntegrationRules.insistsOnExactlyOnce(settings)) {
+            return;
+        }
+        SourceEndpoint endpoint = source(settings, TRIAL).endpoint();
+        try {
+            endpoint.discover();
+        } catch (MillraceException unreachable) {
+            return;
+        }
+        if (endpoint.guarantee() != Guarantee.SEEKS) {
+            throw fields.invalid("delivery", SeekingEndpoint.REFUSAL);
+        }
+    }
+
     /** For an integration whose source is not the log. */
     SourcePlan source(IntegrationSettings settings, String id) {
-        return connectors.get().source(settings.from(), new SourceRequest(null, id, node.name(), true));
+        SourcePlan plan = connectors.get().source(settings.from(), new SourceRequest(null, id, node.name(), true));
+        return IntegrationRules.insistsOnExactlyOnce(settings)
+                ? new SourcePlan(new SeekingEndpoint(plan.endpoint()), plan.run(), plan.warnings(), plan.shown())
+                : plan;
     }
 
     /** What a message that arrives now would become. */

@@ -22,14 +22,24 @@ record Redeclaration(Integration<PlannedDefinition> integration, Definition was,
 
     /** Whether it goes on, but may no longer take an entry that it would have taken. */
     boolean mayNarrow() {
-        IntegrationSettings before = was.settings();
-        IntegrationSettings after = now.settings();
-        boolean takesAll = after.readsTheLog()
+        return now.isEnabled() && !takesAll(now.settings(), was.settings());
+    }
+
+    /** Whether it goes on, and may take entries that another has been writing to its table. */
+    boolean takesOverFrom(Redeclaration other) {
+        return !other.was.name().equals(was.name())
+                && now.isEnabled()
+                && !takesAll(was.settings(), now.settings())
+                && (other.isRemoval() || other.mayNarrow())
+                && other.sharesATableWith(now);
+    }
+
+    private static boolean takesAll(IntegrationSettings after, IntegrationSettings before) {
+        return after.readsTheLog()
                 && after.topics().containsAll(before.topics())
                 && before.exclude().containsAll(after.exclude())
                 && after.events().containsAll(before.events())
                 && addsNoCondition(before.toJson().path("where"), after.toJson().path("where"));
-        return now.isEnabled() && !takesAll;
     }
 
     private static boolean addsNoCondition(JsonNode before, JsonNode after) {
@@ -38,13 +48,19 @@ record Redeclaration(Integration<PlannedDefinition> integration, Definition was,
 
     /** Whether a new integration takes its place, as after a change of name, and so must begin where this one ends. */
     boolean isSucceededBy(Definition added) {
-        IntegrationSettings before = was.settings();
-        IntegrationSettings after = added.settings();
-        return isRemoval()
-                && was.isEnabled()
-                && before.readsTheLog()
-                && after.readsTheLog()
-                && after.destination().equals(before.destination());
+        return isRemoval() && sharesATableWith(added);
+    }
+
+    private boolean sharesATableWith(Definition other) {
+        return was.isEnabled()
+                && was.settings().readsTheLog()
+                && other.settings().readsTheLog()
+                && placeOf(other).equals(placeOf(was));
+    }
+
+    /** A password or a timeout may change in the same reload. */
+    private static JsonNode placeOf(Definition definition) {
+        return definition.settings().toJsonWithoutSecrets().retain("to", "table", "sql");
     }
 
     /** As a reload reports it. */

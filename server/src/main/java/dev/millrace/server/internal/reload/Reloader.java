@@ -82,11 +82,10 @@ public final class Reloader implements AutoCloseable {
         }
         List<Definition> declared = new ArrayList<>(Planner.fromFile(started.node(), now.integrations()));
         declared.addAll(History.definitions(now.history(), builtIns));
-        integrations.awaitBacklogs(declared);
-
-        logins.configure(now.broker());
-        history.configure(now.history());
-        Map<String, String> changes = integrations.redeclare(declared);
+        Map<String, String> changes = integrations.redeclare(declared, () -> {
+            logins.configure(now.broker());
+            history.configure(now.history());
+        });
 
         ReloadOutcome outcome = new ReloadOutcome(
                 values.keysChangedSince(applied)

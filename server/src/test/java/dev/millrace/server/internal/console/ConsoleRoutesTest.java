@@ -18,14 +18,20 @@ import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.net.http.WebSocket;
 import java.net.http.WebSocketHandshakeException;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.JsonNode;
 
 /** The console's routes as a program meets them, with history in PostgreSQL. */
 class ConsoleRoutesTest {
@@ -127,25 +133,70 @@ class ConsoleRoutesTest {
     }
 
     @Test
-    void anIssuedPasswordWorksOnceAndWithItsLoginsRules() {
+    void anIssuedPasswordWorksOnlyOnItsTicketsSocketAndWithItsLoginsRules() {
         api.post("/api/broker/logins", "{\"name\": \"lamp\", \"password\": \"its own\", \"profile\": \"device\"}")
                 .orFail();
-        String password = api.post("/api/broker/tickets", "{\"login\": \"lamp\"}")
-                .orFail()
-                .get("password")
-                .asString();
+        JsonNode issued =
+                api.post("/api/broker/tickets", "{\"login\": \"lamp\"}").orFail();
+        JsonNode other = api.post("/api/broker/tickets", "{}").orFail();
+        String password = issued.get("password").asString();
 
-        publish("lamp", password, "door/lock", "open");
-        publish("lamp", password, "lamp/state", "on");
+        assertThat(publish("lamp", password, "lamp/state", "on").status()).isNotZero();
+        assertThat(publishThrough(other, password, "lamp/state")).isNotZero();
+        assertThat(publishThrough(issued, password, "door/lock")).isZero();
 
-        assertThat(api.get("/api/broker/refusals")
-                        .orFail()
-                        .get("items")
-                        .valueStream()
-                        .map(refusal -> refusal.get("action").asString() + " " + refusal.get("missing_rule")))
-                .containsExactly("connect null", "publish \"door/lock\"");
+        await().atMost(ChildProcess.PATIENCE)
+                .untilAsserted(() -> assertThat(api.get("/api/broker/refusals")
+                                .orFail()
+                                .get("items")
+                                .valueStream()
+                                .map(refusal -> refusal.get("action").asString() + " " + refusal.get("missing_rule")))
+                        .contains("connect null", "publish \"door/lock\""));
         assertThat(api.post("/api/broker/tickets", "{\"login\": \"nobody\"}").status())
                 .isEqualTo(400);
+    }
+
+    /** Connects as lamp with MQTT 3.1.1, publishes at QoS 0, and returns the CONNACK's code. */
+    private static byte publishThrough(JsonNode ticket, String password, String topic) {
+        CompletableFuture<Byte> code = new CompletableFuture<>();
+        URI uri = URI.create("ws://" + url.getAuthority() + "/mqtt?ticket="
+                + ticket.get("ticket").asString());
+        String connect = "\0\4MQTT\4\u00c2\0\0\0\0\0\4lamp\0" + (char) password.length() + password;
+        String publish = "\0" + (char) topic.length() + topic;
+        HttpClient.newHttpClient()
+                .newWebSocketBuilder()
+                .subprotocols("mqtt")
+                .buildAsync(uri, new WebSocket.Listener() {
+                    @Override
+                    public CompletionStage<?> onBinary(WebSocket from, ByteBuffer connack, boolean last) {
+                        code.complete(connack.get(connack.position() + 3));
+                        return code;
+                    }
+                })
+                .join()
+                .sendBinary(
+                        StandardCharsets.ISO_8859_1.encode(
+                                "\20" + (char) connect.length() + connect + "\60" + (char) publish.length() + publish),
+                        true)
+                .join();
+        return code.orTimeout(ChildProcess.PATIENCE.toSeconds(), TimeUnit.SECONDS)
+                .join();
+    }
+
+    @Test
+    void aFormFromBeforeAChangeOfOnlyASecretIsStale() {
+        String path = "/api/integrations/secretive";
+        JsonNode before = api.post("/api/integrations", """
+                {"name": "secretive", "enabled": false, "from": "mqtt://u:old@127.0.0.1:1?topic=a",
+                 "to": "postgres://127.0.0.1:1/d", "username": "u", "password": "old", "table": "t"}""").orFail();
+
+        for (String edit : List.of("{\"password\": \"new\"}", "{\"from\": \"mqtt://u:new@127.0.0.1:1?topic=a\"}")) {
+            JsonNode after = api.put(path, edit).orFail();
+            String form = "{\"password\": \"old\", \"revision\": " + before.get("revision") + "}";
+            assertThat(api.put(path, form).status()).isEqualTo(409);
+            assertThat(api.put(path, after.toString()).orFail().get("revision")).isEqualTo(after.get("revision"));
+            before = after;
+        }
     }
 
     @Test
