@@ -20,6 +20,9 @@ final class WithheldMessages {
     private static final Logger LOG = LoggerFactory.getLogger(WithheldMessages.class);
     private static final long INTERVAL_NANOS = Duration.ofSeconds(10).toNanos();
 
+    /** The server counts a stream every five seconds, unless it is told otherwise. */
+    private static final Duration COUNT_RENEWAL = Duration.ofSeconds(6);
+
     /** Each segment file but the first begins with a record of positions, in any stream that AMQP publishes to. */
     private static final int OFFSETS_OF_A_NEW_SEGMENT = 1;
 
@@ -40,13 +43,14 @@ final class WithheldMessages {
 
     /** The stream's first delivery has this offset, which may also be because older ones have expired. */
     void checkBefore(long first) throws IOException, InterruptedException {
-        // The server renews its count only every few seconds, so one from before an expiry gets a second try.
+        // Messages may expire while the count is awaited, so there is a second try.
         if (!endpoint.allowsGaps() && first > OFFSETS_OF_A_NEW_SEGMENT && !addsUp(first) && !addsUp(first)) {
             throw pause("counts more messages than it delivers from offset " + first + " on");
         }
     }
 
     private boolean addsUp(long first) throws IOException, InterruptedException {
+        Thread.sleep(COUNT_RENEWAL.toMillis());
         return deliversUpTo(first + count() - 1 - OFFSETS_OF_A_NEW_SEGMENT);
     }
 

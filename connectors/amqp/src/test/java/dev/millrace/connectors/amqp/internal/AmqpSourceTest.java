@@ -304,7 +304,10 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         MemoryTable table = SourceRun.drain(feed, new MemoryTable(), 1);
         await().atMost(ChildProcess.PATIENCE).until(() -> {
             feed.publish(List.of("x".repeat(11_000)));
-            return SourceRun.drain(feed, new MemoryTable(), 1).texts().get(0).startsWith("x");
+            return SourceRun.drain(feed.with("allow_gaps=true"), new MemoryTable(), 1)
+                    .texts()
+                    .get(0)
+                    .startsWith("x");
         });
 
         assertThatThrownBy(() -> SourceRun.drain(feed, table, 1))
