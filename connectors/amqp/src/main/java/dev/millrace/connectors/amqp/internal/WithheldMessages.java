@@ -14,14 +14,11 @@ import org.slf4j.LoggerFactory;
 /**
  * Pauses for the messages that a stream keeps from readers over AMQP, which are those in compressed batches. RabbitMQ
  * passes over them without a word, just as it does over its records of readers' and publishers' positions. So the only
- * signs are offsets that do not come, and a count that is higher than they allow.
+ * signs are offsets that do not come, and a stream that is not empty but has no last message.
  */
 final class WithheldMessages {
     private static final Logger LOG = LoggerFactory.getLogger(WithheldMessages.class);
     private static final long INTERVAL_NANOS = Duration.ofSeconds(10).toNanos();
-
-    /** The server counts a stream every five seconds, unless it is told otherwise. */
-    private static final Duration COUNT_RENEWAL = Duration.ofSeconds(6);
 
     /** Each segment file but the first begins with a record of positions, in any stream that AMQP publishes to. */
     private static final int OFFSETS_OF_A_NEW_SEGMENT = 1;
@@ -41,17 +38,15 @@ final class WithheldMessages {
         checkedCount = count();
     }
 
-    /** The stream's first delivery has this offset, which may also be because older ones have expired. */
-    void checkBefore(long first) throws IOException, InterruptedException {
-        // Messages may expire while the count is awaited, so there is a second try.
-        if (!endpoint.allowsGaps() && first > OFFSETS_OF_A_NEW_SEGMENT && !addsUp(first) && !addsUp(first)) {
-            throw pause("counts more messages than it delivers from offset " + first + " on");
+    /** AMQP does not say where a stream begins, and its count is too rough to tell, so expiry looks just the same. */
+    void checkBefore(long first) {
+        if (!endpoint.allowsGaps() && first > 0) {
+            LOG.warn(
+                    "The stream {} delivers nothing before offset {}. Earlier messages have expired, unless a publisher"
+                            + " compressed its batches",
+                    endpoint.queue(),
+                    first);
         }
-    }
-
-    private boolean addsUp(long first) throws IOException, InterruptedException {
-        Thread.sleep(COUNT_RENEWAL.toMillis());
-        return deliversUpTo(first + count() - 1 - OFFSETS_OF_A_NEW_SEGMENT);
     }
 
     /** One delivery has followed the other, and the stream still holds both. */
@@ -75,7 +70,7 @@ final class WithheldMessages {
             return;
         }
         long count = count();
-        if (count > 0 && count != checkedCount && !deliversUpTo(0)) {
+        if (count > 0 && count != checkedCount && !deliversNewest()) {
             throw pause("does not deliver its newest message");
         }
         checkedCount = count;
@@ -94,17 +89,12 @@ final class WithheldMessages {
     }
 
     /** Reads from the last chunk that holds messages. */
-    private boolean deliversUpTo(long offset) throws IOException, InterruptedException {
+    private boolean deliversNewest() throws IOException, InterruptedException {
         DeliveryChannel channel = DeliveryChannel.ofStream(connection, endpoint.queue(), "last", 1);
         try {
-            while (true) {
-                List<Delivery> taken = channel.take(1, Connector.CONNECT_TIMEOUT);
-                channel.throwIfEnded();
-                if (taken.isEmpty() || StreamPlace.offsetOf(taken.get(0)) >= offset) {
-                    return !taken.isEmpty();
-                }
-                channel.acknowledgeUpTo(taken.get(0));
-            }
+            List<Delivery> taken = channel.take(1, Connector.CONNECT_TIMEOUT);
+            channel.throwIfEnded();
+            return !taken.isEmpty();
         } finally {
             channel.close();
         }

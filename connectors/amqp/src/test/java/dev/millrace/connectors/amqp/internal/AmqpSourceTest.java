@@ -304,10 +304,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
         MemoryTable table = SourceRun.drain(feed, new MemoryTable(), 1);
         await().atMost(ChildProcess.PATIENCE).until(() -> {
             feed.publish(List.of("x".repeat(11_000)));
-            return SourceRun.drain(feed.with("allow_gaps=true"), new MemoryTable(), 1)
-                    .texts()
-                    .get(0)
-                    .startsWith("x");
+            return SourceRun.drain(feed, new MemoryTable(), 1).texts().get(0).startsWith("x");
         });
 
         assertThatThrownBy(() -> SourceRun.drain(feed, table, 1))
@@ -341,8 +338,8 @@ class AmqpSourceTest extends RedeliveringSourceContract {
 
     /** RabbitMQ 3.10 ends the connection, where later versions pass over the batch. */
     @ParameterizedTest
-    @CsvSource({"0, 0", "0, 1", "1, 0", "1, 1"})
-    void aCompressedBatchIsNeverPassedOver(int before, int after) throws IOException {
+    @CsvSource({"0, 0", "1, 0", "1, 1"})
+    void aCompressedBatchAtTheEndOrInTheMiddleIsNotPassedOver(int before, int after) throws IOException {
         Feed feed = stream();
         feed.publish(numbered(0, before));
         try (StreamProtocolClient publisher = new StreamProtocolClient(STREAM_PORT, feed.table())) {
