@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.access;
 
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -15,10 +16,13 @@ public interface Access {
     @Nullable
     Grant current(String principal);
 
-    /** A login may have changed while its password was being checked. */
+    /** A login or a key may have changed while a password was being checked. */
     default Verdict confirm(Verdict verdict) {
         if (!(verdict instanceof Grant checked)) {
             return verdict;
+        }
+        if (checked.proof() instanceof JwtProof && !upholds(checked, null)) {
+            return Refusal.JWT_INVALID;
         }
         Grant now = current(checked.principal());
         return now != null && now.credential() == checked.credential()
@@ -32,11 +36,20 @@ public interface Access {
     }
 
     /** What a client showed to get in. */
-    enum Proof {
+    sealed interface Proof permits PlainProof, JwtProof {}
+
+    enum PlainProof implements Proof {
         PASSWORD,
-        CERTIFICATE,
-        JWT
+        CERTIFICATE
     }
+
+    /**
+     * As much of a JWT as it takes to tell whether it would still be accepted, without checking its signature again.
+     *
+     * @param key the thumbprint of the key that signed it
+     * @param loginClaim the claim that its name was read from
+     */
+    record JwtProof(String key, @Nullable String issuer, List<String> audience, String loginClaim) implements Proof {}
 
     sealed interface Verdict permits Grant, Refusal {}
 
@@ -62,7 +75,7 @@ public interface Access {
         static final long WITHDRAWN = -1;
 
         public Grant(String principal, @Nullable String username, long credential, Permissions permissions) {
-            this(principal, username, credential, permissions, Proof.PASSWORD, NEVER);
+            this(principal, username, credential, permissions, PlainProof.PASSWORD, NEVER);
         }
 
         public Grant by(Proof shown, long untilMillis) {

@@ -14,7 +14,7 @@ final class FilterList {
     /** Holds the client id's place. No rule, name or prefix has this character. */
     private static final String GAP = "\0";
 
-    private static final FilterList EMPTY = new FilterList(List.of(), List.of(), false, null);
+    static final FilterList EMPTY = new FilterList(List.of(), List.of(), false, null);
 
     private final List<TopicFilter> fixed;
     private final List<String> withGaps;

@@ -33,15 +33,16 @@ final class JwksServer implements AutoCloseable {
     private final URI url;
     private final ScheduledExecutorService fetcher =
             Executors.newSingleThreadScheduledExecutor(DaemonThreads.named("millrace-jwks"));
-    private volatile JwtKeys keys = JwtKeys.NONE;
+    private volatile JwtKeys keys;
     private @Nullable CompletableFuture<Boolean> wanted;
     private @Nullable CompletableFuture<Boolean> first = new CompletableFuture<>();
     private int pausesLeft;
     private boolean failing;
 
     @SuppressWarnings("FutureReturnValueIgnored") // fetch() reports its own failures.
-    JwksServer(URI url) {
+    JwksServer(URI url, JwtKeys fetchedBefore) {
         this.url = url;
+        this.keys = fetchedBefore;
         fetcher.scheduleWithFixedDelay(this::fetchIfDue, 0, PAUSE_SECONDS, SECONDS);
     }
 

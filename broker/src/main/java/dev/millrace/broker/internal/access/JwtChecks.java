@@ -7,11 +7,13 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import com.nimbusds.jwt.JWTClaimsSet;
 import com.nimbusds.jwt.SignedJWT;
 import dev.millrace.broker.internal.access.Access.Grant;
+import dev.millrace.broker.internal.access.Access.JwtProof;
 import dev.millrace.broker.internal.access.Access.Refusal;
 import dev.millrace.broker.internal.access.Access.Verdict;
 import dev.millrace.core.internal.DaemonThreads;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.tls.FollowedFile;
+import java.net.URI;
 import java.text.ParseException;
 import java.time.InstantSource;
 import java.util.Date;
@@ -50,12 +52,20 @@ final class JwtChecks implements AutoCloseable {
     private final ExecutorService threads = Executors.newFixedThreadPool(
             Math.max(1, Runtime.getRuntime().availableProcessors() / 2), DaemonThreads.named("millrace-jwt"));
 
-    /** Throws {@link InvalidInputException} if the key file cannot be used. */
-    JwtChecks(JwtSettings settings, InstantSource clock) {
+    /**
+     * Throws {@link InvalidInputException} if the key file cannot be used.
+     *
+     * @param replaced hands on the keys of the same server, which may be down just now
+     */
+    JwtChecks(JwtSettings settings, InstantSource clock, @Nullable JwtChecks replaced) {
         this.settings = settings;
         this.clock = clock;
         this.file = settings.keyFile() == null ? null : FollowedFile.follow(settings.keyFile(), JwtKeys::ofFile);
-        this.server = settings.jwksUrl() == null ? null : new JwksServer(settings.jwksUrl());
+        URI url = settings.jwksUrl();
+        this.server = url == null
+                ? null
+                : new JwksServer(
+                        url, replaced != null && url.equals(replaced.settings.jwksUrl()) ? replaced.keys.get() : JwtKeys.NONE);
         if (file != null) {
             keys = file::get;
         } else if (server != null) {
@@ -102,8 +112,9 @@ final class JwtChecks implements AutoCloseable {
             return completedFuture(Refusal.JWT_INVALID);
         }
         JwtKeys known = keys.get();
-        if (known.signed(token)) {
-            return completedFuture(checkClaims(token, named));
+        String signer = known.signerOf(token);
+        if (signer != null) {
+            return completedFuture(checkClaims(token, signer, named));
         }
         if (server == null || known.hasId(token.getHeader().getKeyID())) {
             return completedFuture(Refusal.JWT_INVALID);
@@ -115,8 +126,9 @@ final class JwtChecks implements AutoCloseable {
                 .whenComplete((fetched, failure) -> roomForKeys.release())
                 .<Verdict>thenApplyAsync(
                         fetched -> {
-                            if (keys.get().signed(token)) {
-                                return checkClaims(token, named);
+                            String newSigner = keys.get().signerOf(token);
+                            if (newSigner != null) {
+                                return checkClaims(token, newSigner, named);
                             }
                             return fetched ? Refusal.JWT_INVALID : Refusal.JWT_KEYS_UNAVAILABLE;
                         },
@@ -125,7 +137,7 @@ final class JwtChecks implements AutoCloseable {
     }
 
     @SuppressWarnings("JavaUtilDate") // Nimbus gives its times so.
-    private Verdict checkClaims(SignedJWT token, Function<String, Verdict> named) {
+    private Verdict checkClaims(SignedJWT token, String signer, Function<String, Verdict> named) {
         JWTClaimsSet claims;
         try {
             claims = token.getJWTClaimsSet();
@@ -138,14 +150,24 @@ final class JwtChecks implements AutoCloseable {
         if (expiry == null || expiry.getTime() <= now || (start != null && start.getTime() > now + EARLY_MILLIS)) {
             return Refusal.JWT_NOT_CURRENT;
         }
-        if ((settings.issuer() != null && !settings.issuer().equals(claims.getIssuer()))
-                || (settings.audience() != null && !claims.getAudience().contains(settings.audience()))) {
+        JwtProof proof = new JwtProof(signer, claims.getIssuer(), claims.getAudience(), settings.loginClaim());
+        if (!isForUs(proof)) {
             return Refusal.JWT_FOR_ANOTHER_SERVICE;
         }
         Verdict verdict = claims.getClaim(settings.loginClaim()) instanceof String name
                 ? named.apply(name)
                 : Refusal.NO_SUCH_LOGIN;
-        return verdict instanceof Grant grant ? grant.by(Access.Proof.JWT, expiry.getTime()) : verdict;
+        return verdict instanceof Grant grant ? grant.by(proof, expiry.getTime()) : verdict;
+    }
+
+    private boolean isForUs(JwtProof token) {
+        return (settings.issuer() == null || settings.issuer().equals(token.issuer()))
+                && (settings.audience() == null || token.audience().contains(settings.audience()));
+    }
+
+    /** Whether a token that was accepted earlier, perhaps under other settings, still stands. It is quick. */
+    boolean upholds(JwtProof token) {
+        return !keys.get().withdrew(token.key()) && isForUs(token) && token.loginClaim().equals(settings.loginClaim());
     }
 
     @Override

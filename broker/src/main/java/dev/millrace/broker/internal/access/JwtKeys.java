@@ -1,6 +1,7 @@
 package dev.millrace.broker.internal.access;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toUnmodifiableSet;
 
 import com.nimbusds.jose.JOSEException;
 import com.nimbusds.jose.JWSVerifier;
@@ -21,6 +22,7 @@ import java.text.ParseException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The keys that may sign a JWT. A key's own type and {@code alg} say how it is used, whatever a token claims. */
@@ -30,12 +32,14 @@ final class JwtKeys {
     private static final int MIN_RSA_BITS = 2048;
     private static final int MAX_KEYS = 100;
 
-    private record SigningKey(JWK key, JWSVerifier verifier) {}
+    private record SigningKey(JWK key, JWSVerifier verifier, String thumbprint) {}
 
     private final List<SigningKey> keys;
+    private final Set<String> thumbprints;
 
     private JwtKeys(List<SigningKey> keys) {
         this.keys = keys;
+        this.thumbprints = keys.stream().map(SigningKey::thumbprint).collect(toUnmodifiableSet());
     }
 
     static JwtKeys ofSecret(String secret) {
@@ -72,7 +76,7 @@ final class JwtKeys {
         for (JWK key : found) {
             JWSVerifier verifier = KeyUse.ENCRYPTION.equals(key.getKeyUse()) ? null : verifierOf(key);
             if (verifier != null) {
-                keys.add(new SigningKey(key, verifier));
+                keys.add(new SigningKey(key, verifier, thumbprintOf(key)));
             }
         }
         if (keys.isEmpty()) {
@@ -97,13 +101,33 @@ final class JwtKeys {
         }
     }
 
+    /** The same for a key whatever its id, and whether it comes as PEM or in a JWKS. */
+    private static String thumbprintOf(JWK key) {
+        try {
+            return key.computeThumbprint().toString();
+        } catch (JOSEException e) {
+            throw new IllegalStateException("Every Java runtime has SHA-256.", e);
+        }
+    }
+
+    /** Nothing counts as withdrawn before a server has first answered. */
+    boolean withdrew(String thumbprint) {
+        return !keys.isEmpty() && !thumbprints.contains(thumbprint);
+    }
+
     boolean hasId(@Nullable String keyId) {
         return keyId != null
                 && keys.stream().anyMatch(key -> keyId.equals(key.key().getKeyID()));
     }
 
-    boolean signed(SignedJWT token) {
-        return keys.stream().anyMatch(key -> signed(token, key.key(), key.verifier()));
+    /** The thumbprint of the key that signed the token, or null if none of these did. */
+    @Nullable
+    String signerOf(SignedJWT token) {
+        return keys.stream()
+                .filter(key -> signed(token, key.key(), key.verifier()))
+                .map(SigningKey::thumbprint)
+                .findFirst()
+                .orElse(null);
     }
 
     private static boolean signed(SignedJWT token, JWK key, JWSVerifier verifier) {

@@ -53,7 +53,7 @@ public final class Logins implements Access, AutoCloseable {
     public static void checkKeys(AccessSettings settings) {
         JwtSettings jwt = settings.jwt();
         if (jwt != null && jwt.jwksUrl() == null) {
-            new JwtChecks(jwt, InstantSource.system()).close();
+            new JwtChecks(jwt, InstantSource.system(), null).close();
         }
     }
 
@@ -72,7 +72,7 @@ public final class Logins implements Access, AutoCloseable {
         JwtSettings wanted = settings.jwt();
         JwtChecks before = ways.jwt();
         boolean kept = before != null && before.settings().equals(wanted);
-        ways = new Ways(settings, users, kept ? before : wanted == null ? null : new JwtChecks(wanted, clock));
+        ways = new Ways(settings, users, kept ? before : wanted == null ? null : new JwtChecks(wanted, clock, before));
         if (before != null && !kept) {
             before.close();
         }
@@ -159,7 +159,7 @@ public final class Logins implements Access, AutoCloseable {
     private Verdict certified(ClientCertificate certificate, String username) {
         String name = certificate.soleCommonName();
         Verdict verdict = name == null ? Refusal.NO_SUCH_LOGIN : vouchedFor(name, username, false);
-        return verdict instanceof Grant grant ? grant.by(Proof.CERTIFICATE, Grant.NEVER) : verdict;
+        return verdict instanceof Grant grant ? grant.by(PlainProof.CERTIFICATE, Grant.NEVER) : verdict;
     }
 
     @Override
@@ -169,7 +169,11 @@ public final class Logins implements Access, AutoCloseable {
             return certified(certificate, "") instanceof Grant own
                     && own.principal().equals(admitted.principal());
         }
-        return admitted.proof() == Proof.PASSWORD || (admitted.proof() == Proof.JWT && settings.jwt() != null);
+        if (admitted.proof() instanceof JwtProof token) {
+            JwtChecks jwt = ways.jwt();
+            return jwt != null && jwt.upholds(token);
+        }
+        return admitted.proof() == PlainProof.PASSWORD;
     }
 
     /** For a client that shows no certificate. The future may complete on any thread, and may be cancelled. */

@@ -36,7 +36,7 @@ public final class TopicRules implements Permissions {
                     denials.forClient(id),
                     grants.forClient(id),
                     fallbackDenials.forClient(id),
-                    fallbackGrants.forClient(id));
+                    hasWildcard(id) ? FilterList.EMPTY : fallbackGrants.forClient(id));
         }
 
         @Override
@@ -94,9 +94,14 @@ public final class TopicRules implements Permissions {
 
     @Override
     public Permissions forClient(String clientId) {
-        return publish.usesClientId() || subscribe.usesClientId()
+        return publish.usesClientId() || subscribe.usesClientId() || hasWildcard(clientId)
                 ? new TopicRules(publish.forClient(clientId), subscribe.forClient(clientId), filters)
                 : this;
+    }
+
+    /** The fallback holds the patterns of an import, and Mosquitto withholds all of those from such an id. */
+    private static boolean hasWildcard(String clientId) {
+        return clientId.contains(TopicFilter.ONE_LEVEL) || clientId.contains(TopicFilter.ANY_LEVELS);
     }
 
     @Override

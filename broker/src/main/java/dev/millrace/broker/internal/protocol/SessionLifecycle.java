@@ -96,6 +96,9 @@ final class SessionLifecycle {
         } else if (client.admitted().expiresAt() != Grant.NEVER
                 && client.admitted().expiresAt() <= clock.millis()) {
             client.connection().close(Reason.NOT_AUTHORIZED, "its JWT has expired");
+        } else if (client.admitted().proof() instanceof Access.JwtProof
+                && !access.upholds(client.admitted(), certificate)) {
+            client.connection().close(Reason.NOT_AUTHORIZED, "the key that signed its JWT has been withdrawn");
         } else {
             return false;
         }

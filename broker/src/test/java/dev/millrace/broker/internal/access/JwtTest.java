@@ -126,7 +126,28 @@ class JwtTest {
                 .containsExactly(true, false);
         assertThat(plug.expiresAt()).isEqualTo((NOW + 60) * 1000);
         assertThat(verdict(token("sub", "lamp")))
-                .isEqualTo(logins.grantOf("lamp").by(Access.Proof.JWT, plug.expiresAt()));
+                .isEqualTo(logins.grantOf("lamp").by(plug.proof(), plug.expiresAt()));
+    }
+
+    @Test
+    void aTokenStandsOnlyWhileItsKeyIssuerAudienceAndClaimAreOurs() throws Exception {
+        trust(pem());
+        Grant plug = (Grant) verdict(token());
+        Path same = Files.writeString(directory.resolve("same"), RSA.toPublicJWK().toJSONString());
+        Profile device = Profile.named("device");
+
+        logins.configure(settings(new JwtSettings(same, null, null, null, "web", "sub", device)));
+        assertThat(logins.upholds(plug, null)).isTrue();
+
+        for (JwtSettings other : List.of(
+                new JwtSettings(null, null, "s".repeat(32), "plant", "mqtt", "sub", device),
+                new JwtSettings(same, null, null, "office", "mqtt", "sub", device),
+                new JwtSettings(same, null, null, "plant", "mail", "sub", device),
+                new JwtSettings(same, null, null, "plant", "mqtt", "name", device))) {
+            logins.configure(settings(other));
+            assertThat(logins.upholds(plug, null)).isFalse();
+            assertThat(logins.confirm(plug)).isEqualTo(JWT_INVALID);
+        }
     }
 
     @Test
@@ -219,7 +240,7 @@ class JwtTest {
                     URI.create(
                             "http://" + Ports.HOST + ":" + server.getAddress().getPort()),
                     Profile.named("device"));
-            assertThat(verdict(sign(first))).isInstanceOf(Grant.class);
+            Grant underFirst = (Grant) verdict(sign(first));
 
             CompletableFuture<Verdict> early = ask("", sign(second));
             assertThat(verdict(sign(first))).isInstanceOf(Grant.class);
@@ -227,11 +248,18 @@ class JwtTest {
             assertThat(early.join()).isEqualTo(JWT_KEYS_UNAVAILABLE);
             assertThat(verdict(sign(first))).isInstanceOf(Grant.class);
 
+            assertThat(logins.upholds(underFirst, null)).isTrue();
+
             answers.add(List.of(second.toPublicJWK(), published));
-            assertThat(verdict(sign(second))).isInstanceOf(Grant.class);
+            Grant underSecond = (Grant) verdict(sign(second));
+            assertThat(logins.upholds(underFirst, null)).isFalse();
             assertThat(verdict(sign(
                             new JWSHeader.Builder(JWSAlgorithm.HS256).keyID("2"), new MACSigner(published), claims())))
                     .isEqualTo(JWT_INVALID);
+
+            trust(null, logins.settings().jwt().jwksUrl(), Profile.named("full"));
+            assertThat(logins.upholds(underSecond, null)).isTrue();
+            assertThat(ask("", sign(second)).join()).as("after a reload, while the server hangs").isInstanceOf(Grant.class);
         } finally {
             answers.add(List.of());
             server.stop(0);

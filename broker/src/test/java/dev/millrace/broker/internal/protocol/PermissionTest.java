@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.internal.access.Access;
 import dev.millrace.broker.internal.access.Access.Grant;
+import dev.millrace.broker.internal.access.ClientCertificate;
 import dev.millrace.broker.internal.access.Access.Verdict;
 import dev.millrace.broker.internal.access.ConnectRequest;
 import dev.millrace.broker.internal.access.RuleLists;
@@ -304,11 +305,25 @@ class PermissionTest {
 
     @Test
     void aClientIsDisconnectedWhenItsGrantExpires() {
-        logins.grants.compute("plug", (name, grant) -> grant.by(Access.Proof.JWT, broker.clock.millis() + 10_000));
+        logins.grants.compute("plug", (name, grant) -> grant.by(new Access.JwtProof("key", null, List.of(), "sub"), broker.clock.millis() + 10_000));
         SimulatedClient plug = broker.connect(plug());
 
         broker.pass(Duration.ofSeconds(9));
         assertThat(plug.isClosed()).isFalse();
+        broker.pass(Duration.ofSeconds(1));
+        assertThat(plug.disconnectCode()).isEqualTo(NOT_AUTHORIZED);
+    }
+
+    @Test
+    void aClientIsDisconnectedWhenItsKeyIsWithdrawnThoughNobodyTellsTheBroker() {
+        logins.grants.compute(
+                "plug", (name, grant) -> grant.by(new Access.JwtProof("key", null, List.of(), "sub"), Grant.NEVER - 1));
+        SimulatedClient plug = broker.connect(plug());
+        broker.pass(Duration.ofSeconds(1));
+        assertThat(plug.isClosed()).isFalse();
+
+        logins.upheld = false;
+
         broker.pass(Duration.ofSeconds(1));
         assertThat(plug.disconnectCode()).isEqualTo(NOT_AUTHORIZED);
     }
@@ -355,6 +370,7 @@ class PermissionTest {
     private static final class EditableLogins implements Access {
         private final Users anonymous = new Users("", true);
         private final Map<String, Grant> grants = new HashMap<>();
+        private boolean upheld = true;
 
         void put(String name, long credential, List<String> rules) {
             grants.put(name, new Grant(name, name, credential, new Rules(rules, rules).expand(name, "homeassistant")));
@@ -366,6 +382,11 @@ class PermissionTest {
             return grants.containsKey(username)
                     ? CompletableFuture.completedFuture(grants.get(username))
                     : anonymous.authenticate(request);
+        }
+
+        @Override
+        public boolean upholds(Grant admitted, ClientCertificate certificate) {
+            return upheld;
         }
 
         @Override

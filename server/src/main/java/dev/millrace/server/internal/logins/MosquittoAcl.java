@@ -1,6 +1,7 @@
 package dev.millrace.server.internal.logins;
 
 import static dev.millrace.core.internal.Printable.quote;
+import static java.util.stream.Collectors.partitioningBy;
 
 import dev.millrace.broker.internal.access.RuleLists;
 import dev.millrace.broker.internal.access.Rules;
@@ -15,7 +16,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -93,7 +93,10 @@ final class MosquittoAcl {
                 patterns.stream().filter(line -> !line.needsName()).toList());
     }
 
-    /** One set of lists is easier to read, and means the same unless a pattern denies what the user is granted. */
+    /**
+     * What patterns grant goes into the fallback, which a client id with a wildcard does not get. Their denials join the
+     * login's own, where they outlast an edit of its grants, unless one of them denies what the user is granted.
+     */
     private Rules rules(String user, List<AclLine> own, List<AclLine> shared) {
         rulesInAll += own.size() + shared.size();
         if (rulesInAll > MAX_RULES_IN_ALL) {
@@ -104,10 +107,11 @@ final class MosquittoAcl {
                         .filter(AclLine::denies)
                         .anyMatch(
                                 denial -> own.stream().anyMatch(line -> !line.denies() && denial.overlaps(line, user)));
-        return ranked
-                ? new Rules(lists(user, own), lists(user, shared), true)
-                : new Rules(
-                        lists(user, Stream.concat(own.stream(), shared.stream()).toList()), RuleLists.NONE, true);
+        Map<Boolean, List<AclLine>> inFallback =
+                shared.stream().collect(partitioningBy(line -> ranked || (!patterns.isEmpty() && !line.denies())));
+        List<AclLine> first = new ArrayList<>(own);
+        first.addAll(inFallback.getOrDefault(false, List.of()));
+        return new Rules(lists(user, first), lists(user, inFallback.getOrDefault(true, List.of())), true);
     }
 
     private static RuleLists lists(String user, List<AclLine> lines) {

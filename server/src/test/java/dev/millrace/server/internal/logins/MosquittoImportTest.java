@@ -25,7 +25,11 @@ class MosquittoImportTest {
     }
 
     private static Rules filtering(List<String> publish, List<String> subscribe) {
-        return new Rules(new Rules(publish, subscribe).own(), RuleLists.NONE, true);
+        return new Rules(granting(publish, subscribe), RuleLists.NONE, true);
+    }
+
+    private static RuleLists granting(List<String> publish, List<String> subscribe) {
+        return new Rules(publish, subscribe).own();
     }
 
     private static List<Rules> rules(Reading reading) {
@@ -48,10 +52,14 @@ class MosquittoImportTest {
 
         assertThat(rules(reading))
                 .containsExactly(
-                        filtering(
-                                List.of("a/with space", "a/both", "read", "own/attic/#"),
-                                List.of("a/read", "a/both", "read", "own/attic/#")),
-                        filtering(List.of("own/boiler/#"), List.of("$SYS/#", "own/boiler/#")));
+                        new Rules(
+                                granting(List.of("a/with space", "a/both", "read"), List.of("a/read", "a/both", "read")),
+                                granting(List.of("own/attic/#"), List.of("own/attic/#")),
+                                true),
+                        new Rules(
+                                granting(List.of(), List.of("$SYS/#")),
+                                granting(List.of("own/boiler/#"), List.of("own/boiler/#")),
+                                true));
         assertThat(reading.result().notes()).isEmpty();
     }
 
@@ -90,14 +98,15 @@ class MosquittoImportTest {
                         List.of(
                                 "plant/#",
                                 "literal/%%u",
-                                "$SYS/broker/connection/+/state",
-                                "clients/%c/#",
-                                "home/dev-attic/#",
-                                "%%p/#"),
+                                "$SYS/broker/connection/+/state"),
                         List.of("plant/#"),
                         List.of("plant/boiler/set"),
                         List.of("plant/boiler/set")));
-        assertThat(rules(reading).get(2)).isEqualTo(filtering(List.of("clients/%c/#", "%%p/#"), List.of("public/#")));
+        assertThat(rules(reading).get(0).fallback())
+                .isEqualTo(granting(List.of("clients/%c/#", "home/dev-attic/#", "%%p/#"), List.of()));
+        assertThat(rules(reading).get(2))
+                .isEqualTo(new Rules(
+                        granting(List.of(), List.of("public/#")), granting(List.of("clients/%c/#", "%%p/#"), List.of()), true));
         assertThat(reading.result().notes())
                 .zipSatisfy(
                         List.of("line 10: left out", "line 11: left out with its topics", "broker.anonymous_login"),
@@ -113,7 +122,21 @@ class MosquittoImportTest {
         assertThat(List.of("keys/attic", "other")).allMatch(attic::mayReceive);
         assertThat(attic.mayReceive("keys/boiler") || attic.mayPublish("keys/attic"))
                 .isFalse();
-        assertThat(rules.get(1).fallback()).as("for a user with no such grant").isEqualTo(RuleLists.NONE);
+        assertThat(rules.get(1).own().denySubscribe()).as("for a user with no such grant").containsExactly("keys/#");
+    }
+
+    @Test
+    void aClientIdWithAWildcardKeepsItsUsersLinesAndGetsNoPattern() {
+        TopicRules attic = rules(read(PASSWORDS, "pattern news\npattern dev/%u\nuser attic\ntopic own", null))
+                .get(0)
+                .expand("attic", "homeassistant");
+        List<String> topics = List.of("own", "news", "dev/attic");
+
+        assertThat(topics).allMatch(attic.forClient("a/b")::mayReceive);
+        for (String id : List.of("a+b", "#")) {
+            assertThat(topics).filteredOn(attic.forClient(id)::mayReceive).containsExactly("own");
+            assertThat(topics).filteredOn(attic.forClient(id)::mayPublish).containsExactly("own");
+        }
     }
 
     @Test

@@ -29,7 +29,7 @@ class SameAsMosquittoTest {
     private static final String PASSWORD = "secret".repeat(13);
 
     private static final List<String> USERS = List.of("ann", "bob", "c%c");
-    private static final List<String> IDS = List.of("a", "b", "ann", "k", "%u");
+    private static final List<String> IDS = List.of("a", "b", "ann", "k", "%u", "a+", "#");
     private static final List<String> LEVELS =
             List.of("a", "a", "b", "ann", "bob", "c%c", "k", "%u", "x-ann", "x-k", "");
     private static final List<String> RULE_LEVELS =
@@ -158,7 +158,7 @@ class SameAsMosquittoTest {
                     return new Actor(
                             id,
                             random.nextInt(4) == 0 ? null : pick(random, USERS),
-                            !away && random.nextInt(4) == 0 ? "$share/" + id + "/" + filter : filter,
+                            !away && random.nextInt(4) == 0 ? "$share/" + IDS.indexOf(id) + "/" + filter : filter,
                             pick(random, topics),
                             away);
                 })
