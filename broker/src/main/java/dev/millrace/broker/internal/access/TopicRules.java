@@ -41,10 +41,10 @@ public final class TopicRules implements Permissions {
 
         @Override
         public String toString() {
-            String own = describe(grants, denials);
-            return fallbackGrants.texts().isEmpty()
-                    ? own
-                    : own + ", and otherwise " + describe(fallbackGrants, fallbackDenials);
+            List<String> more = fallbackGrants.texts();
+            return more.isEmpty() || fallbackDenials.texts().isEmpty()
+                    ? describe(Stream.concat(grants.texts().stream(), more.stream()).toList(), denials)
+                    : describe(grants.texts(), denials) + ", and otherwise " + describe(more, fallbackDenials);
         }
     }
 
@@ -164,9 +164,9 @@ public final class TopicRules implements Permissions {
         return "publish " + publish + "; subscribe " + subscribe;
     }
 
-    private static String describe(FilterList grants, FilterList denials) {
+    private static String describe(List<String> grants, FilterList denials) {
         List<String> denied = denials.texts();
-        return describe(grants.texts()) + (denied.isEmpty() ? "" : " but not " + describe(denied));
+        return describe(grants) + (denied.isEmpty() ? "" : " but not " + describe(denied));
     }
 
     private static String describe(List<String> rules) {

@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -123,14 +124,19 @@ public final class LoginCommand {
 
     private static String publishing(LoginView login) {
         RuleLists more = Objects.requireNonNullElse(login.fallback(), RuleLists.NONE);
-        return show(login.expanded().publish(), login.expanded().denyPublish())
-                + (more.publish().isEmpty() ? "" : "; otherwise " + show(more.publish(), more.denyPublish()));
+        return show(login.expanded().publish(), login.expanded().denyPublish(), more.publish(), more.denyPublish());
     }
 
     private static String subscribing(LoginView login) {
         RuleLists more = Objects.requireNonNullElse(login.fallback(), RuleLists.NONE);
-        return show(login.expanded().subscribe(), login.expanded().denySubscribe())
-                + (more.subscribe().isEmpty() ? "" : "; otherwise " + show(more.subscribe(), more.denySubscribe()));
+        return show(login.expanded().subscribe(), login.expanded().denySubscribe(), more.subscribe(), more.denySubscribe());
+    }
+
+    /** A fallback that denies nothing only adds to the grants, and reads better among them. */
+    private static String show(List<String> grants, List<String> denials, List<String> more, List<String> moreDenials) {
+        return more.isEmpty() || moreDenials.isEmpty()
+                ? show(Stream.concat(grants.stream(), more.stream()).toList(), denials)
+                : show(grants, denials) + "; otherwise " + show(more, moreDenials);
     }
 
     private static String show(List<String> grants, List<String> denials) {

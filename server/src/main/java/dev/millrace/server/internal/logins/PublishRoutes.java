@@ -35,6 +35,8 @@ import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -48,6 +50,9 @@ import tools.jackson.databind.node.ObjectNode;
  */
 public final class PublishRoutes implements Routes {
     private static final String BASIC = "Basic ";
+
+    /** Only a JWT, so that a token of the API which is sent here by mistake is told what is wanted. */
+    private static final Pattern BEARER = Pattern.compile("(?i)Bearer ++([\\w-]++\\.[\\w-]++\\.[\\w-]*+)");
 
     private final boolean enabled;
     private final Logins logins;
@@ -136,6 +141,10 @@ public final class PublishRoutes implements Routes {
     /** Anonymous access does not reach this far: any web page could use it. */
     private static Credentials credentials(Context request) {
         String header = Objects.requireNonNullElse(request.header("Authorization"), "");
+        Matcher bearer = BEARER.matcher(header);
+        if (bearer.matches()) {
+            return new Credentials("", bearer.group(1).getBytes(UTF_8));
+        }
         try {
             byte[] pair = header.regionMatches(true, 0, BASIC, 0, BASIC.length())
                     ? Base64.getDecoder()
@@ -149,7 +158,7 @@ public final class PublishRoutes implements Routes {
         } catch (IllegalArgumentException e) {
             // It is not Base64, and is answered as if it were missing.
         }
-        throw unauthorized(request, "Send a login's name and password, by Basic authentication.");
+        throw unauthorized(request, "Send a login's name and password, by Basic authentication, or a JWT as a Bearer token.");
     }
 
     private static UnauthorizedResponse unauthorized(Context request, String detail) {

@@ -2,7 +2,7 @@ paths:
   /publish/{topic}:
     post:
       summary: Publish the body at QoS 1, under a login's rules. It needs the setting http.publish.
-      security: [{login: []}]
+      security: [{login: []}, {jwt: []}]
       parameters:
         - {name: topic, in: path, required: true, description: The rest of the path with its slashes, schema: {type: string}}
         - {name: retain, in: query, schema: {type: boolean, default: false}}
@@ -19,3 +19,4 @@ paths:
 components:
   securitySchemes:
     login: {type: http, scheme: basic, description: A login's name and its password or JWT}
+    jwt: {type: http, scheme: bearer, bearerFormat: JWT, description: A JWT that broker.jwt accepts}

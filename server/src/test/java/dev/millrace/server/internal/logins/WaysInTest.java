@@ -223,6 +223,17 @@ class WaysInTest {
     }
 
     @Test
+    void aNewSecretDisconnectsThoseWhomTheOldOneLetIn() {
+        try (LoginClient crane = LoginClient.in(node.port("mqtt"), hello("", "crane", jwt("crane", 600)))) {
+            node.reload("MILLRACE_BROKER_JWT_SECRET", SECRET + "2");
+
+            crane.awaitClosed();
+        } finally {
+            node.reload("MILLRACE_BROKER_JWT_SECRET", SECRET);
+        }
+    }
+
+    @Test
     void aPostIsAMessageUnderItsLoginsRules() {
         String password = add("küche");
         String own = "k%C3%BCche/";
@@ -233,6 +244,9 @@ class WaysInTest {
                     .map(path -> status(post(path, "küche", password)))
                     .containsOnly(204);
             assertThat(status(post(own + "jwt", "", jwt("küche", 600)))).isEqualTo(204);
+            assertThat(List.of(jwt("küche", 600), jwt("küche", -1), jwt("cellar", 600), password))
+                    .map(token -> status(post(own + "bearer", "", "").setHeader("Authorization", "Bearer " + token)))
+                    .containsExactly(204, 401, 403, 401);
 
             assertThat(watcher.messages())
                     .containsExactly(
@@ -241,7 +255,8 @@ class WaysInTest {
                             "küche//b c 21.5",
                             "küche/100% 21.5",
                             "küche/kept 21.5",
-                            "küche/jwt 21.5");
+                            "küche/jwt 21.5",
+"küche/bearer 21.5");
             watcher.subscribe("küche/+");
             assertThat(watcher.messages()).containsExactly("küche/kept 21.5");
         }
