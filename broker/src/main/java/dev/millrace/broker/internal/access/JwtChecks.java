@@ -65,7 +65,10 @@ final class JwtChecks implements AutoCloseable {
         this.server = url == null
                 ? null
                 : new JwksServer(
-                        url, replaced != null && url.equals(replaced.settings.jwksUrl()) ? replaced.keys.get() : JwtKeys.NONE);
+                        url,
+                        replaced != null && url.equals(replaced.settings.jwksUrl())
+                                ? replaced.keys.get()
+                                : JwtKeys.NONE);
         if (file != null) {
             keys = file::get;
         } else if (server != null) {
@@ -167,7 +170,9 @@ final class JwtChecks implements AutoCloseable {
 
     /** Whether a token that was accepted earlier, perhaps under other settings, still stands. It is quick. */
     boolean upholds(JwtProof token) {
-        return !keys.get().withdrew(token.key()) && isForUs(token) && token.loginClaim().equals(settings.loginClaim());
+        return !keys.get().withdrew(token.key())
+                && isForUs(token)
+                && token.loginClaim().equals(settings.loginClaim());
     }
 
     @Override

@@ -17,6 +17,7 @@ public final class TopicRules implements Permissions {
     private final Direction publish;
     private final Direction subscribe;
     private final boolean filters;
+    private final boolean fallbackWithheld;
     private final int deepestSubscribeRule;
 
     /** The lists for publishing, or for receiving, in the order in which they are asked. */
@@ -43,7 +44,10 @@ public final class TopicRules implements Permissions {
         public String toString() {
             List<String> more = fallbackGrants.texts();
             return more.isEmpty() || fallbackDenials.texts().isEmpty()
-                    ? describe(Stream.concat(grants.texts().stream(), more.stream()).toList(), denials)
+                    ? describe(
+                            Stream.concat(grants.texts().stream(), more.stream())
+                                    .toList(),
+                            denials)
                     : describe(grants.texts(), denials) + ", and otherwise " + describe(more, fallbackDenials);
         }
     }
@@ -60,10 +64,12 @@ public final class TopicRules implements Permissions {
                         FilterList.of(rules.own().subscribe(), name, prefix, false),
                         FilterList.of(rules.fallback().denySubscribe(), name, prefix, true),
                         FilterList.of(rules.fallback().subscribe(), name, prefix, false)),
-                rules.filterSubscriptions());
+                rules.filterSubscriptions(),
+                false);
     }
 
-    private TopicRules(Direction publish, Direction subscribe, boolean filters) {
+    private TopicRules(Direction publish, Direction subscribe, boolean filters, boolean fallbackWithheld) {
+        this.fallbackWithheld = fallbackWithheld;
         this.publish = publish;
         this.subscribe = subscribe;
         this.filters = filters;
@@ -94,8 +100,11 @@ public final class TopicRules implements Permissions {
 
     @Override
     public Permissions forClient(String clientId) {
-        return publish.usesClientId() || subscribe.usesClientId() || hasWildcard(clientId)
-                ? new TopicRules(publish.forClient(clientId), subscribe.forClient(clientId), filters)
+        boolean withheld = hasWildcard(clientId)
+                && Stream.of(publish, subscribe)
+                        .anyMatch(lists -> !lists.fallbackGrants().texts().isEmpty());
+        return publish.usesClientId() || subscribe.usesClientId() || withheld
+                ? new TopicRules(publish.forClient(clientId), subscribe.forClient(clientId), filters, withheld)
                 : this;
     }
 
@@ -161,7 +170,8 @@ public final class TopicRules implements Permissions {
 
     @Override
     public String toString() {
-        return "publish " + publish + "; subscribe " + subscribe;
+        return "publish " + publish + "; subscribe " + subscribe
+                + (fallbackWithheld ? "; no fallback, since its client id holds + or #" : "");
     }
 
     private static String describe(List<String> grants, FilterList denials) {

@@ -133,7 +133,8 @@ class JwtTest {
     void aTokenStandsOnlyWhileItsKeyIssuerAudienceAndClaimAreOurs() throws Exception {
         trust(pem());
         Grant plug = (Grant) verdict(token());
-        Path same = Files.writeString(directory.resolve("same"), RSA.toPublicJWK().toJSONString());
+        Path same =
+                Files.writeString(directory.resolve("same"), RSA.toPublicJWK().toJSONString());
         Profile device = Profile.named("device");
 
         logins.configure(settings(new JwtSettings(same, null, null, null, "web", "sub", device)));
@@ -259,7 +260,9 @@ class JwtTest {
 
             trust(null, logins.settings().jwt().jwksUrl(), Profile.named("full"));
             assertThat(logins.upholds(underSecond, null)).isTrue();
-            assertThat(ask("", sign(second)).join()).as("after a reload, while the server hangs").isInstanceOf(Grant.class);
+            assertThat(ask("", sign(second)).join())
+                    .as("after a reload, while the server hangs")
+                    .isInstanceOf(Grant.class);
         } finally {
             answers.add(List.of());
             server.stop(0);

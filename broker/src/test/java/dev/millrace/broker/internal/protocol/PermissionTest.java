@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.internal.access.Access;
 import dev.millrace.broker.internal.access.Access.Grant;
-import dev.millrace.broker.internal.access.ClientCertificate;
 import dev.millrace.broker.internal.access.Access.Verdict;
+import dev.millrace.broker.internal.access.ClientCertificate;
 import dev.millrace.broker.internal.access.ConnectRequest;
 import dev.millrace.broker.internal.access.RuleLists;
 import dev.millrace.broker.internal.access.Rules;
@@ -305,7 +305,10 @@ class PermissionTest {
 
     @Test
     void aClientIsDisconnectedWhenItsGrantExpires() {
-        logins.grants.compute("plug", (name, grant) -> grant.by(new Access.JwtProof("key", null, List.of(), "sub"), broker.clock.millis() + 10_000));
+        logins.grants.compute(
+                "plug",
+                (name, grant) ->
+                        grant.by(new Access.JwtProof("key", null, List.of(), "sub"), broker.clock.millis() + 10_000));
         SimulatedClient plug = broker.connect(plug());
 
         broker.pass(Duration.ofSeconds(9));

@@ -13,8 +13,8 @@ import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Stream;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -129,7 +129,8 @@ public final class LoginCommand {
 
     private static String subscribing(LoginView login) {
         RuleLists more = Objects.requireNonNullElse(login.fallback(), RuleLists.NONE);
-        return show(login.expanded().subscribe(), login.expanded().denySubscribe(), more.subscribe(), more.denySubscribe());
+        return show(
+                login.expanded().subscribe(), login.expanded().denySubscribe(), more.subscribe(), more.denySubscribe());
     }
 
     /** A fallback that denies nothing only adds to the grants, and reads better among them. */

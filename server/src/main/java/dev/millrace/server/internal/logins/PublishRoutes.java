@@ -35,11 +35,11 @@ import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.Arrays;
 import java.util.Base64;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.eclipse.jetty.ee10.servlet.ServletContextRequest;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
@@ -158,7 +158,8 @@ public final class PublishRoutes implements Routes {
         } catch (IllegalArgumentException e) {
             // It is not Base64, and is answered as if it were missing.
         }
-        throw unauthorized(request, "Send a login's name and password, by Basic authentication, or a JWT as a Bearer token.");
+        throw unauthorized(
+                request, "Send a login's name and password, by Basic authentication, or a JWT as a Bearer token.");
     }
 
     private static UnauthorizedResponse unauthorized(Context request, String detail) {

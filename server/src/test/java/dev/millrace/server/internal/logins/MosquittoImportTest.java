@@ -53,7 +53,8 @@ class MosquittoImportTest {
         assertThat(rules(reading))
                 .containsExactly(
                         new Rules(
-                                granting(List.of("a/with space", "a/both", "read"), List.of("a/read", "a/both", "read")),
+                                granting(
+                                        List.of("a/with space", "a/both", "read"), List.of("a/read", "a/both", "read")),
                                 granting(List.of("own/attic/#"), List.of("own/attic/#")),
                                 true),
                         new Rules(
@@ -95,10 +96,7 @@ class MosquittoImportTest {
         assertThat(reading.logins()).extracting(StoredLogin::name).containsExactly("attic", "boiler", "anonymous");
         assertThat(rules(reading).get(0).own())
                 .isEqualTo(new RuleLists(
-                        List.of(
-                                "plant/#",
-                                "literal/%%u",
-                                "$SYS/broker/connection/+/state"),
+                        List.of("plant/#", "literal/%%u", "$SYS/broker/connection/+/state"),
                         List.of("plant/#"),
                         List.of("plant/boiler/set"),
                         List.of("plant/boiler/set")));
@@ -106,7 +104,9 @@ class MosquittoImportTest {
                 .isEqualTo(granting(List.of("clients/%c/#", "home/dev-attic/#", "%%p/#"), List.of()));
         assertThat(rules(reading).get(2))
                 .isEqualTo(new Rules(
-                        granting(List.of(), List.of("public/#")), granting(List.of("clients/%c/#", "%%p/#"), List.of()), true));
+                        granting(List.of(), List.of("public/#")),
+                        granting(List.of("clients/%c/#", "%%p/#"), List.of()),
+                        true));
         assertThat(reading.result().notes())
                 .zipSatisfy(
                         List.of("line 10: left out", "line 11: left out with its topics", "broker.anonymous_login"),
@@ -122,7 +122,9 @@ class MosquittoImportTest {
         assertThat(List.of("keys/attic", "other")).allMatch(attic::mayReceive);
         assertThat(attic.mayReceive("keys/boiler") || attic.mayPublish("keys/attic"))
                 .isFalse();
-        assertThat(rules.get(1).own().denySubscribe()).as("for a user with no such grant").containsExactly("keys/#");
+        assertThat(rules.get(1).own().denySubscribe())
+                .as("for a user with no such grant")
+                .containsExactly("keys/#");
     }
 
     @Test
@@ -136,6 +138,7 @@ class MosquittoImportTest {
         for (String id : List.of("a+b", "#")) {
             assertThat(topics).filteredOn(attic.forClient(id)::mayReceive).containsExactly("own");
             assertThat(topics).filteredOn(attic.forClient(id)::mayPublish).containsExactly("own");
+            assertThat(attic.forClient(id)).asString().endsWith("since its client id holds + or #");
         }
     }
 

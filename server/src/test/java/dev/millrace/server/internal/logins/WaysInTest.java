@@ -256,7 +256,7 @@ class WaysInTest {
                             "küche/100% 21.5",
                             "küche/kept 21.5",
                             "küche/jwt 21.5",
-"küche/bearer 21.5");
+                            "küche/bearer 21.5");
             watcher.subscribe("küche/+");
             assertThat(watcher.messages()).containsExactly("küche/kept 21.5");
         }
