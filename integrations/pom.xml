@@ -17,5 +17,10 @@
       <artifactId>millrace-core</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-shape</artifactId>
+      <version>${project.version}</version>
+    </dependency>
   </dependencies>
 </project>

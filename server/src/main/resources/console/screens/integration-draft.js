@@ -48,7 +48,7 @@ export function destinationDraft(type, existing) {
 }
 
 /** The form has no fields for these. An edit leaves them as they are, and a template's preview needs them. */
-const SHAPING = ["format", "format_options", "each", "where", "time", "time_zone", "time_format", "max_future", "columns"];
+const SHAPING = ["format", "format_options", "each", "where", "time", "time_zone", "time_format", "max_future", "columns", "key", "silent_for"];
 
 export function draftOf(integration) {
   const { name = "", from = "broker", to = "", topics, exclude = [], events = [], metadata = {} } = integration;

@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -301,5 +302,132 @@ class ShapingIT {
                 .containsExactly("1 008");
         assertThat(database.column("SELECT left(reason, 15) FROM scale_rejects ORDER BY 1"))
                 .containsExactly("record 2: where", "record 3: where");
+    }
+
+    private static void publishTags(String... tags) {
+        publish(
+                "kep/hall",
+                Stream.of(tags)
+                        .map(tag -> tag.split(" ", -1))
+                        .map(tag -> "{\"id\": \"%s\", \"v\": %s, \"q\": true, \"t\": %d}"
+                                .formatted(tag[0], tag[1], 1772445000000L + 60_000 * Long.parseLong(tag[2])))
+                        .collect(Collectors.joining(",", "{\"values\": [", "]}")));
+    }
+
+    @Test
+    void theKepwareRecipeThinsItsTagsAndKeepsTheLatestInAnyOrder() throws IOException {
+        String section =
+                Files.readString(Repository.root().resolve("docs/recipes.md")).split("## Kepware", 2)[1];
+        String yaml = section.split("```yaml\n", 2)[1].split("```", 2)[0];
+        node.config(yaml.replaceAll("(table|latest): ", "$0kep_"))
+                .api()
+                .post("/api/reload", "")
+                .orFail();
+
+        publishTags("oven 181.5 10", "door false 10", "recipe \"rye\" 10", "oven 181.9 11", "door false 11");
+        publishTags("oven 170.5 2", "oven 182.1 12", "door true 1", "recipe \"rye\" 20", "oven 182.3 13");
+        awaitCounts("tags", 7, 0, 3);
+        String rows = "SELECT concat_ws(' ', tag, value, state, minute(time - INTERVAL 50 MINUTE)) FROM kep_tags";
+        List<String> passed = List.of(
+                "door true 1",
+                "door false 10",
+                "oven 170.5 2",
+                "oven 181.5 10",
+                "oven 182.1 12",
+                "recipe rye 10",
+                "recipe rye 20");
+        assertThat(node.api().column(rows + " ORDER BY tag, time")).isEqualTo(passed);
+        assertThat(node.api().column(rows + "_latest ORDER BY tag"))
+                .containsExactly("door false 11", "oven 182.3 13", "recipe rye 20");
+
+        node.api()
+                .post("/api/sql/write", "{\"sql\": \"DELETE FROM kep_tags WHERE tag = 'oven'\"}")
+                .orFail();
+        runJob("tags", "/replay", "{\"since\": \"2020-01-01T00:00:00Z\"}");
+        assertThat(node.api().column(rows + " ORDER BY tag, time")).isEqualTo(passed);
+        assertThat(node.api().column(rows + "_latest WHERE tag = 'oven'")).containsExactly("oven 182.3 13");
+    }
+
+    @Test
+    void theStateOutlastsAnEditButNotTheRemovalOfItsStepOrAnotherKey() {
+        create(
+                        "edited",
+                        "'topics': ['edited/{id}'], 'on_change': {}, 'to': '" + database.uri()
+                                + "', 'table': 'edited', 'latest': 'edited_now'")
+                .orFail();
+        publish("edited/a", "1");
+        awaitCounts("edited", 1, 0, 0);
+        edit("edited", "'on_change': {'deadband': 1}");
+        publish("edited/a", "2");
+        awaitCounts("edited", 1, 0, 1);
+        assertThat(database.column("SELECT id || value FROM edited_now")).containsExactly("a2");
+
+        edit("edited", "'on_change': null");
+        publish("edited/a", "7");
+        awaitCounts("edited", 2, 0, 1);
+        edit("edited", "'on_change': {}");
+        publish("edited/a", "1");
+        awaitCounts("edited", 3, 0, 1);
+
+        assertThat(node.api()
+                        .put("/api/integrations/edited", "{\"key\": [\"id\"]}")
+                        .body())
+                .contains("go by another key");
+        edit("edited", "'key': ['id'], 'latest': null");
+        publish("edited/a", "1");
+        awaitCounts("edited", 4, 0, 1);
+    }
+
+    @Test
+    void aSilentSensorIsARowOfItsKey() {
+        String fields = "'topics': ['quiet/{site}/{sensor}'], 'key': ['sensor'], 'silent_for': '1s'";
+        JsonNode preview = node.api()
+                .post(
+                        "/api/templates/preview",
+                        ("{" + fields + ", 'topic': 'quiet/north/7', 'payload': '1'}").replace('\'', '"'))
+                .orFail();
+        assertThat(preview.at("/records/0/content").asString())
+                .startsWith("{\"sensor\":\"7\",\"silent\":true,\"last_seen\":");
+        assertThat(preview.at("/notes/0").asString()).contains("if nothing more is heard for 1s");
+
+        create("quiet", fields + ", 'to': '" + database.uri() + "', 'table': 'quiet', 'latest': 'quiet_now'")
+                .orFail();
+        publish("quiet/north/7", "1");
+        awaitCounts("quiet", 1, 0, 1);
+        assertThat(database.column("SELECT concat_ws(' ', site, sensor, silent, _time - last_seen) FROM quiet"))
+                .containsExactly("north 7 t 00:00:01");
+        assertThat(database.column("SELECT sensor FROM quiet_now WHERE silent")).containsExactly("7");
+    }
+
+    @Test
+    void ingestRemembersEachKeyForItsNextRun() {
+        try (Mosquitto mosquitto = Mosquitto.start()) {
+            for (String csv : List.of("tank,level\na,1.5\na,1.7\nb,5.5\n", "tank,level\na,1.9\nb,6.5\n")) {
+                MosquittoClients.publish(mosquitto.port(), "-r", "-q", "1", "-t", "tanks", "-m", csv)
+                        .orFail();
+                MillraceProcess.command(
+                                "ingest",
+                                "--source-uri",
+                                mosquitto.uri() + "?max_messages=1",
+                                "--source-table",
+                                "tanks",
+                                "--dest-uri",
+                                database.uri(),
+                                "--format",
+                                "csv",
+                                "--key",
+                                "tank",
+                                "--deadband",
+                                "0.5",
+                                "--latest",
+                                "tanks_now")
+                        .run()
+                        .orFail();
+            }
+        }
+        assertThat(database.column("SELECT tank || level FROM tanks ORDER BY 1"))
+                .containsExactly("a1.5", "b5.5", "b6.5");
+        assertThat(database.column("SELECT tank || level FROM tanks_now ORDER BY 1"))
+                .containsExactly("a1.9", "b6.5");
     }
 }

@@ -14,6 +14,7 @@ import tools.jackson.databind.json.JsonMapper;
 /** What shaping costs, beside a template that stores each message as it is. */
 final class ShapingScenarios {
     private static final int TAGS = 10;
+    private static final int KEYS = 10_000;
 
     private static final Flow PLAIN = new Flow(
             "client_id text, topic text, qos integer, retain boolean, payload text, ts bigint",
@@ -49,6 +50,10 @@ final class ShapingScenarios {
             "value",
             TAGS);
 
+    /** Each topic is a key. */
+    private static final Flow LATEST =
+            new Flow(PLAIN.columns(), PLAIN.values(), Map.of("latest", "newest"), PLAIN.sequence(), 1);
+
     private final int rows;
 
     /** @param sequence SQL for the sequence number of a row's message */
@@ -63,7 +68,8 @@ final class ShapingScenarios {
         return Stream.of(true, false)
                 .flatMap(postgres -> Stream.of(
                         scenario("where", "where with four columns", FILTERED, postgres),
-                        scenario("each", "each over ten tags", SPLIT, postgres)))
+                        scenario("each", "each over ten tags", SPLIT, postgres),
+                        scenario("latest", "latest over 10,000 keys", LATEST, postgres)))
                 .toList();
     }
 
@@ -114,8 +120,26 @@ final class ShapingScenarios {
                                         .at("/status/processed")
                                         .asLong()
                                 / flow.rowsOfAMessage(),
-                        totals -> totals.requireIn("landed", flow.sequence(), query)));
+                        totals -> {
+                            totals.requireIn("landed", flow.sequence(), query);
+                            if (flow.equals(LATEST)) {
+                                requireNewest(query);
+                            }
+                        }));
+        if (flow.equals(LATEST)) {
+            return landing.subtopics(KEYS / Landing.PUBLISHERS);
+        }
         return flow.rowsOfAMessage() == 1 ? landing : landing.splitting((publisher, sequence) -> batch(sequence), TAGS);
+    }
+
+    private static void requireNewest(ToLongFunction<String> query) {
+        long wrong = query.applyAsLong(
+                "SELECT count(*) FROM (SELECT topic, max(" + PLAIN.sequence()
+                        + ") AS seq FROM landed GROUP BY topic) AS sent"
+                        + " FULL JOIN newest ON _topic = topic AND newest.seq = sent.seq WHERE _topic IS NULL OR topic IS NULL");
+        if (wrong > 0) {
+            throw new IllegalStateException(wrong + " rows of newest are missing, or are not the last of their topic");
+        }
     }
 
     private static byte[] batch(long sequence) {

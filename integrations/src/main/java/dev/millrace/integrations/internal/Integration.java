@@ -11,6 +11,7 @@ import dev.millrace.integrations.internal.store.IntegrationCommand.Define;
 import dev.millrace.integrations.internal.store.IntegrationCommand.SaveDelivery;
 import dev.millrace.integrations.internal.store.IntegrationCommand.SaveProgress;
 import dev.millrace.integrations.internal.store.IntegrationProgress;
+import dev.millrace.shape.internal.series.ListeningTime;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,11 +31,15 @@ public final class Integration<P extends IntegrationPlan> {
     private volatile IntegrationProgress saved;
     private volatile @Nullable IntegrationRun run;
 
+    /** Since when it has been enabled in this process. An edit is no break. */
+    private final ListeningTime listening;
+
     private Integration(String id, P plan, IntegrationProgress saved, IntegrationContext node) {
         this.id = id;
         this.plan = plan;
         this.saved = saved;
         this.node = node;
+        this.listening = new ListeningTime(node.clock(), node.steadyMillis());
         this.letters = new DeadLetterList(id, node.store(), node.clock(), DeadLetterList.LIMIT);
         this.events = new IntegrationEvents(id, plan, node);
     }
@@ -81,6 +86,9 @@ public final class Integration<P extends IntegrationPlan> {
         if (!now.writer().equals(was.writer()) && node.store().lastDelivery(id) == Delivery.EXACTLY_ONCE) {
             commands.add(new SaveDelivery(id, Delivery.AUTO));
         }
+        if (!now.steps().identity().equals(was.steps().identity())) {
+            commands.addAll(StoredSeries.reset(id));
+        }
         commands.add(new Define(id, now.name(), now.home(), now.settings(), kept));
         return kept;
     }
@@ -106,6 +114,9 @@ public final class Integration<P extends IntegrationPlan> {
     }
 
     public synchronized void start() {
+        if (run == null) {
+            listening.restart();
+        }
         IntegrationRun next = plan.isEnabled() ? newRun(plan) : null;
         run = next;
         if (next != null) {
@@ -116,7 +127,9 @@ public final class Integration<P extends IntegrationPlan> {
     private IntegrationRun newRun(P now) {
         Target target = now.target(node.store().lastDelivery(id) == Delivery.EXACTLY_ONCE);
         return new IntegrationRun(
-                new RunContext(id, now, node, target, letters, events, new Once<>(() -> now.source(id))), saved);
+                new RunContext(id, now, node, target, letters, events, new Once<>(() -> now.source(id))),
+                saved,
+                listening);
     }
 
     /** Keeps the id and the position. The old run holds the log until the new one does, so nothing slips between. */

@@ -6,7 +6,7 @@ import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.pipeline.PipelineSettings;
-import dev.millrace.core.internal.record.RecordDecoder;
+import dev.millrace.shape.internal.series.SeriesSteps;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -41,7 +41,8 @@ public interface IntegrationPlan {
 
     PipelineSettings pipeline();
 
-    RecordDecoder decoder();
+    /** How it makes records of entries. */
+    SeriesSteps steps();
 
     /** Of the destination, without secrets. */
     String address();

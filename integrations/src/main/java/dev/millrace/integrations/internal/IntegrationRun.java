@@ -18,6 +18,8 @@ import dev.millrace.integrations.internal.store.IntegrationCommand.WaiveReceipts
 import dev.millrace.integrations.internal.store.IntegrationProgress;
 import dev.millrace.integrations.internal.store.IntegrationStore;
 import dev.millrace.integrations.internal.store.LetterKey;
+import dev.millrace.shape.internal.series.ListeningTime;
+import dev.millrace.shape.internal.series.SeriesFlow;
 import java.util.OptionalLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +37,8 @@ final class IntegrationRun implements LiveFlow, AutoCloseable {
     private final LiveLetters letters;
     private final @Nullable EntryFeed feed;
     private final @Nullable LogCursor cursor;
+    private final StoredSeries storedSeries;
+    private final SeriesFlow series;
     private final Pipeline pipeline;
     private final JobQueue jobs;
     private @Nullable DrivenPipeline driven;
@@ -42,7 +46,7 @@ final class IntegrationRun implements LiveFlow, AutoCloseable {
     private volatile boolean hasStepped;
     private @Nullable String noticed;
 
-    IntegrationRun(RunContext run, IntegrationProgress before) {
+    IntegrationRun(RunContext run, IntegrationProgress before, ListeningTime listening) {
         this.run = run;
         this.id = run.id();
         this.before = before;
@@ -50,13 +54,15 @@ final class IntegrationRun implements LiveFlow, AutoCloseable {
         this.target = run.target();
         JobReceipts receipts = new JobReceipts(run);
         this.letters = new LiveLetters(run, receipts);
-        this.feed = run.plan().readsTheLog() ? run.feed(before.position()) : null;
+        this.storedSeries = new StoredSeries(run);
+        this.series = run.plan().steps().live(storedSeries.home(), listening);
+        this.feed = run.plan().readsTheLog() ? run.feed(storedSeries.furthest(before.position())) : null;
         this.cursor = feed == null ? null : new LogCursor(run, feed, receipts);
         Supplier<Supplier<Sink>> sinks = new Once<>(() -> target.sinks(run.cursorId()));
         this.pipeline = new Pipeline(
-                this::openSource,
-                run.plan().decoder(),
-                () -> openSink(sinks.get()),
+                () -> series.source(openSource(), feed, letters::committed),
+                series.decoder(),
+                () -> series.sink(openSink(sinks.get())),
                 run.plan().pipeline(),
                 letters,
                 run.events()::add,
@@ -78,6 +84,7 @@ final class IntegrationRun implements LiveFlow, AutoCloseable {
         Sink sink = sinks.get();
         try {
             recordDelivery();
+            storedSeries.forgetOutdated();
             jobs.liveFlowConnected();
         } catch (RuntimeException e) {
             sink.close();
@@ -97,6 +104,11 @@ final class IntegrationRun implements LiveFlow, AutoCloseable {
         if (now != last) {
             if (last == Delivery.AT_LEAST_ONCE) {
                 passUncursoredRows();
+            }
+            boolean moved = last == Delivery.AT_LEAST_ONCE || now == Delivery.AT_LEAST_ONCE;
+            if (moved && !run.plan().steps().identity().isEmpty()) {
+                // The state is kept elsewhere from now on, and what an earlier time left there is out of date.
+                store.apply(StoredSeries.reset(id));
             }
             store.apply(new SaveDelivery(id, now));
         }
@@ -197,6 +209,7 @@ final class IntegrationRun implements LiveFlow, AutoCloseable {
 
     private @Nullable String notice() {
         String warning = cursor == null ? null : cursor.warning();
+        warning = warning == null ? series.warning() : warning;
         return warning == null ? target.notice() : warning;
     }
 

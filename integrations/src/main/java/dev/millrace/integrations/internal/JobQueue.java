@@ -17,6 +17,7 @@ import dev.millrace.integrations.internal.store.IntegrationCommand.DeleteJob;
 import dev.millrace.integrations.internal.store.IntegrationCommand.EndJob;
 import dev.millrace.integrations.internal.store.IntegrationCommand.MakeAllDue;
 import dev.millrace.integrations.internal.store.Job;
+import dev.millrace.shape.internal.series.SeriesFlow;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -143,10 +144,11 @@ final class JobQueue implements AutoCloseable {
         JobSource source = queued.source();
         Supplier<Function<JobRules, Sink>> sinks =
                 new Once<>(() -> run.target().jobSinks(run.cursorId(), job.cursorId(), job.pass()));
+        SeriesFlow flow = source.flow();
         Pipeline pipeline = new Pipeline(
                 () -> source,
-                source.decoder(),
-                () -> new JobSink(job, run, receipts, source, this::check, sinks.get()),
+                flow.decoder(),
+                () -> flow.sink(new JobSink(job, run, receipts, source, this::check, sinks.get())),
                 // Whatever on_error says, a letter that fails again stays a letter.
                 job.pass() == Pass.RETRY
                         ? PipelineSettings.DEFAULTS

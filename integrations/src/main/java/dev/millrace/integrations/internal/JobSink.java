@@ -1,6 +1,7 @@
 package dev.millrace.integrations.internal;
 
 import dev.millrace.core.internal.destination.JobRules;
+import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.pipeline.Receipts;
 import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
@@ -121,6 +122,11 @@ final class JobSink implements Sink, JobRules {
         passedOver.addAll(records);
         admitted.forEach(passedOver::remove);
         return admitted;
+    }
+
+    @Override
+    public boolean isLetter(DataRecord record) {
+        return job.pass() == Target.Pass.RETRY || letters.containsKey(record);
     }
 
     @Override

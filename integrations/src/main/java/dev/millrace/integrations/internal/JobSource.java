@@ -4,8 +4,8 @@ import dev.millrace.core.internal.pipeline.DeadLetters;
 import dev.millrace.core.internal.pipeline.Receipts;
 import dev.millrace.core.internal.pipeline.Source;
 import dev.millrace.core.internal.record.DataRecord;
-import dev.millrace.core.internal.record.RecordDecoder;
 import dev.millrace.integrations.internal.store.LetterKey;
+import dev.millrace.shape.internal.series.SeriesFlow;
 import java.util.List;
 import java.util.Map;
 
@@ -21,7 +21,7 @@ interface JobSource extends Source, DeadLetters {
     List<LetterKey> lettersSplitInto(List<DataRecord> records);
 
     /** Makes those of the integration's records that the job is for. */
-    RecordDecoder decoder();
+    SeriesFlow flow();
 
     /** Inside the transaction, returns those of the records that are to be written, or throws if none may be yet. */
     List<DataRecord> admit(List<DataRecord> records, Receipts receipts);

@@ -13,9 +13,11 @@ import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.core.internal.pipeline.Receipts;
 import dev.millrace.core.internal.pipeline.Source;
 import dev.millrace.core.internal.record.DataRecord;
-import dev.millrace.core.internal.record.RecordDecoder;
 import dev.millrace.integrations.internal.store.Job;
 import dev.millrace.integrations.internal.store.LetterKey;
+import dev.millrace.shape.internal.series.SeriesFlow;
+import dev.millrace.shape.internal.series.SeriesHome;
+import dev.millrace.shape.internal.series.SeriesStore;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +36,7 @@ final class ReplaySource implements JobSource {
     private final JobReceipts receipts;
     private final LiveFlow live;
     private final BooleanSupplier givesWay;
+    private final SeriesFlow flow;
     private EntryFeed feed;
     private boolean released;
     private @Nullable Allowance memory;
@@ -47,6 +50,10 @@ final class ReplaySource implements JobSource {
         this.receipts = receipts;
         this.live = live;
         this.givesWay = givesWay;
+        // Under its own cursor's id, so that it is forgotten with that.
+        SeriesHome own = new SeriesHome(
+                run.target(), job::cursorId, SeriesStore.NONE, run.node().ids());
+        this.flow = run.plan().steps().replay(own, new StoredSeries(run).home());
         this.feed = run.feed(job.latest().position());
         feed.until(job.until());
     }
@@ -129,8 +136,8 @@ final class ReplaySource implements JobSource {
     }
 
     @Override
-    public RecordDecoder decoder() {
-        return run.plan().decoder();
+    public SeriesFlow flow() {
+        return flow;
     }
 
     /** After a failover the live flow may not know yet that it has to go back, so only the destination can be asked. */

@@ -17,6 +17,7 @@ import dev.millrace.integrations.internal.store.IntegrationCommand.PassTurn;
 import dev.millrace.integrations.internal.store.Job;
 import dev.millrace.integrations.internal.store.LetterKey;
 import dev.millrace.integrations.internal.store.StoredLetters.Due;
+import dev.millrace.shape.internal.series.SeriesFlow;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -183,9 +184,9 @@ final class RetrySource implements JobSource {
     }
 
     @Override
-    public RecordDecoder decoder() {
-        RecordDecoder all = run.plan().decoder();
-        return new RecordDecoder() {
+    public SeriesFlow flow() {
+        RecordDecoder all = run.plan().steps().outOfTurn();
+        return SeriesFlow.stateless(new RecordDecoder() {
             @Override
             public int decode(Entry entry, List<DataRecord> records) {
                 addRecordsOfLetter(all, entry, records);
@@ -196,7 +197,7 @@ final class RetrySource implements JobSource {
             public boolean expands() {
                 return all.expands();
             }
-        };
+        });
     }
 
     /** The neighbours of a letter's record have landed, or have letters of their own. */
@@ -210,7 +211,7 @@ final class RetrySource implements JobSource {
                 made.stream().filter(record -> isWanted.test(record.index())).toList())) {
             return;
         }
-        if (droppedBy.contains("where")) {
+        if (droppedBy.contains("where") || droppedBy.contains("silent_for")) {
             filteredOut.add(entry);
             return;
         }

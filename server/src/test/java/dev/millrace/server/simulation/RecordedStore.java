@@ -14,6 +14,7 @@ import dev.millrace.server.internal.store.ControlStore;
 import dev.millrace.server.internal.store.MemoryStores;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 
@@ -74,6 +75,16 @@ final class RecordedStore implements IntegrationStore, AutoCloseable {
     @Override
     public List<Job> jobs(String id) {
         return tables.jobs(id);
+    }
+
+    @Override
+    public Map<String, String> series(String id) {
+        return tables.series(id);
+    }
+
+    @Override
+    public Optional<String> series(String id, String name) {
+        return tables.series(id, name);
     }
 
     @Override

@@ -64,6 +64,9 @@ final class SimulatedIntegration implements AutoCloseable {
     /** Takes the place of the log, if it is set before the first start. */
     SourcePlan outside;
 
+    /** How much of the time that has passed was only a change to the clock. */
+    Duration clockSetBy = Duration.ZERO;
+
     /** After that many more commands within steps, the process is killed. */
     int commandsUntilKill = Integer.MAX_VALUE;
 
@@ -115,6 +118,7 @@ final class SimulatedIntegration implements AutoCloseable {
                 store,
                 (name, pipeline, finished) -> new Stepped(pipeline, finished),
                 broker.clock,
+                () -> broker.clock.millis() - clockSetBy.toMillis(),
                 () -> new UUID(broker.random.nextLong(), broker.random.nextLong()));
         List<IntegrationCommand> commands = new ArrayList<>();
         boolean enabled = integration == null || isRunning();
@@ -223,10 +227,14 @@ final class SimulatedIntegration implements AutoCloseable {
 
     /** Of all that the log holds. Returns the id of its cursor, unless it cannot start now. */
     Optional<String> replay() {
+        return replay(Instant.EPOCH);
+    }
+
+    Optional<String> replay(Instant since) {
         if (!isRunning() || status().replays() >= 2) {
             return Optional.empty();
         }
-        integration.replay(Instant.EPOCH);
+        integration.replay(since);
         return store.jobs(integration.id()).stream()
                 .filter(job -> job.pass() == Pass.REPLAY)
                 .map(Job::cursorId)

@@ -8,13 +8,13 @@ import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.destination.TargetRequest;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.pipeline.PipelineSettings;
-import dev.millrace.core.internal.record.RecordDecoder;
 import dev.millrace.core.internal.record.ShapeSettings;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.integrations.internal.IntegrationPlan;
 import dev.millrace.server.internal.Json;
-import dev.millrace.shape.internal.PayloadDecoder;
 import dev.millrace.shape.internal.RecordDecoders;
+import dev.millrace.shape.internal.series.SeriesSteps;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 
@@ -22,15 +22,23 @@ import java.util.function.Predicate;
 record SimulatedPlan(
         String address, boolean isEnabled, PipelineSettings pipeline, UnreliableDatabase database, SourcePlan outside)
         implements IntegrationPlan {
-    private static final RecordDecoder SPLITTING = RecordDecoders.of(
-            TargetRequest.forMessages(
-                            "table",
-                            DestinationSettings.of("any"),
-                            TargetRequest.Intake.LOG,
-                            new HostNode("node", "broker"))
-                    .shapedBy(ShapeSettings.read(Fields.of(Json.MAPPER.readTree("""
-                            {"format": "text", "each": "['first', payload, 'unwanted', 'last']", "where": "item != 'unwanted'"}""")))),
-            RunOptions.Format.JSON);
+    private static final SeriesSteps WHOLE = steps(request("{}"));
+
+    private static final SeriesSteps SPLITTING = steps(request("""
+            {"format": "text", "each": "['first', payload, 'unwanted', 'last']", "where": "item != 'unwanted'"}"""));
+
+    private static SeriesSteps steps(TargetRequest request) {
+        return new SeriesSteps(request, RecordDecoders.of(request, RunOptions.Format.JSON));
+    }
+
+    static TargetRequest request(String shaping) {
+        return TargetRequest.forMessages(
+                        "table",
+                        DestinationSettings.of("any", Map.of("latest", "latest")),
+                        TargetRequest.Intake.LOG,
+                        new HostNode("node", "broker"))
+                .shapedBy(ShapeSettings.read(Fields.of(Json.MAPPER.readTree(shaping))));
+    }
 
     @Override
     public String name() {
@@ -78,8 +86,13 @@ record SimulatedPlan(
     }
 
     @Override
-    public RecordDecoder decoder() {
-        return database.split ? SPLITTING : PayloadDecoder.JSON;
+    public SeriesSteps steps() {
+        if (database.series == null) {
+            return database.split ? SPLITTING : WHOLE;
+        }
+        TargetRequest request = request(database.series);
+        return steps(request.redirected(
+                request.settings(), readsTheLog() ? TargetRequest.Intake.LOG : TargetRequest.Intake.SOURCE));
     }
 
     @Override

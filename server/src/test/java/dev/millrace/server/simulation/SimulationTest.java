@@ -1,5 +1,6 @@
 package dev.millrace.server.simulation;
 
+import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.log.internal.simulation.Seeds;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
@@ -17,6 +18,21 @@ class SimulationTest {
         try (SqlWriter sqlite = SqlWriter.open("simulation", file, () -> null)) {
             Seeds.check(200, seed -> {
                 try (Simulation simulation = new Simulation(seed, sqlite)) {
+                    simulation.run();
+                }
+            });
+        }
+    }
+
+    @Test
+    @Timeout(value = 1, unit = TimeUnit.DAYS)
+    void onChangeAndLatestMakeTheSameRowsWhateverHappens(@TempDir Path directory) {
+        SqlSettings file = SqlSettings.of("sqlite:///" + directory.resolve("destination.db"));
+        try (SqlWriter sqlite = SqlWriter.open("simulation", file, () -> null);
+                SqlWriter uncursored = SqlWriter.open("simulation", file.with(Delivery.AT_LEAST_ONCE), () -> null)) {
+            Seeds.check(8, seed -> {
+                try (SeriesSimulation simulation =
+                        new SeriesSimulation(seed, sqlite, seed % 4 == 0 ? uncursored : null)) {
                     simulation.run();
                 }
             });

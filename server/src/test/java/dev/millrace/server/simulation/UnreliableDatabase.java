@@ -8,6 +8,7 @@ import dev.millrace.core.internal.destination.DrainDetails;
 import dev.millrace.core.internal.destination.JobRules;
 import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.destination.Target.Pass;
+import dev.millrace.core.internal.destination.TargetRequest;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.core.internal.pipeline.Receipts;
@@ -15,11 +16,14 @@ import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.pipeline.Sink.Rejections;
 import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.sql.internal.DerivingRows;
 import dev.millrace.sql.internal.JobRows;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.StoredReceipts;
+import dev.millrace.sql.internal.automatic.LatestTable;
 import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -76,6 +80,9 @@ final class UnreliableDatabase {
     /** Whether its integrations make several records of each message. */
     boolean split;
 
+    /** Settings for a step with state, as JSON. Its integrations then keep the table {@code latest} too. */
+    String series;
+
     /** Of the same file. It serves the runs that begin while it is set. */
     SqlWriter atLeastOnce;
 
@@ -88,6 +95,9 @@ final class UnreliableDatabase {
                 "CREATE TABLE IF NOT EXISTS landed (destination text, writer text, id text, payload text, bad integer CHECK (bad = 0))",
                 "CREATE TABLE IF NOT EXISTS replica_landed AS SELECT * FROM landed",
                 "CREATE TABLE IF NOT EXISTS replica_cursors AS SELECT * FROM millrace_cursors",
+                "CREATE TABLE IF NOT EXISTS latest (_key text UNIQUE, time text, _id text, _time text, _topic text, k text, v real)",
+                "CREATE TABLE IF NOT EXISTS replica_latest AS SELECT _key, time, _id, _time, _topic, k, v FROM latest",
+                "DELETE FROM latest",
                 "DELETE FROM landed",
                 "DELETE FROM millrace_cursors");
     }
@@ -103,13 +113,23 @@ final class UnreliableDatabase {
     }
 
     private Rows rows(String destination, String writer) {
+        Rows landed = landed(destination, writer);
+        if (series == null) {
+            return landed;
+        }
+        TargetRequest request = SimulatedPlan.request(series);
+        return new DerivingRows(
+                landed, List.of(new LatestTable(TableName.of("latest"), request.topics(), request.shape())));
+    }
+
+    private Rows landed(String destination, String writer) {
         return (AnyRows) (session, records) -> {
             for (DataRecord record : records) {
                 String payload = new String(((Message) record.entry()).payload(), UTF_8);
                 int mark = payload.indexOf(BAD);
                 boolean bad = mark >= 0
                         && !NEIGHBOURS.contains(record.index())
-                        && Integer.parseInt(payload.substring(mark + 1)) >= fixes;
+                        && Integer.parseInt(payload.substring(mark + 1).replace("\"}", "")) >= fixes;
                 session.update(
                         "INSERT INTO landed VALUES (?, ?, ?, ?, ?)",
                         destination,
@@ -236,8 +256,18 @@ final class UnreliableDatabase {
         Fault fault = ofAJob && drawn == Fault.DELAYED ? Fault.ANSWER_LOST : drawn;
         if (fault == Fault.DELAYED) {
             // A writer that has given up cannot keep dead letters, so such a transaction fails.
-            delayed.add(() -> real.commit(batch, (entry, reason, code) -> {
-                throw outage();
+            delayed.add(() -> real.commit(batch, new Sink.Rejections() {
+                @Override
+                public void reject(DataRecord record, String reason, String code) {
+                    throw outage();
+                }
+
+                @Override
+                public void committing(Receipts receipts) {
+                    if (series != null) {
+                        rejections.committing(receipts);
+                    }
+                }
             }));
             throw outage();
         }
@@ -259,19 +289,34 @@ final class UnreliableDatabase {
                     .takeWhile(batch -> !batch.isEmpty())
                     .toList()
                     .iterator();
-            delayed.add(() -> real.commitJoined(() -> sent.hasNext() ? sent.next() : RecordBatch.EMPTY));
+            delayed.add(() ->
+                    real.commitJoined(inPlaceOf(batches, () -> sent.hasNext() ? sent.next() : RecordBatch.EMPTY)));
             throw outage();
         }
-        boolean stored = real.commitJoined(() -> {
+        boolean stored = real.commitJoined(inPlaceOf(batches, () -> {
             RecordBatch batch = batches.next();
             dropping = fault == Fault.DROPPED && !batch.isEmpty() && random.nextBoolean();
             return batch;
-        });
+        }));
         dropping = false;
         if (fault == Fault.ANSWER_LOST) {
             throw outage();
         }
         return stored;
+    }
+
+    private static Sink.Batches inPlaceOf(Sink.Batches batches, Supplier<RecordBatch> parts) {
+        return new Sink.Batches() {
+            @Override
+            public RecordBatch next() {
+                return parts.get();
+            }
+
+            @Override
+            public void committing(Receipts receipts) {
+                batches.committing(receipts);
+            }
+        };
     }
 
     private Fault nextFault() {
@@ -293,6 +338,7 @@ final class UnreliableDatabase {
     /** Brings the replica up to date. */
     void replicate() {
         copy("landed", "replica_landed", "millrace_cursors", "replica_cursors");
+        copyLatest("latest", "replica_latest");
         replicated = true;
     }
 
@@ -300,6 +346,7 @@ final class UnreliableDatabase {
     boolean failOver() {
         if (replicated) {
             copy("replica_landed", "landed", "replica_cursors", "millrace_cursors");
+            copyLatest("replica_latest", "latest");
             delayed.clear();
         }
         return replicated;
@@ -343,6 +390,19 @@ final class UnreliableDatabase {
                 "INSERT INTO " + rowsTo + " SELECT * FROM " + rowsFrom + " ORDER BY rowid",
                 "DELETE FROM " + cursorsTo,
                 "INSERT INTO " + cursorsTo + " SELECT * FROM " + cursorsFrom);
+    }
+
+    private void copyLatest(String from, String to) {
+        String columns = "_key, time, _id, _time, _topic, k, v";
+        if (series != null) {
+            run("DELETE FROM " + to, "INSERT INTO " + to + " (" + columns + ") SELECT " + columns + " FROM " + from);
+        }
+    }
+
+    /** For each key, the id of its row. */
+    List<String> latest() {
+        return sqlite.transaction(
+                session -> session.query("SELECT k || ' ' || _id FROM latest", row -> row.getString(1)));
     }
 
     void run(String... statements) {

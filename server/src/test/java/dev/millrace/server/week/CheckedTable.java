@@ -111,6 +111,47 @@ record CheckedTable(
                     splitting("sql", "INSERT INTO parts_there VALUES (${topic.n}, ${id}, ${columns.level})"),
                     "SELECT n, split_part(id, '.', 2) || ':' || level FROM parts_there",
                     parts(READING, DOCUMENT, STRAY)),
+            // Each message ends on the level that the next begins with, so only the very first has a row of index 0.
+            new CheckedTable(
+                    "changes",
+                    Place.EMBEDDED,
+                    Set.of(Trait.REPLAYED),
+                    "",
+                    List.of(
+                            "topics",
+                            PLANT,
+                            "each",
+                            "[5000, payload.level, payload.level + 1, 5000]",
+                            "columns",
+                            Map.of("level", "item"),
+                            "key",
+                            List.of("kind"),
+                            "on_change",
+                            Map.of("deadband", 1),
+                            "table",
+                            "changes"),
+                    """
+                    SELECT n::bigint, _index || ':' || level FROM changes
+                    QUALIFY row_number() OVER (PARTITION BY kind ORDER BY _time, _index) > 1""",
+                    message -> Set.of(READING, DOCUMENT).contains(message.kind())
+                            ? List.of("1:" + message.level(), "3:5000")
+                            : List.of()),
+            // Of each message's three records, the second is the last of those with the greatest time.
+            new CheckedTable(
+                    "newest",
+                    Place.POSTGRES,
+                    Set.of(Trait.REPLAYED),
+                    "",
+                    List.of(
+                            "topics", PLANT,
+                            "each", "[1000, payload.level, 2000]",
+                            "time", "item = 2000 ? ts - 1 : ts",
+                            "columns", Map.of("level", "item"),
+                            "key", List.of("n"),
+                            "table", "all_of_newest",
+                            "latest", "newest"),
+                    "SELECT n::bigint, level::text FROM newest",
+                    oneRow(message -> "" + message.level(), READING, DOCUMENT)),
             template("unkeyed", Set.of(Trait.STRICT), "", ""),
             template("keyed", Set.of(Trait.STRICT, Trait.REPLAYED), " PRIMARY KEY", " ON CONFLICT DO NOTHING"));
 

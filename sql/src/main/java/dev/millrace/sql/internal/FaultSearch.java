@@ -185,7 +185,7 @@ final class FaultSearch {
 
     private Outcome attempt(List<DataRecord> part, boolean keep) throws SQLException {
         boolean undoable = session.beginPart();
-        long changes = session.changes();
+        long changes = session.ownChanges();
         Fault fault = write(part);
         boolean undo = fault != null || !keep;
         if (undoable) {
@@ -197,7 +197,7 @@ final class FaultSearch {
                 rows.write(session, written);
             }
         }
-        return new Outcome(fault, fault == null && session.changes() > changes);
+        return new Outcome(fault, fault == null && session.ownChanges() > changes);
     }
 
     private @Nullable Fault write(List<DataRecord> part) throws SQLException {

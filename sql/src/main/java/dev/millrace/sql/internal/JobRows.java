@@ -18,7 +18,7 @@ public final class JobRows implements Rows {
     private final SqlWriter destination;
 
     public JobRows(Rows rows, String integration, JobRules rules, SqlWriter destination) {
-        this.rows = rows.forReplay(rules::added);
+        this.rows = rows.forJob(rules);
         this.integration = integration;
         this.rules = rules;
         this.destination = destination;
@@ -52,6 +52,7 @@ public final class JobRows implements Rows {
 
     @Override
     public void write(Session session, List<DataRecord> records) throws SQLException {
+        rows.lock(session);
         // A commit that was never answered, or one by a copy of this node, may be writing the same records.
         session.lock("the replays and retries of " + integration);
         List<DataRecord> admitted = withReceipts(session, receipts -> rules.admit(records, receipts));

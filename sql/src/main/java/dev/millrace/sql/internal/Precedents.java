@@ -7,6 +7,7 @@ import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.core.internal.record.Payload;
 import dev.millrace.sql.internal.database.Fault;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -61,6 +62,16 @@ final class Precedents {
         @Override
         public @Nullable Payload columns() {
             return model.columns();
+        }
+
+        @Override
+        public Payload content() {
+            return model.content();
+        }
+
+        @Override
+        public List<@Nullable Object> key() {
+            return model.key();
         }
     }
 

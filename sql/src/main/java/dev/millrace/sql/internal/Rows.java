@@ -1,5 +1,6 @@
 package dev.millrace.sql.internal;
 
+import dev.millrace.core.internal.destination.JobRules;
 import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Session;
@@ -19,6 +20,20 @@ public interface Rows {
      * @throws dev.millrace.core.internal.pipeline.BadEntryException if one of them cannot be made into rows
      */
     void write(Session session, List<DataRecord> records) throws SQLException;
+
+    /** Like {@link #write}. It returns those of the records that it does not know to have landed before. */
+    default List<DataRecord> land(Session session, List<DataRecord> records) throws SQLException {
+        write(session, records);
+        return records;
+    }
+
+    /** Takes the locks that {@link #write} would take first, for a caller that has to read before that. */
+    default void lock(Session session) throws SQLException {}
+
+    /** The first call in a transaction that joins batches. It may put off a part of its work until {@link #joined}. */
+    default void joining(Session session) throws SQLException {}
+
+    default void joined(Session session) throws SQLException {}
 
     /** Throws if writing would fail whatever the records. Its transaction is rolled back. */
     void check(Session session) throws SQLException;
@@ -49,5 +64,10 @@ public interface Rows {
      */
     default Rows forReplay(ObjIntConsumer<DataRecord> added) {
         return this;
+    }
+
+    /** The rows of a replay or a retry. */
+    default Rows forJob(JobRules rules) {
+        return forReplay(rules::added);
     }
 }

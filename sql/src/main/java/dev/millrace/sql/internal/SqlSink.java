@@ -1,6 +1,7 @@
 package dev.millrace.sql.internal;
 
 import dev.millrace.core.internal.pipeline.BadEntryException;
+import dev.millrace.core.internal.pipeline.Receipts;
 import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.pipeline.Sink.Rejections;
@@ -14,6 +15,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -116,6 +118,7 @@ final class SqlSink implements Sink {
             RecordBatch first = batches.next();
             rows.prepare(session, first.records());
             session.bulkTransaction(() -> {
+                rows.joining(session);
                 for (RecordBatch batch = first; !batch.isEmpty(); batch = batches.next()) {
                     write(session, batch.records());
                     rows.finished();
@@ -124,7 +127,9 @@ final class SqlSink implements Sink {
                         break;
                     }
                 }
+                rows.joined(session);
                 advance(session, positions);
+                withReceipts(session, batches::committing);
             });
         } catch (BadEntryException e) {
             return false;
@@ -141,9 +146,11 @@ final class SqlSink implements Sink {
     }
 
     private void write(Session session, List<DataRecord> records) throws SQLException {
-        long changes = session.changes();
+        long changes = session.ownChanges();
         rows.write(session, records);
-        if (session.changes() > changes && !records.isEmpty()) {
+        if (session.ownChanges() > changes
+                && !records.isEmpty()
+                && !records.get(records.size() - 1).isUnchanged()) {
             precedents.wasWritten(records.get(records.size() - 1));
         }
         gainsByJoining = !session.endedInStatement();
@@ -153,6 +160,15 @@ final class SqlSink implements Sink {
     private void advance(Session session, Map<String, String> positions) throws SQLException {
         if (cursors != null) {
             cursors.advance(session, positions);
+        }
+    }
+
+    private void withReceipts(Session session, Consumer<Receipts> work) throws SQLException {
+        if (cursors != null) {
+            StoredReceipts.in(session, receipts -> {
+                work.accept(receipts);
+                return receipts;
+            });
         }
     }
 
@@ -202,6 +218,7 @@ final class SqlSink implements Sink {
             }
             advance(session, batch.positions());
             rows.committing(session, candidates);
+            withReceipts(session, rejections::committing);
         }
 
         private void writeWhatIsGood() throws SQLException {
@@ -221,12 +238,7 @@ final class SqlSink implements Sink {
                         refusal.fault().message(),
                         refusal.fault().code());
             }
-            if (cursors != null) {
-                StoredReceipts.in(session, receipts -> {
-                    rejections.committing(receipts);
-                    return receipts;
-                });
-            }
+            withReceipts(session, rejections::committing);
         }
     }
 }

@@ -61,6 +61,15 @@ public final class StoredReceipts implements Receipts {
     }
 
     @Override
+    public Map<String, String> all(String owner) {
+        String sql = "SELECT source_partition, source_position FROM " + table + " WHERE pipeline = ?";
+        Map<String, String> found = new HashMap<>();
+        run(same -> same.query(sql, row -> Map.entry(row.getString(1), row.getString(2)), owner))
+                .forEach(row -> found.put(row.getKey(), row.getValue()));
+        return found;
+    }
+
+    @Override
     public List<String> positionsOf(String cursorId) {
         String sql = "SELECT source_position FROM " + table + " WHERE pipeline = ? AND source_position <> ''";
         return run(same -> same.query(sql, row -> row.getString(1), cursorId));

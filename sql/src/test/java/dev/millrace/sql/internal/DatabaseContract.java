@@ -1,6 +1,7 @@
 package dev.millrace.sql.internal;
 
 import dev.millrace.sql.internal.automatic.AutomaticTableContract;
+import dev.millrace.sql.internal.automatic.LatestContract;
 import dev.millrace.sql.internal.automatic.LeavesContract;
 import dev.millrace.sql.internal.automatic.MergeContract;
 import dev.millrace.sql.internal.history.HistoryContract;
@@ -76,6 +77,13 @@ public abstract class DatabaseContract {
     @Nested
     class BuiltInHistory extends HistoryContract {
         BuiltInHistory() {
+            super(database);
+        }
+    }
+
+    @Nested
+    class LatestValues extends LatestContract {
+        LatestValues() {
             super(database);
         }
     }

@@ -12,6 +12,11 @@ public interface JobRules {
      */
     List<DataRecord> admit(List<DataRecord> records, Receipts receipts);
 
+    /** Whether a record that was admitted is that of a dead letter, and so is known never to have landed. */
+    default boolean isLetter(DataRecord record) {
+        return false;
+    }
+
     /** Only a table that can tell what it lacks reports this. The last report of a record holds. */
     void added(DataRecord record, int rows);
 

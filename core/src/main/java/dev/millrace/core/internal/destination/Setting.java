@@ -24,6 +24,10 @@ public final class Setting<T> {
     public static final Setting<String> TABLE =
             text("table", "Table", "It is created for you, and gains a column for each new field of the payloads.");
 
+    /** What {@code ingest --latest} sets. */
+    public static final Setting<String> LATEST =
+            text("latest", "Latest values", "A further table, which holds only the newest record of each key.");
+
     private final String name;
     private final ObjectNode schema;
     private final Function<Fields, T> reader;

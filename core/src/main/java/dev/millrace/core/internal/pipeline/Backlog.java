@@ -64,7 +64,7 @@ final class Backlog implements Sink.Batches {
         read += batch.entries().size();
         bytes += batch.payloadBytes();
         RecordBatch kept = errors.offer(batch);
-        offered += kept.records().size();
+        offered += kept.passing();
         filtered += errors.filtered();
         return kept;
     }

@@ -161,7 +161,7 @@ public final class Pipeline implements AutoCloseable {
         }
         Duration took = Duration.between(start, clock.instant());
         limit.committed(batch.entries().size(), took, errors.refused().isEmpty());
-        count(offered.records().size(), errors.filtered(), errors.refused());
+        count(offered.passing(), errors.filtered(), errors.refused());
         source.committed(batch);
         recovered();
         Duration pause = hasBacklog(source, batch, wanted) ? Duration.ZERO : gatherFor(batch, took);
@@ -283,7 +283,7 @@ public final class Pipeline implements AutoCloseable {
         status = new PipelineStatus(
                 status.state(),
                 status.reason(),
-                status.processed() + records - refused.size(),
+                status.processed() + Math.max(0, records - refused.size()),
                 status.errors() + refused.size(),
                 status.filtered() + filtered,
                 status.lag());

@@ -22,6 +22,11 @@ public interface Receipts {
         }
 
         @Override
+        public Map<String, String> all(String owner) {
+            return Map.of();
+        }
+
+        @Override
         public List<String> positionsOf(String cursorId) {
             return List.of();
         }
@@ -37,6 +42,8 @@ public interface Receipts {
 
     /** The texts of those keys that have one. An owner is named like a pipeline, and is forgotten like one. */
     Map<String, String> find(String owner, Collection<String> keys);
+
+    Map<String, String> all(String owner);
 
     /** What a pipeline has committed, in each of its partitions. */
     List<String> positionsOf(String cursorId);

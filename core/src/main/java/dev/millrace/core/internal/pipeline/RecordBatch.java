@@ -19,6 +19,15 @@ public record RecordBatch(List<DataRecord> records, Map<String, String> position
         return new RecordBatch(records, batch.positions());
     }
 
+    /** How many of the records are to be stored or sent. */
+    int passing() {
+        int passing = 0;
+        for (DataRecord record : records) {
+            passing += record.isUnchanged() ? 0 : 1;
+        }
+        return passing;
+    }
+
     public boolean isEmpty() {
         return records.isEmpty() && positions.isEmpty();
     }

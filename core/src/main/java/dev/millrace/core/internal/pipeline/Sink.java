@@ -55,6 +55,9 @@ public interface Sink extends Cursors, AutoCloseable {
     interface Batches {
         /** An empty one marks the end. */
         RecordBatch next();
+
+        /** A joined commit that keeps cursors calls this after the last batch, inside its transaction. */
+        default void committing(Receipts receipts) {}
     }
 
     /** Takes the records that a destination will not. */
@@ -66,7 +69,7 @@ public interface Sink extends Cursors, AutoCloseable {
          */
         void reject(DataRecord record, String reason, @Nullable String code);
 
-        /** A sink that keeps cursors calls this after the last rejection, inside the transaction that passes them. */
+        /** A sink that keeps cursors calls this inside each transaction, after the last rejection. */
         default void committing(Receipts receipts) {}
     }
 }

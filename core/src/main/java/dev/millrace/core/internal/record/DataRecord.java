@@ -57,6 +57,11 @@ public interface DataRecord {
         return null;
     }
 
+    /** Whether {@code on_change} has left it out. Only a sink that keeps {@code latest} is given such a record. */
+    default boolean isUnchanged() {
+        return false;
+    }
+
     /** The bytes of heap that it holds beside its entry, with those that its row will take. */
     default long heap() {
         return 0;

@@ -8,6 +8,7 @@ import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -26,7 +27,8 @@ public record ShapeSettings(
         @Nullable String timeFormat,
         Duration maxFuture,
         Map<String, String> columns,
-        List<String> key) {
+        List<String> key,
+        SeriesSettings series) {
     private static final Duration DEFAULT_MAX_FUTURE = Duration.ofDays(1);
     private static final int MAX_COLUMNS = 500;
 
@@ -41,10 +43,21 @@ public record ShapeSettings(
             "time_format",
             "max_future",
             "columns",
-            "key");
+            "key",
+            "on_change",
+            "silent_for");
 
     public static final ShapeSettings NONE = new ShapeSettings(
-            FormatSettings.JSON, null, null, null, null, null, DEFAULT_MAX_FUTURE, Map.of(), List.of());
+            FormatSettings.JSON,
+            null,
+            null,
+            null,
+            null,
+            null,
+            DEFAULT_MAX_FUTURE,
+            Map.of(),
+            List.of(),
+            SeriesSettings.NONE);
 
     public static ShapeSettings read(Fields fields) {
         ShapeSettings read = new ShapeSettings(
@@ -56,7 +69,8 @@ public record ShapeSettings(
                 text(fields, "time_format"),
                 fields.duration("max_future", DEFAULT_MAX_FUTURE, Duration.ZERO, Units.CENTURY),
                 fields.textMap("columns"),
-                fields.texts("key", List.of()));
+                fields.texts("key", List.of()),
+                SeriesSettings.read(fields));
         if (read.time == null && (read.timeZone != null || read.timeFormat != null)) {
             throw fields.invalid(
                     read.timeZone != null ? "time_zone" : "time_format", "needs time, which says where the time is");
@@ -66,6 +80,11 @@ public record ShapeSettings(
         }
         if (Set.copyOf(read.key).size() < read.key.size()) {
             throw fields.invalid("key", "must not hold a name twice");
+        }
+        if (read.series.silentFor() != null
+                && (read.key.contains(SeriesSettings.SILENT) || read.key.contains(SeriesSettings.LAST_SEEN))) {
+            throw fields.invalid(
+                    "key", "must not hold silent or last_seen, which are the columns that silent_for adds");
         }
         return read;
     }
@@ -89,7 +108,18 @@ public record ShapeSettings(
                 || where != null
                 || time != null
                 || !columns.isEmpty()
-                || !key.isEmpty();
+                || !key.isEmpty()
+                || series.keepsState();
+    }
+
+    /** The names of the columns that a destination is given, which {@code silent_for} chooses itself. */
+    public List<String> columnNames() {
+        if (series.silentFor() == null) {
+            return List.copyOf(columns.keySet());
+        }
+        List<String> ofKey = key.isEmpty() ? List.of(SeriesSettings.TOPIC, SeriesSettings.CLIENT) : key;
+        return Stream.concat(ofKey.stream(), Stream.of(SeriesSettings.SILENT, SeriesSettings.LAST_SEEN))
+                .toList();
     }
 
     /** Whether records have an index within their entry. */
@@ -113,6 +143,6 @@ public record ShapeSettings(
                 .put("max_future", maxFuture.equals(DEFAULT_MAX_FUTURE) ? null : Units.show(maxFuture));
         columns.forEach(json.putObject("columns")::put);
         key.forEach(json.putArray("key")::add);
-        return FormatSettings.withoutUnset(json);
+        return series.addTo(FormatSettings.withoutUnset(json));
     }
 }

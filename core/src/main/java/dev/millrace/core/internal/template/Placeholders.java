@@ -138,7 +138,7 @@ public final class Placeholders {
         if (shape.each() != null) {
             names.add("item");
         }
-        shape.columns().keySet().forEach(column -> names.add("columns." + column));
+        shape.columnNames().forEach(column -> names.add("columns." + column));
         return names;
     }
 
@@ -238,9 +238,9 @@ public final class Placeholders {
     }
 
     private Placeholder column(String name, String column) {
-        if (!shape.columns().containsKey(column)) {
+        if (!shape.columnNames().contains(column)) {
             throw new InvalidInputException(shown(name) + " needs a column of that name under columns."
-                    + Nearest.hint(column, shape.columns().keySet()));
+                    + Nearest.hint(column, shape.columnNames()));
         }
         List<Object> path = List.of(column);
         return new Placeholder(name, PAYLOAD_FIELD, (record, payload) -> field(record.columns(), path));

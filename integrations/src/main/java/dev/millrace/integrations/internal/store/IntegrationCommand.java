@@ -3,6 +3,7 @@ package dev.millrace.integrations.internal.store;
 import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.core.internal.destination.Target.Pass;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +36,11 @@ public sealed interface IntegrationCommand {
     record SaveStart(String id, String partition, PartitionStart start) implements IntegrationCommand {}
 
     record ClearStarts(String id) implements IntegrationCommand {}
+
+    /** Adds these texts of its series, or replaces them. */
+    record SaveSeries(String id, Map<String, String> texts) implements IntegrationCommand {}
+
+    record ClearSeries(String id) implements IntegrationCommand {}
 
     /** Only the latest {@code keep} stay. */
     record AddEvent(

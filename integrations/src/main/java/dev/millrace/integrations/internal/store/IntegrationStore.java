@@ -2,6 +2,7 @@ package dev.millrace.integrations.internal.store;
 
 import dev.millrace.core.internal.destination.Delivery;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** What the node remembers of its integrations. Any thread may call. */
@@ -23,6 +24,11 @@ public interface IntegrationStore {
 
     /** In the order in which they were asked for. */
     List<Job> jobs(String id);
+
+    /** The texts of its series, for a destination that cannot keep them. */
+    Map<String, String> series(String id);
+
+    Optional<String> series(String id, String name);
 
     StoredLetters letters(String id);
 }

@@ -47,9 +47,11 @@ final class SampleMessage {
         for (ShapingPreview.Outcome outcome : preview.outcomes()) {
             String fate = outcome.is(Fate.KEPT)
                     ? outcome.time() + " " + outcome.content()
+                            + (outcome.key() == null ? "" : " under the key " + outcome.key())
                     : (outcome.is(Fate.BAD) ? "bad: " : "dropped by " + outcome.step() + ": ") + outcome.reason();
             out.println((outcome.index() == null ? "" : outcome.index() + ": ") + Printable.escape(fate.strip()));
         }
+        preview.notes().forEach(note -> out.println(Printable.escape(note)));
         out.println(preview.count(Fate.KEPT) + " kept, " + preview.count(Fate.DROPPED) + " dropped, "
                 + preview.count(Fate.BAD) + " bad.");
         return preview.count(Fate.BAD) == 0 ? ExitCode.OK : ExitCode.SOFTWARE;

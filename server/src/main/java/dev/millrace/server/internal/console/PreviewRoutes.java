@@ -5,6 +5,7 @@ import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.connector.RunOptions;
 import dev.millrace.core.internal.destination.DestinationSettings;
 import dev.millrace.core.internal.destination.HostNode;
+import dev.millrace.core.internal.destination.Setting;
 import dev.millrace.core.internal.destination.TargetRequest;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Event;
@@ -28,6 +29,7 @@ import dev.millrace.server.internal.http.Routes;
 import dev.millrace.server.internal.integrations.Planner;
 import dev.millrace.server.internal.integrations.ShapingPreview;
 import dev.millrace.shape.internal.RecordDecoders;
+import dev.millrace.shape.internal.series.SeriesSteps;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.database.Dialect;
@@ -65,6 +67,7 @@ final class PreviewRoutes implements Routes {
             @Nullable MessageView message,
             @Nullable EventView event,
             List<ShapingPreview.Outcome> records,
+            List<String> notes,
             List<Binding> bindings,
             Map<String, String> columnTypes,
             @Nullable String problem) {}
@@ -98,6 +101,7 @@ final class PreviewRoutes implements Routes {
         String name = fields.text("name", "");
         Map<String, String> metadata = fields.textMap("metadata");
         ShapeSettings shape = ShapeSettings.read(fields);
+        String latest = fields.text(Setting.LATEST.name(), "");
         Message given = given(fields);
         List<String> events = fields.texts("events", List.of());
         String preferred = fields.text("prefer_topic", "");
@@ -113,7 +117,7 @@ final class PreviewRoutes implements Routes {
                 eventsSql != null || (sql == null && given == null && !events.isEmpty() && !fields.has("topics"));
         TargetRequest request = new TargetRequest(
                 name,
-                DestinationSettings.of(SqlSettings.EMBEDDED),
+                DestinationSettings.of(SqlSettings.EMBEDDED, Map.of(Setting.LATEST.name(), latest)),
                 TargetRequest.Intake.LOG,
                 true,
                 ofEvents || !events.isEmpty(),
@@ -126,8 +130,9 @@ final class PreviewRoutes implements Routes {
         LastValue.Snapshot message = ofEvents || given != null ? null : newestMessage(selector, preferred);
         Event event = ofEvents ? newestEvent(events) : null;
         Entry entry = ofEvents ? event : message == null ? given : message.message();
-        ShapingPreview made =
-                entry == null ? new ShapingPreview(List.of(), null) : ShapingPreview.of(entry, selector, decoder);
+        ShapingPreview made = entry == null
+                ? new ShapingPreview(List.of(), List.of(), null)
+                : ShapingPreview.of(entry, selector, new SeriesSteps(request, decoder));
         List<Binding> bindings = List.of();
         String problem = null;
         try {
@@ -152,6 +157,7 @@ final class PreviewRoutes implements Routes {
                                 event.type(),
                                 event.client().id()),
                 made.outcomes().stream().limit(MAX_RECORDS).toList(),
+                made.notes(),
                 bindings,
                 Map.of(
                         "number",

@@ -167,7 +167,7 @@ final class Drain {
             merged += batch.records().isEmpty() ? 0 : target.mergedInLastBatch().getAsInt();
             empty += batch.records().stream()
                     .filter(record -> record.entry() instanceof Message message && message.payload().length == 0)
-                    .filter(record -> record.fault() == null && record.json() == null)
+                    .filter(record -> record.fault() == null && !record.isUnchanged() && record.json() == null)
                     .count();
         }
 

@@ -20,12 +20,19 @@ import dev.millrace.core.internal.destination.InvalidSettingException;
 import dev.millrace.core.internal.destination.Setting;
 import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.destination.TargetRequest;
+import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.record.RecordDecoder;
 import dev.millrace.server.internal.command.Progress;
 import dev.millrace.shape.internal.RecordDecoders;
+import dev.millrace.shape.internal.series.ListeningTime;
+import dev.millrace.shape.internal.series.SeriesFlow;
+import dev.millrace.shape.internal.series.SeriesHome;
+import dev.millrace.shape.internal.series.SeriesSteps;
+import dev.millrace.shape.internal.series.SeriesStore;
 import java.io.PrintWriter;
 import java.time.InstantSource;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Supplier;
@@ -75,6 +82,12 @@ public final class IngestCommand implements Runnable {
             description = "Created as needed. Default: the source table's name.")
     private @Nullable String destinationTable;
 
+    @Option(
+            names = "--latest",
+            paramLabel = "[SCHEMA.]TABLE",
+            description = "A further table, with the newest record of each key.")
+    private @Nullable String latest;
+
     @Option(names = "--yield-limit", paramLabel = "N", description = "Stop after N messages.")
     private long yieldLimit = Long.MAX_VALUE;
 
@@ -107,24 +120,38 @@ public final class IngestCommand implements Runnable {
         RecordDecoder decoder = ShapingOptions.asFlags(
                 () -> RecordDecoders.of(request(settings), source.run().format()));
         discover(source);
-        // Only a source that can seek has use for a cursor, or for the right to create its table.
-        DestinationSettings asked = seeks(source) ? settings : settings.with(Delivery.AT_LEAST_ONCE);
+        // Only a source that can seek, or a step with state, has use for the table of cursors, or for the right to
+        // create it.
+        DestinationSettings asked = seeks(source) || shaping.settings().series().keepsState()
+                ? settings
+                : settings.with(Delivery.AT_LEAST_ONCE);
         try (Target target = target(destination, asked)) {
             target.warnings().forEach(warning -> warn(err, warning));
             if (dryRun) {
                 probe(source, target);
             } else {
-                drain(source, decoder, target);
+                drain(source, new SeriesSteps(request(settings), decoder), target);
             }
         }
     }
 
     private DestinationSettings settings(Destination destination, String uri, @Nullable String topic) {
         String table = given(destinationTable, "DESTINATION_TABLE");
+        if (latest != null && !destination.spec().settings().contains(Setting.LATEST)) {
+            throw new InvalidInputException("--latest is only for " + Destinations.taking(Setting.LATEST));
+        }
         if (destination.spec().settings().contains(Setting.TABLE)) {
             // A URI that was put here by mistake is quoted in the error.
             String name = Destinations.redact(required("--dest-table", table == null ? topic : table));
-            return blaming("--dest-uri", () -> DestinationSettings.of(uri, Map.of(Setting.TABLE.name(), name)));
+            return blaming(
+                    "--dest-uri",
+                    () -> DestinationSettings.of(
+                            uri,
+                            Map.of(
+                                    Setting.TABLE.name(),
+                                    name,
+                                    Setting.LATEST.name(),
+                                    Destinations.redact(Objects.requireNonNullElse(latest, "")))));
         }
         if (table != null) {
             throw new InvalidInputException("--dest-table is only for " + Destinations.taking(Setting.TABLE));
@@ -142,10 +169,11 @@ public final class IngestCommand implements Runnable {
         try {
             return destination.target(request);
         } catch (InvalidInputException e) {
-            boolean table = e instanceof InvalidSettingException setting
-                    && setting.setting().equals(Setting.TABLE.name());
+            String field = e instanceof InvalidSettingException setting ? setting.setting() : "";
+            String flag = Map.of(Setting.TABLE.name(), "--dest-table", Setting.LATEST.name(), "--latest")
+                    .getOrDefault(field, "--dest-uri");
             String problem = String.valueOf(e.getMessage()).replaceFirst("^is wrong: ", "");
-            throw new InvalidInputException((table ? "--dest-table: " : "--dest-uri: ") + problem, e);
+            throw new InvalidInputException(flag + ": " + problem, e);
         }
     }
 
@@ -175,15 +203,20 @@ public final class IngestCommand implements Runnable {
                         + target.drainDetails().shown() + ".");
     }
 
-    private void drain(SourcePlan source, RecordDecoder decoder, Target target) {
+    private void drain(SourcePlan source, SeriesSteps steps, Target target) {
         DrainDetails details = target.drainDetails();
         PrintWriter out = spec.commandLine().getOut();
         PrintWriter err = spec.commandLine().getErr();
         long maxMessages = source.run().maxMessages();
+        String cursorId = source.endpoint().cursorId();
+        SeriesFlow flow = steps.live(
+                new SeriesHome(target, () -> SeriesHome.ownerFor(cursorId), SeriesStore.NONE, UUID::randomUUID),
+                new ListeningTime(InstantSource.system(), ListeningTime::steadyMillis));
+        Supplier<Sink> sinks = target.sinks(cursorId);
         Drain drain = new Drain(
-                source.endpoint()::openFor,
-                decoder,
-                target.sinks(source.endpoint().cursorId()),
+                limit -> flow.source(source.endpoint().openFor(limit), null, () -> {}),
+                flow.decoder(),
+                () -> flow.sink(sinks.get()),
                 details,
                 source.run(),
                 seeks(source),
@@ -203,6 +236,10 @@ public final class IngestCommand implements Runnable {
                 throw new MillraceException(String.valueOf(e.getMessage()), e);
             }
             Optional.ofNullable(target.notice()).ifPresent(notice -> warn(err, notice));
+            Optional.ofNullable(flow.warning()).ifPresent(warning -> warn(err, warning));
+            if (!steps.identity().isEmpty() && !target.keepsReceipts()) {
+                warn(err, "this destination keeps no state, so the next run takes every key for new");
+            }
             out.println(drain.summary().line(details));
             out.flush();
             if (drain.summary().messages() == maxMessages && maxMessages < yieldLimit) {

@@ -56,6 +56,27 @@ final class ShapingOptions {
     @Option(names = "--key", paramLabel = "NAME", split = ",", description = "The columns that make one series.")
     private List<String> key = new ArrayList<>();
 
+    @Option(names = "--on-change", description = "Keep a record only if it differs from the last one kept for its key.")
+    private boolean onChange;
+
+    @Option(
+            names = "--deadband",
+            paramLabel = "NUMBER",
+            description = "Likewise, ignoring a change no larger than this.")
+    private @Nullable String deadband;
+
+    @Option(
+            names = "--heartbeat",
+            paramLabel = "DURATION",
+            description = "Likewise, but keep one anyway after this long.")
+    private @Nullable String heartbeat;
+
+    @Option(
+            names = "--silent-for",
+            paramLabel = "DURATION",
+            description = "Instead of messages, record the keys that stay quiet this long.")
+    private @Nullable String silentFor;
+
     ShapeSettings settings() {
         ObjectNode json = JsonNodeFactory.instance
                 .objectNode()
@@ -65,7 +86,11 @@ final class ShapingOptions {
                 .put("time", time)
                 .put("time_zone", timeZone)
                 .put("time_format", timeFormat)
-                .put("max_future", maxFuture);
+                .put("max_future", maxFuture)
+                .put("silent_for", silentFor);
+        if (onChange || deadband != null || heartbeat != null) {
+            json.putObject("on_change").put("deadband", deadband).put("heartbeat", heartbeat);
+        }
         ObjectNode options = json.putObject("format_options");
         formatOptions.forEach(options::put);
         if (formatOptions.containsKey("columns")) {
@@ -84,6 +109,9 @@ final class ShapingOptions {
             return reading.get();
         } catch (InvalidFieldException e) {
             String message = String.valueOf(e.getMessage());
+            if (message.startsWith("on_change.")) {
+                throw new InvalidInputException(message.replaceFirst("on_change\\.", "--"), e);
+            }
             String flag = "--" + e.field().replace('_', '-').replaceFirst("s$", "");
             throw new InvalidInputException(
                     message.startsWith(e.field())

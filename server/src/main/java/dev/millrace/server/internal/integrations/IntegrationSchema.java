@@ -82,11 +82,16 @@ final class IntegrationSchema {
 
     private static final String EDITS = "ALTER TABLE integrations ADD COLUMN edits INTEGER NOT NULL DEFAULT 0";
 
+    private static final String SERIES = """
+            CREATE TABLE integration_series (
+                integration TEXT NOT NULL REFERENCES integrations ON DELETE CASCADE, name TEXT NOT NULL,
+                state TEXT NOT NULL, PRIMARY KEY (integration, name))""";
+
     private IntegrationSchema() {}
 
     static String[] steps() {
         return new String[] {
-            TABLES, LAST_DELIVERY, STARTS, LETTER_STATES, JOB_STATES, RECEIPTS, FILTERED, SHARED_PAYLOADS, EDITS
+            TABLES, LAST_DELIVERY, STARTS, LETTER_STATES, JOB_STATES, RECEIPTS, FILTERED, SHARED_PAYLOADS, EDITS, SERIES
         };
     }
 }

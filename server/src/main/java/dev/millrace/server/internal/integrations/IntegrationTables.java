@@ -4,6 +4,7 @@ import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.integrations.internal.IntegrationPlan;
 import dev.millrace.integrations.internal.store.IntegrationCommand;
 import dev.millrace.integrations.internal.store.IntegrationCommand.AddEvent;
+import dev.millrace.integrations.internal.store.IntegrationCommand.ClearSeries;
 import dev.millrace.integrations.internal.store.IntegrationCommand.ClearStarts;
 import dev.millrace.integrations.internal.store.IntegrationCommand.Define;
 import dev.millrace.integrations.internal.store.IntegrationCommand.Delete;
@@ -12,17 +13,20 @@ import dev.millrace.integrations.internal.store.IntegrationCommand.LetterCommand
 import dev.millrace.integrations.internal.store.IntegrationCommand.SaveDelivery;
 import dev.millrace.integrations.internal.store.IntegrationCommand.SaveProgress;
 import dev.millrace.integrations.internal.store.IntegrationCommand.SaveReceiptsAddress;
+import dev.millrace.integrations.internal.store.IntegrationCommand.SaveSeries;
 import dev.millrace.integrations.internal.store.IntegrationCommand.SaveStart;
 import dev.millrace.integrations.internal.store.IntegrationProgress;
 import dev.millrace.integrations.internal.store.IntegrationStore;
 import dev.millrace.integrations.internal.store.Job;
 import dev.millrace.integrations.internal.store.PartitionStart;
+import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.store.ControlStore;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The integrations' part of the control store. */
@@ -110,6 +114,13 @@ public final class IntegrationTables implements IntegrationStore {
                     start.floor());
         } else if (command instanceof ClearStarts) {
             writer.update("DELETE FROM integration_starts WHERE integration = ?", id);
+        } else if (command instanceof SaveSeries save) {
+            writer.update(
+                    "INSERT OR REPLACE INTO integration_series SELECT ?, key, value FROM json_each(?) ORDER BY key",
+                    id,
+                    Json.MAPPER.writeValueAsString(save.texts()));
+        } else if (command instanceof ClearSeries) {
+            writer.update("DELETE FROM integration_series WHERE integration = ?", id);
         } else {
             add((AddEvent) command, writer);
         }
@@ -192,6 +203,26 @@ public final class IntegrationTables implements IntegrationStore {
     @Override
     public List<Job> jobs(String id) {
         return JobTable.of(id, store);
+    }
+
+    @Override
+    public Map<String, String> series(String id) {
+        return store
+                .query(
+                        "SELECT name, state FROM integration_series WHERE integration = ?",
+                        row -> Map.entry(row.getString(1), row.getString(2)),
+                        id)
+                .stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+    }
+
+    @Override
+    public Optional<String> series(String id, String name) {
+        return store.first(
+                "SELECT state FROM integration_series WHERE integration = ? AND name = ?",
+                row -> row.getString(1),
+                id,
+                name);
     }
 
     @Override

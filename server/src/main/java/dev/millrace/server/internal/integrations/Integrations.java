@@ -17,6 +17,7 @@ import dev.millrace.server.internal.Revisions;
 import dev.millrace.server.internal.integrations.Definition.Home;
 import dev.millrace.server.internal.metrics.Samples;
 import dev.millrace.server.internal.store.ControlStore;
+import dev.millrace.shape.internal.series.ListeningTime;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -60,7 +61,8 @@ public final class Integrations implements AutoCloseable {
     public Integrations(
             List<Definition> declared, ControlStore control, EntryLog log, Planner planner, InstantSource clock) {
         this.store = new IntegrationTables(control);
-        this.context = new IntegrationContext(log, store, PipelineThread::start, clock, UUID::randomUUID);
+        this.context = new IntegrationContext(
+                log, store, PipelineThread::start, clock, ListeningTime::steadyMillis, UUID::randomUUID);
         this.planner = planner;
         store.apply(load(declared));
         saving = new Periodic(

@@ -6,9 +6,9 @@ import dev.millrace.core.internal.destination.Setting;
 import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.pipeline.PipelineSettings;
-import dev.millrace.core.internal.record.RecordDecoder;
 import dev.millrace.integrations.internal.IntegrationPlan;
 import dev.millrace.server.internal.integrations.Definition.Home;
+import dev.millrace.shape.internal.series.SeriesSteps;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -73,8 +73,8 @@ record PlannedDefinition(Definition definition, Planner planner) implements Inte
     }
 
     @Override
-    public RecordDecoder decoder() {
-        return planner.decoder(written());
+    public SeriesSteps steps() {
+        return planner.steps(written());
     }
 
     @Override

@@ -12,14 +12,15 @@ import dev.millrace.core.internal.destination.DeferredTarget;
 import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.core.internal.destination.Destinations;
 import dev.millrace.core.internal.destination.HostNode;
+import dev.millrace.core.internal.destination.Setting;
 import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.destination.TargetRequest;
-import dev.millrace.core.internal.record.RecordDecoder;
 import dev.millrace.core.internal.record.ShapeSettings;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.template.TopicSelector;
 import dev.millrace.server.internal.integrations.Definition.Home;
 import dev.millrace.shape.internal.RecordDecoders;
+import dev.millrace.shape.internal.series.SeriesSteps;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -60,9 +61,10 @@ public final class Planner {
         return settings;
     }
 
-    /** Refuses to save an integration whose own time would need a column that its table has given to a key. */
+    /** Refuses to save an integration whose own time would need a column that its table has given to a key, or whose {@code latest} holds other rows. */
     void requireNoConflict(IntegrationSettings settings, Fields fields) {
-        if (!settings.enabled() || !settings.shape().dates()) {
+        boolean latest = settings.destination().text(Setting.LATEST) != null;
+        if (!settings.enabled() || !(settings.shape().dates() || latest)) {
             return;
         }
         String conflict;
@@ -73,7 +75,8 @@ public final class Planner {
         }
         if (conflict != null) {
             throw fields.invalid(
-                    settings.shape().time() == null ? "format" : "time", "cannot be used with this table: " + conflict);
+                    latest ? Setting.LATEST.name() : settings.shape().time() == null ? "format" : "time",
+                    "cannot be used with this table: " + conflict);
         }
     }
 
@@ -104,7 +107,7 @@ public final class Planner {
     /** What a message that arrives now would become. */
     public ShapingPreview preview(IntegrationSettings settings, String topic, byte[] payload) {
         return ShapingPreview.of(
-                ShapingPreview.sample(topic, payload, node.name()), settings.wantedTopics(), decoder(settings));
+                ShapingPreview.sample(topic, payload, node.name()), settings.wantedTopics(), steps(settings));
     }
 
     /** The settings in a reply of the API, without the destination, whose secrets that lacks. */
@@ -116,9 +119,11 @@ public final class Planner {
     }
 
     /** Making it never fails: a source's URI and a descriptor set are read only once there is an entry. */
-    RecordDecoder decoder(IntegrationSettings settings) {
-        return RecordDecoders.deferred(
-                settings.shape(), () -> RecordDecoders.of(request(settings), formatOf(settings)));
+    SeriesSteps steps(IntegrationSettings settings) {
+        TargetRequest request = request(settings);
+        return new SeriesSteps(
+                request,
+                RecordDecoders.deferred(settings.shape(), () -> RecordDecoders.of(request, formatOf(settings))));
     }
 
     RunOptions.Format formatOf(IntegrationSettings settings) {

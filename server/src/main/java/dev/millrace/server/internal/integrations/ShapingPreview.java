@@ -8,8 +8,8 @@ import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.pipeline.BadEntryException;
 import dev.millrace.core.internal.record.DataRecord;
-import dev.millrace.core.internal.record.RecordDecoder;
 import dev.millrace.core.internal.settings.Units;
+import dev.millrace.shape.internal.series.SeriesSteps;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -22,10 +22,13 @@ import org.jspecify.annotations.Nullable;
  * What one entry would become. Nothing is stored.
  *
  * @param outcomes for each record in turn, whether it is kept, dropped or bad
+ * @param notes what the steps with state would do with later messages
  * @param first the first record that is kept
  */
 public record ShapingPreview(
-        List<Outcome> outcomes, @Nullable DataRecord first) {
+        List<Outcome> outcomes,
+        List<String> notes,
+        @Nullable DataRecord first) {
     public enum Fate {
         KEPT,
         DROPPED,
@@ -37,6 +40,7 @@ public record ShapingPreview(
      *
      * @param index null unless the message was split
      * @param content what a destination would be given: JSON, or the payload as text
+     * @param key its series, as a JSON object, if a step goes by that
      * @param step the one that dropped it
      */
     public record Outcome(
@@ -44,6 +48,7 @@ public record ShapingPreview(
             String fate,
             @Nullable Instant time,
             @Nullable String content,
+            @Nullable String key,
             @Nullable String step,
             @Nullable String reason) {
         public boolean is(Fate wanted) {
@@ -66,21 +71,25 @@ public record ShapingPreview(
                 null);
     }
 
-    public static ShapingPreview of(Entry entry, Predicate<String> topics, RecordDecoder decoder) {
+    public static ShapingPreview of(Entry entry, Predicate<String> topics, SeriesSteps steps) {
         if (entry instanceof Message message && !topics.test(message.topic())) {
-            return new ShapingPreview(List.of(dropped(DataRecord.WHOLE, "topics", "the topic is not selected")), null);
+            return new ShapingPreview(
+                    List.of(dropped(DataRecord.WHOLE, "topics", "the topic is not selected")), List.of(), null);
         }
         List<DataRecord> records = new ArrayList<>();
         List<Outcome> outcomes = new ArrayList<>();
-        decoder.decode(entry, records, (index, step, reason) -> outcomes.add(dropped(index, step, reason)));
-        if (records.size() == 1 && records.get(0).index() == DataRecord.WHOLE) {
+        steps.rehearsal().decode(entry, records, (index, step, reason) -> outcomes.add(dropped(index, step, reason)));
+        if (records.size() == 1
+                && records.get(0).index() == DataRecord.WHOLE
+                && records.get(0).fault() != null) {
             // A limit can refuse a whole message after some of it was dropped.
             outcomes.clear();
         }
-        records.forEach(record -> outcomes.add(made(record)));
+        records.forEach(record -> outcomes.add(made(record, steps)));
         outcomes.sort(Comparator.comparing(outcome -> Objects.requireNonNullElse(outcome.index(), DataRecord.WHOLE)));
         return new ShapingPreview(
                 outcomes,
+                steps.notes(),
                 records.stream()
                         .filter(record -> record.fault() == null)
                         .findFirst()
@@ -88,16 +97,23 @@ public record ShapingPreview(
     }
 
     private static Outcome dropped(int index, String step, String reason) {
-        return new Outcome(shown(index), Units.show(Fate.DROPPED), null, null, step, reason);
+        return new Outcome(shown(index), Units.show(Fate.DROPPED), null, null, null, step, reason);
     }
 
-    private static Outcome made(DataRecord record) {
+    private static Outcome made(DataRecord record, SeriesSteps steps) {
         try {
             byte[] json = record.json();
             String content = json == null ? record.content().text() : new String(json, UTF_8);
-            return new Outcome(shown(record.index()), Units.show(Fate.KEPT), record.time(), content, null, null);
+            return new Outcome(
+                    shown(record.index()),
+                    Units.show(Fate.KEPT),
+                    record.time(),
+                    content,
+                    steps.seriesOf(record),
+                    null,
+                    null);
         } catch (BadEntryException e) {
-            return new Outcome(shown(record.index()), Units.show(Fate.BAD), null, null, null, e.getMessage());
+            return new Outcome(shown(record.index()), Units.show(Fate.BAD), null, null, null, null, e.getMessage());
         }
     }
 

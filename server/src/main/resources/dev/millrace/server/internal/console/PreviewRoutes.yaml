@@ -22,6 +22,7 @@ paths:
                 is_base64: {type: boolean, default: false}
                 sql: {type: string}
                 events_sql: {type: string}
+                latest: {type: string}
       responses:
         "200":
           description: Values are null if nothing recent matches
@@ -49,8 +50,10 @@ paths:
                         fate: {enum: [kept, dropped, bad]}
                         time: {type: [string, "null"], format: date-time}
                         content: {type: [string, "null"]}
-                        step: {enum: [topics, format, each, where, null], description: The one that dropped it}
+                        key: {type: [string, "null"], description: "Its series as JSON, if `on_change` or `latest` is set"}
+                        step: {enum: [topics, format, each, where, on_change, null], description: The one that dropped it}
                         reason: {type: [string, "null"]}
+                  notes: {type: array, items: {type: string}, description: What the steps with state would do with later messages}
                   bindings:
                     type: array
                     items:

@@ -203,6 +203,12 @@ components:
         max_future: {type: string, default: 1d}
         columns: {type: object, additionalProperties: {type: string}}
         key: {type: array, items: {type: string}}
+        on_change:
+          type: [object, "null"]
+          properties:
+            deadband: {type: number, minimum: 0, default: 0}
+            heartbeat: {type: string}
+        silent_for: {type: [string, "null"]}
         metadata: {type: object, additionalProperties: {type: string}}
         start: {enum: [now, earliest], default: now}
         on_error: {enum: [dead_letter, skip, retry], default: dead_letter}

@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
@@ -90,20 +91,30 @@ class OutsideDestinationsIT {
     @Test
     void theFreezerRecipeAlertsAndLoadsNothingOfTheOtherDestinations() throws IOException {
         String recipe = example("docs/webhooks.md", "An alert when a freezer is too warm or goes silent", "yaml");
+        String local = recipe.replaceAll("https://\\w+.example.com", hook.url(""));
         Path loaded = node.directory().resolve("classes.log");
-        node.jvmOption("-Xlog:class+load:file=" + loaded)
-                .config(recipe.replaceAll("https://\\w+.example.com", hook.url("")))
-                .start();
+        node.jvmOption("-Xlog:class+load:file=" + loaded).config(local).start();
 
-        publish("gateway", "freezer/1", "{\"celsius\":-18}");
-        publish("freezer-2", "freezer/2", "{\"celsius\":-9.5}");
-        node.process().awaitUntil("two alerts", () -> hook.taken().size() >= 2);
+        Stream.of(-18, -16, -9.5, -9)
+                .forEach(celsius -> publish("gateway", "freezer/1", "{\"celsius\":" + celsius + "}"));
+        awaitStatus("freezer-warm", "filtered", 2);
+        node.kill();
+        node.start();
+        Stream.of(-8, -20).forEach(celsius -> publish("gateway", "freezer/1", "{\"celsius\":" + celsius + "}"));
+        node.config(local.replace("15m", "1s")).api().post("/api/reload", "").orFail();
+        node.process().awaitUntil("four alerts", () -> hook.taken().size() >= 4);
+        publish("gateway", "freezer/1", "{}");
+        node.process().awaitUntil("the fifth", () -> hook.taken().size() >= 5);
 
         assertThat(hook.taken().stream()
+                        .limit(5)
                         .map(sent -> sent.target() + " " + sent.headers().get("title") + " " + sent.body()))
                 .containsExactlyInAnyOrder(
-                        "/freezers Freezer 2 It is at -9.5 °C",
-                        "/services/T000/B000/XXXX null {\"text\":\"freezer-2 has gone silent\"}");
+                        "/freezers Freezer 1 Cold at -18 °C",
+                        "/freezers Freezer 1 Too warm at -9.5 °C",
+                        "/freezers Freezer 1 Cold at -20 °C",
+                        "/services/T000/B000/XXXX null {\"text\":\"Freezer 1 has gone silent\"}",
+                        "/services/T000/B000/XXXX null {\"text\":\"Freezer 1 is back\"}");
         assertThat(node.api().get("/api/integrations").body() + node.stop().stderr())
                 .doesNotContain("XXXX");
         assertThat(Files.readString(loaded))

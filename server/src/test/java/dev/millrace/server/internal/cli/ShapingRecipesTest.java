@@ -89,11 +89,19 @@ class ShapingRecipesTest {
     void kepware() throws IOException {
         assertThat(check("Kepware", "tags", "kep/hall"))
                 .containsExactly(
-                        "0: 2026-03-02T09:50:00Z {'tag':'Line.Oven.Temperature','value':181.5}",
-                        "1: 2026-03-02T07:00:00Z {'tag':'Line.Oven.DoorOpen','state':'false'}",
-                        "2: 2026-03-02T09:55:00Z {'tag':'Line.Oven.Recipe','state':'rye'}",
+                        "0: 2026-03-02T09:50:00Z {'tag':'Line.Oven.Temperature','value':181.5} under the key {'gateway':'hall','tag':'Line.Oven.Temperature'}",
+                        "1: 2026-03-02T07:00:00Z {'tag':'Line.Oven.DoorOpen','state':'false'} under the key {'gateway':'hall','tag':'Line.Oven.DoorOpen'}",
+                        "2: 2026-03-02T09:55:00Z {'tag':'Line.Oven.Recipe','state':'rye'} under the key {'gateway':'hall','tag':'Line.Oven.Recipe'}",
                         "3: dropped by where: it is false",
+                        "on_change takes this for the first message of each key. After it, a record passes if it is older, if a value has changed (a number by more than 0.5), or after 10m.",
+                        "latest keeps the newest record of each key in tags_latest, whether or not it has changed.",
                         "3 kept, 1 dropped, 0 bad.");
+        assertThat(check(
+                        "Kepware",
+                        "tags",
+                        "kep/hall",
+                        "{\"values\": [{\"q\": true, \"v\": 1}, {\"q\": true, \"v\": 1.5}]}"))
+                .contains("1: dropped by on_change: it has not changed since the last of its key that passed");
         assertThat(check("Kepware", "tags", "kep/hall", "{\"values\": [{\"q\": 192}]}"))
                 .startsWith("0: bad: where (item.q) failed: it gives 192, which is neither true nor false");
         assertThat(status).isOne();

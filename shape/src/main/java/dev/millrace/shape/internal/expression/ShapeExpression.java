@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.PatternSyntaxException;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +30,7 @@ public final class ShapeExpression {
     private final Jsonata library;
     private final @Nullable DirectEvaluation direct;
     private final @Nullable List<String> path;
+    private final List<List<String>> pathsRead;
 
     private ShapeExpression(String field, String text, ExpressionNames names) {
         this.field = field;
@@ -40,6 +42,10 @@ public final class ShapeExpression {
         ExpressionCheck.run(root, names);
         this.direct = DirectEvaluation.of(root);
         this.path = root.plainPath();
+        this.pathsRead = root.all().stream()
+                .map(SyntaxNode::plainPath)
+                .filter(Objects::nonNull)
+                .toList();
         SyntaxRepairs.callOperators(root);
         // Both would walk the whole input, and the second writes to it.
         library.setValidateInput(false);
@@ -78,6 +84,11 @@ public final class ShapeExpression {
     /** Its keys, from the root on, if it does no more than name a field. */
     public @Nullable List<String> plainPath() {
         return path;
+    }
+
+    /** The plain paths anywhere in it. */
+    public List<List<String>> pathsRead() {
+        return pathsRead;
     }
 
     /**

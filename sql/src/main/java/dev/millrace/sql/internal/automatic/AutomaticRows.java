@@ -14,8 +14,10 @@ import dev.millrace.sql.internal.database.TableAccess;
 import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Set;
 import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -119,6 +121,24 @@ public final class AutomaticRows implements Rows {
 
     @Override
     public void write(Session session, List<DataRecord> records) throws SQLException {
+        add(session, records);
+    }
+
+    @Override
+    public List<DataRecord> land(Session session, List<DataRecord> records) throws SQLException {
+        List<DataRecord> added = add(session, records);
+        if (replayed == null && !origin.merges()) {
+            return records;
+        }
+        Set<DataRecord> fresh = Collections.newSetFromMap(new IdentityHashMap<>());
+        added.stream().filter(record -> !merge.passedOver(record)).forEach(fresh::add);
+        return records.stream()
+                .filter(record -> fresh.contains(record) || !(record.entry() instanceof Message))
+                .toList();
+    }
+
+    /** Returns the records whose rows it has inserted or merged. */
+    private List<DataRecord> add(Session session, List<DataRecord> records) throws SQLException {
         List<DataRecord> messages = withRows(records);
         if (replayed != null) {
             records.stream()
@@ -126,7 +146,7 @@ public final class AutomaticRows implements Rows {
                     .forEach(record -> replayed.accept(record, 0));
         }
         if (messages.isEmpty()) {
-            return;
+            return messages;
         }
         TableAccess.of(session, name).lockForWriting();
         if (replayed != null) {
@@ -150,6 +170,7 @@ public final class AutomaticRows implements Rows {
         if (insertion.hasUnsafeInteger() && table.wasWidened(session)) {
             throw new SmallerBatchException(batchSize);
         }
+        return messages;
     }
 
     private List<DataRecord> withRows(List<DataRecord> records) {

@@ -101,7 +101,7 @@ final class GrowingTable {
 
     /** Gives each value of the rows its column, first altering the table if it must. Call it outside a transaction. */
     void makeRoom(Session session, List<Row> rows) throws SQLException {
-        while (!layout().place(rows, unwidenable)) {
+        while (!hasRoomFor(rows)) {
             try {
                 session.transaction(() -> alter(session, rows));
             } catch (NotWidened e) {
@@ -111,6 +111,11 @@ final class GrowingTable {
                         e.getMessage());
             }
         }
+    }
+
+    /** Gives each value of the rows its column, and says whether the table has them all. */
+    boolean hasRoomFor(List<Row> rows) {
+        return layout().place(rows, unwidenable);
     }
 
     private void alter(Session session, List<Row> rows) throws SQLException {
@@ -190,9 +195,9 @@ final class GrowingTable {
         if (isNew && origin.merges()) {
             MergeIndex.createInNewTable(TableAccess.of(session, name));
         }
-        for (Stamp time : List.of(Stamp.TIME, Stamp.RECORD_TIME)) {
-            if (growth.created().contains(layout().stamps().get(time))) {
-                TableAccess.of(session, name).createIndex(false, List.of(time.column()));
+        for (Stamp indexed : origin == Origin.LATEST ? List.of(Stamp.KEY) : List.of(Stamp.TIME, Stamp.RECORD_TIME)) {
+            if (growth.created().contains(layout().stamps().get(indexed))) {
+                TableAccess.of(session, name).createIndex(indexed == Stamp.KEY, List.of(indexed.column()));
             }
         }
     }

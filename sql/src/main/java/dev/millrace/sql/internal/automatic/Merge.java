@@ -128,6 +128,10 @@ final class Merge {
         return new Insertion(name, table.layout(), rows);
     }
 
+    boolean passedOver(DataRecord record) {
+        return merged.contains(record);
+    }
+
     /** Ends a batch, and returns how many of its records were passed over when they were last written. */
     int finish() {
         int count = merged.size();

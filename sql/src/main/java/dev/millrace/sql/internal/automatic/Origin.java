@@ -11,11 +11,13 @@ public enum Origin {
     /** Another system, read continuously. */
     SOURCE,
     /** Another system, read by {@code ingest}. */
-    DRAIN;
+    DRAIN,
+    /** Any of these, for a {@link LatestTable}. */
+    LATEST;
 
     /** Whether a message may come twice, and must then make no further rows. */
     boolean merges() {
-        return this != BROKER;
+        return this == SOURCE || this == DRAIN;
     }
 
     List<Stamp> stamps(ShapeSettings shape) {
@@ -25,8 +27,9 @@ public enum Origin {
     private boolean has(Stamp stamp, ShapeSettings shape) {
         return switch (stamp) {
             case ID, TIME, TOPIC -> this != DRAIN;
-            case RECORD_TIME -> shape.dates();
-            case INDEX -> this == BROKER || (this == SOURCE && shape.splits());
+            case RECORD_TIME -> shape.dates() || this == LATEST;
+            case KEY -> this == LATEST;
+            case INDEX -> this == BROKER || this == LATEST || (this == SOURCE && shape.splits());
             case MQB_ID, MQB_SOURCE, MQB_INDEX, MQB_DIGEST, MQB_METADATA -> merges();
             case OVERFLOW, DLT_ID, DLT_LOAD_ID -> true;
         };

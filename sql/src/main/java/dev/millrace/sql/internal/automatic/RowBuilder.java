@@ -40,7 +40,7 @@ final class RowBuilder implements LeafVisitor {
     RowBuilder(TopicSelector topics, ShapeSettings shape) {
         this.topics = topics;
         this.levels = topics.names().stream()
-                .filter(name -> !shape.columns().containsKey(name))
+                .filter(name -> !shape.columnNames().contains(name))
                 .toList();
     }
 

@@ -15,6 +15,7 @@ enum Stamp {
     TOPIC("_topic", ColumnKind.TEXT),
     INDEX("_index", ColumnKind.BIGINT),
     RECORD_TIME("time", ColumnKind.TIMESTAMP),
+    KEY("_key", ColumnKind.TEXT),
     MQB_ID("_mqb_id", ColumnKind.TEXT),
     MQB_SOURCE("_mqb_source", ColumnKind.TEXT),
     MQB_INDEX("_mqb_index", ColumnKind.BIGINT),
@@ -57,6 +58,7 @@ enum Stamp {
             case ID -> Storable.text(message.id());
             case TIME -> Instant.ofEpochMilli(message.time());
             case RECORD_TIME -> row.record().time();
+            case KEY -> ((LatestTable.Candidate) row.record()).seriesKey();
             case TOPIC -> Storable.text(message.topic());
             case INDEX -> row.index() == Row.NOT_IN_AN_ARRAY ? null : (Object) (long) row.index();
             case MQB_ID -> row.key().id();

@@ -37,8 +37,14 @@ public record TableAndEvents(Rows table, Rows events) implements Rows {
 
     @Override
     public void write(Session session, List<DataRecord> records) throws SQLException {
-        table.write(session, records);
+        land(session, records);
+    }
+
+    @Override
+    public List<DataRecord> land(Session session, List<DataRecord> records) throws SQLException {
+        List<DataRecord> fresh = table.land(session, records);
         events.write(session, records);
+        return fresh;
     }
 
     @Override

@@ -41,6 +41,7 @@ public abstract class Session implements AutoCloseable {
     private boolean loadsStayOpen;
     private @Nullable OpenLoad load;
     private boolean endedInStatement;
+    private long changesAside;
 
     private record OpenLoad(Table table, BulkLoad rows) {}
 
@@ -113,6 +114,23 @@ public abstract class Session implements AutoCloseable {
     /** How many rows its inserts and templates have changed, in a database that has {@link Fault.Kind#UNCLEAR} faults. */
     public long changes() {
         return 0;
+    }
+
+    /** The {@link #changes} that were not made {@link #aside}. */
+    public final long ownChanges() {
+        return changes() - changesAside;
+    }
+
+    /** Does work on another table than the integration's own, which must not be taken as a sign of how that one is. */
+    public final void aside(Work work) throws SQLException {
+        long before = changes();
+        boolean ended = endedInStatement;
+        try {
+            work.run();
+        } finally {
+            changesAside += changes() - before;
+            endedInStatement = ended;
+        }
     }
 
     /** For the rest of the transaction, keeps a user's statement from taking the memory of a database in this process. */

@@ -4,8 +4,10 @@ import static java.util.stream.Collectors.joining;
 
 import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.schema.TableName;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
+import java.time.OffsetDateTime;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -13,6 +15,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Describes, alters and indexes a table, finds rows in it by their keys, and prunes it, in the way that its database needs. */
@@ -163,6 +166,25 @@ public abstract class TableAccess {
 
     protected final String onColumns(List<String> columns) {
         return " ON " + session.sql(table) + columns.stream().map(this::quote).collect(joining(", ", " (", ")"));
+    }
+
+    /** Reads a column that was created for times. */
+    public @Nullable Instant time(ResultSet row, int column) throws SQLException {
+        OffsetDateTime time = row.getObject(column, OffsetDateTime.class);
+        return time == null ? null : time.toInstant();
+    }
+
+    /** Deletes the rows that have one of the keys in this column. */
+    public final void delete(String column, Collection<String> keys) throws SQLException {
+        deleteRows(
+                "DELETE FROM " + session.sql(table) + " WHERE " + quote(column) + " IN (SELECT k0"
+                        + fromKeys(List.of(column)) + ")",
+                JsonMapper.shared()
+                        .writeValueAsString(keys.stream().map(List::of).toList()));
+    }
+
+    protected long deleteRows(String delete, Object... arguments) throws SQLException {
+        return session.update(delete, arguments);
     }
 
     /** Deletes about that many of the rows from before the time, and fewer only if there are no more. */

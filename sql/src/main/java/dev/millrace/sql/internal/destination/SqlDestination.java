@@ -9,11 +9,13 @@ import dev.millrace.core.internal.destination.InvalidSettingException;
 import dev.millrace.core.internal.destination.Setting;
 import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.destination.TargetRequest;
+import dev.millrace.sql.internal.DerivingRows;
 import dev.millrace.sql.internal.Dialects;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.automatic.AutomaticRows;
+import dev.millrace.sql.internal.automatic.LatestTable;
 import dev.millrace.sql.internal.automatic.Origin;
 import dev.millrace.sql.internal.automatic.Rejects;
 import dev.millrace.sql.internal.automatic.TableAndEvents;
@@ -23,6 +25,8 @@ import dev.millrace.sql.internal.database.Dialect;
 import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.sql.internal.template.TemplateRows;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** What all databases share as destinations: templates, automatic tables, a pool, and delivery exactly once. */
@@ -40,7 +44,7 @@ public abstract class SqlDestination implements Dialects.Provider {
         this.dialect = dialect;
         this.spec = declaration
                 .exactlyOnce()
-                .settings(SQL, EVENTS_SQL, Setting.TABLE)
+                .settings(SQL, EVENTS_SQL, Setting.TABLE, Setting.LATEST)
                 .settings(
                         SqlSettings.POOL_SIZE,
                         SqlSettings.POOL_TIMEOUT,
@@ -85,18 +89,32 @@ public abstract class SqlDestination implements Dialects.Provider {
         Rows templates =
                 templates(database, request.messages() ? sql : null, request.events() ? eventsSql : null, request);
         if (table == null || !request.messages()) {
-            return SqlTarget.writing(templates).apply(request);
+            return SqlTarget.writing(deriving(templates, null, request)).apply(request);
         }
-        TableName name = tableName(table, database);
+        TableName name = tableName(Setting.TABLE, table, database);
         AutomaticRows rows = new AutomaticRows(name, origin(request), request.topics(), request.shape());
         return new SqlTarget(
                 request,
-                request.events() ? new TableAndEvents(rows, templates) : rows,
+                deriving(request.events() ? new TableAndEvents(rows, templates) : rows, name, request),
                 () -> new DrainDetails(
                         shown(name),
                         identity(database) + ' ' + shown(name),
                         shown(Rejects.beside(name)),
                         rows::merged));
+    }
+
+    /** The rows, with the tables that are derived from the same records. */
+    private static Rows deriving(Rows rows, @Nullable TableName own, TargetRequest request) {
+        String latest = request.settings().text(Setting.LATEST);
+        if (latest == null) {
+            return rows;
+        }
+        TableName name = tableName(Setting.LATEST, latest, SqlSettings.from(request.settings()));
+        if (own != null && own.name().equalsIgnoreCase(name.name()) && Objects.equals(own.schema(), name.schema())) {
+            throw new InvalidSettingException(
+                    Setting.LATEST, "must be another table than the one that has all the rows");
+        }
+        return new DerivingRows(rows, List.of(new LatestTable(name, request.topics(), request.shape())));
     }
 
     private static Rows templates(
@@ -111,11 +129,11 @@ public abstract class SqlDestination implements Dialects.Provider {
         }
     }
 
-    private static TableName tableName(String text, SqlSettings database) {
+    private static TableName tableName(Setting<String> setting, String text, SqlSettings database) {
         try {
             return TableNames.parse(text, database);
         } catch (InvalidInputException e) {
-            throw new InvalidSettingException(Setting.TABLE, "is wrong: " + e.getMessage());
+            throw new InvalidSettingException(setting, "is wrong: " + e.getMessage());
         }
     }
 

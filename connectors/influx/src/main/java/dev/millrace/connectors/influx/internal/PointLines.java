@@ -61,7 +61,7 @@ final class PointLines {
         }
         this.levelFields = topics.names().stream()
                 .filter(level ->
-                        !names.contains(level) && !request.shape().columns().containsKey(level))
+                        !names.contains(level) && !request.shape().columnNames().contains(level))
                 .toList();
     }
 

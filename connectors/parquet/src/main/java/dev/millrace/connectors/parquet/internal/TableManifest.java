@@ -148,6 +148,11 @@ final class TableManifest implements Receipts {
     }
 
     @Override
+    public Map<String, String> all(String owner) {
+        return Map.copyOf(receipts.getOrDefault(owner, Map.of()));
+    }
+
+    @Override
     public List<String> positionsOf(String cursorId) {
         return cursorsOf(cursorId).values().stream()
                 .map(Cursor::position)

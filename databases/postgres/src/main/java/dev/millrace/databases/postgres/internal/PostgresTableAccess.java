@@ -128,7 +128,8 @@ final class PostgresTableAccess extends TableAccess {
 
     @Override
     protected String keyRows(int width) {
-        return "SELECT " + each(width, ", ", i -> "v ->> " + i + " AS k" + i) + " FROM jsonb_array_elements(?) AS v";
+        return "SELECT " + each(width, ", ", i -> "v ->> " + i + " AS k" + i)
+                + " FROM jsonb_array_elements(?) AS list (v)";
     }
 
     /**
@@ -165,10 +166,14 @@ final class PostgresTableAccess extends TableAccess {
                 row -> row.getString(1),
                 before);
         Object through = last.isEmpty() ? before : last.get(0);
-        String delete = "DELETE" + old + " AND " + time + " <= ?";
+        return deleteRows("DELETE" + old + " AND " + time + " <= ?", before, through);
+    }
+
+    @Override
+    protected long deleteRows(String delete, Object... arguments) throws SQLException {
         session.update("SAVEPOINT millrace_delete");
         try {
-            return session.update(delete, before, through);
+            return session.update(delete, arguments);
         } catch (SQLException e) {
             if (!NOT_IN_PREREQUISITE_STATE.equals(e.getSQLState())) {
                 throw e;
@@ -179,7 +184,7 @@ final class PostgresTableAccess extends TableAccess {
         for (String member : session.query(WITHOUT_IDENTITY, row -> row.getString(1), session.sql(table))) {
             identifyByAllColumns(member);
         }
-        return session.update(delete, before, through);
+        return session.update(delete, arguments);
     }
 
     private void identifyByAllColumns(String name) throws SQLException {

@@ -1,13 +1,17 @@
 package dev.millrace.databases.sqlite.internal;
 
+import dev.millrace.core.internal.value.Times;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.TableAccess;
 import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.schema.TableName;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.List;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
 
 /** A table in a SQLite file. */
@@ -59,5 +63,11 @@ final class SqliteTableAccess extends TableAccess {
     @Override
     protected String keyRows(int width) {
         return "SELECT " + each(width, ", ", i -> "value ->> " + i + " AS k" + i) + " FROM json_each(?)";
+    }
+
+    @Override
+    public @Nullable Instant time(ResultSet row, int column) throws SQLException {
+        String text = row.getString(column);
+        return text == null ? null : Times.recognise(text);
     }
 }

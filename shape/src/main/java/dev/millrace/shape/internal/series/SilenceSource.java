@@ -1,0 +1,93 @@
+package dev.millrace.shape.internal.series;
+
+import dev.millrace.core.internal.message.Client;
+import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.message.Message;
+import dev.millrace.core.internal.message.MessageProperties;
+import dev.millrace.core.internal.pipeline.Allowance;
+import dev.millrace.core.internal.pipeline.Batch;
+import dev.millrace.core.internal.pipeline.Cursors;
+import dev.millrace.core.internal.pipeline.Source;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.function.Predicate;
+
+/**
+ * A source that also tells the time. Once all that had arrived by some moment is committed, and a series has gone silent by
+ * then, it hands over a tick: an entry that holds nothing but that moment.
+ */
+final class SilenceSource implements Source {
+    /** Gives a tick a position, or the pipeline would keep it through a failure that has put the state back. */
+    static final String NO_PARTITION = "\0tick";
+
+    private static final Client CLOCK = new Client("\0clock", null, null);
+
+    private final Source source;
+    private final SilenceWatch watch;
+    private final Predicate<Batch> isAllThatWaits;
+    private final Runnable tickCommitted;
+    private long heardUntil = Long.MIN_VALUE;
+
+    SilenceSource(Source source, SilenceWatch watch, Predicate<Batch> isAllThatWaits, Runnable tickCommitted) {
+        this.source = source;
+        this.watch = watch;
+        this.isAllThatWaits = isAllThatWaits;
+        this.tickCommitted = tickCommitted;
+    }
+
+    /** No entry that was sent lacks an id. */
+    static boolean isTick(Entry entry) {
+        return entry.id().isEmpty() && entry.client().equals(CLOCK);
+    }
+
+    @Override
+    public Batch poll(int maxEntries, Duration wait) {
+        if (heardUntil != Long.MIN_VALUE && watch.isDue(heardUntil)) {
+            Message tick =
+                    new Message("", heardUntil, "", CLOCK, "", new byte[0], 0, false, MessageProperties.NONE, null);
+            return new Batch(List.of(tick), Map.of(NO_PARTITION, ""));
+        }
+        long before = watch.now();
+        Batch batch = source.poll(maxEntries, wait);
+        heardUntil = isAllThatWaits.test(batch) ? before : Long.MIN_VALUE;
+        return batch;
+    }
+
+    @Override
+    public void acknowledge(Batch batch) {
+        if (batch.positions().containsKey(NO_PARTITION)) {
+            tickCommitted.run();
+        } else {
+            source.acknowledge(batch);
+        }
+    }
+
+    @Override
+    public void resume(Cursors cursors) {
+        heardUntil = Long.MIN_VALUE;
+        source.resume(cursors);
+        watch.sourceResumed();
+    }
+
+    @Override
+    public boolean isClaimDue() {
+        return source.isClaimDue();
+    }
+
+    @Override
+    public void drawOn(Allowance memory) {
+        source.drawOn(memory);
+    }
+
+    @Override
+    public OptionalLong lag() {
+        return source.lag();
+    }
+
+    @Override
+    public void close() {
+        source.close();
+    }
+}
