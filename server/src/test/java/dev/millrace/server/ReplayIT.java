@@ -182,6 +182,44 @@ class ReplayIT {
         assertThat(reports(landed)).contains("2 read, 2 written, 0 refused");
     }
 
+    /** PostgreSQL tests a constraint before it looks for a conflict, so it refuses a row that it has like one that it lacks. */
+    @Test
+    void whatAStricterTableRefusesOfAReplayedStatementIsALetterWithOrWithoutItsRow() {
+        database.execute("CREATE TABLE stricter (v integer PRIMARY KEY)");
+        String sql = "INSERT INTO stricter VALUES (${payload}) ON CONFLICT DO NOTHING";
+        IntegrationApi stricter = IntegrationApi.create(NODE, "stricter", "to", proxied, "sql", sql);
+        stricter.publish("-2", "-1", "1");
+        assertThat(stricter.awaitCaughtUp().get("dead_letters").asInt()).isZero();
+        database.execute(
+                "DELETE FROM stricter WHERE v = -2; ALTER TABLE stricter ADD CONSTRAINT sign CHECK (v >= 0) NOT VALID");
+
+        stricter.replay(Instant.EPOCH);
+
+        assertThat(sorted(stricter, "v")).containsExactly("-1", "1");
+        assertThat(stricter.deadLetters())
+                .extracting(letter -> letter.at("/message/payload").asString())
+                .containsExactlyInAnyOrder("-2", "-1");
+
+        database.execute("ALTER TABLE stricter DROP CONSTRAINT sign");
+        stricter.retry();
+
+        assertThat(sorted(stricter, "v")).containsExactly("-2", "-1", "1");
+        assertThat(stricter.deadLetters()).isEmpty();
+    }
+
+    @Test
+    void aReplayMakesNoLetterOfARowThatAStricterAutomaticTableHas() {
+        IntegrationApi tightened = automatic("tightened");
+        tightened.publish("-1");
+        tightened.awaitCaughtUp();
+        database.execute("ALTER TABLE tightened ADD CHECK (value >= 0) NOT VALID");
+
+        tightened.replay(Instant.EPOCH);
+
+        assertThat(reports(tightened)).containsExactly("2 read, 0 rows added, 0 refused");
+        assertThat(tightened.deadLetters()).isEmpty();
+    }
+
     @Test
     void aReplayLandsTheLettersOfEventsAndKeepsThoseThatItSkips() {
         database.execute(

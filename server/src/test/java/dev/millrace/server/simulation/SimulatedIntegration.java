@@ -23,6 +23,7 @@ import dev.millrace.integrations.internal.store.IntegrationCommand;
 import dev.millrace.integrations.internal.store.IntegrationCommand.AddEvent;
 import dev.millrace.integrations.internal.store.IntegrationCommand.AddLetter;
 import dev.millrace.integrations.internal.store.Job;
+import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.integrations.BrokerLog;
 import dev.millrace.server.internal.integrations.LetterTables;
 import dev.millrace.server.simulation.RecordedStore.Recorded;
@@ -54,12 +55,16 @@ final class SimulatedIntegration implements AutoCloseable {
     private EntryFeed liveFeed;
     private boolean everWarned;
     private boolean stepping;
+    private boolean replaying;
 
     /** What replays found gone, which excuses nothing of the live flow's. */
     final List<Gap> replayGaps = new ArrayList<>();
 
     /** The ids of the entries that have had a letter here. */
     final Set<String> lettered = new HashSet<>();
+
+    /** The id of its entry, for each letter that a replay has made. */
+    final List<String> letteredByReplays = new ArrayList<>();
 
     /** Takes the place of the log, if it is set before the first start. */
     SourcePlan outside;
@@ -106,6 +111,10 @@ final class SimulatedIntegration implements AutoCloseable {
         }
         if (command instanceof AddLetter letter) {
             lettered.add(letter.recordKey());
+            if (stepping && replaying) {
+                letteredByReplays.add(
+                        Json.MAPPER.readTree(letter.entry()).get("id").asString());
+            }
         }
     }
 
@@ -116,7 +125,7 @@ final class SimulatedIntegration implements AutoCloseable {
         IntegrationContext context = new IntegrationContext(
                 watched(EntryLog.class, new BrokerLog(broker.log(), broker.feeds())),
                 store,
-                (name, pipeline, finished) -> new Stepped(pipeline, finished),
+                (name, pipeline, finished) -> new Stepped(pipeline, finished, name.endsWith("-replay")),
                 broker.clock,
                 () -> broker.clock.millis() - clockSetBy.toMillis(),
                 () -> new UUID(broker.random.nextLong(), broker.random.nextLong()));
@@ -276,12 +285,14 @@ final class SimulatedIntegration implements AutoCloseable {
     private final class Stepped implements DrivenPipeline {
         private final Pipeline pipeline;
         private final BooleanSupplier finished;
+        private final boolean isReplay;
         private final CompletableFuture<Void> done = new CompletableFuture<>();
         private boolean stopping;
 
-        Stepped(Pipeline pipeline, BooleanSupplier finished) {
+        Stepped(Pipeline pipeline, BooleanSupplier finished, boolean isReplay) {
             this.pipeline = pipeline;
             this.finished = finished;
+            this.isReplay = isReplay;
             pipelines.add(this);
         }
 
@@ -292,6 +303,7 @@ final class SimulatedIntegration implements AutoCloseable {
                 return false;
             }
             stepping = true;
+            replaying = isReplay;
             try {
                 Step step = pipeline.step(Integer.MAX_VALUE, Duration.ZERO);
                 stopping |= finished.getAsBoolean();

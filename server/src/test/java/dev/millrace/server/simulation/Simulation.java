@@ -49,6 +49,9 @@ final class Simulation implements AutoCloseable {
     /** By the cursor id of each replay, the entries that it must write. */
     private final Map<String, List<String>> replays = new HashMap<>();
 
+    /** Whether the table may come to refuse what it once took. */
+    private final boolean tightens;
+
     private int published;
     private Backup backup;
     private Twin twin;
@@ -65,6 +68,7 @@ final class Simulation implements AutoCloseable {
         broker.start();
         database = new UnreliableDatabase(sqlite, random);
         database.split = seed % 3 == 0;
+        tightens = seed % 4 == 0;
         integration = new SimulatedIntegration(broker, database, ledger::gapReported);
         integration.start();
         qos1 = new FaithfulClient(broker, "qos1");
@@ -85,6 +89,10 @@ final class Simulation implements AutoCloseable {
         actions.add(new Action(random.nextInt(3) * 4, integration::retry));
         actions.add(new Action(random.nextInt(3) * 2, this::replay));
         actions.add(new Action(4, () -> database.fixes++));
+        if (tightens) {
+            actions.add(new Action(12, () -> database.fixes = random.nextInt(4)));
+            actions.add(new Action(4, this::replay));
+        }
         actions.add(new Action(10, integration::savePosition));
         actions.add(new Action(10, this::tick));
         actions.add(new Action(10, this::repair));
@@ -171,7 +179,7 @@ final class Simulation implements AutoCloseable {
         drain();
         check(Set.of());
 
-        List<Row> rows = database.rows();
+        List<Row> rows = rows();
         List<Gap> gaps = new ArrayList<>(integration.replayGaps);
         twins().forEach(each -> gaps.addAll(each.integration.replayGaps));
         assertThat(gaps.isEmpty() || gapsAllowed)
@@ -195,6 +203,24 @@ final class Simulation implements AutoCloseable {
                         .isTrue();
             }
         }
+    }
+
+    /**
+     * A replay writes a message again. If the table now refuses it, a retry writes that copy in the replay's place. Such
+     * copies are left out here, one for each letter that a replay has made.
+     */
+    private List<Row> rows() {
+        List<String> owed = new ArrayList<>(integration.letteredByReplays);
+        twins().forEach(each -> owed.addAll(each.integration.letteredByReplays));
+        Set<String> written = new HashSet<>();
+        List<Row> rows = new ArrayList<>();
+        for (Row row : database.rows()) {
+            boolean again = !written.add(row.destination() + row.id());
+            if (!(tightens && again && row.writer().equals(UnreliableDatabase.RETRY) && owed.remove(row.id()))) {
+                rows.add(row);
+            }
+        }
+        return rows;
     }
 
     private void stepAny() {
@@ -231,7 +257,7 @@ final class Simulation implements AutoCloseable {
     }
 
     private void check(Set<String> letters) {
-        check(database.rows(), letters);
+        check(rows(), letters);
         if (database.split) {
             assertThat(database.rows(UnreliableDatabase.MIDDLE + 1))
                     .as("rows that were filtered out")

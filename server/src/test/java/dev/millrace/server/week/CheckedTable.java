@@ -18,7 +18,8 @@ import java.util.function.Function;
  *
  * @param create empty if Millrace makes the table
  * @param fields the integration's, but for its name and destination; empty for a built-in one
- * @param query gives two columns for each row: the number of its message, and its content as text
+ * @param query gives two columns for each row: the number of its message, and its content as text. If the
+ *     table is both strict and replayed, a third says when the row was written, in milliseconds
  * @param rows the contents that the query must give for a message, in any order, and none if it is not selected. A dead
  *     letter may stand for the first
  */
@@ -47,7 +48,8 @@ record CheckedTable(
     static final List<String> PLANT = List.of("plant/{kind}/{n}");
     static final String PLAUSIBLE = "CONSTRAINT plausible CHECK (level >= 0)";
 
-    private static final String FIELDS = "SELECT n::bigint, level || ':' || md5(note) FROM ";
+    private static final String FIELDS = "SELECT n::bigint, level || ':' || md5(note)";
+    private static final String VALUES = "VALUES (${topic.n}, ${payload.level}, ${payload.note})";
 
     static final List<CheckedTable> ALL = List.of(
             new CheckedTable(
@@ -152,8 +154,27 @@ record CheckedTable(
                             "latest", "newest"),
                     "SELECT n::bigint, level::text FROM newest",
                     oneRow(message -> "" + message.level(), READING, DOCUMENT)),
-            template("unkeyed", Set.of(Trait.STRICT), "", ""),
-            template("keyed", Set.of(Trait.STRICT, Trait.REPLAYED), " PRIMARY KEY", " ON CONFLICT DO NOTHING"));
+            new CheckedTable(
+                    "unkeyed",
+                    Place.POSTGRES,
+                    Set.of(Trait.STRICT),
+                    "CREATE TABLE unkeyed (n bigint, level int " + PLAUSIBLE + ", note text)",
+                    List.of("topics", PLANT, "sql", "INSERT INTO unkeyed " + VALUES),
+                    FIELDS + " FROM unkeyed",
+                    oneRow(Facts::fields, READING, DOCUMENT, STRAY)),
+            new CheckedTable(
+                    "keyed",
+                    Place.POSTGRES,
+                    Set.of(Trait.STRICT, Trait.REPLAYED),
+                    "CREATE TABLE keyed (n bigint PRIMARY KEY, level int " + PLAUSIBLE
+                            + ", note text, written timestamptz DEFAULT clock_timestamp())",
+                    List.of(
+                            "topics",
+                            PLANT,
+                            "sql",
+                            "INSERT INTO keyed (n, level, note) " + VALUES + " ON CONFLICT DO NOTHING"),
+                    FIELDS + ", floor(extract(epoch FROM written) * 1000)::bigint FROM keyed",
+                    oneRow(Facts::fields, READING, DOCUMENT, STRAY)));
 
     static List<CheckedTable> with(Trait trait) {
         return ALL.stream().filter(table -> table.traits().contains(trait)).toList();
@@ -193,20 +214,8 @@ record CheckedTable(
                 Set.of(traits),
                 "",
                 List.of("topics", PLANT, "table", name),
-                FIELDS + name,
+                FIELDS + " FROM " + name,
                 oneRow(Facts::fields, READING, DOCUMENT));
-    }
-
-    private static CheckedTable template(String name, Set<Trait> traits, String key, String conflict) {
-        String insert = "INSERT INTO " + name + " VALUES (${topic.n}, ${payload.level}, ${payload.note})" + conflict;
-        return new CheckedTable(
-                name,
-                Place.POSTGRES,
-                traits,
-                "CREATE TABLE %s (n bigint%s, level int %s, note text)".formatted(name, key, PLAUSIBLE),
-                List.of("topics", PLANT, "sql", insert),
-                FIELDS + name,
-                oneRow(Facts::fields, READING, DOCUMENT, STRAY));
     }
 
     boolean isMadeThroughTheApi() {

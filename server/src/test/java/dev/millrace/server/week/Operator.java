@@ -142,6 +142,17 @@ final class Operator {
         });
     }
 
+    /** Puts the constraints back and replays the week, which then meets rows that they refuse. Few seeds end that way. */
+    void replayIntoStricterTables() {
+        setStrict(true);
+        for (CheckedTable table : STRICT) {
+            if (table.traits().contains(Trait.REPLAYED)) {
+                replay(table, began);
+                site.check(model, table);
+            }
+        }
+    }
+
     /** Returns how many backups were restored and checked, once the last one is. */
     int awaitBackups() {
         backup.join();
@@ -214,8 +225,13 @@ final class Operator {
     private void replay(CheckedTable table) {
         if (random.nextInt(3) > 0) {
             long span = Instant.now().toEpochMilli() - began.toEpochMilli();
-            Instant since = began.plusMillis(random.nextLong(-1000, span));
-            start(site.integration(table).path() + "/replay", PlantSite.json(Map.of("since", since.toString())));
+            replay(table, began.plusMillis(random.nextLong(-1000, span)));
+        }
+    }
+
+    private void replay(CheckedTable table, Instant since) {
+        if (start(site.integration(table).path() + "/replay", PlantSite.json(Map.of("since", since.toString())))) {
+            model.replayed(table, since, Instant.now());
         }
     }
 
@@ -223,10 +239,11 @@ final class Operator {
         start(site.integration(table).path() + "/dead-letters/retry", "");
     }
 
-    /** 409 says that as many are running as may be. */
-    private void start(String path, String body) {
+    /** Returns false if as many are running as may be. */
+    private boolean start(String path, String body) {
         Api.Reply reply = site.node.api().post(path, body);
         assertThat(reply.status()).as(path + " gave " + reply.body()).isIn(202, 409);
+        return reply.status() == 202;
     }
 
     private void setStrict(boolean wanted) {
@@ -250,8 +267,8 @@ final class Operator {
                         .awaitUntil(
                                 "the dead letters",
                                 () -> STRICT.stream()
-                                        .allMatch(table -> PlantSite.letters(site.node, table)
-                                                .contains(number))));
+                                        .allMatch(table -> PlantSite.letters(site.node, table).stream()
+                                                .anyMatch(letter -> letter.number() == number))));
         STRICT.forEach(table -> site.integration(table).edit("topics", CheckedTable.PLANT));
     }
 

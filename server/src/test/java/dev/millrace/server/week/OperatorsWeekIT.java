@@ -40,6 +40,8 @@ class OperatorsWeekIT {
             int backups = operator.awaitBackups();
             assertThat(backups).isPositive();
             operator.landAllLetters();
+            operator.replayIntoStricterTables();
+            operator.landAllLetters();
             site.check(model);
             System.out.printf("Seed %d on %s: %s; %d backups restored%n", SEED, site, model, backups);
         }

@@ -4,6 +4,7 @@ import dev.millrace.server.IntegrationApi;
 import dev.millrace.server.internal.Json;
 import dev.millrace.server.week.CheckedTable.Place;
 import dev.millrace.server.week.WeekModel.Found;
+import dev.millrace.server.week.WeekModel.Listed;
 import dev.millrace.testkit.Database;
 import dev.millrace.testkit.MillraceProcess;
 import dev.millrace.testkit.MosquittoClients;
@@ -12,6 +13,7 @@ import dev.millrace.testkit.SmallVolume;
 import dev.millrace.testkit.TcpProxy;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -122,10 +124,12 @@ final class PlantSite implements AutoCloseable {
 
     /** With nothing being published and no outage. */
     void check(WeekModel model) {
-        for (CheckedTable table : CheckedTable.ALL) {
-            integration(table).awaitCaughtUp();
-            model.check(table, rows(node, table), letters(node, table), model.acknowledged());
-        }
+        CheckedTable.ALL.forEach(table -> check(model, table));
+    }
+
+    void check(WeekModel model, CheckedTable table) {
+        integration(table).awaitCaughtUp();
+        model.check(table, rows(node, table), letters(node, table), model.acknowledged());
     }
 
     /** Restores an archive on a second machine, where the first {@code due} acknowledged messages must be rows. */
@@ -163,7 +167,13 @@ final class PlantSite implements AutoCloseable {
     private List<Found> rows(MillraceProcess from, CheckedTable table) {
         if (table.place() == Place.POSTGRES) {
             return database.rows(table.query()).stream()
-                    .map(row -> new Found(row.get(0) instanceof Long n ? n : -1, String.valueOf(row.get(1))))
+                    .map(row -> new Found(
+                            row.get(0) instanceof Long n ? n : -1,
+                            String.valueOf(row.get(1)),
+                            row.stream()
+                                    .skip(2)
+                                    .map(millis -> Instant.ofEpochMilli((Long) millis))
+                                    .findFirst()))
                     .toList();
         }
         return from.api()
@@ -171,22 +181,24 @@ final class PlantSite implements AutoCloseable {
                 .orFail()
                 .get("rows")
                 .valueStream()
-                .map(row -> new Found(row.get(0).asLong(-1), row.get(1).asString("")))
+                .map(row -> new Found(row.get(0).asLong(-1), row.get(1).asString(""), Optional.empty()))
                 .toList();
     }
 
-    /** The numbers of their messages. */
-    static List<Long> letters(MillraceProcess from, CheckedTable table) {
-        List<Long> numbers = new ArrayList<>();
+    static List<Listed> letters(MillraceProcess from, CheckedTable table) {
+        List<Listed> letters = new ArrayList<>();
         String path = new IntegrationApi(from, table.name()).path() + "/dead-letters?limit=1000";
         for (String after = ""; ; ) {
             JsonNode page = from.api().get(path + after).orFail();
             for (JsonNode letter : page.get("items")) {
                 String topic = letter.get("message").get("topic").asString();
-                numbers.add(Long.parseLong(topic.substring(topic.lastIndexOf('/') + 1)));
+                letters.add(new Listed(
+                        Long.parseLong(topic.substring(topic.lastIndexOf('/') + 1)),
+                        Instant.parse(letter.at("/message/time").asString()),
+                        Instant.parse(letter.get("time").asString())));
             }
             if (!page.hasNonNull("next")) {
-                return numbers;
+                return letters;
             }
             after = "&after=" + page.get("next").asString();
         }
