@@ -89,6 +89,22 @@ class PsqlTest {
                 .isEqualTo(rows.stream().map(row -> row.get(answer)).collect(joining("|")));
     }
 
+    /** Text on both sides of each length at which it is read or written another way, over several of DuckDB's chunks. */
+    @Test
+    void printsManyRowsAsPostgresDoes() {
+        String sql = """
+                SET TIME ZONE 'America/St_Johns';
+                SELECT (n - 3000)::float8 / 10000 AS a, n::float8 / 7 AS b, 99999999997::float8 + n::float8 / 1000 AS c,
+                  (n - 3000)::int8 * 3000000000000000 AS d, to_timestamp((n - 3000)::float8 * 400000.125 + 900000000) AS e,
+                  substr(md5(n::text), 1, (n % 20)::int) AS f, nullif('the same start ' || n % 1500, 'the same start 7') AS g,
+                  repeat('é', (n % 9)::int) AS h, repeat('x', CASE WHEN n < 300 THEN 3800 + n ELSE n % 300 END::int) AS i,
+                  n::int AS j, 'end' AS k
+                FROM generate_series(0, 6000) AS s(n) ORDER BY n;
+                """;
+        assertThat(psql(sql).lines())
+                .containsExactlyElementsOf(postgres(sql).lines().toList());
+    }
+
     @Test
     void printsValuesAndNamesAsPostgresDoes() {
         String sql = """
@@ -97,7 +113,7 @@ class PsqlTest {
                   ('0.0001'), ('0.00001234'), ('5e-324'), ('NaN'), ('-Infinity')) AS t(f);
                 SELECT f::float4 AS f FROM (VALUES ('1.1'), ('100000'), ('1000000'), ('3e-10')) AS t(f);
                 SELECT t::timestamptz AS t FROM (VALUES ('2026-07-01 12:00:00.120+00'), ('2026-01-01 12:00'), ('1969-12-31 23:59:59.5+00'),
-                  ('infinity'), ('-infinity')) AS t(t);
+                  ('infinity'), ('-infinity'), ('12026-01-01 12:00:00+00')) AS t(t);
                 SELECT i::interval AS i FROM (VALUES ('0 seconds'), ('14 months 1 day'), ('-3 days 4 hours'), ('-1 month 2 days'),
                   ('-100 hours'), ('0.25 seconds')) AS t(i);
                 SELECT ARRAY['', 'NULL', NULL, 'a,b', 'q"\\', 'é'] AS a, '{1, 2}'::int[] AS b, '{}'::text[] AS c, ARRAY[true] AS d,

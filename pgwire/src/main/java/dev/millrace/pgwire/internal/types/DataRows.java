@@ -13,6 +13,7 @@ import java.io.OutputStreamWriter;
 import java.io.Writer;
 import java.nio.ByteBuffer;
 import java.time.ZoneId;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -22,10 +23,16 @@ public final class DataRows implements ResultHandler {
     /** A longer value is encoded a piece at a time, so that the heap holds it only once. */
     private static final int PIECE = 32 << 10;
 
+    /** For the values of one row. Those that find no room are written apart. */
+    private static final int VALUE_BYTES = 4 << 10;
+
+    private static final int HEADER_BYTES = 1 + Integer.BYTES + Short.BYTES;
+
     private final Spool spool;
     private final int[] formatCodes;
     private final ZoneId zone;
-    private final ByteBuffer pending = ByteBuffer.allocate(4 << 10);
+    private final List<Apart> apart = new ArrayList<>();
+    private ByteBuffer message = ByteBuffer.allocate(0);
     private List<ResultColumn> columns = List.of();
     private ValueType[] types = {};
     private boolean[] binary = {};
@@ -45,33 +52,71 @@ public final class DataRows implements ResultHandler {
         columns = result;
         types = result.stream().map(ResultColumn::type).toArray(ValueType[]::new);
         binary = ClientMessage.formats(formatCodes, result.size());
+        message = ByteBuffer.allocate(HEADER_BYTES + Integer.BYTES * result.size() + VALUE_BYTES);
+        message.put((byte) 'D').putInt(0).putShort((short) result.size());
     }
 
     @Override
     public void row(List<@Nullable Object> values) throws IOException {
-        @Nullable Object[] cells = new Object[binary.length];
-        int[] lengths = new int[cells.length];
-        int size = Integer.BYTES + Short.BYTES;
-        for (int i = 0; i < cells.length; i++) {
+        byte[] bytes = message.array();
+        int at = HEADER_BYTES;
+        int bytesApart = 0;
+        for (int i = 0; i < types.length; i++) {
             Object value = values.get(i);
-            Object cell = value == null ? null : cell(types[i], value, binary[i]);
-            cells[i] = cell;
-            lengths[i] = cell == null ? -1 : length(cell);
-            size += Integer.BYTES + Math.max(0, lengths[i]);
-        }
-        pending.put((byte) 'D').putInt(size).putShort((short) cells.length);
-        for (int i = 0; i < cells.length; i++) {
-            pending.putInt(lengths[i]);
-            // With room left for the next length.
-            if (cells[i] instanceof byte[] bytes && bytes.length + Integer.BYTES <= pending.remaining()) {
-                pending.put(bytes);
-            } else {
-                writePending();
-                write(cells[i]);
+            int start = at + Integer.BYTES;
+            // With room left for the other lengths.
+            int room = bytes.length - at - Integer.BYTES * (types.length - i);
+            int end = value == null ? ShortText.DECLINED : putText(i, value, start, room);
+            int length = end - start;
+            if (value == null) {
+                length = -1;
+                end = start;
+            } else if (end == ShortText.DECLINED) {
+                Object cell = cell(types[i], value, binary[i]);
+                length = length(cell);
+                end = start;
+                if (cell instanceof byte[] encoded && length <= room) {
+                    System.arraycopy(encoded, 0, bytes, start, length);
+                    end += length;
+                } else {
+                    apart.add(new Apart(start, cell));
+                    bytesApart += length;
+                }
             }
+            message.putInt(at, length);
+            at = end;
         }
-        writePending();
+        message.putInt(1, at - 1 + bytesApart);
+        writeMessage(at);
     }
+
+    /** Returns the position after the value, or declines one that {@link #cell} must encode. */
+    private int putText(int column, Object value, int start, int room) {
+        ValueType.Kind kind = types[column].kind();
+        if (binary[column] || room < ShortText.MAX_BYTES || kind == ValueType.Kind.NESTED) {
+            return ShortText.DECLINED;
+        } else if (kind == ValueType.Kind.TEXT
+                && value instanceof String text
+                && text.length() <= ShortText.MAX_BYTES) {
+            return ShortText.ascii(text, message.array(), start);
+        }
+        return ShortText.write(value, zone, message.array(), start);
+    }
+
+    private void writeMessage(int end) throws IOException {
+        int from = 0;
+        for (int i = 0; i < apart.size(); i++) {
+            Apart value = apart.get(i);
+            spool.append(message.array(), from, value.position() - from);
+            write(value.cell());
+            from = value.position();
+        }
+        apart.clear();
+        spool.append(message.array(), from, end - from);
+    }
+
+    /** A cell that belongs at this position of the message. */
+    private record Apart(int position, Object cell) {}
 
     private record Hexadecimal(byte[] bytes) {}
 
@@ -93,7 +138,7 @@ public final class DataRows implements ResultHandler {
         return cell instanceof Hexadecimal hex ? 2 + 2 * hex.bytes().length : ByteBufUtil.utf8Bytes((String) cell);
     }
 
-    private void write(@Nullable Object cell) throws IOException {
+    private void write(Object cell) throws IOException {
         if (cell instanceof byte[] bytes) {
             spool.append(bytes, 0, bytes.length);
         } else if (cell instanceof Hexadecimal hex) {
@@ -110,10 +155,5 @@ public final class DataRows implements ResultHandler {
                 }
             }
         }
-    }
-
-    private void writePending() throws IOException {
-        spool.append(pending.array(), 0, pending.position());
-        pending.clear();
     }
 }

@@ -1,15 +1,12 @@
 package dev.millrace.pgwire.internal.types;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import dev.millrace.core.internal.query.TimeText;
 import dev.millrace.core.internal.query.ValueType;
 import java.math.BigDecimal;
 import java.time.Duration;
-import java.time.Instant;
-import java.time.LocalDate;
-import java.time.LocalDateTime;
 import java.time.ZoneId;
-import java.time.ZoneOffset;
-import java.time.temporal.ChronoField;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
@@ -79,29 +76,7 @@ final class TextFormat {
     }
 
     private static String finite(Object value, ZoneId zone) {
-        ZoneOffset offset = null;
-        LocalDateTime time;
-        if (value instanceof Instant instant) {
-            offset = zone.getRules().getOffset(instant);
-            time = LocalDateTime.ofEpochSecond(instant.getEpochSecond(), instant.getNano(), offset);
-        } else {
-            time = value instanceof LocalDate date ? date.atStartOfDay() : (LocalDateTime) value;
-        }
-        StringBuilder out = new StringBuilder(36);
-        int year = time.getYear();
-        int shown = year > 0 ? year : 1 - year;
-        TimeText.padded(TimeText.padded(out, shown / 100, 2), shown % 100, 2).append('-');
-        TimeText.padded(out, time.getMonthValue(), 2).append('-');
-        TimeText.padded(out, time.getDayOfMonth(), 2);
-        if (!(value instanceof LocalDate)) {
-            // Some clients read no more than PostgreSQL's six digits.
-            int micros = time.get(ChronoField.MICRO_OF_SECOND);
-            TimeText.clock(out.append(' '), time.toLocalTime().toSecondOfDay(), micros * 1000);
-        }
-        if (offset != null) {
-            String id = offset.getTotalSeconds() == 0 ? "+00:00" : offset.getId();
-            out.append(id, 0, offset.getTotalSeconds() % 3600 == 0 ? 3 : id.length());
-        }
-        return out.append(year > 0 ? "" : " BC").toString();
+        byte[] text = new byte[ShortText.MAX_BYTES];
+        return new String(text, 0, ShortText.time(value, zone, text, 0), US_ASCII);
     }
 }

@@ -3,10 +3,10 @@ package dev.millrace.databases.duckdb.internal.embedded;
 import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
-import java.util.Arrays;
 import java.util.concurrent.locks.Lock;
 import org.duckdb.DuckDBChunkedResult;
 import org.duckdb.DuckDBConnection;
@@ -22,22 +22,27 @@ final class StreamedRows implements AutoCloseable {
     private static final Method CHECK_ERROR;
     private static final Method INTERRUPT;
     private static final Field CONNECTION_LOCK;
+    private static final Field VECTOR_DATA;
 
     static {
         try {
             CHECK_ERROR = DuckDBChunkedResult.class.getDeclaredMethod("checkError");
             INTERRUPT = DuckDBConnection.class.getDeclaredMethod("interrupt");
             CONNECTION_LOCK = DuckDBConnection.class.getDeclaredField("connRefLock");
+            VECTOR_DATA = DuckDBReadableVector.class.getDeclaredField("data");
         } catch (ReflectiveOperationException e) {
             throw new LinkageError("this is not the DuckDB driver that Millrace was built with", e);
         }
-        AccessibleObject.setAccessible(new AccessibleObject[] {CHECK_ERROR, INTERRUPT, CONNECTION_LOCK}, true);
+        AccessibleObject.setAccessible(
+                new AccessibleObject[] {CHECK_ERROR, INTERRUPT, CONNECTION_LOCK, VECTOR_DATA}, true);
     }
 
     private final PreparedStatement statement;
     private final DuckDBChunkedResult result;
     private final DuckDBReadableVector[] vectors;
-    private long row;
+    private final ByteBuffer[] data;
+    private final ChunkStrings strings = new ChunkStrings();
+    private int row;
     private long rows;
 
     /** The first so many columns are read. Each is a BIGINT, a DOUBLE or a VARCHAR. */
@@ -46,6 +51,7 @@ final class StreamedRows implements AutoCloseable {
         // The driver closes a statement that fails.
         result = statement.unwrap(DuckDBPreparedStatement.class).query();
         vectors = new DuckDBReadableVector[columns];
+        data = new ByteBuffer[columns];
     }
 
     /** Ends whatever the connection is doing. Any thread may call this. */
@@ -71,10 +77,22 @@ final class StreamedRows implements AutoCloseable {
                 requireNoError();
                 return false;
             }
-            rows = result.chunk().rowCount();
-            Arrays.setAll(vectors, result.chunk()::vector);
+            beginChunk();
         }
         return true;
+    }
+
+    private void beginChunk() throws SQLException {
+        rows = result.chunk().rowCount();
+        strings.forget();
+        try {
+            for (int i = 0; i < vectors.length; i++) {
+                vectors[i] = result.chunk().vector(i);
+                data[i] = (ByteBuffer) VECTOR_DATA.get(vectors[i]);
+            }
+        } catch (IllegalAccessException e) {
+            throw new SQLException(e);
+        }
     }
 
     private void requireNoError() throws SQLException {
@@ -95,6 +113,7 @@ final class StreamedRows implements AutoCloseable {
                 values[i] = switch (vector.getType()) {
                     case BIGINT -> Long.valueOf(vector.getLong(row));
                     case DOUBLE -> Double.valueOf(vector.getDouble(row));
+                    case VARCHAR -> strings.read(vector, data[i], row);
                     default -> vector.getString(row);
                 };
             }
