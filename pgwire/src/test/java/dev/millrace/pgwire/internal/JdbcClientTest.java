@@ -116,6 +116,45 @@ class JdbcClientTest {
     }
 
     @Test
+    void aFractionWithoutATypeIsNeverRoundedToFitItsPlace() throws SQLException {
+        String decimal = "SELECT count(*) FROM rooms WHERE area > ?";
+        String whole = "SELECT count(*) FROM rooms WHERE id > ?";
+        try (Connection direct = SHARED.connect("prepareThreshold=0", "stringtype=unspecified");
+                Connection described = SHARED.connect("prepareThreshold=-1", "stringtype=unspecified")) {
+            assertThat(rowsFor(direct, decimal, "12.499")).containsExactly("1");
+            assertThat(rowsFor(direct, whole, "0.5")).containsExactly("2");
+            assertThat(rowsFor(direct, "SELECT ?", "1.50")).containsExactly("1.50");
+            assertThat(rowsFor(described, decimal, "12.499")).containsExactly("1");
+            assertThat(stateOf(() -> rowsFor(described, whole, "0.5"))).isEqualTo("22P02");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"'v' || ?", "'v' || lower(?)", "?::text || ''"})
+    void textJoinedToAParameterIsDescribedAsText(String expression) throws SQLException {
+        try (Connection described = SHARED.connect("prepareThreshold=-1")) {
+            assertThat(rowsFor(described, "SELECT " + expression, "1.50").get(0))
+                    .endsWith("1.50");
+            assertThat(rowsFor(described, "SELECT " + expression, null)).containsExactly("null");
+        }
+    }
+
+    private static List<String> rowsFor(Connection connection, String sql, String parameter) throws SQLException {
+        try (PreparedStatement query = connection.prepareStatement(sql)) {
+            query.setString(1, parameter);
+            return rows(query.executeQuery());
+        }
+    }
+
+    @Test
+    void aSmallParameterHasRoomToBeMultiplied() throws SQLException {
+        try (PreparedStatement query = connection.prepareStatement("SELECT ? * 1000")) {
+            query.setShort(1, (short) 300);
+            assertThat(rows(query.executeQuery())).containsExactly("300000");
+        }
+    }
+
+    @Test
     void aStatementIsDescribedBeforeItHasValues() throws SQLException {
         try (PreparedStatement query =
                 connection.prepareStatement("SELECT area, count(*) FROM rooms WHERE id > ? AND name = ? GROUP BY 1")) {
@@ -197,6 +236,9 @@ class JdbcClientTest {
     @CsvSource({
         "'''america/new_york''', 2026-01-01 00:00:00-05",
         "'''GMT-05:30''', 2026-01-02 00:00:00+05:30",
+        "INTERVAL '+05:30' HOUR TO MINUTE, 2026-01-02 00:00:00+05:30",
+        "INTERVAL '-08:00', 2026-01-01 00:00:00-08",
+        "EST, 2026-01-01 00:00:00-05",
         "-7, 2026-01-01 00:00:00-07"
     })
     void aSessionsTimeZoneIsItsOwn(String zone, String midnight) throws SQLException {

@@ -2,6 +2,7 @@ package dev.millrace.pgwire.internal.catalog;
 
 import dev.millrace.core.internal.query.ResultColumn;
 import dev.millrace.pgwire.internal.syntax.Lexeme;
+import dev.millrace.pgwire.internal.types.ParameterLiterals;
 import dev.millrace.pgwire.internal.wire.PgError;
 import dev.millrace.pgwire.internal.wire.SqlState;
 import java.util.ArrayList;
@@ -36,7 +37,7 @@ public record Translation(String sql, List<String> definitions, List<String> nam
                 .filter(lexeme -> lexeme.kind() == Lexeme.Kind.PARAMETER)
                 .mapToLong(parameter -> argument(parameter, arguments).text().length())
                 .sum());
-        List<Lexeme> rewritten = new Rewrites(statement, session).ofStatement(bound(statement, arguments));
+        List<Lexeme> rewritten = new Rewrites(statement, session).ofStatement(bound(statement, arguments, false));
         return new Translation(
                 Lexeme.render(rewritten), PgCatalog.definitionsFor(rewritten, session), names(statement));
     }
@@ -69,18 +70,24 @@ public record Translation(String sql, List<String> definitions, List<String> nam
         return SqlState.NO_SUCH_PARAMETER.error("there is no parameter $" + parameter.text());
     }
 
-    private static List<Lexeme> bound(List<Lexeme> lexemes, List<Lexeme> arguments) {
+    private static List<Lexeme> bound(List<Lexeme> lexemes, List<Lexeme> arguments, boolean withinConcatenation) {
         List<Lexeme> bound = new ArrayList<>(lexemes.size());
         for (int i = 0; i < lexemes.size(); i++) {
             Lexeme lexeme = lexemes.get(i);
+            boolean concatenated = withinConcatenation || isConcatenated(lexemes, i);
             if (lexeme.kind() != Lexeme.Kind.PARAMETER) {
                 bound.add(
                         lexeme.children().isEmpty()
                                 ? lexeme
-                                : lexeme.withChildren(bound(lexeme.children(), arguments)));
+                                : lexeme.withChildren(bound(lexeme.children(), arguments, concatenated)));
                 continue;
             }
             Lexeme argument = argument(lexeme, arguments);
+            if (concatenated && ParameterLiterals.isTypedNull(argument)) {
+                // DuckDB makes an INTEGER of whatever is joined to a constant NULL.
+                bound.add(Lexeme.sql("(SELECT " + argument.text() + ")"));
+                continue;
+            }
             // DuckDB does not read a string as a number there, as PostgreSQL does.
             boolean computed = Stream.of(Lexeme.at(lexemes, i - 1), Lexeme.at(lexemes, i + 1))
                     .anyMatch(next -> next.is("+", "-", "*", "/", "%"));
@@ -88,6 +95,15 @@ public record Translation(String sql, List<String> definitions, List<String> nam
             bound.add(number ? Lexeme.sql("(" + argument.text() + ")") : argument);
         }
         return bound;
+    }
+
+    /** Whether it is an operand of {@code ||}: by itself, with a cast, or as the arguments of a function. */
+    private static boolean isConcatenated(List<Lexeme> lexemes, int index) {
+        boolean call =
+                lexemes.get(index).is("()") && Lexeme.at(lexemes, index - 1).kind() == Lexeme.Kind.WORD;
+        boolean cast = Lexeme.at(lexemes, index + 1).is("::");
+        return Lexeme.at(lexemes, index - (call ? 2 : 1)).is("||")
+                || Lexeme.at(lexemes, index + (cast ? 3 : 1)).is("||");
     }
 
     /** Programs look for "count" and "time", where DuckDB would say "count_star()" and "CAST(time AS DATE)". */

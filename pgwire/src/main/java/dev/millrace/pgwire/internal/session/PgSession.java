@@ -171,16 +171,52 @@ public final class PgSession implements AutoCloseable {
             throw SqlState.PROTOCOL_VIOLATION.error(
                     "the statement has " + types.length + " parameters, but " + given + " were given");
         }
-        StatementPlan plan = reading(
+        BoundPlan binding = reading(
                 message.size(),
-                () -> plan(
-                        statement.text,
+                () -> binding(
+                        statement,
                         IntStream.range(0, given)
                                 .mapToObj(i -> ParameterLiterals.of(types[i], message.value(), binary[i]))
                                 .toList()));
-        runner.requireRunnable(plan);
+        runner.requireRunnable(binding.plan());
+        StatementPlan plan =
+                binding.fractions().isEmpty() ? binding.plan() : placed(statement, binding, message.size());
         objects.add(name, new Portal(plan, message.formatCodes(), statement.columnTypes));
         out.write(ServerMessage.bindComplete());
+    }
+
+    /** @param fractions the indexes of the arguments that must not be rounded to fit their places */
+    private record BoundPlan(StatementPlan plan, List<Lexeme> arguments, List<Integer> fractions) {}
+
+    private BoundPlan binding(Prepared statement, List<Lexeme> arguments) {
+        StatementPlan plan = plan(statement.text, arguments);
+        List<Integer> fractions = IntStream.range(0, plan instanceof StatementPlan.Select ? arguments.size() : 0)
+                .filter(i -> ParameterLiterals.isLooseFraction(arguments.get(i)))
+                .boxed()
+                .toList();
+        return new BoundPlan(plan, arguments, fractions);
+    }
+
+    /** It asks the database, and so may wait for a turn. That must not happen within {@link #reading}. */
+    private StatementPlan placed(Prepared statement, BoundPlan binding, int characters) {
+        List<ValueType> places;
+        try {
+            places = placesOf(binding.fractions(), statement, binding.arguments());
+        } catch (PgError e) {
+            if (e.state() != SqlState.MEANINGLESS
+                    && e.state() != SqlState.SYNTAX_ERROR
+                    && e.state() != SqlState.NO_SUCH_PARAMETER) {
+                throw e;
+            }
+            // Some places take only a constant. If the statement itself is wrong, running it says so.
+            return binding.plan();
+        }
+        List<Lexeme> arguments = new ArrayList<>(binding.arguments());
+        for (int i = 0; i < places.size(); i++) {
+            int index = binding.fractions().get(i);
+            arguments.set(index, ParameterLiterals.placed(arguments.get(index), places.get(i)));
+        }
+        return reading(characters, () -> plan(statement.text, arguments));
     }
 
     private static boolean isStatement(ClientMessage message) {
@@ -228,26 +264,33 @@ public final class PgSession implements AutoCloseable {
     /** Those that the client left open get the types that their places ask for, or else text. */
     private void inferParameters(Prepared statement) {
         int[] types = statement.parameterTypes;
-        List<Integer> open = new ArrayList<>();
-        List<Lexeme> arguments = new ArrayList<>();
-        for (int i = 0; i < types.length; i++) {
-            if (ParameterLiterals.isUntyped(types[i])) {
-                open.add(i);
-                arguments.add(Lexeme.sql("$" + open.size()));
-            } else {
-                arguments.add(ParameterLiterals.nullOf(types[i]));
-            }
-        }
+        List<Integer> open = IntStream.range(0, types.length)
+                .filter(i -> ParameterLiterals.isUntyped(types[i]))
+                .boxed()
+                .toList();
         if (open.isEmpty()) {
             return;
         }
-        List<ValueType> inferred = queries.parameters(query(statement, arguments));
-        if (inferred.size() != open.size()) {
+        List<ValueType> places = placesOf(
+                open,
+                statement,
+                Arrays.stream(types).mapToObj(ParameterLiterals::nullOf).toList());
+        for (int i = 0; i < open.size(); i++) {
+            types[open.get(i)] = PgType.oidOf(places.get(i));
+        }
+    }
+
+    /** The types that DuckDB wants of the parameters at these indexes, when the others have those arguments. */
+    private List<ValueType> placesOf(List<Integer> open, Prepared statement, List<Lexeme> others) {
+        List<Lexeme> arguments = new ArrayList<>(others);
+        for (int i = 0; i < open.size(); i++) {
+            arguments.set(open.get(i), Lexeme.sql("$" + (i + 1)));
+        }
+        List<ValueType> places = queries.parameters(query(statement, arguments));
+        if (places.size() != open.size()) {
             throw SqlState.NO_SUCH_PARAMETER.error("a parameter that the statement does not use needs a type");
         }
-        for (int i = 0; i < open.size(); i++) {
-            types[open.get(i)] = PgType.oidOf(inferred.get(i));
-        }
+        return places;
     }
 
     /** A parameter that is text may stand where any type is wanted, and then only a string fits in its place. */

@@ -3,6 +3,8 @@ package dev.millrace.pgwire.internal.session;
 import dev.millrace.core.internal.Printable;
 import dev.millrace.pgwire.internal.wire.SqlState;
 import java.time.ZoneId;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -13,14 +15,25 @@ final class SessionZone {
     private static final Pattern OFFSET =
             Pattern.compile("(?i)(GMT|UTC|<[^>]*>)?([+-]?)(\\d{1,2})(?::(\\d\\d)|(\\.\\d{1,2}))?");
 
+    /** The words of {@code INTERVAL '+05:30' HOUR TO MINUTE} as they are joined. It counts east. */
+    private static final Pattern INTERVAL = Pattern.compile("(?i)interval([+-]?)(\\d{1,2}:\\d\\d)(?:hourtominute)?");
+
+    /** The zone database has these, but Java does not list them. */
+    private static final Map<String, String> UNLISTED =
+            Map.of("EST", "Etc/GMT+5", "MST", "Etc/GMT+7", "HST", "Etc/GMT+10");
+
     private SessionZone() {}
 
     static String named(String text) {
-        Matcher offset = OFFSET.matcher(text);
+        Matcher interval = INTERVAL.matcher(text);
+        String name = interval.matches()
+                ? (interval.group(1).equals("-") ? "+" : "-") + interval.group(2)
+                : UNLISTED.getOrDefault(text.toUpperCase(Locale.ROOT), text);
+        Matcher offset = OFFSET.matcher(name);
         Optional<String> zone = offset.matches()
                 ? fixed(offset)
                 : ZoneId.getAvailableZoneIds().stream()
-                        .filter(text::equalsIgnoreCase)
+                        .filter(name::equalsIgnoreCase)
                         .findFirst();
         return zone.orElseThrow(() -> SqlState.INVALID_PARAMETER_VALUE.error(
                 Printable.quote(text) + " is not a time zone; name one such as UTC or Europe/Berlin"));

@@ -79,7 +79,10 @@ final class StatementPlanner {
                     "lock" ->
                 throw SqlState.READ_ONLY.error("this port only reads, so it takes no " + verb.toUpperCase(Locale.ROOT)
                         + "; change tables of your own with millrace sql --write");
-            case "copy", "explain", "prepare", "execute", "listen", "notify", "do", "call" ->
+            case "copy" ->
+                throw SqlState.FEATURE_NOT_SUPPORTED.error(
+                        "this port takes no COPY; export with psql --csv, or with millrace sql --output");
+            case "explain", "prepare", "execute", "listen", "notify", "do", "call" ->
                 throw SqlState.FEATURE_NOT_SUPPORTED.error("this port takes no " + verb.toUpperCase(Locale.ROOT));
             default -> new StatementPlan.Select(queryFrom(0));
         };

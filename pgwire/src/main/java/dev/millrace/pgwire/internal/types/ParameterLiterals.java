@@ -1,6 +1,7 @@
 package dev.millrace.pgwire.internal.types;
 
 import dev.millrace.core.internal.Printable;
+import dev.millrace.core.internal.query.ValueType;
 import dev.millrace.pgwire.internal.syntax.Lexeme;
 import dev.millrace.pgwire.internal.wire.ClientMessage;
 import dev.millrace.pgwire.internal.wire.PgError;
@@ -19,13 +20,35 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ParameterLiterals {
     private static final int MAX_DECIMAL_DIGITS = 38;
+    private static final String TYPED_NULL = "CAST(NULL AS ";
     private static final int UNKNOWN_OID = 705;
     private static final Pattern BEFORE_CHRIST = Pattern.compile("(\\d++-\\d++-\\d++)(.*) BC");
+    private static final Pattern FRACTION =
+            Pattern.compile("\\s*+[+-]?(?=\\.?\\d)\\d*+(?:\\.\\d*+(?:[eE][+-]?\\d++)?|[eE][+-]?\\d++)\\s*+");
 
     private ParameterLiterals() {}
 
     public static boolean isUntyped(int oid) {
         return oid == 0 || oid == UNKNOWN_OID;
+    }
+
+    /** Whether it is a number with a point or an exponent, sent as a string. DuckDB would round that to fit its place. */
+    public static boolean isLooseFraction(Lexeme argument) {
+        return argument.kind() == Lexeme.Kind.STRING
+                && FRACTION.matcher(argument.text()).matches();
+    }
+
+    /** Beside whole numbers and decimals, such a fraction keeps its digits. */
+    public static Lexeme placed(Lexeme fraction, ValueType place) {
+        return switch (place.kind()) {
+            case SMALLINT, INTEGER, BIGINT, DECIMAL -> Lexeme.sql(decimal(fraction.text()));
+            default -> fraction;
+        };
+    }
+
+    private static PgError notWhole(String text) {
+        return SqlState.INVALID_TEXT.error("the parameter " + Printable.quote(text)
+                + " stands where a whole number is wanted; to keep its fraction, write a cast, as in $1::float8");
     }
 
     /** Text becomes a string token, and all else SQL of our own. */
@@ -50,8 +73,12 @@ public final class ParameterLiterals {
     /** Stands in for a parameter while its statement is described. */
     public static Lexeme nullOf(int oid) {
         return Lexeme.sql(PgType.find(oid)
-                .map(type -> "CAST(NULL AS " + type.duckName() + (oid == type.oid() ? ")" : "[])"))
+                .map(type -> TYPED_NULL + type.duckName() + (oid == type.oid() ? ")" : "[])"))
                 .orElse("NULL"));
+    }
+
+    public static boolean isTypedNull(Lexeme argument) {
+        return argument.kind() == Lexeme.Kind.WRITTEN && argument.text().startsWith(TYPED_NULL);
     }
 
     /** Like {@link #nullOf}, but text is a string, which takes the type of its place. Even that of an array. */
@@ -78,6 +105,12 @@ public final class ParameterLiterals {
         return switch (type) {
             case BYTEA -> bytea(text);
             case NUMERIC -> decimal(text);
+            case INT2, INT4, INT8 -> {
+                if (FRACTION.matcher(text).matches()) {
+                    throw notWhole(text);
+                }
+                yield cast(text, type.duckName());
+            }
             case DATE, TIMESTAMP, TIMESTAMPTZ -> {
                 Matcher early = BEFORE_CHRIST.matcher(text);
                 yield cast(early.matches() ? early.group(1) + " (BC)" + early.group(2) : text, type.duckName());

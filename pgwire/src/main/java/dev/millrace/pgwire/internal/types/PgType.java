@@ -16,7 +16,8 @@ public enum PgType {
     CHAR(18, 1002, 1, 'Z', "\"char\"", "VARCHAR"),
     NAME(19, 1003, 64, 'S', "name", "VARCHAR"),
     INT8(20, 1016, 8, 'N', "bigint", "BIGINT"),
-    INT2(21, 1005, 2, 'N', "smallint", "SMALLINT"),
+    /** psycopg sends every small number as this, and DuckDB would find no room for {@code $1 * 1000} in a SMALLINT. */
+    INT2(21, 1005, 2, 'N', "smallint", "INTEGER"),
     INT4(23, 1007, 4, 'N', "integer", "INTEGER"),
     TEXT(25, 1009, -1, 'S', "text", "VARCHAR"),
     OID(26, 1028, 4, 'N', "oid", "BIGINT"),
