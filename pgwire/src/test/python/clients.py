@@ -44,6 +44,11 @@ print("psycopg2")
 with psycopg.connect("", prepare_threshold=0) as connection:
     check_kinds(connection.cursor())
     check_named_cursor(connection)
+    # A str goes without a type, as all of node-postgres's parameters do, and a name that is used twice is one parameter.
+    for query in ("SELECT count(*) FROM rooms WHERE %(n)s IS NULL OR id > %(n)s",
+                  "SELECT count(*) FROM rooms WHERE %(n)s::float8 IS NULL OR id > %(n)s",
+                  "SELECT count(*), id > %(n)s FROM rooms GROUP BY id > %(n)s"):
+        check((query, connection.execute(query, {"n": "0.5"}).fetchone()[0]), (query, 2))
     connection.rollback()
     print("psycopg text")
     check_kinds(connection.cursor(binary=True))

@@ -51,6 +51,23 @@ public record Translation(String sql, List<String> definitions, List<String> nam
                 .orElse(0);
     }
 
+    /** Gives each use of a parameter a number of its own, and lists the index of the parameter that each was. */
+    public static List<Lexeme> numberedApart(List<Lexeme> lexemes, List<Integer> origins) {
+        List<Lexeme> apart = new ArrayList<>(lexemes.size());
+        for (Lexeme lexeme : lexemes) {
+            if (lexeme.kind() == Lexeme.Kind.PARAMETER) {
+                origins.add(number(lexeme) - 1);
+                apart.add(new Lexeme(Lexeme.Kind.PARAMETER, Integer.toString(origins.size()), List.of(), false));
+            } else {
+                apart.add(
+                        lexeme.children().isEmpty()
+                                ? lexeme
+                                : lexeme.withChildren(numberedApart(lexeme.children(), origins)));
+            }
+        }
+        return apart;
+    }
+
     private static int number(Lexeme parameter) {
         int number = parameter.text().length() > 5 ? 0 : Integer.parseInt(parameter.text());
         if (number < 1 || number > 65_535) {

@@ -20,6 +20,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -171,52 +172,34 @@ public final class PgSession implements AutoCloseable {
             throw SqlState.PROTOCOL_VIOLATION.error(
                     "the statement has " + types.length + " parameters, but " + given + " were given");
         }
-        BoundPlan binding = reading(
-                message.size(),
-                () -> binding(
-                        statement,
-                        IntStream.range(0, given)
-                                .mapToObj(i -> ParameterLiterals.of(types[i], message.value(), binary[i]))
-                                .toList()));
-        runner.requireRunnable(binding.plan());
-        StatementPlan plan =
-                binding.fractions().isEmpty() ? binding.plan() : placed(statement, binding, message.size());
+        List<Lexeme> arguments = new ArrayList<>();
+        StatementPlan plan = reading(message.size(), () -> {
+            for (int i = 0; i < given; i++) {
+                arguments.add(ParameterLiterals.of(types[i], message.value(), binary[i]));
+            }
+            return plan(statement.text, arguments);
+        });
+        runner.requireRunnable(plan);
+        if (plan instanceof StatementPlan.Select && arguments.stream().anyMatch(ParameterLiterals::isLooseFraction)) {
+            // Not while reading, which would make other sessions wait for this one's turn.
+            List<Lexeme> exact = withFractionsKept(statement, arguments);
+            plan = reading(message.size(), () -> plan(statement.text, exact));
+        }
         objects.add(name, new Portal(plan, message.formatCodes(), statement.columnTypes));
         out.write(ServerMessage.bindComplete());
     }
 
-    /** @param fractions the indexes of the arguments that must not be rounded to fit their places */
-    private record BoundPlan(StatementPlan plan, List<Lexeme> arguments, List<Integer> fractions) {}
-
-    private BoundPlan binding(Prepared statement, List<Lexeme> arguments) {
-        StatementPlan plan = plan(statement.text, arguments);
-        List<Integer> fractions = IntStream.range(0, plan instanceof StatementPlan.Select ? arguments.size() : 0)
-                .filter(i -> ParameterLiterals.isLooseFraction(arguments.get(i)))
-                .boxed()
-                .toList();
-        return new BoundPlan(plan, arguments, fractions);
+    private List<Lexeme> withFractionsKept(Prepared statement, List<Lexeme> arguments) {
+        List<Integer> origins = new ArrayList<>();
+        reading(statement.text.length(), () -> Translation.numberedApart(only(statement.text), origins));
+        ParameterPlaces apart = new ParameterPlaces(
+                queries,
+                open -> query(statement, lexemes -> Translation.numberedApart(lexemes, new ArrayList<>()), open));
+        return places(statement).withFractionsKept(arguments, apart, origins);
     }
 
-    /** It asks the database, and so may wait for a turn. That must not happen within {@link #reading}. */
-    private StatementPlan placed(Prepared statement, BoundPlan binding, int characters) {
-        List<ValueType> places;
-        try {
-            places = placesOf(binding.fractions(), statement, binding.arguments());
-        } catch (PgError e) {
-            if (e.state() != SqlState.MEANINGLESS
-                    && e.state() != SqlState.SYNTAX_ERROR
-                    && e.state() != SqlState.NO_SUCH_PARAMETER) {
-                throw e;
-            }
-            // Some places take only a constant. If the statement itself is wrong, running it says so.
-            return binding.plan();
-        }
-        List<Lexeme> arguments = new ArrayList<>(binding.arguments());
-        for (int i = 0; i < places.size(); i++) {
-            int index = binding.fractions().get(i);
-            arguments.set(index, ParameterLiterals.placed(arguments.get(index), places.get(i)));
-        }
-        return reading(characters, () -> plan(statement.text, arguments));
+    private ParameterPlaces places(Prepared statement) {
+        return new ParameterPlaces(queries, arguments -> query(statement, arguments));
     }
 
     private static boolean isStatement(ClientMessage message) {
@@ -271,26 +254,13 @@ public final class PgSession implements AutoCloseable {
         if (open.isEmpty()) {
             return;
         }
-        List<ValueType> places = placesOf(
-                open,
-                statement,
-                Arrays.stream(types).mapToObj(ParameterLiterals::nullOf).toList());
+        List<ValueType> places = places(statement)
+                .of(
+                        open,
+                        Arrays.stream(types).mapToObj(ParameterLiterals::nullOf).toList());
         for (int i = 0; i < open.size(); i++) {
             types[open.get(i)] = PgType.oidOf(places.get(i));
         }
-    }
-
-    /** The types that DuckDB wants of the parameters at these indexes, when the others have those arguments. */
-    private List<ValueType> placesOf(List<Integer> open, Prepared statement, List<Lexeme> others) {
-        List<Lexeme> arguments = new ArrayList<>(others);
-        for (int i = 0; i < open.size(); i++) {
-            arguments.set(open.get(i), Lexeme.sql("$" + (i + 1)));
-        }
-        List<ValueType> places = queries.parameters(query(statement, arguments));
-        if (places.size() != open.size()) {
-            throw SqlState.NO_SUCH_PARAMETER.error("a parameter that the statement does not use needs a type");
-        }
-        return places;
     }
 
     /** A parameter that is text may stand where any type is wanted, and then only a string fits in its place. */
@@ -326,14 +296,22 @@ public final class PgSession implements AutoCloseable {
     }
 
     private Translation query(Prepared statement, List<Lexeme> arguments) {
-        return ((StatementPlan.Select) plan(statement.text, arguments)).query();
+        return query(statement, UnaryOperator.identity(), arguments);
+    }
+
+    private Translation query(Prepared statement, UnaryOperator<List<Lexeme>> change, List<Lexeme> arguments) {
+        return ((StatementPlan.Select) plan(statement.text, change, arguments)).query();
     }
 
     private StatementPlan plan(String text, List<Lexeme> arguments) {
+        return plan(text, UnaryOperator.identity(), arguments);
+    }
+
+    private StatementPlan plan(String text, UnaryOperator<List<Lexeme>> change, List<Lexeme> arguments) {
         return reading(
                 text.length(),
                 () -> StatementPlanner.plan(
-                        only(text),
+                        change.apply(only(text)),
                         query -> Translation.of(query, arguments, new SessionFacts(user, processId, settings.all()))));
     }
 
