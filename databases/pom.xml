@@ -14,6 +14,7 @@
 
   <modules>
     <module>duckdb</module>
+    <module>mysql</module>
     <module>postgres</module>
     <module>sqlite</module>
     <module>agreement</module>

@@ -96,7 +96,7 @@ class ArchitectureTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"org.postgresql,postgres", "org.duckdb,duckdb", "org.sqlite,sqlite"})
+    @CsvSource({"org.postgresql,postgres", "org.duckdb,duckdb", "org.sqlite,sqlite", "org.mariadb,mysql"})
     void onlyItsOwnModuleNamesADatabasesDriver(String driver, String module) {
         noClasses()
                 .that()

@@ -264,7 +264,7 @@ class IntegrationsIT {
             name          | a/b                                 | letters
             topics        | a/#/b                               | a/#/b
             events        | CLIENT_CONECTED                     | CLIENT_CONNECTED
-            to            | mysql://db                          | postgres://
+            to            | oracle://db                         | postgres://
             pool_size     | 51                                  | 1 to 50
             query_timeout | 26s                                 | 25s
             on_eror       | skip                                | on_error

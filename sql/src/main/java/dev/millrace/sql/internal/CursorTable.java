@@ -1,5 +1,6 @@
 package dev.millrace.sql.internal;
 
+import dev.millrace.sql.internal.schema.SqlType;
 import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.core.internal.pipeline.Cursors;
@@ -43,7 +44,7 @@ final class CursorTable {
     static Optional<String> obstacle(Session session) throws SQLException {
         Optional<String> lack = session.lacksRights(NAME);
         if (lack.isEmpty()) {
-            return lack;
+            return session.lacksTransactions(NAME);
         }
         return Optional.of(lack.get() + ". For exactly-once delivery, have an administrator run: "
                 + session.grant(NAME, definitions(session)));
@@ -51,7 +52,7 @@ final class CursorTable {
 
     private static String definitions(Session session) {
         String key = session.dialect().keyTypeName();
-        return " (pipeline " + key + " NOT NULL, source_partition " + key + " NOT NULL, source_position text NOT NULL,"
+        return " (pipeline " + key + " NOT NULL, source_partition " + key + " NOT NULL, source_position " + session.dialect().typeName(SqlType.TEXT) + " NOT NULL,"
                 + " token bigint NOT NULL, format integer NOT NULL, PRIMARY KEY (pipeline, source_partition))";
     }
 
@@ -96,7 +97,7 @@ final class CursorTable {
     private Stored take(Session session, String name) throws SQLException {
         String table = session.sql(NAME);
         session.update(
-                session.dialect().unlessPresent("INSERT INTO " + table + " VALUES (?, ?, ?, 0, ?)"),
+                session.dialect().unlessPresent("INSERT INTO " + table + " VALUES (?, ?, ?, 0, ?)", "pipeline"),
                 pipeline,
                 name,
                 NO_POSITION,

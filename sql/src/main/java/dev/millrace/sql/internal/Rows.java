@@ -1,6 +1,7 @@
 package dev.millrace.sql.internal;
 
 import dev.millrace.core.internal.destination.JobRules;
+import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Session;
@@ -37,6 +38,11 @@ public interface Rows {
 
     /** Throws if writing would fail whatever the records. Its transaction is rolled back. */
     void check(Session session) throws SQLException;
+
+    /** The tables that it writes, as far as it knows them. */
+    default List<TableName> tables() {
+        return List.of();
+    }
 
     /** Called when a sink opens, so at the start and after every failure, in a transaction of its own. */
     default void open(Session session) throws SQLException {}

@@ -1,5 +1,6 @@
 package dev.millrace.sql.internal;
 
+import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.DaemonThreads;
 import dev.millrace.core.internal.MillraceException;
@@ -88,7 +89,7 @@ public final class SqlWriter implements AutoCloseable {
 
     /** Connects, and creates the tables that are ours. */
     public Sink sink(String cursorId, Rows rows) {
-        boolean exactlyOnce = wanted != Delivery.AT_LEAST_ONCE && transaction(this::createCursors);
+        boolean exactlyOnce = wanted != Delivery.AT_LEAST_ONCE && transaction(session -> createCursors(session, rows));
         delivery = exactlyOnce ? Delivery.EXACTLY_ONCE : Delivery.AT_LEAST_ONCE;
         transaction(session -> {
             rows.open(session);
@@ -99,8 +100,19 @@ public final class SqlWriter implements AutoCloseable {
                 database, rows, precedents, exactlyOnce ? new CursorTable(cursorId) : null, place, queryTimeout);
     }
 
-    private boolean createCursors(Session session) throws SQLException {
-        Optional<String> obstacle = CursorTable.obstacle(session);
+    /** Why these rows and their cursor cannot be committed together. */
+    private static Optional<String> obstacle(Session session, Rows rows) throws SQLException {
+        for (TableName table : rows.tables()) {
+            Optional<String> lack = session.lacksTransactions(table);
+            if (lack.isPresent()) {
+                return lack;
+            }
+        }
+        return CursorTable.obstacle(session);
+    }
+
+    private boolean createCursors(Session session, Rows rows) throws SQLException {
+        Optional<String> obstacle = obstacle(session, rows);
         // Once exactly-once has held, a revoked grant is waited out rather than taken as leave to promise less.
         if (obstacle.isPresent() && delivery == Delivery.EXACTLY_ONCE) {
             throw new PausedException(obstacle.get());
@@ -170,7 +182,7 @@ public final class SqlWriter implements AutoCloseable {
         try (Session session = database.sessionForCheck()) {
             session.begin();
             Optional<String> obstacle =
-                    wanted == Delivery.AT_LEAST_ONCE ? Optional.empty() : CursorTable.obstacle(session);
+                    wanted == Delivery.AT_LEAST_ONCE ? Optional.empty() : obstacle(session, rows);
             List<String> problems = new ArrayList<>(problemsOf(rows, session));
             boolean refused = obstacle.isPresent() && wanted == Delivery.EXACTLY_ONCE;
             boolean ok = problems.isEmpty() && !refused;

@@ -217,7 +217,7 @@ public abstract class SinkContract {
                 entries);
 
         assertThat(refused).extracting(letter -> letter.entry().id()).containsExactly("0", "70", "71", "200", "299");
-        assertThat(refused.get(1).reason()).containsAnyOf("uplicate key", "UNIQUE");
+        assertThat(refused.get(1).reason()).containsAnyOf("uplicate key", "Duplicate entry", "UNIQUE");
         assertThat(refused.get(1).code()).isIn("23505", "Constraint", "SQLITE_CONSTRAINT_PRIMARYKEY");
         assertThat(target.rows("SELECT count(*), sum(n) FROM typed")).containsExactly("295|295");
         assertThat(sink().claim("log")).isEqualTo("299");

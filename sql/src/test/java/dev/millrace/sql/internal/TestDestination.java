@@ -1,5 +1,6 @@
 package dev.millrace.sql.internal;
 
+import java.util.function.UnaryOperator;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.DeadLetter;
@@ -26,6 +27,7 @@ public final class TestDestination implements AutoCloseable {
     private final SqlSettings settings;
     private final SqlWriter destination;
     private final Runnable cleanUp;
+    private UnaryOperator<String> spelling = UnaryOperator.identity();
 
     public TestDestination(SqlSettings settings, Runnable cleanUp) {
         this.settings = settings;
@@ -50,6 +52,16 @@ public final class TestDestination implements AutoCloseable {
         return new TestDestination(SqlSettings.of(database.uri()), database::close);
     }
 
+    /** For a database that needs another spelling of the tests' SQL, which is PostgreSQL's. */
+    public TestDestination respelling(UnaryOperator<String> other) {
+        spelling = other;
+        return this;
+    }
+
+    public String spelled(String sql) {
+        return sql == null ? null : spelling.apply(sql);
+    }
+
     public SqlSettings settings() {
         return settings;
     }
@@ -67,18 +79,18 @@ public final class TestDestination implements AutoCloseable {
     }
 
     public Rows template(String sql, String eventsSql) {
-        return TemplateRows.parse(settings, sql, eventsSql, PLACEHOLDERS);
+        return TemplateRows.parse(settings, spelled(sql), spelled(eventsSql), PLACEHOLDERS);
     }
 
     public void execute(String... statements) {
         for (String sql : statements) {
-            destination.transaction(session -> session.update(sql));
+            destination.transaction(session -> session.update(spelled(sql)));
         }
     }
 
     /** Each row as its values' text, joined by bars. */
     public List<String> rows(String sql) {
-        return destination.transaction(session -> session.query(sql, row -> {
+        return destination.transaction(session -> session.query(spelled(sql), row -> {
             StringJoiner values = new StringJoiner("|");
             for (int i = 1; i <= row.getMetaData().getColumnCount(); i++) {
                 values.add(row.getString(i));

@@ -14,9 +14,12 @@ public record TestedDatabase(Supplier<TestDestination> empty, String jsonType, S
         /** One writer can commit while another's transaction has locked other rows. */
         CONCURRENT_WRITERS,
         DEFERRED_CONSTRAINTS,
+        /** Unique indexes on text of any length. */
         INDEXES,
         MERGE,
         SCHEMAS,
+        /** A function that takes an integer refuses a fraction. */
+        STRICT_FUNCTIONS,
         TIME_ZONES,
         /** Generated columns that an INSERT without a list passes over. */
         VIRTUAL_COLUMNS

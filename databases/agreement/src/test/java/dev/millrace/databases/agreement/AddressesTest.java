@@ -57,7 +57,12 @@ class AddressesTest {
             postgres://ann:secret@localhost/db?sslcert=a.pem => together
             sqlite://a.db => sqlite:///relative/path
             duckdb:///a.db;threads=9 => no parameters
-            mysql://ann:secret@localhost => postgres://
+            mysql://ann:secret@localhost => host:port/database
+            mysql://ann:secret/secret@localhost/db => percent-encoded
+            mysql://ann:secret@localhost/db?allowLocalInfile=true => no parameter
+            mariadb://ann:secret@localhost/db?sslmode=strict => verify-full
+            mariadb://ann:secret@localhost/db?sslcert=a.pem => together
+            oracle://ann:secret@localhost => postgres://
             """)
     void saysWhatIsWrongWithoutQuotingASecret(String uri, String problem) {
         assertThatThrownBy(() -> SqlWriter.validate(SqlSettings.of(uri)))

@@ -1,5 +1,6 @@
 package dev.millrace.databases.agreement;
 
+import dev.millrace.testkit.MariaDb;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -66,7 +67,9 @@ class AgreementTest {
         targets = List.of(
                 TestDestination.owning(Postgres.shared().createDatabase()),
                 TestDestination.inFile("duckdb"),
-                TestDestination.inFile("sqlite"));
+                TestDestination.inFile("sqlite"),
+                TestDestination.at(MariaDb.shared().uri(MariaDb.shared().createDatabase()))
+                        .respelling(sql -> sql.replace("timestamptz", "datetime(6)")));
     }
 
     @AfterAll

@@ -141,7 +141,7 @@ class SettingsTest {
             node: ${env:UNSET}                 | line 1: node needs the environment variable "UNSET", which is not set.
             history:~  topics:~    - #         | line 3: history.topics[0] is empty
             history:~  topics: [a/#/b]         | line 2: history.topics is wrong: the topic filter "a/#/b"
-            history:~  to: mysql://a:hunter2@b | line 2: history.to must be embedded or a postgres:// URI.
+            history:~  to: oracle://a:hunter2@b | line 2: history.to must be embedded or a mysql:// or postgres:// URI.
             history:~  topics: [a/{b}/c]       | Put a value that holds {name} or ${env:NAME} in quotes.
             http: {token: ${env:TOKEN}}        | Put a value that holds {name} or ${env:NAME} in quotes.
             node: &loop [*loop]                | nested too deeply

@@ -61,6 +61,11 @@ public final class AutomaticRows implements Rows {
     }
 
     @Override
+    public List<TableName> tables() {
+        return List.of(name);
+    }
+
+    @Override
     public void check(Session session) throws SQLException {
         table.check(session);
     }

@@ -183,14 +183,14 @@ final class GrowingTable {
                         session.dialect().quote(slot.name()) + " " + slot.kind().typeName(session.dialect()))
                 .toList();
         boolean isNew = definitions.size() == layout().width();
+        // First, for where DDL commits: a mapping without its column is tidied away, but a column without its mapping
+        // would pass for a user's.
+        map.add(session, growth.claimed());
         if (isNew) {
             session.update("CREATE TABLE " + session.sql(name) + " (" + String.join(", ", definitions) + ")");
         } else {
-            for (String definition : definitions) {
-                session.update("ALTER TABLE " + session.sql(name) + " ADD COLUMN " + definition);
-            }
+            TableAccess.of(session, name).addColumns(definitions);
         }
-        map.add(session, growth.claimed());
 
         if (isNew && origin.merges()) {
             MergeIndex.createInNewTable(TableAccess.of(session, name));

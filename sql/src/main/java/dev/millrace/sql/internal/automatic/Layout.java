@@ -29,6 +29,7 @@ final class Layout {
     private final Map<String, Slot> firstByKey = new HashMap<>();
     private final Map<String, Map<ColumnKind, Slot>> siblingsByKey = new HashMap<>();
     private int width;
+    private int tableBytes;
 
     /**
      * What a batch needs.
@@ -52,6 +53,12 @@ final class Layout {
         mapped.forEach(this::register);
         others.forEach(slot -> unclaimed.put(dialect.fold(slot.name()), slot));
         width = mapped.size() + others.size();
+        mapped.forEach(this::count);
+        others.forEach(this::count);
+    }
+
+    private void count(Slot slot) {
+        tableBytes += dialect.bytesInRow(slot.kind().sentAs());
     }
 
     private void register(Slot slot) {
@@ -179,7 +186,7 @@ final class Layout {
     }
 
     private boolean mayAdd(PayloadKey key) {
-        return width < MAX_COLUMNS && !key.isTooLongForAColumn();
+        return width < MAX_COLUMNS && tableBytes < dialect.maxTableBytes() && !key.isTooLongForAColumn();
     }
 
     /** Takes their columns from the values that a row has no room for, and notes the columns of ours that it needs. */
@@ -210,7 +217,7 @@ final class Layout {
         } else if (kind == ColumnKind.BIGINT && cell.key.wantsDouble()) {
             kind = ColumnKind.DOUBLE;
         }
-        String free = freeName(name, sibling ? kind : null);
+        String free = freeName(dialect.columnName(name), sibling ? kind : null);
         Slot existing = unclaimed.get(free);
         ColumnType type = existing == null || sibling
                 ? ColumnType.of(kind, dialect)
@@ -263,6 +270,7 @@ final class Layout {
                 : new Slot(existing.name(), key, type, sibling, existing.position());
         if (existing == null) {
             growth.created().add(slot);
+            count(slot);
         }
         growth.claimed().add(slot);
         register(slot);

@@ -1,5 +1,7 @@
 package dev.millrace.sql.internal.automatic;
 
+import java.util.stream.Stream;
+import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.database.Session;
@@ -9,6 +11,11 @@ import java.util.function.ObjIntConsumer;
 
 /** An automatic table for messages, beside a template for events. Each passes over the other's records. */
 public record TableAndEvents(Rows table, Rows events) implements Rows {
+    @Override
+    public List<TableName> tables() {
+        return Stream.concat(table.tables().stream(), events.tables().stream()).toList();
+    }
+
     @Override
     public void check(Session session) throws SQLException {
         table.check(session);

@@ -48,6 +48,11 @@ public interface Dialect {
         return name.toLowerCase(Locale.ROOT);
     }
 
+    /** The nearest name that a column can have. */
+    default String columnName(String wanted) {
+        return wanted;
+    }
+
     /** Where a user's {@code schema.name} lies. It throws {@code InvalidInputException} if rows cannot be kept there. */
     TableName table(@Nullable String schema, String name);
 
@@ -75,6 +80,16 @@ public interface Dialect {
         return true;
     }
 
+    /** Whether it reads an ISO 8601 time that ends in Z or an offset. */
+    default boolean readsZonesInText() {
+        return true;
+    }
+
+    /** How many {@link #bytesInRow} all of a table's columns may take together, where empty ones count too. */
+    default int maxTableBytes() {
+        return Integer.MAX_VALUE;
+    }
+
     /** How many {@link #bytesInRow} the values from one payload may take together. */
     default int maxRowBytes() {
         return Integer.MAX_VALUE;
@@ -89,8 +104,8 @@ public interface Dialect {
         return true;
     }
 
-    /** Has an INSERT leave out the rows whose key is taken. */
-    default String unlessPresent(String insert) {
+    /** Has an INSERT leave out the rows whose key is taken. It is told any one column of that key. */
+    default String unlessPresent(String insert, String keyColumn) {
         return insert + " ON CONFLICT DO NOTHING";
     }
 

@@ -89,6 +89,11 @@ public abstract class Session implements AutoCloseable {
         return Optional.empty();
     }
 
+    /** Why a rollback would leave the rows that were written to this table, with the SQL that would change that. */
+    public Optional<String> lacksTransactions(TableName table) throws SQLException {
+        return Optional.empty();
+    }
+
     /** The SQL by which an administrator gives this role a table for which it {@link #lacksRights}. */
     public String grant(TableName table, String definitions) throws SQLException {
         return "CREATE TABLE IF NOT EXISTS " + sql(table) + definitions + ";";
@@ -230,6 +235,7 @@ public abstract class Session implements AutoCloseable {
     }
 
     protected final void load(Table table, BulkLoad started, List<@Nullable Object[]> rows) throws SQLException {
+        finishLoad();
         load = new OpenLoad(table, started);
         endedInStatement = false;
         started.add(rows);

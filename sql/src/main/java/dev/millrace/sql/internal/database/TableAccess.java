@@ -55,6 +55,13 @@ public abstract class TableAccess {
     /** Called under the table's {@link Session#lock}. It keeps others from adding rows until the transaction ends. */
     public void lockAgainstWriters() throws SQLException {}
 
+    /** Each definition is a quoted name and a type. */
+    public void addColumns(List<String> definitions) throws SQLException {
+        for (String definition : definitions) {
+            session.update("ALTER TABLE " + session.sql(table) + " ADD COLUMN " + definition);
+        }
+    }
+
     public void changeType(String column, SqlType type) throws SQLException {
         session.update("ALTER TABLE " + session.sql(table) + " ALTER COLUMN " + quote(column) + " TYPE "
                 + session.dialect().typeName(type));

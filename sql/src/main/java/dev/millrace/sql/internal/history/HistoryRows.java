@@ -1,5 +1,6 @@
 package dev.millrace.sql.internal.history;
 
+import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.RowLookup;
@@ -36,6 +37,11 @@ public class HistoryRows implements Rows {
         if (session.create(table)) {
             TableAccess.of(session, table.name()).createTimeIndex("time");
         }
+    }
+
+    @Override
+    public List<TableName> tables() {
+        return List.of(table.name());
     }
 
     @Override

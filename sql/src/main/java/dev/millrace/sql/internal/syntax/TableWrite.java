@@ -88,12 +88,12 @@ public record TableWrite(
                 at = statement.closing(at) + 1;
             }
             at += statement.has(at, "OVERRIDING") ? 3 : 0;
-            source = new Span(Math.min(at, end), endOfSource(statement, at, end));
+            source = new Span(Math.min(at, end), statement.has(at, "SET") ? at : endOfSource(statement, at, end));
             for (List<Span> row : rows(statement, source)) {
                 addRow(statement, row, columns, byName, assignments);
             }
         }
-        for (int set = statement.find(source.to(), end, "SET"); set < end; set = statement.find(set + 1, end, "SET")) {
+        for (int set = nextAssignments(statement, source.to(), end); set < end; set = nextAssignments(statement, set + 1, end)) {
             for (Span item : statement.items(set + 1, statement.find(set, end, "FROM", "WHERE", "RETURNING", "ON"))) {
                 int equals = statement.find(item.from(), item.to(), "=");
                 if (statement.has(item.from(), "(") && statement.has(equals + 1, "(")) {
@@ -107,13 +107,35 @@ public record TableWrite(
                     addRow(
                             statement,
                             List.of(new Span(equals + 1, item.to())),
-                            List.of(new Span(item.from(), equals)),
+                            List.of(withoutTable(statement, name, new Span(item.from(), equals))),
                             false,
                             assignments);
                 }
             }
         }
         return new TableWrite(start, name, source, columns, byName, assignments);
+    }
+
+    /** The keyword before a list of them, which is SET or the last of ON DUPLICATE KEY UPDATE. */
+    private static int nextAssignments(Statement statement, int from, int end) {
+        int at = statement.find(from, end, "SET", "UPDATE");
+        while (at < end && statement.has(at, "UPDATE") && !statement.has(at - 1, "KEY")) {
+            at = statement.find(at + 1, end, "SET", "UPDATE");
+        }
+        return at;
+    }
+
+    /** Drops the table's name or alias from before a column, which an UPDATE with a join needs there. */
+    private static Span withoutTable(Statement statement, Span table, Span column) {
+        if (column.to() != column.from() + 3 || !statement.has(column.from() + 1, ".")) {
+            return column;
+        }
+        int alias = table.to() + (statement.has(table.to(), "AS") ? 1 : 0);
+        List<Token> tokens = statement.tokens();
+        String qualifier = tokens.get(column.from()).text();
+        boolean ours = qualifier.equals(tokens.get(table.to() - 1).text())
+                || (statement.isName(alias) && qualifier.equals(tokens.get(alias).text()));
+        return ours ? new Span(column.to() - 1, column.to()) : column;
     }
 
     private static int endOfSource(Statement statement, int from, int end) {
@@ -133,7 +155,7 @@ public record TableWrite(
             to--;
         }
         List<List<Span>> rows = new ArrayList<>();
-        if (statement.has(from, "VALUES")) {
+        if (statement.has(from, "VALUES") || (statement.has(from, "VALUE") && statement.has(from + 1, "("))) {
             statement.items(from + 1, to).forEach(row -> rows.add(statement.items(row.from() + 1, row.to() - 1)));
         }
         for (int at = statement.find(from, to, "SELECT"); at < to; at = statement.find(at + 1, to, "SELECT")) {

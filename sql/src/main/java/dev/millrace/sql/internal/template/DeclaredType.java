@@ -20,13 +20,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param min null if it has no range of its own, and likewise {@code max}
  * @param scale the digits that it keeps after the point, if it has a range
+ * @param respells whether every time is sent as a time, where its text would do for other databases
  */
 record DeclaredType(
         Conversion conversion,
         @Nullable BigDecimal min,
         @Nullable BigDecimal max,
         int scale,
-        boolean array) {
+        boolean array,
+        boolean respells) {
     // The SQLStates of a bad row, which are the same for every database.
     private static final String NOT_OF_THE_TYPE = "22P02";
     private static final String OUT_OF_RANGE = "22003";
@@ -35,7 +37,7 @@ record DeclaredType(
     private static final Pattern SCALED = Pattern.compile("(?:numeric|decimal) ?\\((\\d{1,4})(?:, ?(-?\\d{1,4}))?\\)");
     private static final Pattern ELEMENT = Pattern.compile("[^\\[\\],\\s]+");
 
-    /** What every database reads alike, and so needs no other spelling. */
+    /** What most databases read alike, and so needs no other spelling. */
     private static final Pattern PLAIN_TIME = Pattern.compile(
             "\\d{4}-\\d\\d-\\d\\d(?:[T ]\\d\\d:\\d\\d:\\d\\d(?:\\.\\d{1,6})?(?:Z|[+-]\\d\\d:\\d\\d)?)?");
 
@@ -43,6 +45,11 @@ record DeclaredType(
 
     /** With no more digits than this, and no more after the point, dividing by a power of ten finds the nearest double. */
     private static final int DOUBLE_DIGITS = 15;
+
+    private DeclaredType(
+            Conversion conversion, @Nullable BigDecimal min, @Nullable BigDecimal max, int scale, boolean array) {
+        this(conversion, min, max, scale, array, false);
+    }
 
     /** Null for a type that is given values as they are, such as text. */
     static @Nullable DeclaredType named(String declared, Dialect dialect) {
@@ -74,7 +81,7 @@ record DeclaredType(
             case "real", "float4" -> new DeclaredType(Conversion.FLOAT, MAX_REAL.negate(), MAX_REAL, 0, false);
             case "double precision", "double", "float", "float8" -> of(Conversion.FLOAT);
             case "boolean", "bool" -> of(Conversion.BOOLEAN);
-            case "timestamp with time zone", "timestamptz" -> of(Conversion.TIME);
+            case "timestamp with time zone", "timestamptz" -> new DeclaredType(Conversion.TIME, null, null, 0, false, !dialect.readsZonesInText());
             case "timestamp without time zone", "timestamp", "datetime" -> of(Conversion.LOCAL_TIME);
             case "date" -> of(Conversion.DATE);
             default -> null;
@@ -86,7 +93,7 @@ record DeclaredType(
     }
 
     DeclaredType withoutRange() {
-        return new DeclaredType(conversion, null, null, 0, array);
+        return new DeclaredType(conversion, null, null, 0, array, respells);
     }
 
     boolean isNumber() {
@@ -191,7 +198,7 @@ record DeclaredType(
         if (time instanceof LocalDate day) {
             return day.toString();
         }
-        if (sent instanceof String text && PLAIN_TIME.matcher(text).matches()) {
+        if (!respells && sent instanceof String text && PLAIN_TIME.matcher(text).matches()) {
             return text;
         }
         return time instanceof LocalDateTime local ? DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(local) : time;

@@ -72,11 +72,15 @@ final class PlaceFinder {
         }
     }
 
-    private ColumnRef columnOf(TableWrite write, TableWrite.Assignment assignment) {
+    static TableName tableOf(Statement statement, Dialect dialect, TableWrite write) {
         List<Token> tokens = statement.tokens();
         int last = write.name().to() - 1;
-        TableName table = new TableName(
+        return new TableName(
                 last > write.name().from() ? dialect.name(tokens.get(last - 2)) : null, dialect.name(tokens.get(last)));
+    }
+
+    private ColumnRef columnOf(TableWrite write, TableWrite.Assignment assignment) {
+        TableName table = tableOf(statement, dialect, write);
         String column = assignment.column() == null ? null : dialect.name(assignment.column());
         return new ColumnRef(table, column, assignment.position(), assignment.width());
     }

@@ -15,8 +15,8 @@ import java.util.stream.IntStream;
 /** Follows one value out of the subqueries and common table expressions that have it as a column. */
 final class SubqueryColumns {
     private static final String[] STARTS_A_QUERY = {"SELECT", "VALUES", "WITH", "FROM"};
-    private static final String[] BETWEEN_QUERIES = {"UNION", "EXCEPT", "INTERSECT", "CONFLICT", "RETURNING"};
-    private static final String[] BEFORE_A_TABLE = {"FROM", "JOIN", "USING", "LATERAL"};
+    private static final String[] BETWEEN_QUERIES = {"UNION", "EXCEPT", "INTERSECT", "CONFLICT", "DUPLICATE", "RETURNING"};
+    private static final String[] BEFORE_A_TABLE = {"FROM", "JOIN", "USING", "LATERAL", "UPDATE"};
     private static final String[] AFTER_THE_TABLES = {
         "SELECT", "SET", "WHERE", "GROUP", "HAVING", "WINDOW", "QUALIFY", "ORDER", "LIMIT", "WHEN"
     };
@@ -150,7 +150,7 @@ final class SubqueryColumns {
         int next = !aliased ? table.to() : statement.has(at + 1, "(") ? statement.closing(at + 1) + 1 : at + 1;
         boolean alone = statement.has(table.from() - 1, "FROM")
                 && !statement.has(next, ",")
-                && (!statement.has(next, JOINS) || statement.has(next + 1, "CONFLICT"));
+                && (!statement.has(next, JOINS) || statement.has(next + 1, "CONFLICT", "DUPLICATE"));
         readByStars(query, block, alias, alone, output);
     }
 

@@ -1,5 +1,7 @@
 package dev.millrace.sql.internal.template;
 
+import dev.millrace.sql.internal.syntax.TableWrite;
+import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.payload.RowHeap;
@@ -28,6 +30,7 @@ final class Template {
     private static final Pattern PASTED_SPACE = Pattern.compile("[\\uFEFF\\u00A0]");
 
     private final Statement statement;
+    private final List<TableName> tables;
     private final String sql;
     private final List<Placeholder> placeholders = new ArrayList<>();
     private final TemplateParameters parameters;
@@ -56,6 +59,9 @@ final class Template {
             text.append(" ? ");
         }
         this.statement = statement;
+        this.tables = TableWrite.allIn(statement).stream()
+                .map(write -> PlaceFinder.tableOf(statement, dialect, write))
+                .toList();
         this.sql = text.toString();
         this.parameters = new TemplateParameters(statement, dialect, sql, placeholders);
         this.types = parameters.types();
@@ -77,6 +83,10 @@ final class Template {
             }
         }
         return kept + whileEncoding;
+    }
+
+    List<TableName> tables() {
+        return tables;
     }
 
     void plan(Session session) throws SQLException {

@@ -1,5 +1,8 @@
 package dev.millrace.sql.internal.template;
 
+import java.util.Objects;
+import java.util.stream.Stream;
+import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.pipeline.BadEntryException;
@@ -51,6 +54,11 @@ public final class TemplateRows implements Rows {
         } catch (InvalidInputException e) {
             throw new InvalidInputException(field + ", " + e.getMessage(), e);
         }
+    }
+
+    @Override
+    public List<TableName> tables() {
+        return Stream.of(forMessages, forEvents).filter(Objects::nonNull).flatMap(template -> template.tables().stream()).toList();
     }
 
     @Override

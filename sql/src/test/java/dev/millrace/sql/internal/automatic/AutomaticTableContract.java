@@ -1,5 +1,7 @@
 package dev.millrace.sql.internal.automatic;
 
+import dev.millrace.sql.internal.schema.SqlType;
+import dev.millrace.sql.internal.database.Dialect;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -201,7 +203,9 @@ public abstract class AutomaticTableContract {
                 .collect(joining(",", "{\"in\":{", "}}"));
         assertThat(table.send(wide, "{\"late\":{\"n\":1.50},\"in\":{\"k0\":true}}"))
                 .isEmpty();
-        assertThat(table.columns()).hasSize(Layout.MAX_COLUMNS - 2).endsWith("_overflow");
+        Dialect dialect = table.target.dialect();
+        int most = Math.min(Layout.MAX_COLUMNS, dialect.maxTableBytes() / Math.max(1, dialect.bytesInRow(SqlType.TEXT)) + 1);
+        assertThat(table.columns()).hasSize(most - 2).endsWith("_overflow");
         assertThat(table.leaves().get(0)).hasSize(1100).containsEntry("/in/k1099", "00000000000000000001099");
         assertThat(table.leaves().get(1)).isEqualTo(Map.of("/late/n", number("1.5"), "/in/k0", true));
     }

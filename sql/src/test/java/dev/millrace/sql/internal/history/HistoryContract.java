@@ -59,7 +59,7 @@ public abstract class HistoryContract {
 
         List<byte[]> stored = target.destination()
                 .transaction(session -> session.query(
-                        "SELECT payload, is_base64 FROM messages ORDER BY \"time\"",
+                        target.spelled("SELECT payload, is_base64 FROM messages ORDER BY \"time\""),
                         row -> new PayloadText(row.getString(1), row.getBoolean(2)).bytes()));
         assertThat(stored).hasSameSizeAs(payloads);
         for (int i = 0; i < stored.size(); i++) {

@@ -225,7 +225,7 @@ public abstract class ConversionContract {
 
     @Test
     void aFractionThatAFunctionRefusesIsNoOutage() {
-        assumeTrue(target.dialect().enforcesTypes());
+        assumeTrue(tested.has(TestedDatabase.Trait.STRICT_FUNCTIONS));
         target.execute("CREATE TABLE t (s text)");
         assertThat(refusedIds("INSERT INTO t VALUES (repeat('a', ${payload.v}))", "1.5", "2", "2.5"))
                 .containsExactly("0", "2");

@@ -146,10 +146,10 @@ public abstract class FastPathContract {
                                 session,
                                 entries.stream().map(PayloadDecoder.JSON::whole).toList());
                 return Set.copyOf(
-                        session.query("DELETE FROM t RETURNING CAST(v AS text)", row -> "stored " + row.getString(1)));
+                        session.query(target.spelled("DELETE FROM t RETURNING CAST(v AS text)"), row -> "stored " + row.getString(1)));
             });
         } catch (OutageException e) {
-            assertThat(e.code()).as(e.getMessage()).matches("22...|Conversion|Invalid Input");
+            assertThat(e.code()).as(e.getMessage()).matches("22...|23514|Conversion|Invalid Input");
             return Set.of("refused");
         } catch (BadEntryException e) {
             return Set.of("refused");

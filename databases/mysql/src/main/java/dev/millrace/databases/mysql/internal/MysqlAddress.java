@@ -1,0 +1,130 @@
+package dev.millrace.databases.mysql.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+import java.util.HashMap;
+import dev.millrace.core.internal.InvalidInputException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Matcher;
+import org.jspecify.annotations.Nullable;
+import java.util.regex.Pattern;
+import java.net.URLDecoder;
+
+/**
+ * A {@code mysql://} or {@code mariadb://} URI. Its errors never quote the URI, which may hold a password.
+ *
+ * @param tls always has {@code sslmode}. No other parameter exists, so a URI cannot reach the driver's own options
+ */
+record MysqlAddress(
+        String host, int port, String database, String user, @Nullable String password, Map<String, String> tls) {
+    static final String MODE = "sslmode";
+    static final String AUTHORITY = "sslrootcert";
+    static final String CERTIFICATE = "sslcert";
+    static final String KEY = "sslkey";
+    static final String KEY_PASSWORD = "sslpassword";
+
+    private static final int DEFAULT_PORT = 3306;
+    private static final int MAX_PORT = 65_535;
+    private static final List<String> PARAMETERS = List.of(MODE, AUTHORITY, CERTIFICATE, KEY, KEY_PASSWORD);
+    private static final List<String> MODES = List.of("disable", "prefer", "require", "verify-ca", "verify-full");
+
+    /** As MySQL's own client spells them, and so the URIs that hosting services hand out. */
+    private static final Map<String, String> CLIENT_NAMES =
+            Map.of("ssl-mode", MODE, "ssl-ca", AUTHORITY, "ssl-cert", CERTIFICATE, "ssl-key", KEY);
+
+    private static final List<String> CLIENT_MODES =
+            List.of("disabled", "preferred", "required", "verify_ca", "verify_identity");
+
+    private static final Pattern URI = Pattern.compile(
+            "(?is)[a-z]+://(?:(?<user>[^:/?]*)(?::(?<password>[^/?]*))?@)?(?<host>[\\w.-]+|\\[[\\p{XDigit}:.]+])"
+                    + "(?::(?<port>\\d{1,5}))?/(?<database>[^/?@]+)(?:\\?(?<query>.*))?");
+
+    /** A username or password given beside the URI beats one in it. */
+    static MysqlAddress parse(String uri, @Nullable String username, @Nullable String password) {
+        Matcher parts = URI.matcher(uri);
+        if (!parts.matches()) {
+            throw malformed();
+        }
+        int port = parts.group("port") == null ? DEFAULT_PORT : Integer.parseInt(parts.group("port"));
+        if (port < 1 || port > MAX_PORT) {
+            throw malformed();
+        }
+        return new MysqlAddress(
+                parts.group("host"),
+                port,
+                decode(parts.group("database")),
+                requireNonNullElse(login(username, parts.group("user")), System.getProperty("user.name")),
+                login(password, parts.group("password")),
+                tls(requireNonNullElse(parts.group("query"), "")));
+    }
+
+    private static @Nullable String login(@Nullable String beside, @Nullable String within) {
+        if (beside != null && !beside.isEmpty()) {
+            return beside;
+        }
+        return within == null || within.isEmpty() ? null : decode(within);
+    }
+
+    private static Map<String, String> tls(String query) {
+        Map<String, String> options = new HashMap<>();
+        for (String parameter : query.isEmpty() ? new String[0] : query.split("&", -1)) {
+            String[] pair = parameter.split("=", 2);
+            String name = CLIENT_NAMES.getOrDefault(pair[0], pair[0]);
+            if (pair.length < 2 || !PARAMETERS.contains(name)) {
+                throw new InvalidInputException("a MySQL URI takes no parameter but " + String.join(", ", PARAMETERS));
+            }
+            if (options.put(name, decode(pair[1])) != null) {
+                throw new InvalidInputException("the MySQL URI gives " + name + " more than once");
+            }
+        }
+        if (options.containsKey(CERTIFICATE) != options.containsKey(KEY)) {
+            throw new InvalidInputException("sslcert and sslkey go together");
+        }
+        options.put(MODE, mode(options));
+        return Map.copyOf(options);
+    }
+
+    /** Whoever names an authority wants the server checked by it. */
+    private static String mode(Map<String, String> options) {
+        boolean hasAuthority = options.containsKey(AUTHORITY);
+        String given = options.getOrDefault(MODE, hasAuthority ? "verify-full" : "prefer")
+                .toLowerCase(Locale.ROOT);
+        String mode = CLIENT_MODES.contains(given) ? MODES.get(CLIENT_MODES.indexOf(given)) : given;
+        if (!MODES.contains(mode)) {
+            throw new InvalidInputException("sslmode is one of " + String.join(", ", MODES));
+        }
+        return hasAuthority && mode.equals("require") ? "verify-ca" : mode;
+    }
+
+    private static String decode(String text) {
+        String decoded;
+        try {
+            decoded = URLDecoder.decode(text.replace("+", "%2B"), UTF_8);
+        } catch (IllegalArgumentException e) {
+            // The cause quotes the text.
+            throw malformed();
+        }
+        // It would end the value in the login packet.
+        if (decoded.indexOf(0) >= 0) {
+            throw new InvalidInputException("a MySQL URI cannot hold a NUL character");
+        }
+        return decoded;
+    }
+
+    private static InvalidInputException malformed() {
+        return new InvalidInputException("a MySQL URI reads mysql://user:password@host:port/database?name=value,"
+                + " with any / ? & or % in a password percent-encoded");
+    }
+
+    String server() {
+        return host + ":" + port;
+    }
+
+    /** Without credentials or options, and the same under either scheme. */
+    @Override
+    public String toString() {
+        return "mysql://" + server() + "/" + database;
+    }
+}

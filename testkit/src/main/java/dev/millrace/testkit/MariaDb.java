@@ -1,0 +1,121 @@
+package dev.millrace.testkit;
+
+import java.util.concurrent.atomic.AtomicInteger;
+import java.nio.file.Files;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+
+/** A real MariaDB, with one administrator who logs in by password. It keeps its defaults, such as Latin-1 for text. */
+public final class MariaDb implements AutoCloseable {
+    public static final String USER = "millrace";
+    public static final String PASSWORD = "test-password";
+
+    private static @Nullable MariaDb shared;
+
+    private final Scratch scratch = Scratch.create("mariadb");
+    private final int port = Ports.free();
+    private final AtomicInteger databases = new AtomicInteger();
+    private final List<String> settings;
+    private @Nullable ChildProcess process;
+
+    private MariaDb(String... settings) {
+        this.settings = List.of(settings);
+        scratch.write("users.sql", """
+                CREATE USER IF NOT EXISTS %1$s IDENTIFIED BY '%2$s';
+                GRANT ALL ON *.* TO %1$s WITH GRANT OPTION;
+                """.formatted(USER, PASSWORD));
+        scratch.handToUnprivileged();
+        program("mariadb-install-db")
+                .arguments("--skip-test-db", "--skip-name-resolve", "--debug-no-sync")
+                .run()
+                .orFail();
+    }
+
+    /** One for the whole JVM. It does not sync, so its commits outlive a {@link #crash} but not the machine's. */
+    public static synchronized MariaDb shared() {
+        if (shared == null) {
+            shared = new MariaDb("--debug-no-sync", "--innodb-flush-method=nosync", "--innodb-file-per-table=OFF")
+                    .start();
+            Runtime.getRuntime().addShutdownHook(new Thread(shared::close));
+        }
+        return shared;
+    }
+
+    /** A private one that syncs. Settings read "--name=value". */
+    public static MariaDb durable(String... settings) {
+        return new MariaDb(settings).start();
+    }
+
+    private Command program(String name) {
+        return Command.program(name, "--no-defaults", "--datadir=" + scratch.path().resolve("data"))
+                .arguments("--innodb-log-file-size=32M", "--innodb-use-native-aio=OFF")
+                .unprivileged()
+                .directory(scratch.path());
+    }
+
+    /** Starts it again after {@link #crash}, with more settings for this run, and waits until it has recovered. */
+    public MariaDb start(String... more) {
+        process = program("mariadbd")
+                .arguments("--bind-address=" + Ports.HOST, "--port=" + port, "--socket=socket", "--skip-name-resolve")
+                .arguments("--init-file=" + scratch.path().resolve("users.sql"))
+                .arguments(settings.toArray(String[]::new))
+                .arguments(more)
+                .start();
+        process.awaitLine("ready for connections");
+        return this;
+    }
+
+    /** Starts it again, offering TLS. A user who needs a certificate needs one by that authority. */
+    public void restartWithTls(Identity server, Path clientAuthority) {
+        crash();
+        start(
+                "--ssl-cert=" + install(server.certificate(), "server.crt"),
+                "--ssl-key=" + install(server.key(), "server.key"),
+                "--ssl-ca=" + install(clientAuthority, "clients.crt"));
+    }
+
+    private Path install(Path file, String name) {
+        Path copy = scratch.write(name, Unchecked.get(() -> Files.readString(file)));
+        scratch.handToUnprivileged();
+        return copy;
+    }
+
+    public int port() {
+        return port;
+    }
+
+    /** Returns its name. */
+    public String createDatabase() {
+        String name = "test_" + databases.incrementAndGet();
+        run("CREATE DATABASE " + name);
+        return name;
+    }
+
+    public String uri(String database) {
+        return "mariadb://%s:%s@%s:%d/%s".formatted(USER, PASSWORD, Ports.HOST, port, database);
+    }
+
+    /** Runs statements by MariaDB's own client, and returns their rows, with tabs between the values. */
+    public String run(String sql) {
+        return Command.program("mariadb", "--no-defaults", "--host=" + Ports.HOST, "--port=" + port, "--user=" + USER)
+                .arguments("--default-character-set=utf8mb4", "--local-infile", "--batch", "--skip-column-names")
+                .environment("MYSQL_PWD", PASSWORD)
+                .input(sql)
+                .run()
+                .orFail()
+                .strip();
+    }
+
+    public void crash() {
+        if (process != null) {
+            process.kill();
+        }
+    }
+
+    @Override
+    public void close() {
+        crash();
+        scratch.close();
+    }
+}
