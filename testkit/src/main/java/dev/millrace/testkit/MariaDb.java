@@ -1,10 +1,10 @@
 package dev.millrace.testkit;
 
-import java.util.concurrent.atomic.AtomicInteger;
 import java.nio.file.Files;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /** A real MariaDB, with one administrator who logs in by password. It keeps its defaults, such as Latin-1 for text. */
 public final class MariaDb implements AutoCloseable {
@@ -48,7 +48,8 @@ public final class MariaDb implements AutoCloseable {
     }
 
     private Command program(String name) {
-        return Command.program(name, "--no-defaults", "--datadir=" + scratch.path().resolve("data"))
+        return Command.program(
+                        name, "--no-defaults", "--datadir=" + scratch.path().resolve("data"))
                 .arguments("--innodb-log-file-size=32M", "--innodb-use-native-aio=OFF")
                 .unprivileged()
                 .directory(scratch.path());

@@ -12,6 +12,7 @@ final class Scenarios {
         all.addAll(new BrokerScenarios(setup).all());
         all.addAll(new LoginScenarios(setup).all());
         all.addAll(new LandingScenarios(setup).all());
+        all.add(new MariaDbScenario(setup).scenario());
         all.addAll(new ShapingScenarios(setup).all());
         all.addAll(new ArchiveScenarios(setup).all());
         all.add(new IsolationScenario(setup).scenario());

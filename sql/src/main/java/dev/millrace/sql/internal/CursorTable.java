@@ -1,6 +1,5 @@
 package dev.millrace.sql.internal;
 
-import dev.millrace.sql.internal.schema.SqlType;
 import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.core.internal.pipeline.Cursors;
@@ -9,6 +8,7 @@ import dev.millrace.core.internal.pipeline.Cursors.Stored;
 import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -52,7 +52,8 @@ final class CursorTable {
 
     private static String definitions(Session session) {
         String key = session.dialect().keyTypeName();
-        return " (pipeline " + key + " NOT NULL, source_partition " + key + " NOT NULL, source_position " + session.dialect().typeName(SqlType.TEXT) + " NOT NULL,"
+        return " (pipeline " + key + " NOT NULL, source_partition " + key + " NOT NULL, source_position "
+                + session.dialect().typeName(SqlType.TEXT) + " NOT NULL,"
                 + " token bigint NOT NULL, format integer NOT NULL, PRIMARY KEY (pipeline, source_partition))";
     }
 

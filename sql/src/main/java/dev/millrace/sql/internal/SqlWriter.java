@@ -1,6 +1,5 @@
 package dev.millrace.sql.internal;
 
-import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.DaemonThreads;
 import dev.millrace.core.internal.MillraceException;
@@ -17,6 +16,7 @@ import dev.millrace.sql.internal.database.NodeDatabase;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.SqlDatabase;
 import dev.millrace.sql.internal.database.Timeouts;
+import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -181,8 +181,7 @@ public final class SqlWriter implements AutoCloseable {
     private CheckResult checkNow(Rows rows) {
         try (Session session = database.sessionForCheck()) {
             session.begin();
-            Optional<String> obstacle =
-                    wanted == Delivery.AT_LEAST_ONCE ? Optional.empty() : obstacle(session, rows);
+            Optional<String> obstacle = wanted == Delivery.AT_LEAST_ONCE ? Optional.empty() : obstacle(session, rows);
             List<String> problems = new ArrayList<>(problemsOf(rows, session));
             boolean refused = obstacle.isPresent() && wanted == Delivery.EXACTLY_ONCE;
             boolean ok = problems.isEmpty() && !refused;

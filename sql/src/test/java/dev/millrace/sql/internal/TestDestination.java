@@ -1,6 +1,5 @@
 package dev.millrace.sql.internal;
 
-import java.util.function.UnaryOperator;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.DeadLetter;
@@ -18,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
+import java.util.function.UnaryOperator;
 
 /** An empty database of any dialect, opened as a destination. */
 public final class TestDestination implements AutoCloseable {

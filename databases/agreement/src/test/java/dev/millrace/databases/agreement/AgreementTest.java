@@ -1,6 +1,5 @@
 package dev.millrace.databases.agreement;
 
-import dev.millrace.testkit.MariaDb;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -14,6 +13,7 @@ import dev.millrace.sql.internal.automatic.AutomaticRows;
 import dev.millrace.sql.internal.automatic.Origin;
 import dev.millrace.sql.internal.database.Dialect;
 import dev.millrace.sql.internal.schema.TableName;
+import dev.millrace.testkit.MariaDb;
 import dev.millrace.testkit.Postgres;
 import java.math.BigDecimal;
 import java.time.Instant;

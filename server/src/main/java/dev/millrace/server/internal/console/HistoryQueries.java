@@ -39,7 +39,8 @@ final class HistoryQueries {
     /** Newest first. */
     List<Past> messages(String topic, Instant before, int limit) throws SQLException {
         return session.query(
-                "SELECT " + millis() + ", left(payload, " + MAX_PAYLOAD_CHARACTERS + "), is_base64, char_length(payload) > "
+                "SELECT " + millis() + ", left(payload, " + MAX_PAYLOAD_CHARACTERS
+                        + "), is_base64, char_length(payload) > "
                         + MAX_PAYLOAD_CHARACTERS + ", qos, retain, client_id FROM " + table(BuiltInTables.MESSAGES)
                         + " WHERE topic = ? AND time < ? ORDER BY time DESC LIMIT " + limit,
                 row -> new Past(

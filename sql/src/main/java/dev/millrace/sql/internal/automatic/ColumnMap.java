@@ -48,7 +48,8 @@ final class ColumnMap {
             String key = session.dialect().keyTypeName();
             session.update("CREATE TABLE IF NOT EXISTS " + session.sql(map) + " (table_name " + key
                     + " NOT NULL, column_name " + key
-                    + " NOT NULL, source_key " + session.dialect().typeName(SqlType.TEXT) + ", value_type text NOT NULL, sibling boolean NOT NULL,"
+                    + " NOT NULL, source_key " + session.dialect().typeName(SqlType.TEXT)
+                    + ", value_type text NOT NULL, sibling boolean NOT NULL,"
                     + " format integer NOT NULL, PRIMARY KEY (table_name, column_name))");
         }
     }

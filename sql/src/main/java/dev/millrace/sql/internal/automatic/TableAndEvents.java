@@ -1,13 +1,13 @@
 package dev.millrace.sql.internal.automatic;
 
-import java.util.stream.Stream;
-import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.ObjIntConsumer;
+import java.util.stream.Stream;
 
 /** An automatic table for messages, beside a template for events. Each passes over the other's records. */
 public record TableAndEvents(Rows table, Rows events) implements Rows {

@@ -1,6 +1,5 @@
 package dev.millrace.sql.internal.history;
 
-import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.RowLookup;
@@ -9,6 +8,7 @@ import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.TableAccess;
 import dev.millrace.sql.internal.schema.BuiltInTables;
 import dev.millrace.sql.internal.schema.Table;
+import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

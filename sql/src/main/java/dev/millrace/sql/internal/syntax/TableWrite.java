@@ -93,7 +93,9 @@ public record TableWrite(
                 addRow(statement, row, columns, byName, assignments);
             }
         }
-        for (int set = nextAssignments(statement, source.to(), end); set < end; set = nextAssignments(statement, set + 1, end)) {
+        for (int set = nextAssignments(statement, source.to(), end);
+                set < end;
+                set = nextAssignments(statement, set + 1, end)) {
             for (Span item : statement.items(set + 1, statement.find(set, end, "FROM", "WHERE", "RETURNING", "ON"))) {
                 int equals = statement.find(item.from(), item.to(), "=");
                 if (statement.has(item.from(), "(") && statement.has(equals + 1, "(")) {
@@ -134,7 +136,8 @@ public record TableWrite(
         List<Token> tokens = statement.tokens();
         String qualifier = tokens.get(column.from()).text();
         boolean ours = qualifier.equals(tokens.get(table.to() - 1).text())
-                || (statement.isName(alias) && qualifier.equals(tokens.get(alias).text()));
+                || (statement.isName(alias)
+                        && qualifier.equals(tokens.get(alias).text()));
         return ours ? new Span(column.to() - 1, column.to()) : column;
     }
 

@@ -81,7 +81,8 @@ record DeclaredType(
             case "real", "float4" -> new DeclaredType(Conversion.FLOAT, MAX_REAL.negate(), MAX_REAL, 0, false);
             case "double precision", "double", "float", "float8" -> of(Conversion.FLOAT);
             case "boolean", "bool" -> of(Conversion.BOOLEAN);
-            case "timestamp with time zone", "timestamptz" -> new DeclaredType(Conversion.TIME, null, null, 0, false, !dialect.readsZonesInText());
+            case "timestamp with time zone", "timestamptz" ->
+                new DeclaredType(Conversion.TIME, null, null, 0, false, !dialect.readsZonesInText());
             case "timestamp without time zone", "timestamp", "datetime" -> of(Conversion.LOCAL_TIME);
             case "date" -> of(Conversion.DATE);
             default -> null;

@@ -15,7 +15,9 @@ import java.util.stream.IntStream;
 /** Follows one value out of the subqueries and common table expressions that have it as a column. */
 final class SubqueryColumns {
     private static final String[] STARTS_A_QUERY = {"SELECT", "VALUES", "WITH", "FROM"};
-    private static final String[] BETWEEN_QUERIES = {"UNION", "EXCEPT", "INTERSECT", "CONFLICT", "DUPLICATE", "RETURNING"};
+    private static final String[] BETWEEN_QUERIES = {
+        "UNION", "EXCEPT", "INTERSECT", "CONFLICT", "DUPLICATE", "RETURNING"
+    };
     private static final String[] BEFORE_A_TABLE = {"FROM", "JOIN", "USING", "LATERAL", "UPDATE"};
     private static final String[] AFTER_THE_TABLES = {
         "SELECT", "SET", "WHERE", "GROUP", "HAVING", "WINDOW", "QUALIFY", "ORDER", "LIMIT", "WHEN"

@@ -1,7 +1,5 @@
 package dev.millrace.sql.internal.template;
 
-import dev.millrace.sql.internal.syntax.TableWrite;
-import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.payload.RowHeap;
@@ -11,7 +9,9 @@ import dev.millrace.core.internal.template.Placeholder;
 import dev.millrace.sql.internal.database.Dialect;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.schema.SqlType;
+import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.sql.internal.syntax.Statement;
+import dev.millrace.sql.internal.syntax.TableWrite;
 import dev.millrace.sql.internal.syntax.Token;
 import java.sql.SQLException;
 import java.util.ArrayList;

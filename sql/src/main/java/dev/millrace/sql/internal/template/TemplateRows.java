@@ -1,8 +1,5 @@
 package dev.millrace.sql.internal.template;
 
-import java.util.Objects;
-import java.util.stream.Stream;
-import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.pipeline.BadEntryException;
@@ -14,12 +11,15 @@ import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.database.Dialect;
 import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.ObjIntConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** An integration's {@code sql} for its messages and {@code events_sql} for its events. One pipeline uses it. */
@@ -58,7 +58,10 @@ public final class TemplateRows implements Rows {
 
     @Override
     public List<TableName> tables() {
-        return Stream.of(forMessages, forEvents).filter(Objects::nonNull).flatMap(template -> template.tables().stream()).toList();
+        return Stream.of(forMessages, forEvents)
+                .filter(Objects::nonNull)
+                .flatMap(template -> template.tables().stream())
+                .toList();
     }
 
     @Override

@@ -1,7 +1,5 @@
 package dev.millrace.sql.internal.automatic;
 
-import dev.millrace.sql.internal.schema.SqlType;
-import dev.millrace.sql.internal.database.Dialect;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -12,6 +10,8 @@ import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.TestedDatabase;
+import dev.millrace.sql.internal.database.Dialect;
+import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.testkit.DeviceSamples;
 import java.math.BigDecimal;
@@ -204,7 +204,9 @@ public abstract class AutomaticTableContract {
         assertThat(table.send(wide, "{\"late\":{\"n\":1.50},\"in\":{\"k0\":true}}"))
                 .isEmpty();
         Dialect dialect = table.target.dialect();
-        int most = Math.min(Layout.MAX_COLUMNS, dialect.maxTableBytes() / Math.max(1, dialect.bytesInRow(SqlType.TEXT)) + 1);
+        double texts = (double) (dialect.maxTableBytes() - dialect.bytesInRow(SqlType.TIME))
+                / dialect.bytesInRow(SqlType.TEXT);
+        int most = (int) Math.min(Layout.MAX_COLUMNS, Math.ceil(texts) + 1);
         assertThat(table.columns()).hasSize(most - 2).endsWith("_overflow");
         assertThat(table.leaves().get(0)).hasSize(1100).containsEntry("/in/k1099", "00000000000000000001099");
         assertThat(table.leaves().get(1)).isEqualTo(Map.of("/late/n", number("1.5"), "/in/k0", true));

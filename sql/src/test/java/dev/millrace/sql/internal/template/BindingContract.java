@@ -165,7 +165,8 @@ public abstract class BindingContract {
         run("INSERT INTO t VALUES (${payloadBytes}, ${time})", Entries.message(7, raw));
         List<byte[]> stored = target.destination()
                 .transaction(session -> session.query(
-                        target.spelled("SELECT raw FROM t WHERE seen = '1970-01-01T00:00:07.000Z'"), row -> row.getBytes(1)));
+                        target.spelled("SELECT raw FROM t WHERE seen = '1970-01-01T00:00:07.000Z'"),
+                        row -> row.getBytes(1)));
         assertThat(stored).containsExactly(raw);
     }
 }

@@ -145,8 +145,9 @@ public abstract class FastPathContract {
                         .write(
                                 session,
                                 entries.stream().map(PayloadDecoder.JSON::whole).toList());
-                return Set.copyOf(
-                        session.query(target.spelled("DELETE FROM t RETURNING CAST(v AS text)"), row -> "stored " + row.getString(1)));
+                return Set.copyOf(session.query(
+                        target.spelled("DELETE FROM t RETURNING CAST(v AS text)"),
+                        row -> "stored " + row.getString(1)));
             });
         } catch (OutageException e) {
             assertThat(e.code()).as(e.getMessage()).matches("22...|23514|Conversion|Invalid Input");

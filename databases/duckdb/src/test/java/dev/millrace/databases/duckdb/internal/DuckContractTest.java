@@ -18,7 +18,8 @@ class DuckContractTest extends DatabaseContract {
             "json",
             Set.of(
                     TestedDatabase.Trait.MERGE,
-                    TestedDatabase.Trait.SCHEMAS, TestedDatabase.Trait.STRICT_FUNCTIONS,
+                    TestedDatabase.Trait.SCHEMAS,
+                    TestedDatabase.Trait.STRICT_FUNCTIONS,
                     TestedDatabase.Trait.TIME_ZONES,
                     TestedDatabase.Trait.VIRTUAL_COLUMNS));
 

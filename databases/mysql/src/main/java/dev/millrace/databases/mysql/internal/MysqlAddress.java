@@ -2,15 +2,16 @@ package dev.millrace.databases.mysql.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
-import java.util.HashMap;
+
 import dev.millrace.core.internal.InvalidInputException;
+import java.net.URLDecoder;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.regex.Pattern;
-import java.net.URLDecoder;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A {@code mysql://} or {@code mariadb://} URI. Its errors never quote the URI, which may hold a password.
@@ -18,7 +19,12 @@ import java.net.URLDecoder;
  * @param tls always has {@code sslmode}. No other parameter exists, so a URI cannot reach the driver's own options
  */
 record MysqlAddress(
-        String host, int port, String database, String user, @Nullable String password, Map<String, String> tls) {
+        String host,
+        int port,
+        String database,
+        String user,
+        @Nullable String password,
+        Map<String, String> tls) {
     static final String MODE = "sslmode";
     static final String AUTHORITY = "sslrootcert";
     static final String CERTIFICATE = "sslcert";

@@ -1,8 +1,8 @@
 package dev.millrace.databases.mysql.internal;
 
-import java.util.List;
-import java.sql.SQLException;
 import dev.millrace.sql.internal.schema.TableName;
+import java.sql.SQLException;
+import java.util.List;
 
 /**
  * A column as the catalog describes it.

@@ -1,15 +1,15 @@
 package dev.millrace.databases.mysql.internal;
 
-import java.util.concurrent.ConcurrentHashMap;
-import java.time.Duration;
 import dev.millrace.sql.internal.database.Fault;
-import java.util.Map;
 import dev.millrace.sql.internal.database.Pool;
-import java.sql.SQLException;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.SharedConnections;
 import dev.millrace.sql.internal.database.SqlDatabase;
 import dev.millrace.sql.internal.database.Timeouts;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** One database on a MySQL or MariaDB server. */
 final class MysqlDatabase implements SqlDatabase {

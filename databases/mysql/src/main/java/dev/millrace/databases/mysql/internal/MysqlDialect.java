@@ -1,19 +1,20 @@
 package dev.millrace.databases.mysql.internal;
 
 import static java.util.Objects.requireNonNullElse;
+
 import dev.millrace.sql.internal.database.DatabaseAddress;
 import dev.millrace.sql.internal.database.Dialect;
-import java.util.List;
-import java.util.Locale;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
-import java.util.Set;
 import dev.millrace.sql.internal.schema.SqlType;
+import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.sql.internal.syntax.Statement;
 import dev.millrace.sql.internal.syntax.Syntax;
-import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.sql.internal.syntax.Token;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** MySQL and MariaDB, as they read SQL under the {@code sql_mode} that {@link MysqlLogin} sets. */
 final class MysqlDialect implements Dialect {

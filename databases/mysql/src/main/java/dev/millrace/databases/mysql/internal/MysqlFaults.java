@@ -1,16 +1,17 @@
 package dev.millrace.databases.mysql.internal;
 
 import static java.util.Objects.requireNonNullElse;
-import java.sql.BatchUpdateException;
+
+import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.connector.ConnectionFailures;
 import dev.millrace.sql.internal.database.Fault;
-import java.util.List;
-import dev.millrace.core.internal.MillraceException;
-import java.util.regex.Pattern;
-import java.sql.SQLException;
-import java.util.Set;
-import java.net.SocketTimeoutException;
 import dev.millrace.sql.internal.database.Violation;
+import java.net.SocketTimeoutException;
+import java.sql.BatchUpdateException;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
 
 /** Tells a bad row from an outage. It goes mostly by the error's number, since many share the SQLState HY000. */
 final class MysqlFaults {
@@ -56,7 +57,8 @@ final class MysqlFaults {
         }
         int number = failure.getErrorCode();
         String state = requireNonNullElse(failure.getSQLState(), "HY000");
-        String message = CONNECTION_ID.matcher(String.valueOf(failure.getMessage())).replaceFirst("");
+        String message =
+                CONNECTION_ID.matcher(String.valueOf(failure.getMessage())).replaceFirst("");
         if (number <= 0) {
             return driverFault(failure, message, state, address);
         }

@@ -1,14 +1,14 @@
 package dev.millrace.databases.mysql.internal;
 
-import java.util.ArrayList;
 import dev.millrace.sql.internal.database.BulkLoad;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import dev.millrace.sql.internal.database.Numeral;
+import dev.millrace.sql.internal.database.Watchdog;
+import dev.millrace.sql.internal.schema.SqlType;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
-import dev.millrace.sql.internal.schema.SqlType;
-import dev.millrace.sql.internal.database.Watchdog;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The bulk path: INSERT statements of many rows. LOAD DATA LOCAL would be somewhat faster, but it turns errors into

@@ -1,15 +1,16 @@
 package dev.millrace.databases.mysql.internal;
 
 import static java.util.Objects.requireNonNull;
-import java.sql.Connection;
-import dev.millrace.sql.internal.database.ConnectionSource;
-import java.util.Locale;
+
 import dev.millrace.core.internal.MillraceException;
-import java.util.Properties;
+import dev.millrace.sql.internal.database.ConnectionSource;
+import dev.millrace.sql.internal.database.Timeouts;
+import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import dev.millrace.sql.internal.database.Timeouts;
 import java.sql.Statement;
+import java.util.Locale;
+import java.util.Properties;
 import org.mariadb.jdbc.Configuration;
 import org.mariadb.jdbc.NonRegisteringDriver;
 
@@ -30,15 +31,6 @@ record MysqlLogin(MysqlAddress address, Timeouts timeouts) implements Connection
     /** Longer than a pool keeps an idle connection. It frees the locks of a writer that froze. */
     private static final int SILENT_SECONDS = 60;
 
-    /** Only MariaDB reads what is in the comment. */
-    private static final String SETTINGS = """
-            SET SESSION
-              sql_mode = 'STRICT_ALL_TABLES,NO_ZERO_DATE,NO_ZERO_IN_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION',
-              time_zone = '+00:00', default_storage_engine = InnoDB, sql_safe_updates = 0, sql_select_limit = DEFAULT,
-              completion_type = 0, lock_wait_timeout = %1$d, innodb_lock_wait_timeout = %1$d, wait_timeout = %3$d
-              /*M! , max_statement_time = %1$d, idle_transaction_timeout = %2$d */
-            """;
-
     static {
         // It would log every refused row with its values, which the dead letter already holds.
         System.setProperty("mariadb.logging.disable", "true");
@@ -48,9 +40,16 @@ record MysqlLogin(MysqlAddress address, Timeouts timeouts) implements Connection
     public Opened open() throws SQLException {
         Connection connection = connect();
         try (Statement statement = connection.createStatement()) {
+            // Only MariaDB reads what is in the comment.
             statement.execute(String.format(
                     Locale.ROOT,
-                    SETTINGS,
+                    """
+            SET SESSION
+              sql_mode = 'STRICT_ALL_TABLES,NO_ZERO_DATE,NO_ZERO_IN_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION',
+              time_zone = '+00:00', default_storage_engine = InnoDB, sql_safe_updates = 0, sql_select_limit = DEFAULT,
+              completion_type = 0, lock_wait_timeout = %1$d, innodb_lock_wait_timeout = %1$d, wait_timeout = %3$d
+              /*M! , max_statement_time = %1$d, idle_transaction_timeout = %2$d */
+            """,
                     Timeouts.seconds(timeouts.query()),
                     Timeouts.seconds(timeouts.socket()),
                     SILENT_SECONDS));

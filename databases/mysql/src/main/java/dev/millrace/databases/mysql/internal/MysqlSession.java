@@ -2,32 +2,33 @@ package dev.millrace.databases.mysql.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.Collections;
-import java.util.stream.Collectors;
-import java.sql.Connection;
+
 import dev.millrace.core.internal.DaemonThreads;
-import java.util.HashMap;
-import java.util.HashSet;
 import dev.millrace.sql.internal.database.Lease;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.util.regex.Pattern;
-import java.sql.PreparedStatement;
-import java.sql.SQLException;
 import dev.millrace.sql.internal.database.Session;
-import java.util.Set;
+import dev.millrace.sql.internal.database.TableAccess;
+import dev.millrace.sql.internal.database.Timeouts;
+import dev.millrace.sql.internal.database.Watchdog;
 import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.schema.Table;
-import dev.millrace.sql.internal.database.TableAccess;
 import dev.millrace.sql.internal.schema.TableName;
-import dev.millrace.sql.internal.database.Timeouts;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
-import dev.millrace.sql.internal.database.Watchdog;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** MySQL or MariaDB, where CREATE and ALTER commit, and where a named lock outlasts the transaction unless it is released. */
 final class MysqlSession extends Session {
@@ -132,7 +133,8 @@ final class MysqlSession extends Session {
     @Override
     public void lock(String name) throws SQLException {
         if (locks.add(name)) {
-            String key = "millrace " + UUID.nameUUIDFromBytes(dialect().fold(name).getBytes(UTF_8));
+            String key =
+                    "millrace " + UUID.nameUUIDFromBytes(dialect().fold(name).getBytes(UTF_8));
             if (!query("SELECT get_lock(?, ?)", row -> row.getBoolean(1), key, querySeconds())
                     .get(0)) {
                 throw new SQLException(
@@ -226,7 +228,8 @@ final class MysqlSession extends Session {
         boundBytes += countsExactly ? MysqlValues.bytes(value) : MysqlValues.mostBytes(value);
         if (boundBytes > packetLimit() && !countsExactly) {
             countsExactly = true;
-            boundBytes = TEXT_BYTES + bound.stream().mapToLong(MysqlValues::bytes).sum();
+            boundBytes =
+                    TEXT_BYTES + bound.stream().mapToLong(MysqlValues::bytes).sum();
         }
         if (boundBytes > packetLimit()) {
             throw new SQLException(
@@ -308,7 +311,10 @@ final class MysqlSession extends Session {
         List<MysqlColumn> columns = MysqlColumn.of(this, table);
         invisibleColumns.put(
                 table,
-                columns.stream().filter(MysqlColumn::invisible).map(MysqlColumn::name).collect(Collectors.toSet()));
+                columns.stream()
+                        .filter(MysqlColumn::invisible)
+                        .map(MysqlColumn::name)
+                        .collect(Collectors.toSet()));
         return columns.stream()
                 .map(column -> new Existing(
                         column.name(), TAKES_TEXT.matcher(column.type()).lookingAt() ? "text" : column.type()))
@@ -318,7 +324,8 @@ final class MysqlSession extends Session {
     @Override
     public List<Existing> filledColumns(TableName table, int values) throws SQLException {
         return writtenColumns(table).stream()
-                .filter(column -> !invisibleColumns.getOrDefault(table, Set.of()).contains(column.name()))
+                .filter(column ->
+                        !invisibleColumns.getOrDefault(table, Set.of()).contains(column.name()))
                 .toList();
     }
 

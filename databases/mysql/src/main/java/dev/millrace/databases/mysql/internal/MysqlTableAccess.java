@@ -1,26 +1,28 @@
 package dev.millrace.databases.mysql.internal;
 
 import static java.util.stream.Collectors.joining;
-import java.util.stream.Collectors;
+
+import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.database.TableAccess;
+import dev.millrace.sql.internal.schema.SqlType;
+import dev.millrace.sql.internal.schema.TableName;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.regex.Pattern;
-import java.sql.PreparedStatement;
-import java.sql.SQLException;
-import dev.millrace.sql.internal.database.Session;
 import java.util.Set;
-import dev.millrace.sql.internal.schema.SqlType;
-import dev.millrace.sql.internal.database.TableAccess;
-import dev.millrace.sql.internal.schema.TableName;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** A table in MySQL or MariaDB. Its writers take turns, since text of any length can have no unique index. */
 final class MysqlTableAccess extends TableAccess {
     /** Four such parts, at four bytes for a character, fit in a key. */
     private static final int PREFIX_CHARACTERS = 191;
 
-    private static final Pattern LONG_TEXT = Pattern.compile("(?:medium|long)?text|varchar\\((?:[2-9]\\d\\d|\\d{4,})\\)");
+    private static final Pattern LONG_TEXT =
+            Pattern.compile("(?:medium|long)?text|varchar\\((?:[2-9]\\d\\d|\\d{4,})\\)");
     private static final Duration INDEX_TIMEOUT = Duration.ofHours(6);
     private static final int NOT_A_TABLE = 1347;
 
@@ -68,7 +70,8 @@ final class MysqlTableAccess extends TableAccess {
     @Override
     public void addColumns(List<String> definitions) throws SQLException {
         if (!definitions.isEmpty()) {
-            runForLong("ALTER TABLE " + session.sql(table) + " ADD COLUMN " + String.join(", ADD COLUMN ", definitions));
+            runForLong(
+                    "ALTER TABLE " + session.sql(table) + " ADD COLUMN " + String.join(", ADD COLUMN ", definitions));
         }
     }
 
@@ -147,7 +150,8 @@ final class MysqlTableAccess extends TableAccess {
         Connection connection = session.connection();
         int usual = connection.getNetworkTimeout();
         connection.setNetworkTimeout(Runnable::run, (int) INDEX_TIMEOUT.toMillis());
-        try (PreparedStatement unwatched = session.statement("/*M! SET STATEMENT max_statement_time = 0 FOR */ " + sql)) {
+        try (PreparedStatement unwatched =
+                session.statement("/*M! SET STATEMENT max_statement_time = 0 FOR */ " + sql)) {
             unwatched.execute();
         } finally {
             if (!connection.isClosed()) {

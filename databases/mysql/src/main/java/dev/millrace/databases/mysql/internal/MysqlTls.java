@@ -1,12 +1,13 @@
 package dev.millrace.databases.mysql.internal;
 
 import static java.util.Objects.requireNonNull;
-import javax.net.ssl.KeyManager;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
+
 import dev.millrace.core.internal.tls.Tls;
+import java.nio.file.Path;
+import java.util.List;
+import javax.net.ssl.KeyManager;
 import javax.net.ssl.TrustManager;
+import org.jspecify.annotations.Nullable;
 import org.mariadb.jdbc.Configuration;
 import org.mariadb.jdbc.HostAddress;
 import org.mariadb.jdbc.export.ExceptionFactory;

@@ -1,17 +1,18 @@
 package dev.millrace.databases.mysql.internal;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.millrace.core.internal.pipeline.BadEntryException;
+import dev.millrace.core.internal.value.Values;
+import dev.millrace.sql.internal.schema.SqlType;
 import java.math.BigDecimal;
-import java.time.Instant;
-import java.time.LocalDateTime;
-import org.jspecify.annotations.Nullable;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
-import dev.millrace.sql.internal.schema.SqlType;
 import java.sql.Types;
-import dev.millrace.core.internal.value.Values;
+import java.time.Instant;
+import java.time.LocalDateTime;
 import java.time.ZoneOffset;
+import org.jspecify.annotations.Nullable;
 
 /** Binds values, which the driver spells out within the statement, and says how long they make it. */
 final class MysqlValues {
@@ -74,7 +75,8 @@ final class MysqlValues {
             return 2L * bytes.length + BYTES_AROUND;
         }
         boolean brief = value == null || value instanceof Long || value instanceof Double || value instanceof Instant;
-        return BYTES_AROUND + (brief ? 0 : 3L * Values.text(requireNonNull(value)).length());
+        return BYTES_AROUND
+                + (brief ? 0 : 3L * Values.text(requireNonNull(value)).length());
     }
 
     /** With the backslashes that the driver adds. */
@@ -87,7 +89,8 @@ final class MysqlValues {
         } else if (value != null) {
             total += Values.text(value)
                     .chars()
-                    .mapToLong(c -> c < 0x80 ? (isEscaped(c) ? 2 : 1) : c < 0x800 || Character.isSurrogate((char) c) ? 2 : 3)
+                    .mapToLong(c ->
+                            c < 0x80 ? (isEscaped(c) ? 2 : 1) : c < 0x800 || Character.isSurrogate((char) c) ? 2 : 3)
                     .sum();
         }
         return total;

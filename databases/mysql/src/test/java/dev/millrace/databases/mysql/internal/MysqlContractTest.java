@@ -1,13 +1,13 @@
 package dev.millrace.databases.mysql.internal;
 
-import java.util.concurrent.atomic.AtomicInteger;
 import dev.millrace.sql.internal.DatabaseContract;
+import dev.millrace.sql.internal.TestDestination;
+import dev.millrace.sql.internal.TestedDatabase;
 import dev.millrace.sql.internal.template.FastPathContract;
 import dev.millrace.testkit.MariaDb;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
-import dev.millrace.sql.internal.TestDestination;
-import dev.millrace.sql.internal.TestedDatabase;
 
 class MysqlContractTest extends DatabaseContract {
     private static final TestedDatabase MARIADB = new TestedDatabase(

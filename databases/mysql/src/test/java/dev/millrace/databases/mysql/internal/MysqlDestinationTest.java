@@ -1,10 +1,10 @@
 package dev.millrace.databases.mysql.internal;
 
 import dev.millrace.connectors.contract.internal.DestinationContract;
-import dev.millrace.testkit.MariaDb;
-import dev.millrace.testkit.Ports;
 import dev.millrace.connectors.contract.internal.Receiver;
 import dev.millrace.sql.internal.TableReceiver;
+import dev.millrace.testkit.MariaDb;
+import dev.millrace.testkit.Ports;
 
 class MysqlDestinationTest extends DestinationContract {
     @Override

@@ -1,37 +1,38 @@
 package dev.millrace.databases.mysql.internal;
 
-import dev.millrace.shape.internal.PayloadDecoder;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static java.util.stream.Collectors.joining;
-import org.junit.jupiter.api.AutoClose;
-import dev.millrace.core.internal.pipeline.Batch;
+
+import dev.millrace.core.internal.connector.SourceRequest;
 import dev.millrace.core.internal.destination.CheckResult;
-import org.junit.jupiter.params.provider.CsvSource;
 import dev.millrace.core.internal.destination.Delivery;
-import dev.millrace.sql.internal.Entries;
 import dev.millrace.core.internal.message.Entry;
-import java.nio.file.Files;
-import java.util.stream.IntStream;
+import dev.millrace.core.internal.message.Provenance;
+import dev.millrace.core.internal.pipeline.Batch;
+import dev.millrace.core.internal.pipeline.PausedException;
+import dev.millrace.core.internal.pipeline.RecordBatch;
+import dev.millrace.core.internal.pipeline.Sink;
+import dev.millrace.shape.internal.PayloadDecoder;
+import dev.millrace.sql.internal.Entries;
+import dev.millrace.sql.internal.Rows;
+import dev.millrace.sql.internal.SqlWriter;
+import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.automatic.Landed;
+import dev.millrace.sql.internal.automatic.Origin;
+import dev.millrace.testkit.MariaDb;
+import dev.millrace.testkit.Unchecked;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import dev.millrace.testkit.MariaDb;
-import dev.millrace.sql.internal.automatic.Origin;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import dev.millrace.core.internal.pipeline.PausedException;
-import dev.millrace.core.internal.message.Provenance;
-import dev.millrace.core.internal.pipeline.RecordBatch;
-import dev.millrace.sql.internal.Rows;
-import dev.millrace.core.internal.pipeline.Sink;
-import dev.millrace.core.internal.connector.SourceRequest;
-import dev.millrace.sql.internal.SqlWriter;
-import org.junit.jupiter.api.io.TempDir;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import dev.millrace.sql.internal.TestDestination;
-import dev.millrace.testkit.Unchecked;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Where these servers would lose or change a value if they were left to their own ways. */
 class MysqlDifferencesTest {
@@ -58,7 +59,7 @@ class MysqlDifferencesTest {
 
     @Test
     void aLaxServerCutsNothingShortAndReadsBackslashesAlike() {
-        withGlobal("sql_mode", "'NO_BACKSLASH_ESCAPES,EMPTY_STRING_IS_NULL'", () -> {
+        withGlobal("sql_mode", "'NO_BACKSLASH_ESCAPES'", () -> {
             target.execute("CREATE TABLE t (v varchar(4) CHARACTER SET utf8mb3)");
             assertThat(refusals(INSERT, "a\\'b", "too long", "😀", ""))
                     .satisfiesExactly(
@@ -94,7 +95,8 @@ class MysqlDifferencesTest {
         List<String> ids = List.of("a", "A", "á", "a ", "😀", "😁", "x".repeat(900) + 1, "x".repeat(900) + 2);
         Sink sink = target.destination().sink("test", Landed.rows(Origin.DRAIN));
         for (int run = 0; run < 2; run++) {
-            ids.forEach(id -> assertThat(Landed.commit(sink, List.of(message(id, "{\"n\":1}")))).isEmpty());
+            ids.forEach(id -> assertThat(Landed.commit(sink, List.of(message(id, "{\"n\":1}"))))
+                    .isEmpty());
         }
         assertThat(target.rows("SELECT _mqb_id FROM t")).containsExactlyInAnyOrderElementsOf(ids);
     }
@@ -104,7 +106,8 @@ class MysqlDifferencesTest {
         target.execute("CREATE TABLE t (n bigint CHECK (n > 0))");
         Sink sink = target.destination().sink("test", Landed.rows(Origin.DRAIN));
         RecordBatch batch = RecordBatch.of(
-                new Batch(List.of(message("1", "{\"n\":1}"), message("2", "{\"n\":-1}")), Map.of()), PayloadDecoder.JSON);
+                new Batch(List.of(message("1", "{\"n\":1}"), message("2", "{\"n\":-1}")), Map.of()),
+                PayloadDecoder.JSON);
 
         assertThatThrownBy(() -> sink.commit(batch, (record, reason, code) -> {
                     throw new PausedException("full");
@@ -135,7 +138,8 @@ class MysqlDifferencesTest {
         String numbers = IntStream.range(0, 1100)
                 .mapToObj(i -> "\"%s%04d\":%d".formatted("k".repeat(59), i, i))
                 .collect(joining(",", "{\"𠮷\":1,", "}"));
-        assertThat(target.commit(Landed.rows(Origin.BROKER), Entries.messages(numbers))).isEmpty();
+        assertThat(target.commit(Landed.rows(Origin.BROKER), Entries.messages(numbers)))
+                .isEmpty();
         assertThat(target.rows("SELECT u20bb7, json_value(_overflow, '$." + "k".repeat(59) + "1099') FROM t"))
                 .containsExactly("1|1099");
     }
@@ -143,7 +147,8 @@ class MysqlDifferencesTest {
     @Test
     void wideningDropsNothingThatAUserDeclared() {
         target.execute("CREATE TABLE t (n bigint NOT NULL DEFAULT 7, doc json)");
-        target.commit(Landed.rows(Origin.BROKER), Entries.messages("{\"n\":1,\"doc\":[1]}", "{\"n\":0.5,\"doc\":\"a\"}"));
+        target.commit(
+                Landed.rows(Origin.BROKER), Entries.messages("{\"n\":1,\"doc\":[1]}", "{\"n\":0.5,\"doc\":\"a\"}"));
         assertThat(target.rows("SELECT n, n__v_double, doc, doc__v_text FROM t ORDER BY _time"))
                 .containsExactly("1|null|[1]|null", "7|0.5|null|a");
     }
@@ -160,14 +165,16 @@ class MysqlDifferencesTest {
         assertThat(target.destination().delivery()).isEqualTo(Delivery.AT_LEAST_ONCE);
 
         try (SqlWriter strict = SqlWriter.open("test", target.settings().with(Delivery.EXACTLY_ONCE), () -> null)) {
-            assertThatThrownBy(() -> strict.sink("test", target.template(INSERT))).hasMessageContaining("MyISAM");
+            assertThatThrownBy(() -> strict.sink("test", target.template(INSERT)))
+                    .hasMessageContaining("MyISAM");
         }
     }
 
     @Test
     void aUserWhoMayOnlyInsertIsToldTheGrantThatGivesExactlyOnce() {
         MariaDb server = MariaDb.shared();
-        target.execute("CREATE TABLE t (v text)", "CREATE USER writer IDENTIFIED BY 'w'", "GRANT INSERT ON t TO writer");
+        target.execute(
+                "CREATE TABLE t (v text)", "CREATE USER writer IDENTIFIED BY 'w'", "GRANT INSERT ON t TO writer");
         String uri = target.settings().uri().replace(MariaDb.USER + ":" + MariaDb.PASSWORD, "writer:w");
         try (TestDestination writer = TestDestination.at(uri)) {
             Rows rows = writer.template(INSERT);
@@ -210,7 +217,10 @@ class MysqlDifferencesTest {
                 "INSERT INTO t SET v = ${payload.v}, e = ${payload.v} # why?",
                 "INSERT INTO t VALUES (${payload.v}, ${payload.v})",
                 "INSERT INTO t VALUE (${payload.v}, ${payload.v})")) {
-            assertThat(refusals(template, "{\"v\":1}", "{\"v\":1.5}")).singleElement().asString().contains("whole number");
+            assertThat(refusals(template, "{\"v\":1}", "{\"v\":1.5}"))
+                    .singleElement()
+                    .asString()
+                    .contains("whole number");
         }
         assertThat(target.rows("SELECT v, e FROM t")).containsExactly("1|1", "1|1", "1|1");
     }

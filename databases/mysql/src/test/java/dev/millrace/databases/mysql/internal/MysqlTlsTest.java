@@ -2,16 +2,17 @@ package dev.millrace.databases.mysql.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.testkit.Authority;
 import dev.millrace.testkit.Identity;
 import dev.millrace.testkit.KeyType;
-import java.util.List;
 import dev.millrace.testkit.MariaDb;
-import java.nio.file.Path;
 import dev.millrace.testkit.Ports;
-import org.junit.jupiter.api.io.TempDir;
+import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
-import dev.millrace.sql.internal.TestDestination;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The server's certificate names localhost only. */
 class MysqlTlsTest {
@@ -31,7 +32,8 @@ class MysqlTlsTest {
 
         Authority ours = Authority.create(directory, "ours");
         String trusted = "sslrootcert=" + ours.certificate();
-        String stranger = "sslrootcert=" + Authority.create(directory, "stranger").certificate();
+        String stranger =
+                "sslrootcert=" + Authority.create(directory, "stranger").certificate();
         server.restartWithTls(ours.server(KeyType.EC, "localhost"), ours.certificate());
 
         assertThat(isEncrypted(byAddress)).isTrue();
@@ -42,7 +44,8 @@ class MysqlTlsTest {
         for (String options : List.of("sslmode=verify-full", "sslmode=require&" + stranger, stranger)) {
             assertThatThrownBy(() -> isEncrypted(byName + "?" + options)).hasMessageContaining("no trusted authority");
         }
-        assertThatThrownBy(() -> isEncrypted(byName + "?sslrootcert=missing.pem")).hasMessageContaining("missing.pem");
+        assertThatThrownBy(() -> isEncrypted(byName + "?sslrootcert=missing.pem"))
+                .hasMessageContaining("missing.pem");
 
         server.run("CREATE USER device REQUIRE X509; GRANT SELECT ON *.* TO device");
         String asDevice = byName.replace(MariaDb.USER + ":" + MariaDb.PASSWORD, "device") + "?" + trusted;
