@@ -1,5 +1,6 @@
 package dev.millrace.sql.internal;
 
+import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.core.internal.destination.JobRules;
 import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.database.Fault;
@@ -42,6 +43,11 @@ public final class DerivingRows implements Rows {
     @Override
     public Rows forJob(JobRules rules) {
         return new DerivingRows(this, rules);
+    }
+
+    @Override
+    public List<TableName> tables() {
+        return rows.tables();
     }
 
     @Override

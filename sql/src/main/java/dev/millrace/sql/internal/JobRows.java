@@ -1,5 +1,6 @@
 package dev.millrace.sql.internal;
 
+import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.core.internal.destination.JobRules;
 import dev.millrace.core.internal.pipeline.Receipts;
@@ -22,6 +23,11 @@ public final class JobRows implements Rows {
         this.integration = integration;
         this.rules = rules;
         this.destination = destination;
+    }
+
+    @Override
+    public List<TableName> tables() {
+        return rows.tables();
     }
 
     @Override

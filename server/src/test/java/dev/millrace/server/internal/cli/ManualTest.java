@@ -48,6 +48,8 @@ class ManualTest {
             "secret",
             "HUB_PASSWORD",
             "secret",
+            "MYSQL_PASSWORD",
+            "secret",
             "INFLUX_PASSWORD",
             "secret",
             "API_TOKEN",

@@ -184,10 +184,13 @@ public abstract class TableAccess {
     /** Deletes the rows that have one of the keys in this column. */
     public final void delete(String column, Collection<String> keys) throws SQLException {
         deleteRows(
-                "DELETE FROM " + session.sql(table) + " WHERE " + quote(column) + " IN (SELECT k0"
-                        + fromKeys(List.of(column)) + ")",
+                deleteByKeys(column),
                 JsonMapper.shared()
                         .writeValueAsString(keys.stream().map(List::of).toList()));
+    }
+
+    protected String deleteByKeys(String column) {
+        return "DELETE FROM " + session.sql(table) + " WHERE " + quote(column) + " IN (SELECT k0" + fromKeys(List.of(column)) + ")";
     }
 
     protected long deleteRows(String delete, Object... arguments) throws SQLException {

@@ -183,6 +183,13 @@ final class MysqlTableAccess extends TableAccess {
         return " STRAIGHT_JOIN " + rows;
     }
 
+    /** With IN, MariaDB would read the keys again for each row of the table. */
+    @Override
+    protected String deleteByKeys(String column) {
+        List<String> columns = List.of(column);
+        return "DELETE t" + fromKeys(columns) + joinedTo(matching(columns));
+    }
+
     @Override
     public long deleteSome(String timeColumn, Instant before, int rows) throws SQLException {
         String time = quote(timeColumn);
