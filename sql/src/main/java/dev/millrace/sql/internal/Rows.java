@@ -1,10 +1,10 @@
 package dev.millrace.sql.internal;
 
 import dev.millrace.core.internal.destination.JobRules;
-import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.ObjIntConsumer;

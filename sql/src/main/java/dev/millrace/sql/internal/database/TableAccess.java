@@ -190,7 +190,8 @@ public abstract class TableAccess {
     }
 
     protected String deleteByKeys(String column) {
-        return "DELETE FROM " + session.sql(table) + " WHERE " + quote(column) + " IN (SELECT k0" + fromKeys(List.of(column)) + ")";
+        return "DELETE FROM " + session.sql(table) + " WHERE " + quote(column) + " IN (SELECT k0"
+                + fromKeys(List.of(column)) + ")";
     }
 
     protected long deleteRows(String delete, Object... arguments) throws SQLException {

@@ -159,7 +159,10 @@ public record TableWrite(
         }
         List<List<Span>> rows = new ArrayList<>();
         if (statement.has(from, "VALUES") || (statement.has(from, "VALUE") && statement.has(from + 1, "("))) {
-            statement.items(from + 1, to).forEach(row -> rows.add(statement.items(row.from() + 1, row.to() - 1)));
+            statement
+                    .items(from + 1, to)
+                    .forEach(row -> rows.add(
+                            statement.items(row.from() + (statement.has(row.from(), "ROW") ? 2 : 1), row.to() - 1)));
         }
         for (int at = statement.find(from, to, "SELECT"); at < to; at = statement.find(at + 1, to, "SELECT")) {
             int first = at + (statement.has(at + 1, "DISTINCT", "ALL") ? 2 : 1);
