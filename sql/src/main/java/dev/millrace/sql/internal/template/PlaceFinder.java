@@ -42,7 +42,10 @@ final class PlaceFinder {
 
     /** The types that keep a fraction, unless they are given a scale. */
     private static final Pattern KEEPS_THE_VALUE =
-            Pattern.compile("(?i)numeric|decimal|double(?: precision)?|float[48]?|real|text|varchar");
+            Pattern.compile("(?i)numeric|decimal|double(?: precision)?|float[48]?|real");
+
+    /** A cast to these leaves it to the database to read a word or a time. Only a fraction is still kept from an integer. */
+    private static final Pattern TEXT = Pattern.compile("(?i)text|varchar");
 
     private final Statement statement;
     private final Dialect dialect;
@@ -111,12 +114,15 @@ final class PlaceFinder {
             }
             if (cast != null && KEEPS_THE_VALUE.matcher(cast).matches()) {
                 follow(withCast(span), role, true, seen, found);
+            } else if (cast != null && TEXT.matcher(cast).matches()) {
+                follow(withCast(span), Role.LIKELY_NUMBER, true, seen, found);
             }
             return;
         }
         Span outer = passedOnBy(span);
         if (outer != null) {
-            follow(outer, statement.has(outer.from(), "CASE") ? Role.BRANCH : role, beyond, seen, found);
+            boolean branches = role == Role.STORED && statement.has(outer.from(), "CASE");
+            follow(outer, branches ? Role.BRANCH : role, beyond, seen, found);
             return;
         }
         stored.forEach((value, column) -> {

@@ -73,14 +73,32 @@ class PostgresBadRowTest {
     @ParameterizedTest
     @ValueSource(strings = {"nan", "Infinity"})
     void aNumberThatNoIntegerHoldsIsABadRowEvenAlone(String word) {
-        Rows rows = target.template("INSERT INTO t (n) VALUES (${payload.n}::text::numeric)");
         String bad = "{\"n\":\"" + word + "\"}";
+        Rows cast = target.template("INSERT INTO t (n) VALUES (${payload.n}::numeric)");
+        assertThat(target.commit(cast, Entries.messages(bad)))
+                .extracting(DeadLetter::code)
+                .containsExactly("22P02");
+
+        // A cast to text leaves a word to PostgreSQL, which refuses it.
+        Rows rows = target.template("INSERT INTO t (n) VALUES (${payload.n}::text::numeric)");
         assertThat(target.commit(rows, Entries.messages(bad)))
                 .extracting(DeadLetter::code)
                 .containsExactly("0A000");
         assertThat(target.commit(rows, Entries.messages("{\"n\":1}", bad, "{\"n\":2}")))
                 .hasSize(1);
         assertThat(database.column("SELECT n FROM t")).containsExactly("1", "2");
+    }
+
+    @Test
+    void aCastToTextLeavesWordsToTheDatabaseAndStillRoundsNothing() {
+        database.execute("ALTER TABLE t ADD until timestamptz");
+        Rows rows = target.template(
+                "INSERT INTO t (n, until) VALUES (${payload.n}::text::numeric, ${payload.until}::text::timestamptz)");
+
+        assertThat(target.commit(rows, Entries.messages("{\"n\":21,\"until\":\"infinity\"}", "{\"n\":21.5}")))
+                .extracting(DeadLetter::code)
+                .containsExactly("22P02");
+        assertThat(database.column("SELECT n || ' ' || until FROM t")).containsExactly("21 infinity");
     }
 
     @Test
