@@ -124,7 +124,12 @@ public final class MillraceProcess implements AutoCloseable {
         if (process != null && process.isAlive()) {
             throw new IllegalStateException("The node is already running.");
         }
-        process = cli("serve").start().patience(patience);
+        Command serve = cli("serve");
+        if (System.getProperty("os.name").equals("Linux")) {
+            // Under nohup a node would inherit that SIGHUP is ignored, and a JVM then refuses to handle it.
+            serve.under(List.of("env", "--default-signal=HUP"));
+        }
+        process = serve.start().patience(patience);
         process.awaitUntil("/readyz", api()::isReady);
         return this;
     }

@@ -5,6 +5,7 @@ import dev.millrace.core.internal.pipeline.EntryFeed;
 import dev.millrace.integrations.internal.store.IntegrationCommand;
 import dev.millrace.integrations.internal.store.IntegrationCommand.ClearSeries;
 import dev.millrace.integrations.internal.store.IntegrationCommand.SaveSeries;
+import dev.millrace.integrations.internal.store.IntegrationCommand.SeriesText;
 import dev.millrace.shape.internal.series.SeriesHome;
 import dev.millrace.shape.internal.series.SeriesStore;
 import java.util.Collection;
@@ -35,7 +36,7 @@ final class StoredSeries implements SeriesStore {
 
     /** Has each series begin anew, wherever it is kept. */
     static List<IntegrationCommand> reset(String id) {
-        return List.of(new ClearSeries(id), new SaveSeries(id, Map.of(OUTDATED, "")));
+        return List.of(new ClearSeries(id), new SaveSeries(id, List.of(new SeriesText(OUTDATED, ""))));
     }
 
     SeriesHome home() {
@@ -85,7 +86,10 @@ final class StoredSeries implements SeriesStore {
             unsaved.put(POSITION, position);
         }
         try {
-            run.store().apply(new SaveSeries(run.id(), Map.copyOf(unsaved)));
+            List<SeriesText> changed = unsaved.entrySet().stream()
+                    .map(text -> new SeriesText(text.getKey(), text.getValue()))
+                    .toList();
+            run.store().apply(new SaveSeries(run.id(), changed));
             unsaved.clear();
         } catch (MillraceException e) {
             // The disk may be full. To fail would send the batch again and again, and keep the log from being freed.

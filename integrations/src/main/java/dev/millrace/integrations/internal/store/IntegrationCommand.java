@@ -3,7 +3,6 @@ package dev.millrace.integrations.internal.store;
 import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.core.internal.destination.Target.Pass;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,7 +37,9 @@ public sealed interface IntegrationCommand {
     record ClearStarts(String id) implements IntegrationCommand {}
 
     /** Adds these texts of its series, or replaces them. */
-    record SaveSeries(String id, Map<String, String> texts) implements IntegrationCommand {}
+    record SaveSeries(String id, List<SeriesText> texts) implements IntegrationCommand {}
+
+    record SeriesText(String key, String text) {}
 
     record ClearSeries(String id) implements IntegrationCommand {}
 

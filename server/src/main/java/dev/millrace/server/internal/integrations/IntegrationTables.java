@@ -116,7 +116,7 @@ public final class IntegrationTables implements IntegrationStore {
             writer.update("DELETE FROM integration_starts WHERE integration = ?", id);
         } else if (command instanceof SaveSeries save) {
             writer.update(
-                    "INSERT OR REPLACE INTO integration_series SELECT ?, key, value FROM json_each(?) ORDER BY key",
+                    "INSERT OR REPLACE INTO integration_series SELECT ?, value ->> 'key', value ->> 'text' FROM json_each(?)",
                     id,
                     Json.MAPPER.writeValueAsString(save.texts()));
         } else if (command instanceof ClearSeries) {
