@@ -110,10 +110,10 @@ final class SimulatedIntegration implements AutoCloseable {
             throw new MillraceException(STORE_FAILED);
         }
         if (command instanceof AddLetter letter) {
-            lettered.add(letter.recordKey());
+            String id = Json.MAPPER.readTree(letter.entry()).get("id").asString();
+            lettered.add(id);
             if (stepping && replaying) {
-                letteredByReplays.add(
-                        Json.MAPPER.readTree(letter.entry()).get("id").asString());
+                letteredByReplays.add(id);
             }
         }
     }
