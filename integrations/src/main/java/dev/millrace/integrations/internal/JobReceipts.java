@@ -30,6 +30,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -134,6 +135,31 @@ final class JobReceipts {
             refused.forEach(letter -> texts.put(RecordKeys.shortened(letter.recordKey()), REFUSED));
             receipts.put(owner, texts);
         }
+    }
+
+    /**
+     * As {@link #refusing}, but a receipt stays if it says that another node has since landed a letter that is listed here.
+     * Else that node would take its row for lost, and either node's retry would write it again.
+     */
+    void refusingInReplay(List<DeadLetter> refused, Receipts receipts) {
+        List<LetterKey> listed = letters.stored()
+                .listedAmong(refused.stream().map(DeadLetter::recordKey).toList());
+        Map<String, String> found =
+                receipts.find(owner, listed.stream().map(JobReceipts::receipt).toList());
+        Set<String> landedSince = listed.stream()
+                .filter(key -> landsALaterLetter(key, found.getOrDefault(receipt(key), REFUSED)))
+                .map(LetterKey::recordKey)
+                .collect(Collectors.toSet());
+        refusing(
+                refused.stream()
+                        .filter(letter -> !landedSince.contains(letter.recordKey()))
+                        .toList(),
+                receipts);
+    }
+
+    /** A letter that a replay has just made is newer than any that has landed, and so it gets its receipt. */
+    private static boolean landsALaterLetter(LetterKey key, String text) {
+        return !text.equals(REFUSED) && Long.parseLong(text.substring(text.indexOf('@') + 1)) > key.millis();
     }
 
     /** A destination that had no cursor begins at this offset of the log, so nobody will write what lies below it. */

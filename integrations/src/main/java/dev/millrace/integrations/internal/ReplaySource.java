@@ -176,7 +176,7 @@ final class ReplaySource implements JobSource {
 
     @Override
     public void committing(List<DeadLetter> letters, Receipts kept) {
-        receipts.refusing(letters, kept);
+        receipts.refusingInReplay(letters, kept);
     }
 
     @Override

@@ -24,6 +24,16 @@ class SimulationTest {
         }
     }
 
+    /** The seed draws a failover, then one node's retry of a letter that both list, and then the other's refused replay. */
+    @Test
+    void aReplayLeavesTheReceiptOfALetterThatAnotherNodeHasLanded(@TempDir Path directory) {
+        SqlSettings file = SqlSettings.of("sqlite:///" + directory.resolve("destination.db"));
+        try (SqlWriter sqlite = SqlWriter.open("simulation", file, () -> null);
+                Simulation simulation = new Simulation(648, sqlite)) {
+            simulation.run();
+        }
+    }
+
     @Test
     @Timeout(value = 1, unit = TimeUnit.DAYS)
     void onChangeAndLatestMakeTheSameRowsWhateverHappens(@TempDir Path directory) {
