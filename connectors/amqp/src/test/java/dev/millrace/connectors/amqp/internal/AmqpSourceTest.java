@@ -391,7 +391,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
 
         assertThat(SourceRun.drain(feed, new MemoryTable(), 1).texts()).isEqualTo(numbered(0, 1));
         misnamed.with("tls.accept_invalid_certs=true").endpoint().probe();
-        assertThatThrownBy(misnamed.endpoint()::probe).hasMessageContaining("matching localhost");
+        assertThatThrownBy(misnamed.endpoint()::probe).hasMessageContaining("another host name");
         assertThatThrownBy(feed.with("password=" + PASSWORD).endpoint()::probe)
                 .hasMessageContaining("ACCESS_REFUSED")
                 .hasMessageNotContaining(PASSWORD);

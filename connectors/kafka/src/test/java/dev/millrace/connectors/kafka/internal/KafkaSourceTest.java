@@ -163,7 +163,7 @@ class KafkaSourceTest extends RedeliveringSourceContract {
         assertThatThrownBy(secure.with("password=" + PASSWORD).endpoint()::probe)
                 .hasMessageContaining("Invalid username or password");
         assertThatThrownBy(new Feed(uri.replace("127.0.0.1", "localhost"), "t", feed.publisher()).endpoint()::probe)
-                .hasMessageContaining("matching localhost");
+                .hasMessageContaining("another host name");
         assertThatThrownBy(secure.with("topic=missing").endpoint()::probe).hasMessageEndingWith("no topic missing");
     }
 
