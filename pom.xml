@@ -16,6 +16,7 @@
     <module>shape</module>
     <module>log</module>
     <module>broker</module>
+    <module>cluster</module>
     <module>sql</module>
     <module>databases</module>
     <module>connectors</module>

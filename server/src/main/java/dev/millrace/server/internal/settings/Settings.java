@@ -1,5 +1,6 @@
 package dev.millrace.server.internal.settings;
 
+import dev.millrace.cluster.internal.ClusterSettings;
 import dev.millrace.core.internal.Nearest;
 import dev.millrace.core.internal.settings.FieldOrigin;
 import dev.millrace.core.internal.settings.Fields;
@@ -24,6 +25,7 @@ import tools.jackson.databind.node.JsonNodeFactory;
  * A node's settings, all checked. The environment beats the file.
  *
  * @param postgresPort null if it is off
+ * @param cluster null for a single node
  * @param integrations still to be read, by the code that knows destinations and templates
  */
 public record Settings(
@@ -35,6 +37,7 @@ public record Settings(
         HistorySettings history,
         EmbeddedSettings embedded,
         @Nullable PostgresPortSettings postgresPort,
+        @Nullable ClusterSettings cluster,
         List<Fields> integrations,
         SettingValues values) {
     /** A flag beats the environment by taking this variable's place. */
@@ -83,6 +86,7 @@ public record Settings(
                 HistorySettings.read(fields.section("history")),
                 embedded(fields.section("embedded"), dataDirectory(fields)),
                 PostgresPortSettings.read(fields.section("embedded")),
+                ClusterSettings.read(fields.section("cluster")),
                 fields.sections("integrations"),
                 new SettingValues(document.isEmpty(), document.origin().values()));
         fields.rejectUnknown();

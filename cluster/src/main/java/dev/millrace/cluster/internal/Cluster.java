@@ -1,0 +1,24 @@
+package dev.millrace.cluster.internal;
+
+import java.time.Duration;
+
+/** A running member's hold on its cluster. Any thread may call, but none that must not block. */
+public interface Cluster {
+    /** Asks every member how it stands, which takes a second or two if one is silent. It works on any member. */
+    ClusterStatus status();
+
+    /** Throws, with the reason, unless this member is in touch with a leader or leads a majority itself. */
+    void requireLeader();
+
+    /** Returns once this member has applied every command that the leader had when it was called, or throws. */
+    void catchUp(Duration timeout);
+
+    /** On the leader: has the member that is furthest on take over, and returns its address. */
+    String stepDown();
+
+    /**
+     * On the leader: lets a member that waits with a fresh copy take the place of this one, and returns once it votes.
+     * The newcomer has the same address, or else its {@code cluster.members} names it in place of this one.
+     */
+    void replace(String member);
+}
