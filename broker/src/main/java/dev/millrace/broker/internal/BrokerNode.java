@@ -13,6 +13,7 @@ import dev.millrace.broker.internal.journal.EncodedClient;
 import dev.millrace.broker.internal.listener.ListenerSettings;
 import dev.millrace.broker.internal.listener.Listeners;
 import dev.millrace.broker.internal.listener.Tunnel;
+import dev.millrace.broker.internal.listener.UnavailableHandler;
 import dev.millrace.broker.internal.protocol.BrokerSettings;
 import dev.millrace.broker.internal.protocol.BrokerStats;
 import dev.millrace.broker.internal.protocol.Engine;
@@ -25,6 +26,7 @@ import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MqttText;
 import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.log.internal.Log;
+import io.netty.channel.ChannelHandler;
 import io.netty.channel.EventLoop;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -55,6 +57,7 @@ public final class BrokerNode implements AutoCloseable {
     private final InstantSource clock;
     private final BrokerSettings settings;
     private final Listeners listeners;
+    private final boolean ownsListeners;
     private final EventLoop loop;
     private final Feeds feeds;
     private final Engine engine;
@@ -64,12 +67,21 @@ public final class BrokerNode implements AutoCloseable {
     private final AtomicBoolean closed = new AtomicBoolean();
     private final AtomicBoolean ticking = new AtomicBoolean();
     private volatile @Nullable Future<?> ticker;
+    /** A loop that is shared runs on, and must do no more for this broker. */
+    private volatile boolean finished;
 
-    private BrokerNode(Log log, InstantSource clock, BrokerSettings settings, Access access, Listeners listeners) {
+    private BrokerNode(
+            Log log,
+            InstantSource clock,
+            BrokerSettings settings,
+            Access access,
+            Listeners listeners,
+            boolean ownsListeners) {
         this.log = log;
         this.clock = clock;
         this.settings = settings;
         this.listeners = listeners;
+        this.ownsListeners = ownsListeners;
         this.loop = listeners.loop();
         this.feeds = new Feeds(log, clock, settings.node());
         this.engine = new Engine(loop, log, clock, settings, access, feeds::wants);
@@ -85,11 +97,17 @@ public final class BrokerNode implements AutoCloseable {
     public static BrokerNode start(Log log, InstantSource clock, BrokerSettings settings, Access access) {
         Listeners listeners = new Listeners();
         try {
-            return new BrokerNode(log, clock, settings, access, listeners);
+            return new BrokerNode(log, clock, settings, access, listeners, true);
         } catch (RuntimeException e) {
             listeners.close();
             throw e;
         }
+    }
+
+    /** A broker on the thread of ports that outlive it. Their owner gives it clients, by {@link #newHandler} and tunnels. */
+    public static BrokerNode start(
+            Log log, InstantSource clock, BrokerSettings settings, Access access, Listeners listeners) {
+        return new BrokerNode(log, clock, settings, access, listeners, false);
     }
 
     /** Random, and the same for as long as the data directory lives. */
@@ -113,9 +131,14 @@ public final class BrokerNode implements AutoCloseable {
         return listeners.bind(listener, engine::newHandler);
     }
 
+    /** Speaks MQTT on a channel of the broker's thread. */
+    public ChannelHandler newHandler() {
+        return closed.get() ? new UnavailableHandler("the broker is stopping") : engine.newHandler();
+    }
+
     /** Takes a client whose bytes another server carries. */
     public Tunnel tunnel(InetSocketAddress client, Tunnel.Peer peer) {
-        return new Tunnel(loop, client, peer, engine.newHandler());
+        return new Tunnel(loop, client, peer, newHandler());
     }
 
     public BrokerStats stats() {
@@ -172,7 +195,7 @@ public final class BrokerNode implements AutoCloseable {
         CompletableFuture<@Nullable Void> done = new CompletableFuture<>();
         try {
             ApplicationMessage publication = publicationOf(message);
-            loop.execute(() -> engine.publish(publication, done));
+            execute(() -> engine.publish(publication, done));
         } catch (InvalidInputException e) {
             done.completeExceptionally(e);
         } catch (RejectedExecutionException e) {
@@ -184,7 +207,7 @@ public final class BrokerNode implements AutoCloseable {
     /** See {@link SessionlessPublishers#judge}. The future completes on the broker's thread. */
     public CompletableFuture<@Nullable Verdict> judge(SessionlessPublishers.Publisher publisher, String topic) {
         try {
-            return CompletableFuture.supplyAsync(() -> engine.sessionless().judge(publisher, topic), loop);
+            return CompletableFuture.supplyAsync(() -> engine.sessionless().judge(publisher, topic), this::execute);
         } catch (RejectedExecutionException e) {
             return CompletableFuture.failedFuture(stopped(e));
         }
@@ -209,7 +232,9 @@ public final class BrokerNode implements AutoCloseable {
 
     /** Closes the ports. Connections stay open. */
     public void stopAccepting() {
-        listeners.stopAccepting();
+        if (ownsListeners) {
+            listeners.stopAccepting();
+        }
     }
 
     /** Lets acknowledgements leave, disconnects every client and takes a snapshot. Feeds can still be read. */
@@ -219,7 +244,7 @@ public final class BrokerNode implements AutoCloseable {
             return;
         }
         try {
-            listeners.stopAccepting();
+            stopAccepting();
             ask(engine::beginStop).join();
             log.requestSync();
             if (log.failure() == null) {
@@ -229,8 +254,11 @@ public final class BrokerNode implements AutoCloseable {
             Thread.currentThread().interrupt();
         } finally {
             Optional.ofNullable(ticker).ifPresent(timers -> timers.cancel(false));
-            loop.execute(engine::finishStop);
-            listeners.close();
+            finished = true;
+            loop.submit(engine::finishStop).awaitUninterruptibly();
+            if (ownsListeners) {
+                listeners.close();
+            }
         }
     }
 
@@ -258,8 +286,20 @@ public final class BrokerNode implements AutoCloseable {
                 clock.millis(), EncodedClient.of(message.client()), topic, message.qos(), message.retain(), content);
     }
 
+    private void execute(Runnable task) {
+        requireUnfinished();
+        loop.execute(task);
+    }
+
+    private void requireUnfinished() {
+        if (finished) {
+            throw new RejectedExecutionException();
+        }
+    }
+
     private <T> T ask(Callable<T> question) {
         try {
+            requireUnfinished();
             return loop.submit(question).syncUninterruptibly().getNow();
         } catch (RejectedExecutionException e) {
             throw stopped(e);
@@ -282,9 +322,11 @@ public final class BrokerNode implements AutoCloseable {
     private void onLogProgress() {
         if (logMoved.compareAndSet(false, true)) {
             try {
-                loop.execute(() -> {
+                execute(() -> {
                     logMoved.set(false);
-                    engine.logMoved();
+                    if (!finished) {
+                        engine.logMoved();
+                    }
                 });
             } catch (RejectedExecutionException e) {
                 // The log outlives the broker, and the flag now stays set.

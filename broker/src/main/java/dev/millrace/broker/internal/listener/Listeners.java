@@ -47,10 +47,7 @@ public final class Listeners implements AutoCloseable {
     // A whole fleet reconnects at once after an outage. The system lowers this to its own limit.
     private static final int BACKLOG = 65_535;
 
-    private final EventLoopGroup group = new MultiThreadIoEventLoopGroup(
-            1,
-            new DefaultThreadFactory("millrace-broker"),
-            Epoll.isAvailable() ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
+    private final EventLoopGroup group;
     private final List<Channel> ports = new CopyOnWriteArrayList<>();
     private final Map<ServerTlsFiles, ServerTls> certificates = new ConcurrentHashMap<>();
     private final Map<ServerTlsFiles, FollowedFile<Revocations>> revocations = new ConcurrentHashMap<>();
@@ -58,6 +55,17 @@ public final class Listeners implements AutoCloseable {
     private final ExecutorService handshakes = Executors.newFixedThreadPool(
             Math.max(1, Runtime.getRuntime().availableProcessors() - 1),
             new DefaultThreadFactory("millrace-tls", true));
+
+    public Listeners() {
+        this("millrace-broker");
+    }
+
+    public Listeners(String threadName) {
+        group = new MultiThreadIoEventLoopGroup(
+                1,
+                new DefaultThreadFactory(threadName),
+                Epoll.isAvailable() ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
+    }
 
     public EventLoop loop() {
         return group.next();

@@ -1,6 +1,8 @@
 package dev.millrace.broker.internal.listener;
 
 import dev.millrace.broker.internal.access.Access.Grant;
+import dev.millrace.broker.internal.access.ClientCertificate;
+import dev.millrace.core.internal.MillraceException;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -35,7 +37,15 @@ public final class Tunnel implements AutoCloseable {
         /** What that password stands for on this connection and no other, or null if it is for the broker to check. */
         @Nullable
         Grant vouchFor(byte[] password);
+
+        /** The one that the client showed to this server, which verified it. */
+        default @Nullable ClientCertificate certificate() {
+            return null;
+        }
     }
+
+    /** A large message is shared by its subscribers, so it must not be copied whole for each. */
+    private static final int MAX_PIECE_BYTES = 16 << 10;
 
     private record Arrival(byte[] bytes, CompletableFuture<Boolean> taken) {}
 
@@ -49,6 +59,7 @@ public final class Tunnel implements AutoCloseable {
         this.client = client;
         this.peer = peer;
         this.end = new End();
+        end.attr(TlsHandler.CERTIFICATE).set(peer.certificate());
         end.pipeline().addLast(mqtt);
         loop.register(end);
     }
@@ -62,6 +73,16 @@ public final class Tunnel implements AutoCloseable {
     public CompletableFuture<Boolean> send(byte[] bytes) {
         Arrival arrival = new Arrival(bytes, new CompletableFuture<>());
         return onLoop(() -> end.arrive(arrival)) ? arrival.taken() : CompletableFuture.completedFuture(false);
+    }
+
+    /** Tells the broker why the client's handshake or frames could not be read. */
+    public void fail(String reason) {
+        onLoop(() -> end.pipeline().fireExceptionCaught(new MillraceException(reason)));
+    }
+
+    /** See {@link Stranding}. */
+    public void strand() {
+        onLoop(() -> Stranding.strand(end));
     }
 
     @Override
@@ -123,14 +144,16 @@ public final class Tunnel implements AutoCloseable {
         protected void doWrite(ChannelOutboundBuffer pending) {
             if (!writing && pending.current() instanceof ByteBuf bytes) {
                 writing = true;
-                peer.write(ByteBufUtil.getBytes(bytes), () -> onLoop(this::written));
+                int length = Math.min(bytes.readableBytes(), MAX_PIECE_BYTES);
+                peer.write(
+                        ByteBufUtil.getBytes(bytes, bytes.readerIndex(), length), () -> onLoop(() -> written(length)));
             }
         }
 
-        private void written() {
+        private void written(int length) {
             ChannelOutboundBuffer pending = unsafe().outboundBuffer();
             if (pending != null) {
-                pending.remove();
+                pending.removeBytes(length);
                 writing = false;
                 doWrite(pending);
             }

@@ -149,6 +149,8 @@ public final class Engine {
         LogException failure = journal.log().failure();
         if (failure != null) {
             scheduler.breakPromises(failure);
+            // Or those that are closed last would be sent the wills of the others, who may find a new leader.
+            lifecycle.expectAllBack();
             connections.closeAll(Reason.UNSPECIFIED_ERROR, "the broker can no longer write to its disk");
         } else if (!stopping) {
             compactor.work();

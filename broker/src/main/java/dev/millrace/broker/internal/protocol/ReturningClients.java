@@ -67,6 +67,14 @@ final class ReturningClients {
         state.await(session, true);
     }
 
+    /** An excuse with a grace of its own. It does not lengthen the life of the session. */
+    void excuseForAWhile(MqttSession session) {
+        Wait wait = new Wait(StateChange.NEVER);
+        wait.retryMillis = GRACE_MILLIS;
+        waits.put(session, wait);
+        excuse(session);
+    }
+
     /** Ends the excuse, and returns whether there was one. */
     boolean endExcuse(MqttSession session) {
         return excused.remove(session);

@@ -118,12 +118,17 @@ final class SessionHandler implements PacketHandler {
 
     @Override
     public void closing(Reason reason, String explanation) {
-        client.replies().disconnect(client.outbox().buffer(), reason, explanation);
+        boolean stranded = reason == Reason.SERVER_UNAVAILABLE; // Only a CONNACK may say that [MQTT-3.14.2-1].
+        client.replies()
+                .disconnect(client.outbox().buffer(), stranded ? Reason.SERVER_SHUTTING_DOWN : reason, explanation);
         EventSubject peer = client.subject();
         if (reason == Reason.SERVER_SHUTTING_DOWN) {
             // The client has not failed. The next start treats it as it does after a crash, and waits for it.
             events.disconnected(peer, reason.name());
             lifecycle.suspend(session);
+        } else if (stranded) {
+            lifecycle.expectBack(session);
+            leave(reason.name(), session.latest().expirySeconds(), true);
         } else {
             events.cutOff(peer, reason, explanation);
             leave(reason.name(), session.latest().expirySeconds(), true);

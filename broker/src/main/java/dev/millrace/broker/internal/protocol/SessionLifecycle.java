@@ -135,6 +135,17 @@ final class SessionLifecycle {
         recipient.pump();
     }
 
+    /** The client is about to lose its connection through no fault of its own, so its will waits as after a restart. */
+    void expectBack(MqttSession session) {
+        if (session.will() != null) {
+            returning.excuseForAWhile(session);
+        }
+    }
+
+    void expectAllBack() {
+        online.keySet().forEach(this::expectBack);
+    }
+
     void leave(MqttSession session, long expirySeconds, boolean withWill) {
         suspend(session);
         List<SharedGroup> groups =

@@ -3,6 +3,7 @@ package dev.millrace.broker.internal.transport;
 import dev.millrace.broker.internal.codec.PacketDecoder;
 import dev.millrace.broker.internal.codec.Reason;
 import dev.millrace.broker.internal.journal.BrokerJournal;
+import dev.millrace.broker.internal.listener.Stranding;
 import dev.millrace.broker.internal.state.HeapShares;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandler;
@@ -100,6 +101,13 @@ public final class NetworkConnections {
         @Override
         public void channelWritabilityChanged(ChannelHandlerContext context) {
             connection().wake();
+        }
+
+        @Override
+        public void userEventTriggered(ChannelHandlerContext context, Object event) {
+            if (event == Stranding.EVENT) {
+                connection().close(Reason.SERVER_UNAVAILABLE, "a member of the cluster has failed, or no longer leads");
+            }
         }
 
         @Override

@@ -70,6 +70,23 @@ class WillTest {
     }
 
     @Test
+    void ofStrandedClientsOnlyThoseThatDoNotReturnHaveTheirWillsPublished() {
+        broker.pass(Duration.ofMinutes(1));
+        Hello returning = Hello.v311("returning").will("status", "should not be heard");
+        broker.connect(device).strand();
+        broker.connect(returning).strand();
+        broker.pass(Duration.ofSeconds(9));
+        SimulatedClient back = broker.connect(returning);
+        assertThat(watcher.messages()).isEmpty();
+        broker.pass(Duration.ofSeconds(2));
+        assertThat(watcher.payloads()).containsExactly("gone");
+
+        back.drop();
+        broker.settle();
+        assertThat(watcher.payloads()).containsExactly("should not be heard");
+    }
+
+    @Test
     void afterACrashOnlyTheWillsOfClientsThatDoNotReturnArePublished() {
         Hello returning = Hello.v311("returning").will("status", "should not be heard");
         broker.connect(device);

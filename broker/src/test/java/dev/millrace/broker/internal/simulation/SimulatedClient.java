@@ -11,6 +11,7 @@ import static io.netty.handler.codec.mqtt.MqttMessageType.SUBACK;
 import static io.netty.handler.codec.mqtt.MqttMessageType.UNSUBACK;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.broker.internal.listener.Stranding;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -138,6 +139,12 @@ public final class SimulatedClient {
         unsent.clear();
         var unused = socket.close();
         socket.runPendingTasks();
+    }
+
+    /** The member that relayed it has failed. */
+    public void strand() {
+        Stranding.strand(socket);
+        drop();
     }
 
     /** A stalled client does not read, so its socket is full. */

@@ -1,6 +1,5 @@
 package dev.millrace.server.internal.http;
 
-import dev.millrace.broker.internal.listener.ServerTlsFiles;
 import dev.millrace.server.internal.Json;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
@@ -8,42 +7,35 @@ import io.javalin.config.JavalinConfig;
 import io.javalin.http.Context;
 import io.javalin.http.HttpResponseException;
 import io.javalin.json.JavalinJackson3;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import org.eclipse.jetty.server.Connector;
 import org.eclipse.jetty.server.HttpConfiguration;
-import org.eclipse.jetty.server.HttpConnectionFactory;
-import org.eclipse.jetty.server.NetworkConnectionLimit;
 import org.eclipse.jetty.server.Server;
-import org.eclipse.jetty.server.ServerConnector;
 import org.eclipse.jetty.server.handler.QoSHandler;
 import org.eclipse.jetty.util.thread.QueuedThreadPool;
-import org.jspecify.annotations.Nullable;
 
 /** Serves every feature's routes, each to the roles that it allows. */
 public final class HttpServer implements AutoCloseable {
     /** What is posted under this path is read with no thread waiting. */
     public static final String PUBLISH = "/publish/";
 
+    public static final Duration IDLE_LIMIT = Duration.ofSeconds(30);
+
     private static final int MAX_THREADS = 32;
     private static final int MAX_THREADS_FOR_BODIES = 24;
-    private static final int MAX_CONNECTIONS = 1000;
-    private static final int IDLE_MILLISECONDS = 30_000;
 
-    private final HttpPort port;
+    private final HttpEntrance entrance;
     private final TokenGuard guard;
-    private final @Nullable Https https;
     private final Javalin javalin;
 
     /** The function says who a bearer is, if anyone. */
-    public HttpServer(HttpPort port, Function<String, Optional<Caller>> callers, List<Routes> features) {
-        this.port = port;
+    public HttpServer(HttpEntrance entrance, Function<String, Optional<Caller>> callers, List<Routes> features) {
+        this.entrance = entrance;
         this.guard = new TokenGuard(callers);
-        ServerTlsFiles tls = port.settings().tls();
-        this.https = tls == null ? null : new Https(tls);
         this.javalin = Javalin.start(config -> configure(config, features));
     }
 
@@ -62,7 +54,6 @@ public final class HttpServer implements AutoCloseable {
         config.jetty.addConnector(this::connector);
         config.jetty.modifyServer(server -> {
             server.setErrorHandler(Problems::answerMalformed);
-            server.addBean(new NetworkConnectionLimit(MAX_CONNECTIONS, server));
             server.setHandler(queueForBodies());
         });
 
@@ -84,18 +75,9 @@ public final class HttpServer implements AutoCloseable {
         return queue;
     }
 
-    private ServerConnector connector(Server server, HttpConfiguration http) {
+    private Connector connector(Server server, HttpConfiguration http) {
         http.setSendServerVersion(false);
-        ServerConnector connector = https == null
-                ? new ServerConnector(server, 0, 1, new HttpConnectionFactory(http))
-                : new ServerConnector(server, 0, 1, https.connections(http));
-        connector.setIdleTimeout(IDLE_MILLISECONDS);
-        try {
-            connector.open(port.channel());
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-        return connector;
+        return entrance.connector(server, http);
     }
 
     private static void addHeaders(Context request) {
@@ -103,7 +85,7 @@ public final class HttpServer implements AutoCloseable {
     }
 
     public InetSocketAddress address() {
-        return new InetSocketAddress(port.settings().address().getAddress(), javalin.port());
+        return entrance.address();
     }
 
     public List<DeclaredRoute> routes() {
@@ -117,8 +99,5 @@ public final class HttpServer implements AutoCloseable {
     @Override
     public void close() {
         javalin.stop();
-        if (https != null) {
-            https.close();
-        }
     }
 }
