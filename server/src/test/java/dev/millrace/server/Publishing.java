@@ -21,6 +21,15 @@ final class Publishing {
                 .orFail();
     }
 
+    static void publish(MillraceProcess node, String topic, byte[] payload) {
+        Load.to(node.mqttPort())
+                .topics(publisher -> topic)
+                .messagesEach(1)
+                .payloads((publisher, sequence) -> payload)
+                .run()
+                .orFail();
+    }
+
     /** A load that goes on until it is stopped or the node dies, numbered after the earlier ones. */
     static Load endless(MillraceProcess node, List<LoadResult> earlier) {
         return Load.to(node.mqttPort())

@@ -13,6 +13,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Instant;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
@@ -149,13 +150,37 @@ class ReplayIT {
                 IntStream.range(0, 3000).mapToObj(i -> "" + i % 3).toArray(String[]::new));
         readings.awaitCaughtUp();
         HISTORY.execute(
-                "DELETE FROM readings WHERE ctid IN (SELECT ctid FROM readings ORDER BY md5(ctid::text) LIMIT 700)");
+                "DELETE FROM readings WHERE ctid IN (SELECT ctid FROM readings WHERE entity = 'Flow' ORDER BY md5(ctid::text) LIMIT 700)");
 
         readings.replay(since);
 
-        assertThat(reports(readings)).containsExactly("3001 read, 700 rows added, 0 refused");
-        assertThat(HISTORY.column("SELECT count(*) FROM readings GROUP BY value"))
+        assertThat(reports(readings)).contains("3001 read, 700 rows added, 0 refused");
+        assertThat(HISTORY.column("SELECT count(*) FROM readings WHERE entity = 'Flow' GROUP BY value"))
                 .containsExactly("1000", "1000", "1000");
+    }
+
+    /** A birth repeats a metric with the time of its last change. */
+    @Test
+    void aReplayRestoresAReadingWhoseEqualCameBeforeItsStart() {
+        IntegrationApi readings = new IntegrationApi(NODE, "readings");
+        String level = "FROM readings WHERE entity = 'Level'";
+        // The timestamp, and one metric: its name, the type Int32 and the value 7.
+        byte[] birth = HexFormat.of().parseHex("0880d095ffbc31" + "120b" + "0a054c6576656c" + "2003" + "5007");
+        Publishing.publish(NODE, "spBv1.0/plant/NBIRTH/silo", birth);
+        readings.awaitCaughtUp();
+        Instant since = Instant.now();
+        Publishing.publish(NODE, "spBv1.0/plant/NBIRTH/silo", birth);
+        readings.awaitCaughtUp();
+        assertThat(HISTORY.column("SELECT count(*) " + level + " GROUP BY time"))
+                .containsExactly("2");
+        HISTORY.execute("DELETE FROM readings WHERE ctid = (SELECT min(ctid) " + level + ")");
+
+        readings.replay(since);
+        readings.replay(since);
+        readings.await("the replays", status -> status.get("replays").asInt() == 0);
+
+        assertThat(HISTORY.column("SELECT count(*) " + level + " GROUP BY time"))
+                .containsExactly("2");
     }
 
     @Test

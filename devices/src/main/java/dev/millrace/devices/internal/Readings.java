@@ -6,6 +6,7 @@ import dev.millrace.devices.internal.registry.DeviceReading;
 import dev.millrace.devices.internal.registry.FactChange;
 import dev.millrace.devices.internal.registry.Formats;
 import dev.millrace.devices.internal.registry.RegistrySnapshot;
+import dev.millrace.devices.internal.sparkplug.Sparkplug;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -31,6 +32,11 @@ public final class Readings {
         this.discovery = discovery;
         this.journal = journal;
         this.formats = formats;
+    }
+
+    /** Whether a message's readings may bear another time than that of its arrival. */
+    public static boolean haveTheirOwnTime(Message message) {
+        return Sparkplug.isItsTopic(message.topic());
     }
 
     /** Cheap for messages in the log's order. Going back loads the registry afresh. */

@@ -140,6 +140,11 @@ public final class DerivingRows implements Rows {
     }
 
     @Override
+    public void closed() {
+        rows.closed();
+    }
+
+    @Override
     public void finished() {
         rows.finished();
         tables.forEach(DerivedTable::finished);

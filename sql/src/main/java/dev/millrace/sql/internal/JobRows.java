@@ -52,6 +52,11 @@ public final class JobRows implements Rows {
     }
 
     @Override
+    public void closed() {
+        rows.closed();
+    }
+
+    @Override
     public void finished() {
         rows.finished();
     }

@@ -53,6 +53,9 @@ public interface Rows {
     /** Called after each batch, committed or not, to let go of what {@link #prepare} made of it. */
     default void finished() {}
 
+    /** Called when a sink closes. Another may open afterwards. */
+    default void closed() {}
+
     /** Whether it cannot do without {@link #prepare}, so that its batches cannot share a transaction. */
     default boolean prepares() {
         return false;

@@ -179,7 +179,9 @@ final class SqlSink implements Sink {
     }
 
     @Override
-    public void close() {}
+    public void close() {
+        rows.closed();
+    }
 
     private final class Commit {
         private final Session session;

@@ -27,6 +27,10 @@ public final class Sparkplug implements Format {
 
     private final Map<String, EdgeNode> nodes = Recent.map(MAX_SESSIONS);
 
+    public static boolean isItsTopic(String topic) {
+        return topic.startsWith(SparkplugAddress.NAMESPACE);
+    }
+
     @Override
     public String name() {
         return "sparkplug";

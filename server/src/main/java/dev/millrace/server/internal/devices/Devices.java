@@ -21,12 +21,14 @@ import java.time.InstantSource;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /** A node's running discovery. Close it after the integrations, since {@code readings} waits for it. */
 public final class Devices implements AutoCloseable {
     private final RebirthRequests rebirths;
     private final Discovery discovery;
     private final LogFeed feed;
+    private final Supplier<LogFeed> wholeLog;
     private final DiscoveryThread thread;
 
     /** Returns once it holds its place in the log. */
@@ -53,6 +55,7 @@ public final class Devices implements AutoCloseable {
                 ? mayBeRead(topic)
                 : discovery.registry().concerns(topic);
         feed = broker.feed("discovery", position, topics, Set.of());
+        wholeLog = () -> broker.feed("readings", broker.positionEarliest(), Devices::mayBeRead, Set.of());
         thread = DiscoveryThread.start(discovery, () -> feed.openCuttingPayloadsAt(Incoming.MAX_PAYLOAD_BYTES + 1));
     }
 
@@ -62,7 +65,8 @@ public final class Devices implements AutoCloseable {
     }
 
     public BuiltIn readings() {
-        return new BuiltIn("readings", Devices::mayBeRead, Set.of(), SqlTarget.writing(new ReadingRows(discovery)));
+        return new BuiltIn(
+                "readings", Devices::mayBeRead, Set.of(), SqlTarget.writing(new ReadingRows(discovery, wholeLog)));
     }
 
     /** The same table with no discovery behind it, for a check, which writes no row. */

@@ -6,7 +6,6 @@ import dev.millrace.sql.internal.RowLookup;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.TableAccess;
-import dev.millrace.sql.internal.schema.BuiltInTables;
 import dev.millrace.sql.internal.schema.Table;
 import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
@@ -65,11 +64,9 @@ public class HistoryRows implements Rows {
         }
     }
 
+    /** For a table with ids. {@link MissingReadings} serves the one that has none. */
     @Override
     public Rows forReplay(ObjIntConsumer<DataRecord> added) {
-        if (table.equals(BuiltInTables.READINGS)) {
-            return new MissingReadings(mapping, added);
-        }
         BiConsumer<DataRecord, List<@Nullable Object[]>> counting = (record, rows) -> {
             int before = rows.size();
             mapping.accept(record, rows);

@@ -4,7 +4,6 @@ import static dev.millrace.sql.internal.schema.BuiltInTables.READINGS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.core.internal.Recent;
 import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.RowLookup;
 import dev.millrace.sql.internal.database.Session;
@@ -18,7 +17,6 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.function.BiConsumer;
 import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -26,32 +24,27 @@ import org.jspecify.annotations.Nullable;
  * Adds the readings that the table lacks. They have no ids, so a reading is known by what it says. Two messages can say
  * the same for the same millisecond, and so the second such reading is missing unless the table has two.
  */
-final class MissingReadings extends HistoryRows {
+public final class MissingReadings extends HistoryRows {
     /** Not the device's name or the unit, which say nothing of which reading it is. */
     private static final List<String> KEY = List.of("time", "device_id", "entity", "value", "text");
 
     private static final int[] KEY_INDEXES =
             KEY.stream().mapToInt(READINGS.columnNames()::indexOf).toArray();
 
-    /** Equal readings have one time, so they come close together. */
-    private static final int REMEMBERED = 20_000;
-
-    private final BiConsumer<DataRecord, List<@Nullable Object[]>> mapping;
+    private final ReadingRanks ranks;
     private final ObjIntConsumer<DataRecord> added;
-    private final Map<String, Integer> met = Recent.map(REMEMBERED);
     private final IdentityHashMap<DataRecord, List<Candidate>> candidatesOf = new IdentityHashMap<>();
 
-    /** The first of equal readings has the rank 1. */
     @SuppressWarnings("ArrayRecordComponent")
-    private record Candidate(@Nullable Object[] row, String key, int rank) {
+    private record Candidate(@Nullable Object[] row, UUID key, int rank) {
         long millis() {
             return ((Instant) requireNonNull(row[KEY_INDEXES[0]])).toEpochMilli();
         }
     }
 
-    MissingReadings(BiConsumer<DataRecord, List<@Nullable Object[]>> mapping, ObjIntConsumer<DataRecord> added) {
-        super(READINGS, mapping);
-        this.mapping = mapping;
+    public MissingReadings(ReadingRanks ranks, ObjIntConsumer<DataRecord> added) {
+        super(READINGS, (record, rows) -> {});
+        this.ranks = ranks;
         this.added = added;
     }
 
@@ -64,20 +57,17 @@ final class MissingReadings extends HistoryRows {
     @Override
     public void prepare(Session session, List<DataRecord> records) {
         for (DataRecord record : records) {
-            List<@Nullable Object[]> rows = new ArrayList<>();
-            mapping.accept(record, rows);
-            List<Candidate> candidates = new ArrayList<>(rows.size());
-            for (@Nullable Object[] row : rows) {
-                String key = key(
-                        (Instant) requireNonNull(row[KEY_INDEXES[0]]),
-                        row[KEY_INDEXES[1]],
-                        row[KEY_INDEXES[2]],
-                        row[KEY_INDEXES[3]],
-                        row[KEY_INDEXES[4]]);
-                candidates.add(new Candidate(row, key, met.merge(key, 1, Integer::sum)));
-            }
-            candidatesOf.put(record, candidates);
+            candidatesOf.put(
+                    record,
+                    ranks.of(record).stream()
+                            .map(ranked -> new Candidate(ranked.row(), key(ranked.row()), ranked.rank()))
+                            .toList());
         }
+    }
+
+    @Override
+    public void closed() {
+        ranks.close();
     }
 
     @Override
@@ -87,7 +77,7 @@ final class MissingReadings extends HistoryRows {
 
     @Override
     public void write(Session session, List<DataRecord> records) throws SQLException {
-        Map<String, Long> stored = stored(
+        Map<UUID, Long> stored = stored(
                 session,
                 records.stream().flatMap(record -> candidates(record).stream()).toList());
         List<@Nullable Object[]> missing = new ArrayList<>();
@@ -109,8 +99,8 @@ final class MissingReadings extends HistoryRows {
         return requireNonNull(candidatesOf.get(record), "The record was not prepared");
     }
 
-    private static Map<String, Long> stored(Session session, List<Candidate> candidates) throws SQLException {
-        Map<String, Long> stored = new HashMap<>();
+    private static Map<UUID, Long> stored(Session session, List<Candidate> candidates) throws SQLException {
+        Map<UUID, Long> stored = new HashMap<>();
         for (RowLookup<Candidate> lookup : RowLookup.of(candidates, KEY.get(0), Candidate::millis)) {
             for (int i = 1; i < KEY.size(); i++) {
                 int index = KEY_INDEXES[i];
@@ -122,7 +112,17 @@ final class MissingReadings extends HistoryRows {
         return stored;
     }
 
-    private static String key(ResultSet row) throws SQLException {
+    /** The same for equal readings. */
+    public static UUID key(@Nullable Object[] row) {
+        return key(
+                (Instant) requireNonNull(row[KEY_INDEXES[0]]),
+                row[KEY_INDEXES[1]],
+                row[KEY_INDEXES[2]],
+                row[KEY_INDEXES[3]],
+                row[KEY_INDEXES[4]]);
+    }
+
+    private static UUID key(ResultSet row) throws SQLException {
         Instant time = row.getObject(1) instanceof String text
                 ? Instant.parse(text)
                 : row.getObject(1, OffsetDateTime.class).toInstant();
@@ -130,7 +130,7 @@ final class MissingReadings extends HistoryRows {
     }
 
     /** A digest, so that what is remembered is small however long the texts are. */
-    private static String key(
+    private static UUID key(
             Instant time,
             @Nullable Object device,
             @Nullable Object entity,
@@ -140,6 +140,6 @@ final class MissingReadings extends HistoryRows {
         Double number = value == null ? null : ((Number) value).doubleValue() + 0.0;
         String all =
                 time.toEpochMilli() + "\0" + device + "\0" + entity + "\0" + number + (text == null ? "" : "\0" + text);
-        return UUID.nameUUIDFromBytes(all.getBytes(UTF_8)).toString();
+        return UUID.nameUUIDFromBytes(all.getBytes(UTF_8));
     }
 }

@@ -18,10 +18,12 @@ import dev.millrace.sql.internal.schema.BuiltInTables;
 import dev.millrace.testkit.DeviceSamples;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.UUID;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -109,14 +111,31 @@ public abstract class HistoryContract {
 
     /** A reading for each word of the payload, all of one millisecond. */
     private static HistoryRows readings() {
-        return new HistoryRows(BuiltInTables.READINGS, (record, rows) -> {
-            Entry entry = record.entry();
-            for (String word : new String(((Message) entry).payload(), UTF_8).split(" ", -1)) {
-                boolean text = word.startsWith("o");
-                Double value = text ? null : Double.valueOf(word);
-                rows.add(new Object[] {Instant.ofEpochMilli(1500), "d", "D", "e", value, text ? word : null, null});
-            }
-        });
+        return new HistoryRows(BuiltInTables.READINGS, (record, rows) -> rows.addAll(readingsOf(record)));
+    }
+
+    private static List<Object[]> readingsOf(DataRecord record) {
+        List<Object[]> rows = new ArrayList<>();
+        for (String word : new String(((Message) record.entry()).payload(), UTF_8).split(" ", -1)) {
+            boolean text = word.startsWith("o");
+            Double value = text ? null : Double.valueOf(word);
+            rows.add(new Object[] {Instant.ofEpochMilli(1500), "d", "D", "e", value, text ? word : null, null});
+        }
+        return rows;
+    }
+
+    private static final class RanksInOrderOfAsking implements ReadingRanks {
+        private final Map<UUID, Integer> met = new HashMap<>();
+
+        @Override
+        public List<Ranked> of(DataRecord record) {
+            return readingsOf(record).stream()
+                    .map(row -> new Ranked(row, met.merge(MissingReadings.key(row), 1, Integer::sum)))
+                    .toList();
+        }
+
+        @Override
+        public void close() {}
     }
 
     @Test
@@ -125,7 +144,8 @@ public abstract class HistoryContract {
         target.commit(readings(), all.subList(0, 2));
 
         for (int replays = 0; replays < 2; replays++) {
-            try (Sink sink = target.destination().sink("replay", readings().forReplay(added::put))) {
+            try (Sink sink =
+                    target.destination().sink("replay", new MissingReadings(new RanksInOrderOfAsking(), added::put))) {
                 sink.claim("log");
                 TestDestination.commit(sink, all.subList(0, 3));
                 TestDestination.commit(sink, all.subList(3, 5));
