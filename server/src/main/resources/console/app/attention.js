@@ -57,7 +57,7 @@ function* integrationConcerns({ name, status }) {
     yield concern(
       "warn",
       `${name} has ${countOf(status.dead_letters, "dead letter")}`,
-      "Mend the table or the template, then retry.",
+      "See why each was refused, mend the cause, then retry.",
       "integrations",
       { name, tab: "dead-letters" },
     );

@@ -1,8 +1,8 @@
 import { nodeNow } from "./node.js";
 
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
-const precise = new Intl.NumberFormat("en", { maximumSignificantDigits: 6 });
-const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
+const exact = new Intl.NumberFormat("en", { maximumSignificantDigits: 17 });
+const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 15 });
 const clock = new Intl.DateTimeFormat("en", { timeStyle: "medium", hourCycle: "h23" });
 const calendar = new Intl.DateTimeFormat("en", { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" });
 
@@ -10,10 +10,33 @@ export const NOTHING = "–";
 
 export const formatCount = (number) => (number == null ? NOTHING : whole.format(number));
 
-export const formatValue = (number) =>
-  number == null ? NOTHING : Math.abs(number) >= 1e5 ? whole.format(number) : precise.format(number);
+/** Every digit, short of the last two of a double, where arithmetic leaves its dust. */
+export function formatValue(number) {
+  if (number == null) return NOTHING;
+  const clean = Number.isSafeInteger(number) ? number : Number(number.toPrecision(15));
+  return String(clean).includes("e") ? String(clean) : exact.format(clean);
+}
 
-export const formatAxis = (number) => (Math.abs(number) >= 1e5 ? compact : precise).format(number);
+function decimalsOf(number) {
+  const [digits, exponent] = Number(number.toPrecision(15)).toExponential().split("e");
+  return (digits.split(".")[1]?.length ?? 0) - Number(exponent);
+}
+
+/** For what is computed, such as a mean. It is finer than the values beside it, so it never seems to lie outside them. */
+export function formatRounded(number, ...beside) {
+  if (!number) return formatValue(number);
+  const wholeDigits = Math.floor(Math.log10(Math.abs(number))) + 1;
+  const decimals = Math.max(3, ...beside.map((value) => decimalsOf(value) + 1));
+  return formatValue(Number(number.toPrecision(Math.min(17, Math.max(6, wholeDigits + decimals)))));
+}
+
+/** The labels of one axis, which are shortened only where that loses nothing. */
+export function formatAxis(ticks) {
+  const round = ticks.every((tick) => tick % 1000 === 0) && ticks.some((tick) => Math.abs(tick) >= 1e5);
+  return ticks.map((tick) => (round && Math.abs(tick) < 1e15 ? compact.format(tick) : formatValue(tick)));
+}
+
+export const BROWSER_ZONE = clock.resolvedOptions().timeZone.replaceAll("_", " ");
 
 export const countOf = (number, noun) => `${formatCount(number)} ${noun}${number === 1 ? "" : "s"}`;
 

@@ -1,25 +1,42 @@
 const TOKENS = /"(?:[^"\\]|\\.)*"|[{}[\],:]|[^\s"{}[\],:]+/g;
 const MAX_DEPTH = 40;
 
+const NOT_FINITE = /^[+-]?(?:nan|inf|infinity)$/i;
+const READING = /^\s*("?)\s*[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?\s*\1\s*$/;
+
+/** Without the byte order mark and the closing NUL that some firmware adds. */
+const unframed = (text) => text.replace(/^\ufeff/, "").replace(/\0$/, "");
+
+/** Whether the node takes it for a number: bare, or in double quotes. */
+export const isReading = (text) => READING.test(unframed(text));
+
 function kindOf(token) {
   if (token.startsWith('"')) return "string";
-  return /^[-\d]/.test(token) ? "number" : /^[tfn]/.test(token) ? "atom" : "bracket";
+  return NOT_FINITE.test(token) || /^[tfn]/.test(token) ? "atom" : /^[-\d]/.test(token) ? "number" : "bracket";
 }
 
+/** As for the node, a failed sensor's nan does not make it any less JSON. */
 function isJson(text) {
   try {
-    JSON.parse(text);
+    JSON.parse(text.replace(TOKENS, (token) => (NOT_FINITE.test(token) ? "null" : token)));
     return true;
   } catch {
     return false;
   }
 }
 
+/** Keeps, as text, the digits of a number that a double cannot hold. */
+export const parseExactly = (text) =>
+  JSON.parse(text, (_, value, { source } = {}) =>
+    typeof value === "number" && /^-?([\d.]{16,}$|[\d.]{19})/.test(source) && String(value) !== source ? source : value,
+  );
+
 /**
  * JSON as lines of { depth, key, text, kind, path, comma }, or null for other text. It keeps each token as it was sent,
  * where parsing would round long numbers, reorder keys and drop repeated ones.
  */
-export function jsonLines(text) {
+export function jsonLines(sent) {
+  const text = unframed(sent);
   if (!isJson(text)) return null;
   const tokens = text.match(TOKENS);
   const lines = [];

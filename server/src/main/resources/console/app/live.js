@@ -3,13 +3,15 @@ import { useEffect, useState } from "preact/hooks";
 const MAX_PAUSE_MS = 60_000;
 
 /**
- * Loads again and again while the tab is visible, and returns a function that stops it. After a slow answer it rests
- * for `rest` times as long, so that an open page never takes a large share of a busy node.
+ * Loads again and again while the tab is visible, and returns a function that stops it. Once answers are slow it rests
+ * for `rest` times as long as they take, so that an open page never takes a large share of a busy node. One slow answer
+ * is not yet a sign of that.
  */
 export function poll(load, onResult, { every = 2000, rest = 4 } = {}) {
   const stopped = new AbortController();
   const { signal } = stopped;
   let timer;
+  let lastTook = 0;
   async function round() {
     if (document.hidden) {
       document.addEventListener("visibilitychange", round, { once: true, signal });
@@ -22,7 +24,9 @@ export function poll(load, onResult, { every = 2000, rest = 4 } = {}) {
     );
     if (signal.aborted) return;
     onResult(result);
-    const resting = result.error?.status === 0 ? 0 : Math.min(rest * (performance.now() - started), MAX_PAUSE_MS);
+    const took = result.error?.status === 0 ? 0 : performance.now() - started;
+    const resting = Math.min(rest * Math.min(took, lastTook), MAX_PAUSE_MS);
+    lastTook = took;
     timer = setTimeout(round, Math.max(every, resting));
   }
   round();

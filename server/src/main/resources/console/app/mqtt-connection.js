@@ -10,7 +10,6 @@ const PING_MS = 20_000;
 
 const REASONS = {
   0x86: "The username or the password is wrong",
-  0x87: "Not authorized: the login has no rule for this",
   0x8b: "The broker is stopping",
   0x8e: "Another client has connected with this client id",
   0x8f: "The topic filter is not valid",
@@ -19,12 +18,19 @@ const REASONS = {
   0x97: "A limit has been reached",
   0x98: "An operator has disconnected this client",
 };
+const NOT_AUTHORIZED = 0x87;
 const SERVER_SHUTTING_DOWN = 0x8b;
 
 const failed = (packet) => packet.reason >= 0x80;
 
-function refusal({ reason, explanation }) {
-  const words = REASONS[reason] ?? explanation ?? "The broker refused";
+export const NOT_ALLOWED = "Not authorized: the login's rules do not allow this topic";
+
+function refusal({ type, reason, explanation }) {
+  const cause = explanation?.replace(/\.$/, "");
+  // One code stands for many causes. The broker names the cause, except where it is a topic.
+  const ofConnection = type === PACKET.CONNACK || type === PACKET.DISCONNECT;
+  const unauthorized = ofConnection ? `Not authorized${cause ? `: ${cause}` : ""}` : NOT_ALLOWED;
+  const words = reason === NOT_AUTHORIZED ? unauthorized : (REASONS[reason] ?? cause ?? "The broker refused");
   return new Error(`${words} (0x${reason.toString(16)}).`);
 }
 

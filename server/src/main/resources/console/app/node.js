@@ -4,6 +4,7 @@ import { createStore } from "./store.js";
 
 const MAX_SAMPLES = 300;
 const PATIENCE_MS = 8000;
+const HEALTH_PATIENCE_MS = 20_000;
 
 /** The node's figures, the rates between them, and whether it has stopped answering. */
 export const nodeStore = createStore({ overview: null, samples: [], lost: false });
@@ -34,25 +35,34 @@ function onOverview({ data: overview }) {
   });
 }
 
-async function loadHealth(signal) {
-  const [integrations, devices, refusals] = await Promise.all([
-    api.all("integrations", { built_in: true }, signal),
-    api.get("devices/summary", {}, signal),
-    isAdmin() ? api.all("broker/refusals", {}, signal) : [],
-  ]);
-  return { integrations, devices, refusals };
+const HEALTH = {
+  integrations: (signal) => api.all("integrations", { built_in: true }, signal),
+  devices: (signal) => api.get("devices/summary", {}, signal),
+  refusals: async (signal) => (isAdmin() ? api.all("broker/refusals", {}, signal) : []),
+};
+
+const known = {};
+
+/** Each part comes by itself, so that one which is slow holds back no other. */
+function learn(part, data) {
+  known[part] = data;
+  if (Object.keys(HEALTH).every((each) => each in known)) healthStore.set({ ...known });
 }
 
-/** For after a change, which should show at once. */
-export async function refreshHealth() {
-  healthStore.set(await loadHealth());
-}
+/** For after a change, which should show at once. If that fails, the change was still made, and the next poll shows it. */
+export const refreshHealth = () =>
+  Promise.allSettled(Object.entries(HEALTH).map(async ([part, load]) => learn(part, await load())));
 
 /** Returns a function that stops it. */
 export function watchNode() {
   const stops = [
     poll(() => api.get("overview", {}, AbortSignal.timeout(PATIENCE_MS)), onOverview, { every: 1000 }),
-    poll(loadHealth, ({ data }) => data && healthStore.set(data)),
+    ...Object.entries(HEALTH).map(([part, load]) =>
+      poll(
+        () => load(AbortSignal.timeout(HEALTH_PATIENCE_MS)),
+        ({ data }) => data && learn(part, data),
+      ),
+    ),
   ];
   return () => {
     for (const stop of stops) stop();

@@ -1,6 +1,6 @@
 import { attempt } from "../components/feedback.js";
 import { api } from "./api.js";
-import { MqttConnection } from "./mqtt-connection.js";
+import { MqttConnection, NOT_ALLOWED } from "./mqtt-connection.js";
 import { createStore } from "./store.js";
 
 // The test client's connection and messages, which last while other screens are shown.
@@ -119,7 +119,15 @@ export const testSession = {
     testStore.update({ subscriptions: subscriptionsBut(filter) });
   },
 
-  publish: (message) => connection.publish(message),
+  /** At QoS 0 the broker refuses in silence, so the node is asked what its rules say. */
+  async publish(message) {
+    await connection.publish(message);
+    if (message.qos > 0) return;
+    const { login, clientId } = testStore.value.who;
+    const question = { topic: message.topic, login: login || null, client_id: clientId || null };
+    const { allowed } = await api.get("broker/may-publish", question);
+    if (allowed === false) throw new Error(`${NOT_ALLOWED}. At QoS 0 a device would not be told.`);
+  },
 
   pause(paused) {
     testStore.update({ paused });

@@ -42,6 +42,16 @@ function completions(editor, { words = [], placeholders = [] }) {
   };
 }
 
+/** Puts the cursor at a place, counted in characters from 1, and marks the word there until the next change. */
+export function pointAt(editor, line, column) {
+  const characters = [...(editor.getLine(line - 1) ?? "")];
+  const from = CodeMirror.Pos(line - 1, characters.slice(0, column - 1).join("").length);
+  const [word] = characters.slice(column - 1).join("").match(/^(?:[\p{L}\d_.]+|.?)/u);
+  editor.markText(from, CodeMirror.Pos(from.line, from.ch + word.length), { className: "at-fault" });
+  editor.setCursor(from);
+  editor.focus();
+}
+
 /**
  * Edits SQL. It offers `placeholders` after a dollar sign, and `words` on Ctrl-Space. Tab moves on to the next control.
  * `handle` is a ref that gets CodeMirror's own object.
@@ -78,7 +88,10 @@ export const Editor = component((props) => {
       },
     });
     instance.addOverlay(PLACEHOLDERS, { opaque: true });
-    instance.on("change", () => latest.current.onChange(instance.getValue()));
+    instance.on("change", () => {
+      for (const mark of instance.getAllMarks()) mark.clear();
+      latest.current.onChange(instance.getValue());
+    });
     instance.on("inputRead", () => {
       if (!instance.state.completionActive && typedBefore(instance).startsWith("$")) complete(instance);
     });

@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { classes, component, h } from "../app/dom.js";
+import { oncePerPress } from "../app/presses.js";
 import { createStore, useStore } from "../app/store.js";
 import { actions, button, mono } from "./controls.js";
 
@@ -17,7 +18,7 @@ export function toast(text, tone = "good") {
 /** Runs an action that has no form to show its outcome in. */
 export async function attempt(action, success) {
   try {
-    await action();
+    await oncePerPress(action);
     if (success) toast(success);
   } catch (error) {
     toast(error.message, "bad");
@@ -25,7 +26,7 @@ export async function attempt(action, success) {
 }
 
 /** Asks first, and then attempts the action. */
-export const confirmThen = (question, action) => questionStore.set({ ...question, action });
+export const confirmThen = (question, action) => oncePerPress(() => questionStore.set({ ...question, action }));
 
 export const Dialog = component(({ title, onClose, children }) => {
   const element = useRef();

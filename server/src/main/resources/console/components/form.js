@@ -2,6 +2,7 @@ import { useEffect, useState } from "preact/hooks";
 import { ApiError } from "../app/api.js";
 import { h } from "../app/dom.js";
 import { humanize, linesOf } from "../app/format.js";
+import { oncePerPress } from "../app/presses.js";
 import { notice } from "./controls.js";
 
 /** The API's errors start with its own name for the field, which means nothing under the field's label. */
@@ -34,8 +35,10 @@ export function useForm(initial, prefix = "field") {
     errorOf: (name) => (error?.field === name ? withoutName(error) : null),
     set(changes) {
       setValues((old) => ({ ...old, ...changes }));
-      setError((old) => (old?.field in changes ? null : old));
+      // It may have been mended in another field.
+      setError(null);
     },
+    setError,
     /** Makes an event handler of an action. What was typed stays, whatever the outcome. */
     submit: (action) => async (event) => {
       event?.preventDefault();
@@ -43,7 +46,7 @@ export function useForm(initial, prefix = "field") {
       setError(null);
       setBusy(true);
       try {
-        await action(values);
+        await oncePerPress(() => action(values));
       } catch (failure) {
         setError(failure);
       } finally {

@@ -1,9 +1,9 @@
 import { useMemo, useState } from "preact/hooks";
 import { api } from "../app/api.js";
 import { component, h } from "../app/dom.js";
-import { countOf, formatDuration, formatValue } from "../app/format.js";
+import { BROWSER_ZONE, formatDuration } from "../app/format.js";
 import { useLive } from "../app/live.js";
-import { Chart } from "./chart.js";
+import { Chart, chartFigures } from "./chart.js";
 import { emptyState, loadState, segmented } from "./controls.js";
 
 const HOUR_MS = 3_600_000;
@@ -17,9 +17,9 @@ const SPANS = [
 ];
 const LEAST_SPAN_MS = 60_000;
 const LINES = [
-  { label: "Mean", color: 0 },
-  { label: "Min", color: 0, faint: true },
-  { label: "Max", color: 0, faint: true },
+  { label: "Mean", color: 0, rounded: true },
+  { label: "Min", color: 0, extreme: -1 },
+  { label: "Max", color: 0, extreme: 1 },
 ];
 
 /** Breaks the line where a device was silent for far longer than is its habit. */
@@ -38,24 +38,26 @@ function columnsOf(points) {
 
 /** Numbers that began only moments ago are loaded again more finely, or they would be a speck at the chart's edge. */
 async function loadSeries(source, { span, until, fit }, signal) {
-  const load = (length) => api.get("history/series", { ...source, span: `${length}ms`, until }, signal);
-  const series = await load(span);
+  const load = (length, end) => api.get("history/series", { ...source, span: `${length}ms`, until: end }, signal);
+  const series = await load(span, until);
   const age = Date.parse(series.until) - series.points[0]?.[0];
-  return fit && age < span / 2 ? load(Math.max(LEAST_SPAN_MS, age + series.step_ms)) : series;
+  return fit && age < span / 2 ? load(Math.max(LEAST_SPAN_MS, age + series.step_ms), series.until) : series;
 }
 
 function summary({ points, count, step_ms }, unit) {
-  const withUnit = (number) => h.strong(`${formatValue(number)} ${unit ?? ""}`);
-  const mean = points.reduce((sum, point) => sum + point[2] * point[4], 0) / count;
+  const figures = {
+    min: Math.min(...points.map((point) => point[1])),
+    mean: points.reduce((sum, point) => sum + point[2] * point[4], 0) / count,
+    max: Math.max(...points.map((point) => point[3])),
+    count,
+  };
   return h.div(
     { class: "chart-summary" },
-    h.span("Min ", withUnit(Math.min(...points.map((point) => point[1])))),
-    h.span("Mean ", withUnit(Number(mean.toPrecision(5)))),
-    h.span("Max ", withUnit(Math.max(...points.map((point) => point[3])))),
+    chartFigures(figures, unit),
     h.span(
       { class: "push" },
-      countOf(count, "value"),
-      count > points.length && ` in steps of ${formatDuration(step_ms)}`,
+      count > points.length && `Steps of ${formatDuration(step_ms)} · `,
+      `${BROWSER_ZONE} time`,
       h.span({ class: "wide" }, " · drag to zoom"),
     ),
   );

@@ -1,13 +1,13 @@
 import { useState } from "preact/hooks";
 import { component, h } from "../app/dom.js";
-import { jsonLines, pointerTo } from "../app/json.js";
+import { isReading, jsonLines, pointerTo } from "../app/json.js";
 import { mono, muted } from "./controls.js";
 import { icon } from "./icons.js";
 
 const MAX_LINES = 1000;
 
 function valueToken({ text, kind, path }, onNumber, charted) {
-  if (kind !== "number" || !onNumber) return h.bdi({ class: `json-${kind}` }, text);
+  if (!onNumber || !isReading(text)) return h.bdi({ class: `json-${kind}` }, text);
   return h.button(
     {
       type: "button",

@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { api } from "../app/api.js";
 import { h } from "../app/dom.js";
 import { formatCount } from "../app/format.js";
@@ -62,14 +62,22 @@ const justBefore = (prefix) =>
   `${prefix.slice(0, -1)}${String.fromCharCode(prefix.charCodeAt(prefix.length - 1) - 1)}\uffff`;
 
 /** Live pages of one of the API's lists, if need be only the items whose `key` starts with `prefix`. */
-export function usePages(path, { key, prefix = "" } = {}) {
+export function usePages(path, { key, prefix: typed = "" } = {}) {
+  const prefix = typed.trim();
   const [trail, setTrail] = useState({ prefix, cursors: [] });
   const cursors = trail.prefix === prefix ? trail.cursors : [];
   const after = cursors.at(-1) ?? (prefix ? justBefore(prefix) : null);
-  const live = useLive((signal) => api.get(path, { after, limit: PAGE_SIZE }, signal), [path, after]);
+  const live = useLive(
+    async (signal) => ({ ...(await api.get(path, { after, limit: PAGE_SIZE }, signal)), after }),
+    [path, after],
+  );
   const matches = (item) => !prefix || item[key].startsWith(prefix);
   const next = live.data?.next && matches(live.data.items.at(-1)) ? live.data.next : null;
   const turnTo = (page) => setTrail({ prefix, cursors: [...cursors, next].slice(0, page) });
+  // All that was on this page has gone, as after a retry or a deletion.
+  useEffect(() => {
+    if (cursors.length > 0 && live.data?.after === after && !live.data.items.some(matches)) turnTo(cursors.length - 1);
+  }, [live.data]);
   return {
     ...live,
     items: live.data?.items.filter(matches),

@@ -7,16 +7,17 @@ import { attempt, confirmThen } from "../components/feedback.js";
 import { Expandable, payloadLine, payloadView } from "../components/payload.js";
 import { stacked, usePages } from "../components/table.js";
 
-export const DeadLetters = component(({ name, status }) => {
+export const DeadLetters = component(({ name, status, replayable }) => {
   const path = apiPath`integrations/${name}/dead-letters`;
   const pages = usePages(path);
   useEffect(pages.refresh, [status.dead_letters]);
 
   const retry = () => attempt(() => api.post(`${path}/retry`), "Retrying. Those that fail again stay here.");
+  const consequence = replayable
+    ? "What is discarded can no longer be retried. While the log holds its message, a replay still delivers it."
+    : "What is discarded can no longer be retried. It arrives only if the source sends its message again.";
   const discard = (title, target) => () =>
-    confirmThen({ title, consequence: "What is discarded will never become a row.", verb: "Discard" }, () =>
-      api.delete(target).then(pages.refresh),
-    );
+    confirmThen({ title, consequence, verb: "Discard" }, () => api.delete(target).then(pages.refresh));
 
   const letter = ({ id, time, error, code, message }) => {
     const payload = {

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { api, apiPath } from "../app/api.js";
 import { classes, component, h } from "../app/dom.js";
-import { formatAgo, formatCount, formatTime, formatValue, humanize } from "../app/format.js";
+import { formatAgo, formatCount, formatRounded, formatTime, humanize } from "../app/format.js";
 import { useLive } from "../app/live.js";
 import { nodeStore, refreshHealth } from "../app/node.js";
 import { goTo, withQuery } from "../app/router.js";
@@ -66,7 +66,7 @@ function reviewCard({ id, review, announced_by }, refresh) {
 }
 
 function entityTile(entity, chosen, onChoose) {
-  const value = entity.text ?? formatValue(entity.value);
+  const value = entity.text ?? formatRounded(entity.value);
   return h.button(
     {
       key: entity.name,

@@ -101,7 +101,7 @@ const DeviceList = component(() => {
           [device.name, device.id, device.announced_by, deviceModel(device)]
             .join("\n")
             .toLowerCase()
-            .includes(search.toLowerCase()),
+            .includes(search.trim().toLowerCase()),
         )
         .sort((one, other) => urgency(one) - urgency(other) || one.name.localeCompare(other.name)),
     [live.data, search, state],

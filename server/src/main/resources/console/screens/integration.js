@@ -1,7 +1,8 @@
 import { useMemo, useRef, useState } from "preact/hooks";
 import { api, apiPath, isAdmin } from "../app/api.js";
+import { destinationOf } from "../app/destinations.js";
 import { component, h } from "../app/dom.js";
-import { formatCount, formatTime, humanize } from "../app/format.js";
+import { BROWSER_ZONE, formatCount, formatTime, humanize } from "../app/format.js";
 import { useLive } from "../app/live.js";
 import { nodeNow, refreshHealth } from "../app/node.js";
 import { goTo, linkTo, replaceWith } from "../app/router.js";
@@ -58,7 +59,22 @@ const IntegrationEvents = component(({ name }) => {
 
 const localInput = (time) => new Date(time - new Date(time).getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 
-const ReplayDialog = component(({ name, onClose }) => {
+function replayEffect({ to, table, sql, events_sql }) {
+  if (!destinationOf(to)?.settings.some(({ name }) => name === "sql")) {
+    return to.startsWith("influxdb")
+      ? "A point that is there already is replaced by the same one."
+      : "The destination gets each of them a second time, even those that it has.";
+  }
+  return [
+    table && "The table gains only the rows that it lacks.",
+    (sql || events_sql) && "Your SQL writes each row a second time, unless a unique key has it skip those that exist.",
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+const ReplayDialog = component(({ integration, onClose }) => {
+  const { name } = integration;
   const form = useForm({ since: localInput(nodeNow() - 3_600_000) });
   const replay = form.submit(async ({ since }) => {
     await api.post(apiPath`integrations/${name}/replay`, { since: since && new Date(since).toISOString() });
@@ -69,12 +85,8 @@ const ReplayDialog = component(({ name, onClose }) => {
     { title: "Replay the log", onClose },
     h.form(
       { class: "stack", onSubmit: replay },
-      h.p(
-        muted(
-          "Messages since this time are written again, as far as the log still holds them. Built-in and automatic tables gain only the missing rows. Your own SQL writes each row a second time, unless it has a unique key and ON CONFLICT DO NOTHING.",
-        ),
-      ),
-      field(form, "since", "Since", { type: "datetime-local" }),
+      h.p(muted("Messages since this time are sent again, as far as the log still holds them. ", replayEffect(integration))),
+      field(form, "since", "Since", { type: "datetime-local", hint: `${BROWSER_ZONE} time` }),
       formError(form),
       actions(
         button("Cancel", { onClick: onClose }),
@@ -106,12 +118,26 @@ function settingsCard(integration) {
 
 function integrationTools({ name, enabled, from, defined_in }, refresh, onReplay) {
   const path = apiPath`integrations/${name}`;
+  const setEnabled = (wanted) => api.put(path, { enabled: wanted }).then(refresh);
+  const disable = () =>
+    confirmThen(
+      {
+        title: "Disable this integration?",
+        subject: name,
+        consequence:
+          from === "broker"
+            ? "It keeps its position, but the log keeps nothing for it. It will miss QoS 0 messages that nothing else has logged, and whatever ages out of the log before you enable it again."
+            : "It keeps its position. It will miss what the source does not keep meanwhile, such as QoS 0 messages.",
+        verb: "Disable",
+      },
+      () => setEnabled(false),
+    );
   const remove = () =>
     confirmThen(
       {
         title: "Delete this integration?",
         subject: name,
-        consequence: "Its position and its dead letters go too. The rows that it wrote stay.",
+        consequence: "Its position and its dead letters go too. What it has delivered stays.",
         verb: "Delete",
         success: "Deleted",
       },
@@ -125,9 +151,7 @@ function integrationTools({ name, enabled, from, defined_in }, refresh, onReplay
     defined_in === "api" && button("Edit", { href: linkTo("integrations", { name, edit: "" }) }),
     enabled && from === "broker" && button("Replay", { onClick: onReplay }),
     defined_in === "api" &&
-      button(enabled ? "Disable" : "Enable", {
-        onClick: () => attempt(() => api.put(path, { enabled: !enabled }).then(refresh)),
-      }),
+      button(enabled ? "Disable" : "Enable", { onClick: enabled ? disable : () => attempt(() => setEnabled(true)) }),
     (defined_in === "api" || defined_in === "removed_from_file") &&
       button("Delete", { kind: "quiet danger", onClick: remove }),
   ];
@@ -149,7 +173,7 @@ function statistics(status, rate) {
     statTile("Landed", formatCount(status.processed), `${formatCount(rate)} a second`),
     status.filtered > 0 && statTile("Filtered", formatCount(status.filtered), "left out by shaping"),
     statTile("Lag", formatCount(status.lag), "waiting to land"),
-    statTile("Errors", formatCount(status.errors), "rows that were refused"),
+    statTile("Errors", formatCount(status.errors), "refused so far"),
     statTile("Dead letters", formatCount(status.dead_letters), status.retrying ? "being retried" : "kept for a retry"),
   );
 }
@@ -188,10 +212,10 @@ export const IntegrationPage = component(({ name, tab = "events", edit }) => {
     statistics(status, rate),
     isAdmin() && segmented("Section", tabs, tab, (chosen) => replaceWith("integrations", { name, tab: chosen }), "tabs"),
     tab === "dead-letters" && isAdmin()
-      ? DeadLetters({ name, status })
+      ? DeadLetters({ name, status, replayable: integration.from === "broker" })
       : tab === "settings" || !isAdmin()
         ? settingsCard(integration)
         : IntegrationEvents({ name }),
-    replaying && ReplayDialog({ name, onClose: () => setReplaying(false) }),
+    replaying && ReplayDialog({ integration, onClose: () => setReplaying(false) }),
   ];
 });

@@ -43,7 +43,7 @@ function expansionCard(values) {
   );
 }
 
-function loginTools({ name, profile }, onSecret) {
+function loginTools({ name }, onSecret) {
   const renew = () =>
     confirmThen(
       {
@@ -52,10 +52,7 @@ function loginTools({ name, profile }, onSecret) {
         consequence: "Clients that use the old one are disconnected.",
         verb: "Make a new one",
       },
-      async () => {
-        const { password } = await api.put(apiPath`broker/logins/${name}`, { generate_password: true });
-        onSecret({ name, profile, password });
-      },
+      async () => onSecret(await api.put(apiPath`broker/logins/${name}`, { generate_password: true })),
     );
   const remove = () =>
     confirmThen(
@@ -101,8 +98,7 @@ const LoginForm = component(({ login, profiles, offered, onSecret }) => {
       toast("Saved");
       goTo("logins");
     } else {
-      const { password } = await api.post("broker/logins", { name, ...rules }).catch(blameTakenName);
-      onSecret({ name, profile, password });
+      onSecret(await api.post("broker/logins", { name, ...rules }).catch(blameTakenName));
     }
   });
 
@@ -170,7 +166,7 @@ export const LoginPage = component(({ name, publish, subscribe }) => {
   );
   const [profiles, login] = live.data ?? [];
   const parent = ["logins", "Logins"];
-  if (secret) return [pageHeader({ title: secret.name, parent }), loginSecret(secret)];
+  if (secret) return [pageHeader({ title: secret.name, parent }), loginSecret(secret, profiles)];
   return [
     pageHeader({ title: name ?? "New login", parent, tools: login && loginTools(login, setSecret) }),
     loadState(live),

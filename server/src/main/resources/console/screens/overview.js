@@ -21,7 +21,10 @@ import { icon } from "../components/icons.js";
 import { stacked } from "../components/table.js";
 import { integrationTable, noIntegrations } from "./integration-parts.js";
 
-const TRAFFIC = [{ label: "In", area: true }, { label: "Out" }];
+const TRAFFIC = [
+  { label: "In", area: true, rounded: true },
+  { label: "Out", rounded: true },
+];
 const LEAST_SECONDS = 30;
 const SMOOTHED_SAMPLES = 5;
 
@@ -111,7 +114,7 @@ function nodeCard({ listeners, started_at, history }) {
     { title: "Node" },
     facts([
       ["Listens on", addresses.length > 0 ? addresses : "No MQTT port"],
-      ["History", { off: "Off", embedded: "In the embedded database", postgres: "In PostgreSQL" }[history]],
+      ["History", { off: "Off", embedded: "In the embedded database", postgres: "In PostgreSQL", mysql: "In MySQL" }[history]],
       ["Up for", formatDuration(nodeNow() - Date.parse(started_at))],
     ]),
   );

@@ -1,9 +1,12 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { api, ApiError, apiPath, send } from "../app/api.js";
+import { saveFile } from "../app/csv.js";
 import { component, h } from "../app/dom.js";
 import { formatCount } from "../app/format.js";
+import { parseExactly } from "../app/json.js";
 import { useLive } from "../app/live.js";
 import { nodeStore } from "../app/node.js";
+import { replaceWith } from "../app/router.js";
 import {
   actions,
   button,
@@ -15,7 +18,7 @@ import {
   notice,
   pageHeader,
 } from "../components/controls.js";
-import { Editor } from "../components/editor.js";
+import { Editor, pointAt } from "../components/editor.js";
 import { attempt, toast } from "../components/feedback.js";
 import { Expandable } from "../components/payload.js";
 import { SqlResult } from "./sql-result.js";
@@ -41,10 +44,6 @@ const EXAMPLES = [
     "SELECT time_bucket(INTERVAL 1 MINUTE, time) AS minute, device, round(avg(value), 2) AS celsius\nFROM readings\nWHERE unit = '°C' AND time > now() - INTERVAL 1 DAY\nGROUP BY ALL\nORDER BY minute",
   ],
 ];
-
-/** Keeps the digits of a number that a double cannot hold. */
-const exactly = (_, value, { source } = {}) =>
-  typeof value === "number" && /^-?([\d.]{16,}$|[\d.]{19})/.test(source) && String(value) !== source ? source : value;
 
 async function loadTables(signal) {
   const ask = async (sql) => (await api.post("sql", { sql }, signal)).rows;
@@ -85,12 +84,6 @@ function schemaPanel(live, insert, run) {
   return card({ title: "Tables", class: "schema", flush: true }, loadState(live), live.data?.map(table));
 }
 
-function saveFile(name, blob) {
-  const href = URL.createObjectURL(blob);
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
-
 const cancelQuery = (id) => api.delete(apiPath`sql/queries/${id}`);
 
 export const SqlScreen = component(({ params }) => {
@@ -101,6 +94,12 @@ export const SqlScreen = component(({ params }) => {
   const editor = useRef();
   const tables = useLive(loadTables, [], { every: 15_000 });
   useEffect(() => sessionStorage.setItem(DRAFT_KEY, sql), [sql]);
+  // A link's query becomes the draft. Left in the address, it would undo every edit at a reload.
+  useEffect(() => {
+    if (params.sql === undefined) return;
+    setSql(params.sql);
+    replaceWith("sql");
+  }, [params.sql]);
   // Leaving the screen cancels the query. Most often it has ended, and there is nothing to cancel.
   const pending = useRef();
   pending.current = running;
@@ -114,6 +113,8 @@ export const SqlScreen = component(({ params }) => {
     try {
       await read(await send("POST", "api/sql", { body: { ...body, id, timeout: TIMEOUT }, accept }));
     } catch (failure) {
+      const [, line, column] = failure.message.match(/^line (\d+), column (\d+)/) ?? [];
+      if (line && editor.current.getValue() === body.sql) pointAt(editor.current, Number(line), Number(column));
       setError(
         failure instanceof ApiError
           ? failure.message
@@ -128,7 +129,7 @@ export const SqlScreen = component(({ params }) => {
     const started = performance.now();
     setSql(text);
     execute({ sql: text, max_rows: MAX_SHOWN_ROWS }, undefined, async (response) => {
-      setResult({ ...JSON.parse(await response.text(), exactly), sql: text, took: performance.now() - started });
+      setResult({ ...parseExactly(await response.text()), sql: text, took: performance.now() - started });
     });
   }
 
@@ -153,8 +154,8 @@ export const SqlScreen = component(({ params }) => {
   ];
   return [
     pageHeader({ title: "SQL", beside: muted("Embedded DuckDB, read-only") }),
-    nodeStore.value.overview.history === "postgres" &&
-      notice("warn", "History is kept in PostgreSQL, so messages and readings do not arrive in this database."),
+    !["embedded", "off"].includes(nodeStore.value.overview.history) &&
+      notice("warn", "History is kept in another database, so messages and readings do not arrive in this database."),
     h.div(
       { class: "columns sql" },
       h.div(
@@ -186,7 +187,7 @@ export const SqlScreen = component(({ params }) => {
         ),
         error && notice("bad", h.pre(error)),
         result
-          ? SqlResult({ key: result.sql, result, stale: running !== null || error !== null, onDownload: download })
+          ? SqlResult({ key: result.sql, result, stale: running !== null || error !== null, onDownloadAll: download })
           : card(
               {},
               emptyState(

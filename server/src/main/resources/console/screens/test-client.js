@@ -112,7 +112,7 @@ const PublishForm = component(({ topic, ready }) => {
     await testSession
       .publish({ ...message, qos: Number(qos), userProperties: pairsOf(properties, "properties") })
       .catch(blame("topic"));
-    toast(qos === "0" ? "Sent" : "Published and on disk");
+    toast(qos === "0" ? "Sent. At QoS 0 the broker confirms nothing." : "Published and on disk");
   });
   return h.form(
     { onSubmit: publish },

@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import { api } from "../app/api.js";
 import { component, h } from "../app/dom.js";
 import { formatAgo, formatBytes, formatCount, formatTime } from "../app/format.js";
-import { jsonLines, pointerTo } from "../app/json.js";
+import { isReading, jsonLines, pointerTo } from "../app/json.js";
 import { useLive } from "../app/live.js";
 import { nodeStore } from "../app/node.js";
 import { linkTo } from "../app/router.js";
@@ -23,16 +23,18 @@ import { confirmThen } from "../components/feedback.js";
 import { HistoryChart } from "../components/history-chart.js";
 import { Expandable, payloadLine, payloadView, propertyList } from "../components/payload.js";
 
-const PastMessages = component(({ topic }) => {
+const hasNumbers = ({ payload, is_base64 }) =>
+  !is_base64 && (isReading(payload) || jsonLines(payload)?.some(({ text }) => isReading(text)));
+
+const PastMessages = component(({ topic, live, charting }) => {
   const [paused, setPaused] = useState(null);
-  const live = useLive((signal) => api.get("history/messages", { topic }, signal), [], { rest: 20 });
   const items = paused ?? live.data?.items;
   const row = (message, index) =>
     Expandable({
       key: `${message.time} ${message.time === items[index + 1]?.time ? index : ""}`,
       summary: [h.time(formatTime(message.time)), payloadLine(message)],
       details: () => [
-        payloadView(message),
+        payloadView(message, charting),
         muted(
           `QoS ${message.qos}`,
           message.retain && ", retained",
@@ -94,10 +96,14 @@ export const TopicDetail = component(({ topic }) => {
   const [clicked, setClicked] = useState(null);
   const { last, retained } = live.data ?? {};
   const stored = nodeStore.value.overview.history !== "off";
-  const lines = last && !last.is_base64 ? jsonLines(last.payload) : null;
-  const path = clicked ?? (lines?.[0].kind === "number" ? [] : null);
+  const past = useLive(async (signal) => (stored ? api.get("history/messages", { topic }, signal) : null), [stored], {
+    rest: 20,
+  });
+  // The last message may be a sensor's nan, or the empty one that cleared the topic.
+  const numeric = stored ? [last, ...(past.data?.items ?? [])].find((message) => message && hasNumbers(message)) : null;
+  const path = clicked ?? (numeric && isReading(numeric.payload) ? [] : null);
   const pointer = path && pointerTo(path);
-  const chartable = !path && lines?.some(({ kind }) => kind === "number");
+  const charting = stored ? { onNumber: setClicked, charted: pointer } : {};
 
   return [
     h.header(
@@ -110,21 +116,23 @@ export const TopicDetail = component(({ topic }) => {
       ),
       actions(
         adminButton("Publish", { kind: "small", href: linkTo("test-client", { topic }) }),
-        adminButton("Land in SQL", { kind: "small", href: linkTo("integrations", { new: "", topic }) }),
+        adminButton("Make a table", { kind: "small", href: linkTo("integrations", { new: "", topic }) }),
         retained &&
           adminButton("Clear retained", { kind: "small danger", onClick: () => clearRetained(topic, live.refresh) }),
       ),
     ),
     loadState(live),
-    last === null && emptyState("No recent message", "The next one appears here."),
-    last && [
+    last === null && !numeric && emptyState("No recent message", "The next one appears here."),
+    last && h.div({ class: "last-message" }, payloadView(last, charting), messageFacts(live.data)),
+    live.data &&
+      numeric &&
+      numeric !== last &&
+      !isReading(numeric.payload) &&
       h.div(
-        { class: "last-message" },
-        payloadView(last, stored ? { onNumber: setClicked, charted: pointer } : {}),
-        messageFacts(live.data),
+        h.div({ class: "section-head" }, h.h3(`Last with numbers, at ${formatTime(numeric.time)}`)),
+        payloadView(numeric, charting),
       ),
-      stored && chartable && h.p({ class: "hint" }, "Click a number to chart it."),
-    ],
+    numeric && !path && h.p({ class: "hint" }, "Click a number to chart it."),
     retained &&
       retained.payload !== last.payload &&
       h.div(h.div({ class: "section-head" }, h.h3(`Retained at ${formatTime(retained.time)}`)), payloadView(retained)),
@@ -132,7 +140,7 @@ export const TopicDetail = component(({ topic }) => {
       path &&
       HistoryChart({ key: pointer, title: path.join(".") || "Value", source: { topic, pointer }, height: 200 }),
     stored
-      ? PastMessages({ topic })
+      ? PastMessages({ topic, live: past, charting })
       : notice(
           "warn",
           "History is off, so there are no past messages and no charts. Set history.enabled to keep them.",

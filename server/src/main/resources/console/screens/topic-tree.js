@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { api } from "../app/api.js";
 import { classes, component, h } from "../app/dom.js";
-import { countOf, formatCount } from "../app/format.js";
+import { countOf, formatAgo, formatCount } from "../app/format.js";
 import { useLive, useSettled } from "../app/live.js";
 import { nodeNow, nodeStore } from "../app/node.js";
 import { goTo, linkTo } from "../app/router.js";
@@ -71,8 +71,7 @@ function treeRow(row, { index, flat, open, selected, active, onClick, onToggle }
   );
 }
 
-function emptyTree(tree, search) {
-  if (tree.loading) return loadState({});
+function emptyTree(search) {
   return search
     ? emptyState("No topic matches", "Search for a part of a name, or with a filter such as tele/+/SENSOR.")
     : emptyState(
@@ -82,19 +81,42 @@ function emptyTree(tree, search) {
       );
 }
 
+/** The tree looks back only so far. What it lacks, history may have. */
+const QuietTopics = component(({ tree: { search, total, loading } }) => {
+  const stored = nodeStore.value.overview.history !== "off";
+  const live = useLive(
+    async (signal) => (loading ? undefined : stored ? api.get("history/topics", { search }, signal) : { items: [] }),
+    [loading],
+    { every: 60_000 },
+  );
+  if (!live.data) return (total === 0 || live.error) && loadState(live);
+  const { items, more } = live.data;
+  if (items.length === 0) return total === 0 && emptyTree(search);
+  const link = ({ topic, time }) =>
+    h.li({ key: topic }, h.a({ href: linkTo("topics", { topic }) }, h.bdi(topic), muted(formatAgo(time))));
+  return h.section(
+    { class: "quiet-topics" },
+    h.h3("Only in history"),
+    h.ul(items.map(link)),
+    more && h.p({ class: "hint" }, "There may be more. Narrow the search."),
+  );
+});
+
 export const TopicTree = component(({ selected }) => {
   const open = useStore(openStore);
   const typed = useStore(searchStore);
-  const search = useSettled(typed, 200);
+  const search = useSettled(typed.trim(), 200);
   const [offset, setOffset] = useState(0);
   const [cursor, setCursor] = useState(0);
   const scroller = useRef();
+  const revealed = useRef();
   const live = useLive(
-    async (signal) => ({
-      ...(await api.post("topics/tree", { open, search, offset, limit: WINDOW_ROWS }, signal)),
-      flat: search !== "",
-    }),
-    [open, search, offset],
+    async (signal) => {
+      const find = revealed.current === selected ? undefined : selected;
+      const window = await api.post("topics/tree", { open, search, find, offset, limit: WINDOW_ROWS }, signal);
+      return { ...window, find, search, flat: search !== "" };
+    },
+    [open, search, offset, selected],
     { every: 1000 },
   );
   const tree = live.data;
@@ -111,13 +133,15 @@ export const TopicTree = component(({ selected }) => {
   }, [tree]);
   useEffect(() => moveTo(0), [search]);
 
-  // A link can select a topic that is out of view.
-  const revealed = useRef();
+  // A link can select a topic that is out of view, or that an earlier search would hide.
   useEffect(() => {
-    const place = tree?.rows.findIndex((row) => row.topic === selected) ?? -1;
-    if (place >= 0 && revealed.current !== selected) {
-      revealed.current = selected;
-      moveTo(tree.offset + place);
+    if (selected !== undefined) searchStore.set("");
+  }, []);
+  useEffect(() => {
+    if (tree?.found >= 0 && tree.find === selected && tree.search === typed.trim() && revealed.current !== selected) {
+      // While topics are still being added above it, its row moves.
+      if (!tree.loading) revealed.current = selected;
+      moveTo(tree.found);
     }
   }, [tree]);
 
@@ -196,10 +220,9 @@ export const TopicTree = component(({ selected }) => {
     searchBox("Search, or filter with + and #", typed, searchStore.set),
     loadState(live),
     tree?.full && notice("warn", "There are more topics than the console keeps, so some are missing here."),
-    tree?.total === 0 && emptyTree(tree, search),
     h.div(
       {
-        class: "tree",
+        class: classes("tree", tree?.total === 0 && "bare"),
         ref: scroller,
         role: "tree",
         tabIndex: 0,
@@ -210,5 +233,6 @@ export const TopicTree = component(({ selected }) => {
       },
       h.div({ style: { height: `${(tree?.total ?? 0) * ROW_HEIGHT}px` } }, rows),
     ),
+    tree && (tree.flat || tree.total === 0) && QuietTopics({ key: tree.search, tree }),
   );
 });

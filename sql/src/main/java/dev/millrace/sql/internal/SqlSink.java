@@ -69,6 +69,11 @@ final class SqlSink implements Sink {
         return place;
     }
 
+    @Override
+    public void ping() {
+        claiming(session -> session.query("SELECT '1'", row -> row.getString(1)).get(0));
+    }
+
     private interface Claiming {
         @Nullable
         String run(Session session) throws SQLException;

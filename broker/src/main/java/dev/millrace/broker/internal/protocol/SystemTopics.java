@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Map;
 
 /** The broker's figures under {@code $SYS/broker}, by Mosquitto's names. They act retained, but are never logged. */
-final class SystemTopics {
+public final class SystemTopics {
     private static final String PREFIX = "$SYS/broker/";
 
     /** Mosquitto's bridges report their own state here, also through their wills. */
@@ -32,7 +32,7 @@ final class SystemTopics {
     }
 
     /** Whether only the broker may publish there. */
-    static boolean isReserved(String topic) {
+    public static boolean isReserved(String topic) {
         return topic.startsWith("$SYS/") && !topic.startsWith(BRIDGES);
     }
 

@@ -26,6 +26,7 @@ public final class Pipeline implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Pipeline.class);
     private static final Duration FIRST_BACKOFF = Duration.ofMillis(100);
     private static final Duration MAX_BACKOFF = Duration.ofSeconds(5);
+    private static final Duration BETWEEN_PINGS = Duration.ofSeconds(15);
 
     /** A source without positions often sends nothing more until it is acknowledged, so waiting gathers little. */
     private static final int UNPOSITIONED_INTERVAL_DIVISOR = 20;
@@ -46,6 +47,7 @@ public final class Pipeline implements AutoCloseable {
     private boolean resumed;
     private Duration backoff = FIRST_BACKOFF;
     private @Nullable RuntimeException failure;
+    private @Nullable Instant idleSince;
 
     private volatile boolean stopping;
     private volatile @Nullable Reader reader;
@@ -117,17 +119,30 @@ public final class Pipeline implements AutoCloseable {
             }
             Batch batch = source.next(wanted, wait);
             if (batch.isEmpty()) {
+                pingIfDue(destination);
                 if (!memory.ranShort()) {
                     recovered();
                 }
                 return new Step(Outcome.IDLE, 0, Duration.ZERO);
             }
+            idleSince = batch.entries().isEmpty() ? idleSince : null;
             return commit(source, destination, batch, wanted);
         } catch (RuntimeException e) {
             // The source calls the sink to claim partitions, so either may be the one that failed.
             closeSource();
             closeSink();
             return failed(e);
+        }
+    }
+
+    /** Or an idle pipeline would count as running all through an outage. */
+    private void pingIfDue(Sink destination) {
+        Instant now = clock.instant();
+        if (idleSince == null) {
+            idleSince = now;
+        } else if (Duration.between(idleSince, now).abs().compareTo(BETWEEN_PINGS) >= 0) {
+            idleSince = now;
+            destination.ping();
         }
     }
 

@@ -12,6 +12,9 @@ public interface Sink extends Cursors, AutoCloseable {
      */
     void commit(RecordBatch batch, Rejections rejections);
 
+    /** Throws if the destination has gone away. It is asked now and then while there is nothing to commit. */
+    default void ping() {}
+
     /** False for one that passes payloads on as they are, and so takes much less than their {@link Weight}. */
     default boolean decodesPayloads() {
         return true;

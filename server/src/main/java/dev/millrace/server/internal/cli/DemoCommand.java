@@ -7,7 +7,9 @@ import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.settings.Units;
 import dev.millrace.server.internal.Failures;
 import dev.millrace.server.internal.command.NodeClient;
+import dev.millrace.server.internal.demo.AlertReceiver;
 import dev.millrace.server.internal.demo.Fleet;
+import dev.millrace.server.internal.logging.LineLogging;
 import dev.millrace.server.internal.node.Node;
 import dev.millrace.server.internal.settings.PostgresPortSettings;
 import dev.millrace.server.internal.settings.Settings;
@@ -76,18 +78,26 @@ final class DemoCommand implements Runnable {
     }
 
     private void simulate(Settings settings, CompletableFuture<Void> signalled) {
-        try (Node node = Node.start(settings);
+        // The logins and integrations that the demo makes for itself are no news, and would bury its banner.
+        LineLogging.hush(true);
+        try (AlertReceiver alerts = new AlertReceiver();
+                Node node = Node.start(settings);
                 Fleet fleet = Fleet.connect(
                         new NodeClient(node.running()),
                         Objects.requireNonNull(node.listeners().get("mqtt")))) {
+            Fleet.integrate(new NodeClient(node.running()), alerts);
             fleet.report();
             introduce(
                     settings,
                     node.running(),
                     node.signInLink(),
                     node.postgresAddress().orElseThrow());
+            LineLogging.hush(false);
+            PrintWriter out = spec.commandLine().getOut();
             while (!endsWithinASecond(signalled)) {
                 fleet.report();
+                alerts.take().forEach(alert -> out.println("Alert: " + alert));
+                out.flush();
             }
         }
     }
@@ -121,6 +131,9 @@ final class DemoCommand implements Runnable {
 
                 Or see the devices:
                   curl -H "Authorization: Bearer %2$s" %1$s/api/devices
+
+                A gateway sends a kiln's tags in batches. The integration kiln-tags makes a row of each in the
+                table tags, and kiln-alert calls a webhook inside this demo, whose alerts appear below.
 
                 Ctrl-C stops the demo and deletes its data.
                 """,

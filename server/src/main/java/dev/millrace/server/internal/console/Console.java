@@ -35,7 +35,7 @@ public final class Console implements AutoCloseable {
                 signIn,
                 new OverviewRoutes(settings, history, broker, log, access, listeners, clock),
                 new TopicRoutes(watch, broker, settings.node()),
-                new HistoryRoutes(history, clock),
+                new HistoryRoutes(history, watch, clock),
                 new PreviewRoutes(watch, broker, settings.node()),
                 new RefusalRoutes(broker, access),
                 new MqttSocketRoutes(broker, access, !listeners.isEmpty(), clock));

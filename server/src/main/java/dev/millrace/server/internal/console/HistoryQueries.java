@@ -1,8 +1,5 @@
 package dev.millrace.server.internal.console;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.millrace.core.internal.payload.PayloadJson;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.schema.BuiltInTables;
 import dev.millrace.sql.internal.schema.Table;
@@ -72,7 +69,7 @@ final class HistoryQueries {
         }
         Optional<String> value = session.dialect().numberInJson("payload");
         return value.isEmpty()
-                ? sample(span, pointer, rows, topic)
+                ? series(span, new JsonNumbers(session, pointer).in(topic, span))
                 : downsample(span, value.get(), rows, pointer.toString(), topic);
     }
 
@@ -88,26 +85,6 @@ final class HistoryQueries {
                         row -> new Series.Point(
                                 row.getLong(1), row.getDouble(2), row.getDouble(3), row.getDouble(4), row.getLong(5)),
                         within(span, arguments)));
-    }
-
-    /** Where the database cannot read the payloads itself, it picks the last of each bucket. */
-    private Series sample(Span span, JsonPointer pointer, String rows, String topic) throws SQLException {
-        List<Optional<Series.Point>> points = session.query(
-                "SELECT bucket, payload FROM (SELECT " + bucket(span)
-                        + " AS bucket, payload, row_number() OVER (PARTITION BY " + bucket(span)
-                        + " ORDER BY time DESC) AS place FROM " + rows + " AND octet_length(payload) <= "
-                        + LastValue.MAX_PAYLOAD_BYTES
-                        + " AND time >= ? AND time < ?) AS raw WHERE place = 1 ORDER BY bucket",
-                row -> {
-                    long time = row.getLong(1);
-                    return Optional.ofNullable(
-                                    PayloadJson.parse(row.getString(2).getBytes(UTF_8)))
-                            .map(json -> json.at(pointer).asDouble(Double.NaN))
-                            .filter(Double::isFinite)
-                            .map(number -> new Series.Point(time, number, number, number, 1));
-                },
-                within(span, topic));
-        return series(span, points.stream().flatMap(Optional::stream).toList());
     }
 
     private static Series series(Span span, List<Series.Point> points) {

@@ -27,11 +27,13 @@ final class HistoryRoutes implements Routes {
     private static final Duration LONGEST_SPAN = Duration.ofDays(3660);
 
     private final History history;
+    private final TopicWatch watch;
     private final InstantSource clock;
     private final Semaphore slots = new Semaphore(MAX_QUERIES, true);
 
-    HistoryRoutes(History history, InstantSource clock) {
+    HistoryRoutes(History history, TopicWatch watch, InstantSource clock) {
         this.history = history;
+        this.watch = watch;
         this.clock = clock;
     }
 
@@ -40,6 +42,10 @@ final class HistoryRoutes implements Routes {
         routes.get(
                 "/api/history/messages",
                 request -> request.json(messages(Caller.of(request), QueryParameters.of(request))),
+                Allow.VIEWER);
+        routes.get(
+                "/api/history/topics",
+                request -> request.json(quietTopics(Caller.of(request), QueryParameters.of(request))),
                 Allow.VIEWER);
         routes.get(
                 "/api/history/series",
@@ -53,6 +59,14 @@ final class HistoryRoutes implements Routes {
         int limit = fields.integer("limit", 50, 1, MAX_MESSAGES);
         fields.rejectUnknown();
         return new Page<>(read(caller, session -> new HistoryQueries(session).messages(topic, before, limit)), null);
+    }
+
+    private QuietTopics quietTopics(Caller caller, Fields fields) {
+        String search = fields.text("search", "");
+        fields.rejectUnknown();
+        fields.blaming("search", () -> TopicTree.matcher(search));
+        LastValues live = watch.renew().values();
+        return read(caller, session -> QuietTopics.find(session, search, topic -> live.get(topic) != null));
     }
 
     private Series series(Caller caller, Fields fields) {

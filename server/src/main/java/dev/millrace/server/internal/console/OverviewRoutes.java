@@ -2,6 +2,7 @@ package dev.millrace.server.internal.console;
 
 import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.broker.internal.protocol.BrokerStats;
+import dev.millrace.core.internal.destination.Destinations;
 import dev.millrace.core.internal.settings.Units;
 import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
 import dev.millrace.log.internal.Log;
@@ -115,7 +116,7 @@ final class OverviewRoutes implements Routes {
 
     private String history() {
         HistorySettings now = history.settings();
-        return !now.enabled() ? "off" : now.isEmbedded() ? "embedded" : "postgres";
+        return !now.enabled() ? "off" : Destinations.require(now.to()).spec().name();
     }
 
     private static Traffic traffic(BrokerStats stats) {

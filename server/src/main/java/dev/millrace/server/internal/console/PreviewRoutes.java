@@ -39,6 +39,7 @@ import dev.millrace.sql.internal.syntax.Token;
 import dev.millrace.sql.internal.template.TemplateRows;
 import io.javalin.config.RoutesConfig;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -60,6 +61,7 @@ final class PreviewRoutes implements Routes {
     /**
      * @param placeholders the names that the template may use, beside those of the payload and the properties
      * @param records what becomes of the first few, of which {@code bindings} are for the first that is kept
+     * @param recent newest first
      * @param problem why the template would be refused
      */
     record Preview(
@@ -67,10 +69,14 @@ final class PreviewRoutes implements Routes {
             @Nullable MessageView message,
             @Nullable EventView event,
             List<ShapingPreview.Outcome> records,
+            List<Sample> recent,
             List<String> notes,
             List<Binding> bindings,
             Map<String, String> columnTypes,
             @Nullable String problem) {}
+
+    /** What becomes of one message. */
+    record Sample(String topic, Instant time, List<ShapingPreview.Outcome> records) {}
 
     record EventView(
             Instant time, Event.Type eventType, @Nullable String clientId) {}
@@ -105,11 +111,12 @@ final class PreviewRoutes implements Routes {
         Message given = given(fields);
         List<String> events = fields.texts("events", List.of());
         String preferred = fields.text("prefer_topic", "");
+        int recent = fields.integer("recent", 0, 0, RecentMessages.MAX_MESSAGES);
         String sql = fields.verbatim("sql");
         String eventsSql = fields.verbatim("events_sql");
         fields.rejectUnknown();
         if ((sql != null && eventsSql != null)
-                || (sql == null && eventsSql == null && given == null && !shape.shapes())) {
+                || (sql == null && eventsSql == null && given == null && recent == 0 && !shape.shapes())) {
             throw fields.invalid(
                     "sql", "is required unless there is shaping to show, or else events_sql, but not both");
         }
@@ -130,9 +137,9 @@ final class PreviewRoutes implements Routes {
         LastValue.Snapshot message = ofEvents || given != null ? null : newestMessage(selector, preferred);
         Event event = ofEvents ? newestEvent(events) : null;
         Entry entry = ofEvents ? event : message == null ? given : message.message();
-        ShapingPreview made = entry == null
-                ? new ShapingPreview(List.of(), List.of(), null)
-                : ShapingPreview.of(entry, selector, new SeriesSteps(request, decoder));
+        Function<Entry, ShapingPreview> shaping =
+                each -> ShapingPreview.of(each, selector, new SeriesSteps(request, decoder));
+        ShapingPreview made = entry == null ? new ShapingPreview(List.of(), List.of(), null) : shaping.apply(entry);
         List<Binding> bindings = List.of();
         String problem = null;
         try {
@@ -157,6 +164,9 @@ final class PreviewRoutes implements Routes {
                                 event.type(),
                                 event.client().id()),
                 made.outcomes().stream().limit(MAX_RECORDS).toList(),
+                message == null || recent == 0
+                        ? List.of()
+                        : samples(recentMessages(topics, exclude, recent, message), shaping),
                 made.notes(),
                 bindings,
                 Map.of(
@@ -198,6 +208,28 @@ final class PreviewRoutes implements Routes {
                 .or(() -> session.values().newest(selector))
                 .map(value -> value.snapshot(LastValue.MAX_PAYLOAD_BYTES, node))
                 .orElse(null);
+    }
+
+    /** Newest first. A quiet topic on a busy node has only its last value, which is of no use if it was cut short. */
+    private List<Message> recentMessages(List<String> topics, List<String> exclude, int most, LastValue.Snapshot last) {
+        List<Message> found = watch.lastLogged(topics, exclude).stream()
+                .limit(most)
+                .map(logged -> logged.toMessage("example", null, node))
+                .toList();
+        return found.isEmpty() && last.size() == last.message().payload().length ? List.of(last.message()) : found;
+    }
+
+    private static List<Sample> samples(List<Message> messages, Function<Entry, ShapingPreview> shaping) {
+        List<Sample> samples = new ArrayList<>();
+        int room = MAX_RECORDS;
+        for (int i = 0; i < messages.size() && room > 0; i++) {
+            Message message = messages.get(i);
+            List<ShapingPreview.Outcome> records =
+                    shaping.apply(message).outcomes().stream().limit(room).toList();
+            samples.add(new Sample(message.topic(), Instant.ofEpochMilli(message.time()), records));
+            room -= records.size();
+        }
+        return samples;
     }
 
     private @Nullable Event newestEvent(List<String> types) {

@@ -5,9 +5,11 @@ import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.broker.internal.access.Permissions;
 import dev.millrace.broker.internal.access.Rules;
 import dev.millrace.broker.internal.access.TopicRules;
+import dev.millrace.broker.internal.protocol.SystemTopics;
 import dev.millrace.core.internal.Printable;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.TopicFilter;
+import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.http.Allow;
 import dev.millrace.server.internal.http.Page;
@@ -50,6 +52,28 @@ final class RefusalRoutes implements Routes {
     @Override
     public void addTo(RoutesConfig routes) {
         routes.get("/api/broker/refusals", request -> request.json(new Page<>(refusals(), null)), Allow.ADMIN);
+        routes.get(
+                "/api/broker/may-publish",
+                request -> request.json(mayPublish(QueryParameters.of(request))),
+                Allow.ADMIN);
+    }
+
+    /** @param allowed null if there is no such login, as for a name from a JWT */
+    record Answer(@Nullable Boolean allowed) {}
+
+    /** At QoS 0 the broker does not tell a client that it has refused a message. */
+    private Answer mayPublish(Fields fields) {
+        String topic = QueryParameters.topic(fields);
+        String login = fields.text("login", OperatorAccess.NAME);
+        String clientId = fields.verbatim("client_id");
+        fields.rejectUnknown();
+        Permissions permissions =
+                login.equals(OperatorAccess.NAME) ? Permissions.UNRESTRICTED : access.permissionsOf(login);
+        if (permissions == null) {
+            return new Answer(null);
+        }
+        return new Answer(!SystemTopics.isReserved(topic)
+                && (clientId == null ? permissions : permissions.forClient(clientId)).mayPublish(topic));
     }
 
     private List<Refusal> refusals() {

@@ -48,7 +48,7 @@ final class TopicRoutes implements Routes {
 
     record Preview(Instant time, String payload, boolean isBase64, int size) {}
 
-    record Tree(int topics, int total, int offset, List<Row> rows, boolean loading, boolean full) {}
+    record Tree(int topics, int total, int offset, List<Row> rows, boolean loading, boolean full, int found) {}
 
     record Detail(
             long messages,
@@ -81,6 +81,7 @@ final class TopicRoutes implements Routes {
     private Tree tree(Fields fields) {
         List<String> open = fields.texts("open", List.of());
         String search = fields.text("search", "");
+        String find = fields.verbatim("find");
         int offset = fields.integer("offset", 0, 0, Integer.MAX_VALUE);
         int limit = fields.integer("limit", 100, 1, MAX_ROWS);
         fields.rejectUnknown();
@@ -95,7 +96,8 @@ final class TopicRoutes implements Routes {
         List<Row> rows = window.lines().stream()
                 .map(line -> row(line, retained.contains(line.topic())))
                 .toList();
-        return new Tree(window.topics(), window.total(), offset, rows, loading, window.full());
+        int found = find == null ? -1 : session.tree().placeOf(find, open, search);
+        return new Tree(window.topics(), window.total(), offset, rows, loading, window.full(), found);
     }
 
     private Row row(TopicTree.Line line, boolean retained) {

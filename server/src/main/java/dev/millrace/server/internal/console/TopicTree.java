@@ -87,6 +87,13 @@ final class TopicTree {
         return new Window(root.topics, shown.size(), lines, full || values.full());
     }
 
+    /** Which of the lines of {@link #window} is the topic's, or -1. */
+    synchronized int placeOf(String topic, List<String> open, String search) {
+        LastValue value = values.get(topic);
+        Branch leaf = value == null ? null : places.get(value);
+        return leaf == null ? -1 : (search.isEmpty() ? unfold(open) : find(search)).indexOf(leaf);
+    }
+
     private void update(LastValue value) {
         long count = value.takeCount();
         Branch leaf = places.computeIfAbsent(value, this::place);
@@ -156,7 +163,7 @@ final class TopicTree {
     }
 
     /** No topic holds a wildcard, so text with one can only be meant as a filter. */
-    private static Predicate<String> matcher(String text) {
+    static Predicate<String> matcher(String text) {
         if (text.contains(TopicFilter.ONE_LEVEL) || text.contains(TopicFilter.ANY_LEVELS)) {
             return TopicFilter.parse(text)::matches;
         }

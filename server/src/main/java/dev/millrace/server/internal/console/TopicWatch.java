@@ -42,7 +42,8 @@ final class TopicWatch implements AutoCloseable {
     private Instant lastAsked = Instant.EPOCH;
 
     /** @param recalled completes once what came before the watch began has been added */
-    record Session(LastValues values, TopicTree tree, CompletableFuture<@Nullable Void> recalled) {}
+    record Session(
+            LastValues values, TopicTree tree, RecentMessages recent, CompletableFuture<@Nullable Void> recalled) {}
 
     TopicWatch(BrokerNode broker, Log log, InstantSource clock) {
         this.broker = broker;
@@ -57,7 +58,10 @@ final class TopicWatch implements AutoCloseable {
             LastValues values = new LastValues(MAX_BYTES);
             broker.watch(values::arrived);
             Session begun = new Session(
-                    values, new TopicTree(values, (int) (MAX_BYTES / BYTES_PER_BRANCH)), new CompletableFuture<>());
+                    values,
+                    new TopicTree(values, (int) (MAX_BYTES / BYTES_PER_BRANCH)),
+                    new RecentMessages(broker),
+                    new CompletableFuture<>());
             session = begun;
             chores.execute(() -> recall(begun));
             checkLater();
@@ -102,16 +106,25 @@ final class TopicWatch implements AutoCloseable {
 
     private void recallLog(LastValues values) {
         long end = log.synced();
+        broker.feeds().recall(startOfTail(end), end, message -> {
+            values.recalled(message);
+            return !chores.isShutdown();
+        });
+    }
+
+    private long startOfTail(long end) {
         Instant now = clock.instant();
-        long from = RECALL_SPANS.stream()
+        return RECALL_SPANS.stream()
                 .map(span -> log.offsetAt(now.minus(span)))
                 .filter(start -> end - start <= MAX_RECALLED_BYTES)
                 .findFirst()
                 .orElseGet(() -> log.offsetAt(now));
-        broker.feeds().recall(from, end, message -> {
-            values.recalled(message);
-            return !chores.isShutdown();
-        });
+    }
+
+    /** The last few messages of those topics that the log's end holds, newest first. */
+    List<ApplicationMessage> lastLogged(List<String> topics, List<String> exclude) {
+        long end = log.synced();
+        return renew().recent().between(startOfTail(end), end, topics, exclude);
     }
 
     private void recallRetained(LastValues values) {

@@ -39,9 +39,18 @@ public final class Fleet implements AutoCloseable {
     /** Returns once every device has announced itself. */
     public static Fleet connect(NodeClient api, InetSocketAddress broker) {
         // In parallel, since hashing and checking the passwords is most of the demo's start.
-        return new Fleet(Stream.concat(Household.all().stream(), Stream.of(Factory.line())).toList().parallelStream()
-                .map(device -> connect(device, api, broker))
-                .toList());
+        return new Fleet(
+                Stream.concat(Household.all().stream(), Stream.of(Factory.line(), Gateway.device()))
+                        .toList()
+                        .parallelStream()
+                        .map(device -> connect(device, api, broker))
+                        .toList());
+    }
+
+    /** Adds the integrations that shape the gateway's batches. */
+    public static void integrate(NodeClient api, AlertReceiver alerts) {
+        api.send("POST", "/api/integrations", Gateway.table());
+        api.send("POST", "/api/integrations", Gateway.alert(alerts.url()));
     }
 
     private static Connected connect(Simulated device, NodeClient api, InetSocketAddress broker) {

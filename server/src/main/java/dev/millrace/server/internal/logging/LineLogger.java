@@ -25,6 +25,7 @@ final class LineLogger extends LegacyAbstractLogger {
             .withZone(ZoneId.systemDefault());
 
     static volatile boolean verbose;
+    static volatile boolean hushed;
 
     private final boolean ours;
 
@@ -46,7 +47,7 @@ final class LineLogger extends LegacyAbstractLogger {
 
     @Override
     public boolean isInfoEnabled() {
-        return ours || verbose;
+        return (ours && !hushed) || verbose;
     }
 
     /** Clients of other systems warn at every retry of what an integration reports once. */

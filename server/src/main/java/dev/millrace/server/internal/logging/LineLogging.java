@@ -14,6 +14,11 @@ public final class LineLogging implements SLF4JServiceProvider {
         LineLogger.verbose = true;
     }
 
+    /** While it is hushed, the log has only warnings and errors, unless it is verbose. */
+    public static void hush(boolean hushed) {
+        LineLogger.hushed = hushed;
+    }
+
     @Override
     public ILoggerFactory getLoggerFactory() {
         return LineLogger::new;

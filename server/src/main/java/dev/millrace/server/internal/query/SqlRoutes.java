@@ -3,6 +3,7 @@ package dev.millrace.server.internal.query;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.core.internal.ConflictException;
+import dev.millrace.core.internal.query.QueryException;
 import dev.millrace.core.internal.query.QueryLimits;
 import dev.millrace.core.internal.query.Spool;
 import dev.millrace.core.internal.query.SpoolSpace;
@@ -83,6 +84,8 @@ public final class SqlRoutes implements Routes {
         }
         try (Lifetime.Watch ignored = Caller.of(request).lifetime().onEnd(query::cancel)) {
             answer(request, query);
+        } catch (QueryException e) {
+            throw query.located(e);
         } finally {
             running.remove(id);
         }

@@ -28,6 +28,28 @@ paths:
                         retain: {type: boolean}
                         client_id: {type: [string, "null"]}
         default: {$ref: "#/components/responses/Problem"}
+  /api/history/topics:
+    get:
+      summary: Topics that history has and the topic tree lacks
+      parameters:
+        - {name: search, in: query, description: "Part of a topic in any case, or a filter with + or #", schema: {type: string}}
+      responses:
+        "200":
+          description: Up to 100, by name
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  more: {type: boolean, description: There may be others}
+                  items:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        topic: {type: string}
+                        time: {type: string, format: date-time, description: Of its last message}
+        default: {$ref: "#/components/responses/Problem"}
   /api/history/series:
     get:
       summary: An entity's readings or a topic's numbers, downsampled by the database

@@ -17,6 +17,7 @@ paths:
                 events: {type: array, items: {type: string}}
                 metadata: {type: object, additionalProperties: {type: string}}
                 prefer_topic: {type: string, description: "Bind to this topic's last message, if the filters match it"}
+                recent: {type: integer, minimum: 0, maximum: 10, default: 0, description: How many of the latest messages to show the records of}
                 topic: {type: string, description: "With `payload`, a message to use in place of the newest"}
                 payload: {type: string}
                 is_base64: {type: boolean, default: false}
@@ -53,6 +54,15 @@ paths:
                         key: {type: [string, "null"], description: "Its series as JSON, if `on_change` or `latest` is set"}
                         step: {enum: [topics, format, each, where, on_change, null], description: The one that dropped it}
                         reason: {type: [string, "null"]}
+                  recent:
+                    type: array
+                    description: Newest first, with 200 records in all. Each message is taken by itself
+                    items:
+                      type: object
+                      properties:
+                        topic: {type: string}
+                        time: {type: string, format: date-time}
+                        records: {type: array, items: {type: object}, description: As above}
                   notes: {type: array, items: {type: string}, description: What the steps with state would do with later messages}
                   bindings:
                     type: array

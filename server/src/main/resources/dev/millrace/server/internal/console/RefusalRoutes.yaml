@@ -1,4 +1,21 @@
 paths:
+  /api/broker/may-publish:
+    get:
+      summary: Whether a login's rules let it publish to a topic
+      parameters:
+        - $ref: "#/components/parameters/Topic"
+        - {name: login, in: query, description: "Default: the operator", schema: {type: string}}
+        - {name: client_id, in: query, description: For rules that hold %c, schema: {type: string}}
+      responses:
+        "200":
+          description: Nothing is published
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  allowed: {type: [boolean, "null"], description: Null if there is no such login}
+        default: {$ref: "#/components/responses/Problem"}
   /api/broker/refusals:
     get:
       summary: Recent refusals since the node started, newest first, with repeats counted

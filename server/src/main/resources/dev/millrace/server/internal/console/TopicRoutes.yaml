@@ -14,6 +14,7 @@ paths:
               properties:
                 open: {type: array, maxItems: 10000, items: {type: string}, description: The branches that show their children}
                 search: {type: string, description: "Part of a topic in any case, or a filter with + or #. The rows are then the topics that match"}
+                find: {type: string, description: A topic whose row is wanted}
                 offset: {type: integer, minimum: 0, default: 0}
                 limit: {type: integer, minimum: 1, maximum: 500, default: 100}
       responses:
@@ -27,6 +28,7 @@ paths:
                   topics: {type: integer, description: In the whole tree}
                   total: {type: integer, description: Rows at all offsets}
                   offset: {type: integer}
+                  found: {type: integer, description: "The offset of the row of `find`, or -1"}
                   loading: {type: boolean, description: Topics from before the watch are still being added}
                   full: {type: boolean, description: Some topics were left out for lack of room}
                   rows: {type: array, items: {$ref: "#/components/schemas/TopicRow"}}

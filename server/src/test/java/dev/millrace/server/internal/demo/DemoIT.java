@@ -43,7 +43,15 @@ class DemoIT {
                             .get("items")
                             .valueStream()
                             .map(login -> login.get("profile").asString()))
-                    .containsOnly("shelly", "shelly_gen1", "tasmota", "esphome", "zigbee2mqtt", "sparkplug");
+                    .containsOnly("shelly", "shelly_gen1", "tasmota", "esphome", "zigbee2mqtt", "sparkplug", "device");
+            demo.awaitLine("Alert: The simulated kiln is in range at 8");
+            demo.awaitUntil(
+                    "the kiln's tags",
+                    () -> api.column("SELECT table_name FROM duckdb_tables()").contains("tags_now"));
+            demo.awaitUntil("each tag", () -> api.number("SELECT count(*) FROM tags_now") == 3);
+            assertThat(api.column("SELECT DISTINCT machine || '/' || tag FROM tags WHERE value > 0"))
+                    .containsExactlyInAnyOrder("kiln/Temperature", "kiln/Gas flow", "kiln/Fan speed");
+            assertThat(demo.stdout()).startsWith("The Millrace demo is ready.");
             assertThat(MillraceProcess.command("sql", "--data", data.toString(), printed(demo, "\"(SELECT .*)\""))
                             .run()
                             .orFail())
@@ -60,7 +68,7 @@ class DemoIT {
 
             Finished end = demo.terminate();
             assertThat(end.status()).isZero();
-            assertThat(end.stderr()).doesNotContain("WARN", "ERROR");
+            assertThat(end.stderr()).doesNotContain("WARN", "ERROR", "Token admin");
             assertThat(data).doesNotExist();
         }
     }

@@ -119,6 +119,11 @@ final class SeriesSink implements Sink {
     }
 
     @Override
+    public void ping() {
+        sink.ping();
+    }
+
+    @Override
     public void close() {
         sink.close();
     }

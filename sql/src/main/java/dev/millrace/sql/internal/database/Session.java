@@ -283,6 +283,24 @@ public abstract class Session implements AutoCloseable {
         }
     }
 
+    /** Shows each row to the reader, and holds only about {@code rowsAtOnce} of them. For use inside a transaction. */
+    public final void scan(String sql, int rowsAtOnce, RowVisitor reader, @Nullable Object... arguments)
+            throws SQLException {
+        try (PreparedStatement statement = prepare(sql, arguments)) {
+            statement.setFetchSize(rowsAtOnce);
+            try (Watchdog ignored = watch(statement);
+                    ResultSet rows = statement.executeQuery()) {
+                while (rows.next()) {
+                    reader.visit(rows);
+                }
+            }
+        }
+    }
+
+    public interface RowVisitor {
+        void visit(ResultSet row) throws SQLException;
+    }
+
     private PreparedStatement prepare(String sql, @Nullable Object[] arguments) throws SQLException {
         PreparedStatement statement = statement(sql);
         for (int i = 0; i < arguments.length; i++) {

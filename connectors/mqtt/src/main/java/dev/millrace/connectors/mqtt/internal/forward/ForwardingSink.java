@@ -59,6 +59,11 @@ final class ForwardingSink implements Sink {
     }
 
     @Override
+    public void ping() {
+        outlet.ping();
+    }
+
+    @Override
     public void close() {
         outlet.close();
     }

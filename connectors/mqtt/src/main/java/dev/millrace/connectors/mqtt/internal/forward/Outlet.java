@@ -14,6 +14,9 @@ interface Outlet extends AutoCloseable {
     /** Publishes in order, and reports each message as accepted or unfit in that order. Throws at an outage. */
     void publish(List<Outgoing> messages, Consumer<Outgoing> accepted, Consumer<Unfit> unfit);
 
+    /** Throws if the broker has gone away. */
+    default void ping() {}
+
     @Override
     void close();
 

@@ -109,6 +109,11 @@ final class RemoteOutlet implements Outlet {
         }
     }
 
+    @Override
+    public void ping() {
+        reconnectIfLost();
+    }
+
     @SuppressWarnings("ReferenceEquality")
     private void sendSome(Remainder rest) {
         Outgoing first = rest.messages.element();

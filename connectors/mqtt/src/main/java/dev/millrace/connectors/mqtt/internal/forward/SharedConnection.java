@@ -81,6 +81,14 @@ public final class SharedConnection {
         }
 
         @Override
+        public void ping() {
+            brokerIdentity = inTurn(connect, outlet -> {
+                outlet.ping();
+                return outlet.brokerIdentity();
+            });
+        }
+
+        @Override
         public void close() {
             if (users.decrementAndGet() > 0) {
                 return;

@@ -73,6 +73,22 @@ public final class Query implements PreparedQuery {
         return perform(Goal.ROWS, file, new Decoder(null)).exported();
     }
 
+    /** The failure of this query with the line and column at fault, where those can be told. */
+    public QueryException located(QueryException failure) {
+        if (failure.reason() == Reason.ENDED || failure.reason() == Reason.TOO_LARGE) {
+            return failure;
+        }
+        try (Connection connection = database.connect()) {
+            String place = FaultPlaces.of(sql, ReadGuard.parse(connection, sql), String.valueOf(failure.getMessage()));
+            return place.isEmpty()
+                    ? failure
+                    : new QueryException(failure.reason(), place + ": " + failure.getMessage(), failure);
+        } catch (SQLException e) {
+            failure.addSuppressed(e);
+            return failure;
+        }
+    }
+
     @Override
     public void cancel() {
         stop("the query was cancelled");

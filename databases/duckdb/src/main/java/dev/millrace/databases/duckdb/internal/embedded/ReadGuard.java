@@ -42,7 +42,7 @@ final class ReadGuard {
         return parsed;
     }
 
-    private static JsonNode parse(Connection connection, String sql) throws SQLException {
+    static JsonNode parse(Connection connection, String sql) throws SQLException {
         try (PreparedStatement statement =
                 connection.prepareStatement("SELECT json_serialize_sql(?::VARCHAR)::VARCHAR")) {
             statement.setString(1, sql);
