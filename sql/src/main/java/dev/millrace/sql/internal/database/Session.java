@@ -260,6 +260,10 @@ public abstract class Session implements AutoCloseable {
     public final PreparedStatement statement(String sql) throws SQLException {
         finishLoad();
         endedInStatement = true;
+        return prepareOnConnection(sql);
+    }
+
+    protected PreparedStatement prepareOnConnection(String sql) throws SQLException {
         return connection.prepareStatement(sql);
     }
 

@@ -12,13 +12,13 @@ import org.duckdb.DuckDBAppender;
 import org.jspecify.annotations.Nullable;
 
 /** Loads rows with the Appender, which is a hundred times as fast as DuckDB's INSERT. */
-final class DuckAppender implements BulkLoad {
+public final class DuckAppender implements BulkLoad {
     private final DuckDBAppender appender;
     private final SqlType[] types;
     private final IntConsumer lengths;
 
     /** Tells the length of each text and blob. */
-    DuckAppender(DuckDBAppender appender, List<SqlType> types, IntConsumer lengths) {
+    public DuckAppender(DuckDBAppender appender, List<SqlType> types, IntConsumer lengths) {
         this.lengths = lengths;
         this.appender = appender;
         this.types = types.toArray(SqlType[]::new);

@@ -22,6 +22,8 @@ import org.slf4j.LoggerFactory;
 
 /** A DuckDB file, held open from the first connection until it is closed, and opened again if DuckDB gives it up. */
 public final class DuckFile implements AutoCloseable {
+    public static final TransactionTap.Factory UNTAPPED = (connection, patience) -> TransactionTap.NONE;
+
     private static final Logger LOG = LoggerFactory.getLogger(DuckFile.class);
     private static final Duration PATIENCE = Duration.ofSeconds(5);
     private static final Duration PAUSE = Duration.ofMillis(20);
@@ -38,6 +40,7 @@ public final class DuckFile implements AutoCloseable {
     private String catalog = "";
     private volatile boolean invalidated;
     private volatile boolean shortOfMemory;
+    private volatile TransactionTap.Factory taps = UNTAPPED;
     private boolean tooHeavy;
     private boolean closed;
 
@@ -63,7 +66,17 @@ public final class DuckFile implements AutoCloseable {
 
     public synchronized Session session(Duration queryTimeout) throws SQLException {
         DuckDBConnection connection = connect();
-        return new DuckSession(connection, catalog, queryTimeout, opener.memoryLimit(), checkpoints, locks);
+        return new DuckSession(connection, catalog, queryTimeout, opener.memoryLimit(), checkpoints, locks, tap(connection, queryTimeout));
+    }
+
+    /** Holds for the sessions that are opened from now on. */
+    public void tapWith(TransactionTap.Factory factory) {
+        taps = factory;
+    }
+
+    /** For a transaction that writes on a bare connection. */
+    public TransactionTap tap(Connection connection, Duration patience) {
+        return taps.on(connection, patience);
     }
 
     /** A new connection, which the caller closes. It must do so soon once the file {@link #isInvalidated}. */
@@ -135,7 +148,7 @@ public final class DuckFile implements AutoCloseable {
 
     /** A session on an empty database in memory, with this file's settings. */
     Session standIn(Duration queryTimeout) throws SQLException {
-        return new DuckSession(opener.openInMemory(), "memory", queryTimeout, opener.memoryLimit(), checkpoints, locks);
+        return new DuckSession(opener.openInMemory(), "memory", queryTimeout, opener.memoryLimit(), checkpoints, locks, TransactionTap.NONE);
     }
 
     /**
@@ -222,8 +235,13 @@ public final class DuckFile implements AutoCloseable {
     }
 
     /** Commits a transaction that was begun on a bare connection. */
-    public void commit(Connection connection) throws SQLException {
-        checkpoints.commit(connection, 0);
+    public void commit(Connection connection, long largeBytes) throws SQLException {
+        checkpoints.commit(connection, largeBytes);
+    }
+
+    /** Whether a text or a blob of this length counts among a commit's large bytes. */
+    public boolean isLarge(int length) {
+        return checkpoints.isLarge(length);
     }
 
     private synchronized DuckBytes bytes() throws IOException {

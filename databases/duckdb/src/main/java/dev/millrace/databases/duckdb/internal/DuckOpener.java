@@ -132,7 +132,7 @@ public record DuckOpener(
                 PATIENCE,
                 memoryLimit,
                 new DuckCheckpoints(file, memoryLimit),
-                new DuckLocks());
+                new DuckLocks(), TransactionTap.NONE);
     }
 
     private DuckDBConnection open(long memory, long indexedRows) throws SQLException {

@@ -1,5 +1,6 @@
 package dev.millrace.databases.duckdb.internal;
 
+import dev.millrace.sql.internal.database.BulkLoad;
 import dev.millrace.core.internal.value.Values;
 import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Lease;
@@ -60,6 +61,7 @@ final class DuckSession extends Session {
     private final long memoryLimit;
     private final DuckCheckpoints checkpoints;
     private final DuckLocks locks;
+    private final TransactionTap tap;
     private final List<Lock> held = new ArrayList<>();
     private long largeBytes;
     private @Nullable Statement bounded;
@@ -71,9 +73,11 @@ final class DuckSession extends Session {
             Duration queryTimeout,
             long memoryLimit,
             DuckCheckpoints checkpoints,
-            DuckLocks locks) {
+            DuckLocks locks,
+            TransactionTap tap) {
         super(DuckDialect.INSTANCE, Lease.unpooled(connection));
         this.locks = locks;
+        this.tap = tap;
         this.duck = connection;
         this.catalog = catalog;
         this.queryTimeout = queryTimeout;
@@ -173,6 +177,7 @@ final class DuckSession extends Session {
 
     /** Keeps out the table's other writers, and whoever would alter it. */
     void lockTable(String name) throws SQLException {
+        tap.beforeWriting();
         if (!held.contains(locks.catalog())) {
             take(locks.of(name), name);
         }
@@ -199,14 +204,25 @@ final class DuckSession extends Session {
         largeBytes = 0;
         bounded = null;
         outgrown = null;
+        tap.beginning();
         update("BEGIN");
     }
 
     @Override
+    protected PreparedStatement prepareOnConnection(String sql) throws SQLException {
+        return tap.prepare(connection, sql);
+    }
+
+    @Override
     protected void finish(boolean commit) throws SQLException {
+        if (commit) {
+            tap.committing();
+        }
+        boolean committed = false;
         try {
             if (commit) {
                 checkpoints.commit(connection, largeBytes);
+                committed = true;
             } else {
                 try (PreparedStatement statement = connection.prepareStatement("ROLLBACK")) {
                     statement.execute();
@@ -220,12 +236,14 @@ final class DuckSession extends Session {
         } finally {
             held.forEach(Lock::unlock);
             held.clear();
+            tap.ended(committed);
         }
     }
 
     @Override
     public void bound(Statement template) throws SQLException {
         if (!template.equals(bounded)) {
+            tap.admit(template);
             bounded = template;
             outgrown = DuckBounds.concern(template) ? DuckBounds.impose(connection, template, memoryLimit) : null;
         }
@@ -270,7 +288,7 @@ final class DuckSession extends Session {
 
     @Override
     public boolean isFull() {
-        return checkpoints.isDueWith(largeBytes);
+        return checkpoints.isDueWith(largeBytes) || tap.isFull();
     }
 
     private void weigh(int length) {
@@ -360,7 +378,24 @@ final class DuckSession extends Session {
 
     private void append(Table table, List<@Nullable Object[]> rows) throws SQLException {
         TableName name = table.name();
-        DuckDBAppender appender = duck.createAppender(catalogOf(name), schemaOf(name), name.name());
-        load(table, new DuckAppender(appender, table.types(), this::weigh), rows);
+        TransactionTap.Target target = new TransactionTap.Target(catalogOf(name), schemaOf(name), name.name());
+        tap.beforeWriting();
+        BulkLoad appender = new DuckAppender(
+                duck.createAppender(target.catalog(), target.schema(), target.name()), table.types(), this::weigh);
+        load(table, new TappedLoad(appender, tap, target, table.types()), rows);
+    }
+
+    private record TappedLoad(BulkLoad load, TransactionTap tap, TransactionTap.Target target, List<SqlType> types)
+            implements BulkLoad {
+        @Override
+        public void add(List<@Nullable Object[]> rows) throws SQLException {
+            load.add(rows);
+            tap.appending(target, types, rows);
+        }
+
+        @Override
+        public void finish() throws SQLException {
+            load.finish();
+        }
     }
 }

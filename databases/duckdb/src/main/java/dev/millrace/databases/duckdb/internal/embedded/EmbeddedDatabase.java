@@ -1,5 +1,8 @@
 package dev.millrace.databases.duckdb.internal.embedded;
 
+import dev.millrace.databases.duckdb.internal.replica.ChangeJournal;
+import dev.millrace.databases.duckdb.internal.replica.Replica;
+import dev.millrace.databases.duckdb.internal.TransactionTap;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.query.QueryContext;
 import dev.millrace.core.internal.query.QueryEngine;
@@ -179,24 +182,39 @@ public final class EmbeddedDatabase implements NodeDatabase, QueryEngine, AutoCl
         WriteGuard.check(scanned);
         AtomicBoolean tooLarge = new AtomicBoolean();
         long deadline = System.nanoTime() + WRITE_LIMIT.toNanos();
-        try (Connection connection = connect();
-                java.sql.Statement statement = connection.createStatement()) {
-            BooleanSupplier alarm = DuckBounds.impose(connection, scanned, settings.memoryLimit());
-            statement.execute("BEGIN");
-            long changed;
-            try (Watchdog ignored = new Watchdog(Duration.ZERO, () -> {
-                tooLarge.compareAndSet(false, alarm.getAsBoolean());
-                if (tooLarge.get() || isInvalidated() || System.nanoTime() - deadline > 0) {
-                    statement.cancel();
+        try (Connection connection = connect()) {
+            TransactionTap tap = file.tap(connection, WRITE_LIMIT);
+            boolean committed = false;
+            try (java.sql.Statement statement = connection.createStatement()) {
+                tap.beginning();
+                statement.execute("BEGIN");
+                tap.admit(scanned);
+                BooleanSupplier alarm = DuckBounds.impose(connection, scanned, settings.memoryLimit());
+                long changed;
+                try (Watchdog ignored = new Watchdog(Duration.ZERO, () -> {
+                            tooLarge.compareAndSet(false, alarm.getAsBoolean());
+                            if (tooLarge.get() || isInvalidated() || System.nanoTime() - deadline > 0) {
+                                statement.cancel();
+                            }
+                        })) {
+                    changed = statement.execute(sql) ? -1 : statement.getLargeUpdateCount();
                 }
-            })) {
-                changed = statement.execute(sql) ? 0 : Math.max(0, statement.getLargeUpdateCount());
+                tap.executed(sql, changed);
+                tap.committing();
+                file.commit(connection, 0);
+                committed = true;
+                return Math.max(0, changed);
+            } finally {
+                tap.ended(committed);
             }
-            file.commit(connection);
-            return changed;
         } catch (SQLException e) {
             throw tooLarge.get() ? QueryFaults.tooLarge() : QueryFaults.of(e);
         }
+    }
+
+    /** Makes it one member's copy of a cluster's database. Call it before anything writes. */
+    public Replica replicate(ChangeJournal journal) {
+        return new Replica(file, asDestination(WRITE_LIMIT), journal);
     }
 
     private static String bounded(String sql) {

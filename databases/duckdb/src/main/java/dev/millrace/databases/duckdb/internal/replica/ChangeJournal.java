@@ -1,0 +1,23 @@
+package dev.millrace.databases.duckdb.internal.replica;
+
+import java.util.Optional;
+
+/**
+ * The changes that a cluster has agreed on, numbered from 1. A change is one transaction, and comes in parts so that a
+ * large one needs little memory. Any thread may call.
+ */
+public interface ChangeJournal {
+    /** The number of the last change that is whole, or 0. */
+    long head();
+
+    /**
+     * Returns once the cluster has the part. It throws {@code MillraceException} if that is in doubt, or if the change
+     * does not follow the head.
+     *
+     * @param attempt tells apart the transactions that have tried for the same number
+     */
+    void append(long change, String attempt, int part, byte[] bytes, boolean last);
+
+    /** Empty past the last part, and for a change that was forgotten. */
+    Optional<byte[]> part(long change, int part);
+}

@@ -1,0 +1,120 @@
+package dev.millrace.databases.duckdb.internal.replica;
+
+import dev.millrace.core.internal.value.Values;
+import dev.millrace.databases.duckdb.internal.TransactionTap;
+import dev.millrace.sql.internal.schema.SqlType;
+import java.io.BufferedOutputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.List;
+import java.util.UUID;
+import java.util.zip.Deflater;
+import java.util.zip.DeflaterOutputStream;
+import org.jspecify.annotations.Nullable;
+
+/** Writes one change to the journal: its steps, deflated, and cut into parts that leave as they fill. */
+final class ChangeWriter implements AutoCloseable {
+    static final int END = 0;
+
+    /** Its text, its parameters, and how many rows it changed. */
+    static final int STATEMENT = 1;
+
+    /** A table, the types of its columns, and rows for the Appender. */
+    static final int ROWS = 2;
+
+    static final int BUFFER_BYTES = 32 << 10;
+
+    /** Devices' acknowledgements wait behind a part, so it is small. */
+    private static final int PART_BYTES = 256 << 10;
+
+    private final ChangeJournal journal;
+    private final long change;
+    private final String attempt = UUID.randomUUID().toString();
+    private final Deflater deflater = new Deflater(Deflater.BEST_SPEED);
+    private final ByteArrayOutputStream unsent = new ByteArrayOutputStream();
+    private final DataOutputStream out = new DataOutputStream(
+            new BufferedOutputStream(new DeflaterOutputStream(new Parts(), deflater, BUFFER_BYTES), BUFFER_BYTES));
+    private int parts;
+
+    ChangeWriter(ChangeJournal journal, long change) {
+        this.journal = journal;
+        this.change = change;
+    }
+
+    long change() {
+        return change;
+    }
+
+    /** Before deflating. */
+    long size() {
+        return deflater.getBytesRead();
+    }
+
+    void statement(String sql, List<@Nullable Object> parameters, long changed) throws IOException {
+        out.writeByte(STATEMENT);
+        ChangeValues.writeText(out, sql);
+        out.writeInt(parameters.size());
+        for (Object value : parameters) {
+            ChangeValues.write(out, value);
+        }
+        out.writeLong(changed);
+    }
+
+    void rows(TransactionTap.Target table, List<SqlType> types, List<@Nullable Object[]> rows) throws IOException {
+        out.writeByte(ROWS);
+        for (String name : List.of(table.catalog(), table.schema(), table.name())) {
+            ChangeValues.writeText(out, name);
+        }
+        out.writeInt(types.size());
+        for (SqlType type : types) {
+            ChangeValues.writeText(out, type.name());
+        }
+        out.writeInt(rows.size());
+        for (@Nullable Object[] row : rows) {
+            for (int i = 0; i < types.size(); i++) {
+                ChangeValues.write(out, appended(types.get(i), row[i]));
+            }
+        }
+    }
+
+    private static @Nullable Object appended(SqlType type, @Nullable Object value) {
+        return switch (type) {
+            case TEXT, JSON, NUMBER, VARYING -> value == null ? null : Values.text(value);
+            case BOOLEAN, INTEGER, BIGINT, DOUBLE, TIME, BYTES -> value;
+        };
+    }
+
+    /** Once this returns, every member will make the change. */
+    void finish() throws IOException {
+        out.writeByte(END);
+        out.close();
+        send(true);
+    }
+
+    private void send(boolean last) {
+        journal.append(change, attempt, parts++, unsent.toByteArray(), last);
+        unsent.reset();
+    }
+
+    @Override
+    public void close() {
+        deflater.end();
+    }
+
+    private final class Parts extends OutputStream {
+        @Override
+        public void write(int one) {
+            write(new byte[] {(byte) one}, 0, 1);
+        }
+
+        @Override
+        public void write(byte[] bytes, int from, int length) {
+            if (unsent.size() >= PART_BYTES) {
+                send(false);
+            }
+            unsent.write(bytes, from, length);
+        }
+    }
+}

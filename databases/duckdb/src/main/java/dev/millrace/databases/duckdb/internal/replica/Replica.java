@@ -1,0 +1,210 @@
+package dev.millrace.databases.duckdb.internal.replica;
+
+import dev.millrace.core.internal.MillraceException;
+import dev.millrace.databases.duckdb.internal.DuckFaults;
+import dev.millrace.databases.duckdb.internal.DuckFile;
+import dev.millrace.sql.internal.database.SqlDatabase;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import org.duckdb.DuckDBConnection;
+
+/**
+ * One member's embedded database, as a series of changes. The leader's transactions make them, one at a time, and any
+ * member replays those that it lacks. The number of the last one commits with its rows, so each is made exactly once.
+ */
+public final class Replica {
+    private static final String TABLE = "main.millrace_replayed";
+
+    private final DuckFile file;
+    private final SqlDatabase destination;
+    private final ChangeJournal journal;
+    private final Semaphore turn = new Semaphore(1, true);
+    private volatile long applied;
+    private volatile boolean differs;
+
+    /** From now on the file's sessions record what they write. The destination is the same file, and says if it has room. */
+    public Replica(DuckFile file, SqlDatabase destination, ChangeJournal journal) {
+        this.file = file;
+        this.destination = destination;
+        this.journal = journal;
+        try (Connection connection = file.connect()) {
+            execute(
+                    connection,
+                    "CREATE TABLE IF NOT EXISTS " + TABLE + " AS SELECT 0::BIGINT AS change, false AS differs");
+            load(connection);
+        } catch (SQLException e) {
+            throw failed(e);
+        }
+        file.tapWith((connection, patience) -> new RecordingTap(this, connection, patience));
+    }
+
+    private void load(Connection connection) throws SQLException {
+        try (Statement statement = connection.createStatement();
+                ResultSet row = statement.executeQuery("SELECT change, differs FROM " + TABLE)) {
+            row.next();
+            differs = row.getBoolean(2);
+            reached(row.getLong(1));
+        }
+    }
+
+    /** The number of the last change that the database has. */
+    public long applied() {
+        return applied;
+    }
+
+    /** Whether a statement has ever changed another number of rows here than it did for the leader. */
+    public boolean differs() {
+        return differs;
+    }
+
+    /** Whether it lacks changes that the journal no longer has, as it does if its file was removed or replaced. */
+    public boolean isLost() {
+        // In this order, since both may rise meanwhile.
+        long has = applied;
+        long head = journal.head();
+        return has > head || (has < head && journal.part(has + 1, 0).isEmpty() && has == applied);
+    }
+
+    /** Returns false if time ran out first. */
+    public synchronized boolean awaitApplied(long change, Duration limit) throws InterruptedException {
+        long deadline = System.nanoTime() + limit.toNanos();
+        while (applied < change && deadline - System.nanoTime() > 0) {
+            TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
+        }
+        return applied >= change;
+    }
+
+    synchronized void reached(long change) {
+        applied = change;
+        notifyAll();
+    }
+
+    /** Waits until nobody else writes, and the database has every change. */
+    void takeTurn(Duration patience) throws SQLException {
+        long deadline = System.nanoTime() + patience.toNanos();
+        try {
+            while (turn.tryAcquire(deadline - System.nanoTime(), TimeUnit.NANOSECONDS)) {
+                long head = headOrEndTurn();
+                long behind = head - applied;
+                if (behind == 0) {
+                    return;
+                }
+                endTurn();
+                if (behind < 0 || !awaitApplied(head, Duration.ofNanos(deadline - System.nanoTime()))) {
+                    throw new SQLException("this member's embedded database has yet to catch up with the cluster's");
+                }
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new SQLException("interrupted while waiting for the embedded database", e);
+        }
+        throw new SQLException("another writer kept the embedded database for longer than query_timeout");
+    }
+
+    private long headOrEndTurn() throws SQLException {
+        try {
+            return journal.head();
+        } catch (MillraceException e) {
+            endTurn();
+            throw new SQLException(e.getMessage(), e);
+        }
+    }
+
+    void endTurn() {
+        turn.release();
+    }
+
+    /** For whoever has the turn. */
+    ChangeWriter nextChange() {
+        return new ChangeWriter(journal, applied + 1);
+    }
+
+    static void advance(Connection connection, long change) throws SQLException {
+        execute(connection, "UPDATE " + TABLE + " SET change = " + change);
+    }
+
+    /**
+     * Makes the next change that the database lacks. After a failure it can be called again.
+     *
+     * @return false if there was none, or it was stopped, or a writer had the turn
+     */
+    public boolean replayNext(BooleanSupplier stopped) throws InterruptedException {
+        if (applied >= journal.head() || !turn.tryAcquire(1, TimeUnit.SECONDS)) {
+            return false;
+        }
+        try {
+            return applied < journal.head() && replay(stopped);
+        } catch (SQLException e) {
+            throw destination.fault(e).asOutage(e);
+        } catch (IOException e) {
+            throw new MillraceException("change " + (applied + 1) + " cannot be read: " + e.getMessage(), e);
+        } finally {
+            endTurn();
+        }
+    }
+
+    private boolean replay(BooleanSupplier stopped) throws SQLException, IOException {
+        destination.requireRoom();
+        // Closing it rolls back whatever is not committed.
+        try (DuckDBConnection connection = file.connect()) {
+            long change = applied + 1;
+            execute(connection, "BEGIN");
+            // A commit that seemed to fail may have been kept.
+            load(connection);
+            if (applied + 1 != change) {
+                return true;
+            }
+            try (ChangeReplay replay = new ChangeReplay(file, connection, journal, change)) {
+                if (!replay.run(stopped)) {
+                    return false;
+                }
+                advance(connection, change);
+                if (replay.differs()) {
+                    execute(connection, "UPDATE " + TABLE + " SET differs = true");
+                }
+                file.commit(connection, replay.largeBytes());
+                differs |= replay.differs();
+            }
+            reached(change);
+            return true;
+        }
+    }
+
+    /** Of the tables, each default or check that would give each member another result. */
+    public List<String> unrepeatableDefinitions() {
+        try (Connection connection = file.connect()) {
+            return Repeatability.problemsOfCatalog(connection);
+        } catch (SQLException e) {
+            throw failed(e);
+        }
+    }
+
+    /** Makes it a database by itself again. */
+    public void leave() {
+        file.tapWith(DuckFile.UNTAPPED);
+        try (Connection connection = file.connect()) {
+            execute(connection, "DROP TABLE " + TABLE);
+        } catch (SQLException e) {
+            throw failed(e);
+        }
+    }
+
+    private static void execute(Connection connection, String sql) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.execute(sql);
+        }
+    }
+
+    private static MillraceException failed(SQLException cause) {
+        return new MillraceException(
+                "the embedded database failed: " + DuckFaults.of(cause).message(), cause);
+    }
+}
