@@ -29,7 +29,7 @@ final class StoredJournal implements FactJournal {
 
     StoredJournal(ControlStore store) {
         this.store = store;
-        this.commands = store.define("devices", StoredJournal::apply, """
+        this.commands = store.define("devices", Command.class, StoredJournal::apply, """
                 CREATE TABLE device_changes (
                     sequence INTEGER PRIMARY KEY, log_offset INTEGER NOT NULL, key TEXT NOT NULL, fact TEXT);
                 CREATE INDEX device_changes_by_key ON device_changes (key, sequence, log_offset);

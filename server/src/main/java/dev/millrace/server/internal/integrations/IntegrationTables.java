@@ -48,16 +48,23 @@ public final class IntegrationTables implements IntegrationStore {
 
     public IntegrationTables(ControlStore store) {
         this.store = store;
-        this.commands = store.define("integrations", this::carryOut, IntegrationSchema.steps());
+        this.commands = store.define("integrations", IntegrationCommand.class, new TableApplier(), IntegrationSchema.steps());
     }
 
     @Override
     public void apply(List<IntegrationCommand> some) {
-        try {
-            commands.apply(some);
-        } catch (RuntimeException e) {
-            some.forEach(command -> letters(command.id()).forgetUsage());
-            throw e;
+        commands.apply(some);
+    }
+
+    private final class TableApplier implements ControlStore.Applier<IntegrationCommand> {
+        @Override
+        public void apply(IntegrationCommand command, ControlStore.Writer writer) {
+            carryOut(command, writer);
+        }
+
+        @Override
+        public void rolledBack(IntegrationCommand command) {
+            letters(command.id()).forgetUsage();
         }
     }
 

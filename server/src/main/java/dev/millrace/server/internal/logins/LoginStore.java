@@ -36,7 +36,7 @@ final class LoginStore {
     LoginStore(ControlStore store) {
         this.store = store;
         this.commands =
-                store.define("logins", LoginStore::apply, """
+                store.define("logins", Command.class, LoginStore::apply, """
                 CREATE TABLE logins (
                     name TEXT PRIMARY KEY,
                     id TEXT NOT NULL,

@@ -1,5 +1,10 @@
 package dev.millrace.server.internal.store;
 
+import java.util.function.Consumer;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.Set;
+import java.util.Map;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.databases.sqlite.internal.SqliteFiles;
 import dev.millrace.server.internal.Failures;
@@ -38,6 +43,8 @@ public final class ControlStore implements AutoCloseable {
 
     private final Path file;
     private final Connection connection;
+    private final Map<String, Feature<?>> features = new ConcurrentHashMap<>();
+    private volatile @Nullable Route route;
 
     /** Makes a value of the current row. */
     public interface RowReader<T> {
@@ -52,12 +59,80 @@ public final class ControlStore implements AutoCloseable {
     /** Carries out one feature's commands. It may read the store, but nothing else: no clock, and no random numbers. */
     public interface Applier<C> {
         void apply(C command, Writer writer);
+
+        /** The transaction that held the command has failed. */
+        default void rolledBack(C command) {}
     }
 
     /** Takes one feature's commands. */
     public interface Commands<C> {
         /** All of them are kept, with one sync, or none. */
         void apply(List<? extends C> commands);
+
+        /**
+         * Shows each command once it is kept, and before {@link #apply} returns: in a cluster, on every member. The watcher
+         * must take no lock that a caller of {@code apply} may hold.
+         */
+        void watch(Consumer<C> watcher);
+    }
+
+    /** The way that commands take in a cluster. */
+    interface Route {
+        void send(Feature<?> feature, List<?> commands);
+    }
+
+    final class Feature<C> implements Commands<C> {
+        private final String name;
+        private final Class<C> family;
+        private final Applier<C> applier;
+        private final List<Consumer<C>> watchers = new CopyOnWriteArrayList<>();
+        private volatile @Nullable Route way = route;
+
+        private Feature(String name, Class<C> family, Applier<C> applier) {
+            this.name = name;
+            this.family = family;
+            this.applier = applier;
+        }
+
+        String name() {
+            return name;
+        }
+
+        Class<C> family() {
+            return family;
+        }
+
+        @Override
+        public void apply(List<? extends C> commands) {
+            Route elsewhere = way;
+            if (elsewhere == null) {
+                carryOut(commands, writer -> {});
+                announce(commands);
+            } else {
+                elsewhere.send(this, commands);
+            }
+        }
+
+        void carryOut(List<? extends C> commands, Consumer<Writer> withThem) {
+            try {
+                changeLocally(writer -> {
+                    commands.forEach(command -> applier.apply(command, writer));
+                    withThem.accept(writer);
+                });
+            } catch (RuntimeException | Error e) {
+                commands.forEach(applier::rolledBack);
+                throw e;
+            }
+        }
+
+        void announce(List<? extends C> commands) {
+            watchers.forEach(commands::forEach);
+        }
+
+        @Override
+        public void watch(Consumer<C> watcher) {
+            watchers.add(watcher);
+        }
     }
 
     private ControlStore(Path file, Connection connection) {
@@ -111,9 +186,10 @@ public final class ControlStore implements AutoCloseable {
     /**
      * Creates one feature's tables, or brings them up to date.
      *
+     * @param family a sealed interface of records
      * @param steps scripts, of which each runs once ever; a released step is never changed, only followed by another
      */
-    public <C> Commands<C> define(String name, Applier<C> applier, String... steps) {
+    public <C> Commands<C> define(String name, Class<C> family, Applier<C> applier, String... steps) {
         transaction(() -> {
             int version = first("SELECT version FROM schemas WHERE name = ?", row -> row.getInt(1), name)
                     .orElse(0);
@@ -123,7 +199,37 @@ public final class ControlStore implements AutoCloseable {
                 update("INSERT OR REPLACE INTO schemas VALUES (?, ?)", name, step + 1);
             }
         });
-        return commands -> transaction(() -> commands.forEach(command -> applier.apply(command, this::update)));
+        Feature<C> feature = new Feature<>(name, family, applier);
+        features.put(name, feature);
+        return feature;
+    }
+
+    /** Whether a feature of this name has ever been defined in the file. */
+    public boolean has(String name) {
+        return first("SELECT 1 FROM schemas WHERE name = ?", row -> true, name).isPresent();
+    }
+
+    Set<String> featureNames() {
+        return Set.copyOf(features.keySet());
+    }
+
+    @Nullable
+    Feature<?> feature(String name) {
+        return features.get(name);
+    }
+
+    void routeAll(Route way) {
+        route = way;
+        features.values().forEach(feature -> feature.way = way);
+    }
+
+    void routeNew(Route way) {
+        route = way;
+    }
+
+    /** One transaction, for what is one member's own: how far it has come, and what it is done with. */
+    public void changeLocally(Consumer<Writer> change) {
+        transaction(() -> change.accept(this::update));
     }
 
     private void refuseNewer(int found, int known) {

@@ -45,8 +45,15 @@ public final class ConsoleSessions {
     public ConsoleSessions(NamedTokens tokens, InstantSource clock) {
         this.tokens = tokens;
         this.clock = clock;
-        for (OpenSession session : tokens.store().sessions()) {
+        tokens.store().sessions().forEach(this::follow);
+        tokens.store().watch(this::follow);
+    }
+
+    private void follow(TokenChange change) {
+        if (change instanceof OpenSession session) {
             tokens.find(session.token()).ifPresent(token -> hold(session, token));
+        } else if (change instanceof EndSession end) {
+            drop(end.key());
         }
     }
 
@@ -92,8 +99,8 @@ public final class ConsoleSessions {
             } catch (MillraceException e) {
                 // A full disk is when the console is needed most.
                 LOG.warn("A session of the token {} will not outlive a restart", token.name(), e);
+                hold(session, token);
             }
-            hold(session, token);
             return new SignedIn(secret, Instant.ofEpochMilli(session.expiresMillis()));
         });
     }
@@ -115,6 +122,9 @@ public final class ConsoleSessions {
     }
 
     private void hold(OpenSession session, AccessToken token) {
+        if (byKey.containsKey(session.key())) {
+            return;
+        }
         Lifetime lifetime = new Lifetime();
         Lifetime.Watch watch = token.lifetime().onEnd(() -> {
             lifetime.end();

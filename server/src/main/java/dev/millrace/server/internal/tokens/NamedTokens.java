@@ -2,6 +2,7 @@ package dev.millrace.server.internal.tokens;
 
 import static dev.millrace.core.internal.Printable.quote;
 
+import dev.millrace.server.internal.tokens.TokenStore.TokenChange;
 import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.Once;
 import dev.millrace.core.internal.Sha256;
@@ -69,6 +70,19 @@ public final class NamedTokens implements TokenDirectory, TokenAdministration {
         Supplier<ScramVerifier> verifier = new Once<>(() -> TokenSecrets.verifierOf(adminSecret));
         store.tokens().forEach(this::admit);
         admit(new KnownToken(ADMIN, Role.ADMIN, Sha256.hex(adminSecret), verifier, null, new Lifetime()));
+        store.watch(this::follow);
+    }
+
+    private void follow(TokenChange change) {
+        if (change instanceof AddToken token) {
+            admit(token);
+        } else if (change instanceof RemoveToken removal) {
+            KnownToken token = byName.remove(removal.name());
+            if (token != null) {
+                byDigest.remove(token.digest(), token);
+                token.lifetime().end();
+            }
+        }
     }
 
     private void admit(AddToken token) {
@@ -140,21 +154,18 @@ public final class NamedTokens implements TokenDirectory, TokenAdministration {
                 TokenSecrets.verifierOf(secret).encoded(),
                 clock.millis());
         store.apply(List.of(token));
-        admit(token);
         return new IssuedToken(name, Units.show(chosen), Instant.ofEpochMilli(token.createdMillis()), secret);
     }
 
     @Override
     public synchronized void remove(String name) {
-        KnownToken token =
-                named(name).orElseThrow(() -> new NotFoundException("There is no token named " + quote(name) + "."));
+        if (!byName.containsKey(name)) {
+            throw new NotFoundException("There is no token named " + quote(name) + ".");
+        }
         if (name.equals(ADMIN)) {
             throw new ConflictException("The token admin is the node's own, and cannot be removed. To replace it, "
                     + "change http.token or else delete the file named token in the data directory, and restart.");
         }
         store.apply(List.of(new RemoveToken(name)));
-        byName.remove(name);
-        byDigest.remove(token.digest(), token);
-        token.lifetime().end();
     }
 }

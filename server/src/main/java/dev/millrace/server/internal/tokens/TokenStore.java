@@ -1,5 +1,6 @@
 package dev.millrace.server.internal.tokens;
 
+import java.util.function.Consumer;
 import dev.millrace.core.internal.token.Role;
 import dev.millrace.server.internal.store.ControlStore;
 import java.util.List;
@@ -23,7 +24,7 @@ final class TokenStore {
 
     TokenStore(ControlStore store) {
         this.store = store;
-        this.commands = store.define("tokens", TokenStore::carryOut, """
+        this.commands = store.define("tokens", TokenChange.class, TokenStore::carryOut, """
                 CREATE TABLE tokens (
                     name TEXT PRIMARY KEY,
                     role TEXT NOT NULL,
@@ -56,6 +57,10 @@ final class TokenStore {
 
     void apply(List<? extends TokenChange> changes) {
         commands.apply(changes);
+    }
+
+    void watch(Consumer<TokenChange> watcher) {
+        commands.watch(watcher);
     }
 
     private static void carryOut(TokenChange change, ControlStore.Writer writer) {

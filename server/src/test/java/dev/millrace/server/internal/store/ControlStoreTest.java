@@ -34,7 +34,7 @@ class ControlStoreTest {
     @Test
     void onlyTheOwnerMayReadItsFiles() throws IOException {
         try (ControlStore store = ControlStore.open(directory)) {
-            store.define("notes", RUN, CREATE);
+            store.define("notes", String.class, RUN, CREATE);
 
             for (String file : List.of("control.db", "control.db-wal")) {
                 assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(directory.resolve(file))))
@@ -47,15 +47,15 @@ class ControlStoreTest {
     @Test
     void aLaterStepRunsOnceAndAnOlderReleaseThenRefuses() {
         try (ControlStore store = ControlStore.open(directory)) {
-            store.define("notes", RUN, CREATE).apply(List.of("INSERT INTO notes VALUES ('kept')"));
+            store.define("notes", String.class, RUN, CREATE).apply(List.of("INSERT INTO notes VALUES ('kept')"));
         }
         try (ControlStore store = ControlStore.open(directory)) {
-            store.define("notes", RUN, CREATE, ALTER);
-            store.define("notes", RUN, CREATE, ALTER);
+            store.define("notes", String.class, RUN, CREATE, ALTER);
+            store.define("notes", String.class, RUN, CREATE, ALTER);
 
             assertThat(store.query("SELECT text || stars FROM notes", row -> row.getString(1)))
                     .containsExactly("kept3");
-            assertThatThrownBy(() -> store.define("notes", RUN, CREATE)).hasMessageContaining("newer Millrace");
+            assertThatThrownBy(() -> store.define("notes", String.class, RUN, CREATE)).hasMessageContaining("newer Millrace");
         }
     }
 
@@ -70,7 +70,7 @@ class ControlStoreTest {
     @Test
     void aNewerFileIsRefusedUntouched() throws IOException {
         try (ControlStore store = ControlStore.open(directory)) {
-            store.define("notes", RUN).apply(List.of("PRAGMA user_version = 99"));
+            store.define("notes", String.class, RUN).apply(List.of("PRAGMA user_version = 99"));
         }
         byte[] before = Files.readAllBytes(directory.resolve(ControlStore.FILE));
 
@@ -81,7 +81,7 @@ class ControlStoreTest {
     @Test
     void commandsAreKeptTogetherOrNotAtAll() {
         try (ControlStore store = ControlStore.open(directory)) {
-            ControlStore.Commands<String> notes = store.define("notes", RUN, CREATE);
+            ControlStore.Commands<String> notes = store.define("notes", String.class, RUN, CREATE);
 
             assertThatThrownBy(() ->
                             notes.apply(List.of("INSERT INTO notes VALUES ('lost')", "INSERT INTO missing VALUES (1)")))

@@ -1,5 +1,6 @@
 package dev.millrace.databases.sqlite.internal;
 
+import java.util.stream.Stream;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -22,6 +23,16 @@ public final class SqliteFiles {
 
     public static Connection open(Path file) throws SQLException {
         return new SQLiteConfig().createConnection("jdbc:sqlite:" + file.toUri());
+    }
+
+    /** Whether an equal database would fail alike, on any machine. */
+    public static boolean blamesTheStatement(SQLException failure) {
+        return Stream.of(
+                        SQLiteErrorCode.SQLITE_ERROR,
+                        SQLiteErrorCode.SQLITE_TOOBIG,
+                        SQLiteErrorCode.SQLITE_CONSTRAINT,
+                        SQLiteErrorCode.SQLITE_MISMATCH)
+                .anyMatch(kind -> kind.code == failure.getErrorCode());
     }
 
     public static boolean showsDamage(Exception failure) {

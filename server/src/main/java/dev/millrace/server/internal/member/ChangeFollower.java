@@ -1,0 +1,122 @@
+package dev.millrace.server.internal.member;
+
+import dev.millrace.core.internal.DaemonThreads;
+import dev.millrace.databases.duckdb.internal.replica.Replica;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Makes the changes that this member's embedded database lacks, in any role, on a thread that is never interrupted. */
+final class ChangeFollower implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(ChangeFollower.class);
+    private static final Duration ROUND = Duration.ofSeconds(1);
+    private static final String REMEDY = " Stop this member, empty its data directory, and run millrace cluster replace.";
+    static final String LOST = "The embedded database is not the one that this member has kept for its cluster." + REMEDY;
+    private static final String DIFFERS =
+            "A statement changed other rows in this member's embedded database than in the leader's." + REMEDY;
+
+    private final Replica replica;
+    private final StoredChanges changes;
+    private final Semaphore wanted = new Semaphore(0);
+    private final Thread thread = DaemonThreads.named("embedded-changes").newThread(this::run);
+    private volatile boolean stopping;
+    private volatile @Nullable String problem;
+    private volatile long head;
+    private long forgotten;
+    private long forgottenAt = System.nanoTime();
+
+    ChangeFollower(Replica replica, StoredChanges changes) {
+        this.replica = replica;
+        this.changes = changes;
+        head = changes.head();
+        changes.onChange(() -> {
+            head = changes.head();
+            wanted.release();
+        });
+        thread.start();
+    }
+
+    private void run() {
+        try {
+            while (!stopping) {
+                wanted.drainPermits();
+                try {
+                    round();
+                    var unused = wanted.tryAcquire(ROUND.toNanos(), TimeUnit.NANOSECONDS);
+                } catch (RuntimeException | OutOfMemoryError e) {
+                    report("The embedded database waits, and will try again: " + e.getMessage());
+                    TimeUnit.NANOSECONDS.sleep(ROUND.toNanos());
+                }
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void round() throws InterruptedException {
+        if (replica.isLost()) {
+            report(LOST);
+            // They are of no use here, and would fill the disk.
+            forget(changes.head());
+            return;
+        }
+        while (!stopping && replica.replayNext(() -> stopping)) {
+            report(replica.differs() ? DIFFERS : null);
+            forget(replica.applied());
+        }
+        report(replica.differs() ? DIFFERS : null);
+        forget(replica.applied());
+    }
+
+    /** Many at a time, since it costs a sync. */
+    private void forget(long change) {
+        if (change > forgotten && System.nanoTime() - forgottenAt >= ROUND.toNanos()) {
+            changes.forgetUpTo(change);
+            forgotten = change;
+            forgottenAt = System.nanoTime();
+        }
+    }
+
+    private void report(@Nullable String now) {
+        if (!Objects.equals(now, problem)) {
+            problem = now;
+            if (now == null) {
+                LOG.info("The embedded database follows the cluster's again.");
+            } else {
+                LOG.warn("{}", now);
+            }
+        }
+    }
+
+    @Nullable
+    String problem() {
+        return problem;
+    }
+
+    /** How many changes it has yet to make. It does not block. */
+    long lag() {
+        return Math.max(0, head - replica.applied());
+    }
+
+    /** Waits for the changes that this member has heard of, unless it is known that they will not be made soon. */
+    void catchUp(Duration limit) throws InterruptedException {
+        if (problem == null) {
+            replica.awaitApplied(head, limit);
+        }
+    }
+
+    @Override
+    public void close() {
+        stopping = true;
+        wanted.release();
+        try {
+            thread.join();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

@@ -1,0 +1,96 @@
+package dev.millrace.server.internal.member;
+
+import dev.millrace.core.internal.ConflictException;
+import dev.millrace.databases.duckdb.internal.replica.ChangeJournal;
+import dev.millrace.server.internal.store.ControlStore;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The embedded database's changes, in the control store until this member has made them. So a database that is slow, or
+ * short of room, holds up no acknowledgement and costs no other member any disk.
+ */
+final class StoredChanges implements ChangeJournal {
+    static final String FEATURE = "embedded_changes";
+
+    private final ControlStore store;
+    private final ControlStore.Commands<AddPart> commands;
+
+    /** The first part of an attempt takes the place of any that an earlier one left. */
+    @SuppressWarnings("ArrayRecordComponent") // A part is never compared.
+    record AddPart(long change, String attempt, int part, byte[] bytes, boolean last) {}
+
+    StoredChanges(ControlStore store) {
+        this.store = store;
+        this.commands = store.define(FEATURE, AddPart.class, this::add, """
+                CREATE TABLE embedded_parts (
+                    change INTEGER NOT NULL, part INTEGER NOT NULL, attempt TEXT NOT NULL, bytes BLOB NOT NULL,
+                    PRIMARY KEY (change, part));
+                CREATE TABLE embedded_head (change INTEGER NOT NULL);
+                INSERT INTO embedded_head VALUES (0)""");
+    }
+
+    private void add(AddPart add, ControlStore.Writer writer) {
+        if (add.change() != head() + 1 || (add.part() > 0 && !follows(add))) {
+            throw new ConflictException("another leader has changed the database meanwhile");
+        }
+        if (add.part() == 0) {
+            writer.update("DELETE FROM embedded_parts WHERE change = ?", add.change());
+        }
+        writer.update(
+                "INSERT INTO embedded_parts VALUES (?, ?, ?, ?)", add.change(), add.part(), add.attempt(), add.bytes());
+        if (add.last()) {
+            writer.update("UPDATE embedded_head SET change = ?", add.change());
+        }
+    }
+
+    private boolean follows(AddPart add) {
+        return store.first(
+                        "SELECT 1 FROM embedded_parts WHERE change = ? AND part = ? AND attempt = ?",
+                        row -> true,
+                        add.change(),
+                        add.part() - 1,
+                        add.attempt())
+                .isPresent();
+    }
+
+    @Override
+    public long head() {
+        return store.first("SELECT change FROM embedded_head", row -> row.getLong(1)).orElseThrow();
+    }
+
+    @Override
+    public void append(long change, String attempt, int part, byte[] bytes, boolean last) {
+        commands.apply(List.of(new AddPart(change, attempt, part, bytes, last)));
+    }
+
+    @Override
+    public Optional<byte[]> part(long change, int part) {
+        return store.first(
+                "SELECT bytes FROM embedded_parts WHERE change = ? AND part = ?", row -> row.getBytes(1), change, part);
+    }
+
+    /** Runs whenever a change has become whole. */
+    void onChange(Runnable listener) {
+        commands.watch(add -> {
+            if (add.last()) {
+                listener.run();
+            }
+        });
+    }
+
+    /** This member's database has these for good. No applier reads them again. */
+    void forgetUpTo(long change) {
+        store.changeLocally(
+                writer -> writer.update("DELETE FROM embedded_parts WHERE change <= min(?, (SELECT change FROM embedded_head))", change));
+    }
+
+    /** Leaves the store as if it had never held a change. */
+    void drop() {
+        store.changeLocally(writer -> {
+            writer.update("DROP TABLE embedded_parts");
+            writer.update("DROP TABLE embedded_head");
+            writer.update("DELETE FROM schemas WHERE name = ?", FEATURE);
+        });
+    }
+}
