@@ -97,14 +97,16 @@ public final class ReplicatedCommands {
         }
         try (CommandCodec message = new CommandCodec(bytes)) {
             Proposal proposal = waiting.get(message.id());
-            apply(index, proposal == null ? store.feature(message.feature()) : proposal.feature, message, proposal);
+            // The proposer's own, whose applier may keep counts for it.
+            Feature<?> feature = proposal == null ? store.feature(message.feature()) : proposal.feature;
+            if (feature == null) {
+                throw CommandCodec.unknown(message.feature());
+            }
+            apply(index, feature, message, proposal);
         }
     }
 
-    private <C> void apply(long index, @Nullable Feature<C> feature, CommandCodec message, @Nullable Proposal proposal) {
-        if (feature == null) {
-            throw CommandCodec.unknown(message.feature());
-        }
+    private <C> void apply(long index, Feature<C> feature, CommandCodec message, @Nullable Proposal proposal) {
         List<C> commands = message.commands(feature.family());
         Consumer<ControlStore.Writer> passing =
                 writer -> writer.update("UPDATE cluster_progress SET applied = ? WHERE cluster = ?", index, cluster);
