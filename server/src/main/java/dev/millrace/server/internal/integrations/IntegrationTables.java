@@ -48,7 +48,8 @@ public final class IntegrationTables implements IntegrationStore {
 
     public IntegrationTables(ControlStore store) {
         this.store = store;
-        this.commands = store.define("integrations", IntegrationCommand.class, new TableApplier(), IntegrationSchema.steps());
+        this.commands =
+                store.define("integrations", IntegrationCommand.class, new TableApplier(), IntegrationSchema.steps());
     }
 
     @Override

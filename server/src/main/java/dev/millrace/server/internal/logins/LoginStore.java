@@ -35,8 +35,8 @@ final class LoginStore {
 
     LoginStore(ControlStore store) {
         this.store = store;
-        this.commands =
-                store.define("logins", Command.class, LoginStore::apply, """
+        this.commands = store.define(
+                "logins", Command.class, LoginStore::apply, """
                 CREATE TABLE logins (
                     name TEXT PRIMARY KEY,
                     id TEXT NOT NULL,

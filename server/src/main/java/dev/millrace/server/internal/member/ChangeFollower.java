@@ -14,8 +14,10 @@ import org.slf4j.LoggerFactory;
 final class ChangeFollower implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ChangeFollower.class);
     private static final Duration ROUND = Duration.ofSeconds(1);
-    private static final String REMEDY = " Stop this member, empty its data directory, and run millrace cluster replace.";
-    static final String LOST = "The embedded database is not the one that this member has kept for its cluster." + REMEDY;
+    private static final String REMEDY =
+            " Stop this member, empty its data directory, and run millrace cluster replace.";
+    static final String LOST =
+            "The embedded database is not the one that this member has kept for its cluster." + REMEDY;
     private static final String DIFFERS =
             "A statement changed other rows in this member's embedded database than in the leader's." + REMEDY;
 

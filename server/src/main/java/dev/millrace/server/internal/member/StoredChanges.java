@@ -56,7 +56,8 @@ final class StoredChanges implements ChangeJournal {
 
     @Override
     public long head() {
-        return store.first("SELECT change FROM embedded_head", row -> row.getLong(1)).orElseThrow();
+        return store.first("SELECT change FROM embedded_head", row -> row.getLong(1))
+                .orElseThrow();
     }
 
     @Override
@@ -81,8 +82,8 @@ final class StoredChanges implements ChangeJournal {
 
     /** This member's database has these for good. No applier reads them again. */
     void forgetUpTo(long change) {
-        store.changeLocally(
-                writer -> writer.update("DELETE FROM embedded_parts WHERE change <= min(?, (SELECT change FROM embedded_head))", change));
+        store.changeLocally(writer -> writer.update(
+                "DELETE FROM embedded_parts WHERE change <= min(?, (SELECT change FROM embedded_head))", change));
     }
 
     /** Leaves the store as if it had never held a change. */

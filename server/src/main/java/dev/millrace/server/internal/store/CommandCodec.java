@@ -50,8 +50,8 @@ final class CommandCodec implements AutoCloseable {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         try (JsonGenerator out = CBOR.createGenerator(bytes)) {
             out.writeStartArray().writeString(id).writeString(feature);
-            commands.forEach(
-                    command -> out.writeString(command.getClass().getSimpleName()).writePOJO(command));
+            commands.forEach(command ->
+                    out.writeString(command.getClass().getSimpleName()).writePOJO(command));
             out.writeEndArray();
         }
         return bytes.toByteArray();

@@ -43,12 +43,14 @@ public final class ReplicatedCommands {
         this.cluster = cluster;
         this.known = store.featureNames();
         store.changeLocally(writer -> {
-            writer.update("CREATE TABLE IF NOT EXISTS cluster_progress (cluster TEXT PRIMARY KEY, applied INTEGER NOT NULL)");
+            writer.update(
+                    "CREATE TABLE IF NOT EXISTS cluster_progress (cluster TEXT PRIMARY KEY, applied INTEGER NOT NULL)");
             // A restored backup founds another cluster, whose indexes start afresh.
             writer.update("DELETE FROM cluster_progress WHERE cluster <> ?", cluster);
             writer.update("INSERT OR IGNORE INTO cluster_progress VALUES (?, 0)", cluster);
         });
-        applied = store.first("SELECT applied FROM cluster_progress", row -> row.getLong(1)).orElseThrow();
+        applied = store.first("SELECT applied FROM cluster_progress", row -> row.getLong(1))
+                .orElseThrow();
         store.routeAll((feature, commands) -> propose(leading, feature, commands));
     }
 

@@ -2,7 +2,6 @@ package dev.millrace.server.internal.tokens;
 
 import static dev.millrace.core.internal.Printable.quote;
 
-import dev.millrace.server.internal.tokens.TokenStore.TokenChange;
 import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.Once;
 import dev.millrace.core.internal.Sha256;
@@ -17,6 +16,7 @@ import dev.millrace.server.internal.NotFoundException;
 import dev.millrace.server.internal.store.ControlStore;
 import dev.millrace.server.internal.tokens.TokenStore.AddToken;
 import dev.millrace.server.internal.tokens.TokenStore.RemoveToken;
+import dev.millrace.server.internal.tokens.TokenStore.TokenChange;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;

@@ -1,9 +1,9 @@
 package dev.millrace.server.internal.tokens;
 
-import java.util.function.Consumer;
 import dev.millrace.core.internal.token.Role;
 import dev.millrace.server.internal.store.ControlStore;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** The control store's tables of tokens and sessions. They hold no secret, only what recognises one. */
 final class TokenStore {

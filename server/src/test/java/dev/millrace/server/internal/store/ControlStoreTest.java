@@ -55,7 +55,8 @@ class ControlStoreTest {
 
             assertThat(store.query("SELECT text || stars FROM notes", row -> row.getString(1)))
                     .containsExactly("kept3");
-            assertThatThrownBy(() -> store.define("notes", String.class, RUN, CREATE)).hasMessageContaining("newer Millrace");
+            assertThatThrownBy(() -> store.define("notes", String.class, RUN, CREATE))
+                    .hasMessageContaining("newer Millrace");
         }
     }
 

@@ -66,7 +66,14 @@ public final class DuckFile implements AutoCloseable {
 
     public synchronized Session session(Duration queryTimeout) throws SQLException {
         DuckDBConnection connection = connect();
-        return new DuckSession(connection, catalog, queryTimeout, opener.memoryLimit(), checkpoints, locks, tap(connection, queryTimeout));
+        return new DuckSession(
+                connection,
+                catalog,
+                queryTimeout,
+                opener.memoryLimit(),
+                checkpoints,
+                locks,
+                tap(connection, queryTimeout));
     }
 
     /** Holds for the sessions that are opened from now on. */
@@ -148,7 +155,14 @@ public final class DuckFile implements AutoCloseable {
 
     /** A session on an empty database in memory, with this file's settings. */
     Session standIn(Duration queryTimeout) throws SQLException {
-        return new DuckSession(opener.openInMemory(), "memory", queryTimeout, opener.memoryLimit(), checkpoints, locks, TransactionTap.NONE);
+        return new DuckSession(
+                opener.openInMemory(),
+                "memory",
+                queryTimeout,
+                opener.memoryLimit(),
+                checkpoints,
+                locks,
+                TransactionTap.NONE);
     }
 
     /**

@@ -132,7 +132,8 @@ public record DuckOpener(
                 PATIENCE,
                 memoryLimit,
                 new DuckCheckpoints(file, memoryLimit),
-                new DuckLocks(), TransactionTap.NONE);
+                new DuckLocks(),
+                TransactionTap.NONE);
     }
 
     private DuckDBConnection open(long memory, long indexedRows) throws SQLException {

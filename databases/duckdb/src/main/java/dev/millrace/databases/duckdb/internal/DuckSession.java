@@ -1,7 +1,7 @@
 package dev.millrace.databases.duckdb.internal;
 
-import dev.millrace.sql.internal.database.BulkLoad;
 import dev.millrace.core.internal.value.Values;
+import dev.millrace.sql.internal.database.BulkLoad;
 import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Lease;
 import dev.millrace.sql.internal.database.Session;
@@ -28,7 +28,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
-import org.duckdb.DuckDBAppender;
 import org.duckdb.DuckDBConnection;
 import org.jspecify.annotations.Nullable;
 

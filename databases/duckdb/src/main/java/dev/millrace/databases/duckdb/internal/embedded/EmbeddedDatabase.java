@@ -1,8 +1,5 @@
 package dev.millrace.databases.duckdb.internal.embedded;
 
-import dev.millrace.databases.duckdb.internal.replica.ChangeJournal;
-import dev.millrace.databases.duckdb.internal.replica.Replica;
-import dev.millrace.databases.duckdb.internal.TransactionTap;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.query.QueryContext;
 import dev.millrace.core.internal.query.QueryEngine;
@@ -14,6 +11,9 @@ import dev.millrace.databases.duckdb.internal.DuckFaults;
 import dev.millrace.databases.duckdb.internal.DuckFile;
 import dev.millrace.databases.duckdb.internal.DuckOpener;
 import dev.millrace.databases.duckdb.internal.ResidentMemory;
+import dev.millrace.databases.duckdb.internal.TransactionTap;
+import dev.millrace.databases.duckdb.internal.replica.ChangeJournal;
+import dev.millrace.databases.duckdb.internal.replica.Replica;
 import dev.millrace.sql.internal.database.NodeDatabase;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.SqlDatabase;
@@ -192,11 +192,11 @@ public final class EmbeddedDatabase implements NodeDatabase, QueryEngine, AutoCl
                 BooleanSupplier alarm = DuckBounds.impose(connection, scanned, settings.memoryLimit());
                 long changed;
                 try (Watchdog ignored = new Watchdog(Duration.ZERO, () -> {
-                            tooLarge.compareAndSet(false, alarm.getAsBoolean());
-                            if (tooLarge.get() || isInvalidated() || System.nanoTime() - deadline > 0) {
-                                statement.cancel();
-                            }
-                        })) {
+                    tooLarge.compareAndSet(false, alarm.getAsBoolean());
+                    if (tooLarge.get() || isInvalidated() || System.nanoTime() - deadline > 0) {
+                        statement.cancel();
+                    }
+                })) {
                     changed = statement.execute(sql) ? -1 : statement.getLargeUpdateCount();
                 }
                 tap.executed(sql, changed);

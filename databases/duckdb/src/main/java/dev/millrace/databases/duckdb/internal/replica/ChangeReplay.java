@@ -40,6 +40,7 @@ final class ChangeReplay implements AutoCloseable {
                 new InflaterInputStream(new SequenceInputStream(partsOf(journal, change))), ChangeWriter.BUFFER_BYTES));
     }
 
+    @SuppressWarnings("JdkObsolete") // It is what SequenceInputStream takes.
     private static Enumeration<InputStream> partsOf(ChangeJournal journal, long change) {
         return new Enumeration<>() {
             private int index;

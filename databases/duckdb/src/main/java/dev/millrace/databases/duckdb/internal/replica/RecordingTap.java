@@ -176,12 +176,17 @@ final class RecordingTap implements TransactionTap {
         public @Nullable Object invoke(Object proxy, Method method, @Nullable Object @Nullable [] arguments)
                 throws Throwable {
             String name = method.getName();
-            if (arguments != null && arguments.length == 2 && SETTERS.contains(name) && arguments[0] instanceof Integer index) {
+            if (arguments != null
+                    && arguments.length == 2
+                    && SETTERS.contains(name)
+                    && arguments[0] instanceof Integer index) {
                 while (parameters.size() < index) {
                     parameters.add(null);
                 }
                 parameters.set(index - 1, arguments[1]);
-            } else if (name.startsWith("set") || name.equals("addBatch") || (name.startsWith("execute") && arguments != null)) {
+            } else if (name.startsWith("set")
+                    || name.equals("addBatch")
+                    || (name.startsWith("execute") && arguments != null)) {
                 throw new SQLException("in a cluster, a statement that writes cannot use " + name);
             }
             Object result;

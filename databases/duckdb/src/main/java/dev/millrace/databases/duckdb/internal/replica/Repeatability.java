@@ -41,8 +41,8 @@ public final class Repeatability {
                     + "|getvariable|get_block_size|vector_type");
 
     /** Aggregates whose result goes by the order in which rows are read. */
-    private static final Pattern BY_ORDER = Pattern.compile(
-            "first|last|any_value|arbitrary|list|array_agg|string_agg|group_concat|listagg|mode");
+    private static final Pattern BY_ORDER =
+            Pattern.compile("first|last|any_value|arbitrary|list|array_agg|string_agg|group_concat|listagg|mode");
 
     private static final Pattern ESTIMATES =
             Pattern.compile("approx_quantile|approx_top_k|reservoir_quantile|json_group_(?:array|object)");
@@ -77,8 +77,7 @@ public final class Repeatability {
     }
 
     private static boolean definesAView(Statement statement) {
-        return statement.has(0, "CREATE", "ALTER", "DROP")
-                && statement.has(statement.has(1, "OR") ? 3 : 1, "VIEW");
+        return statement.has(0, "CREATE", "ALTER", "DROP") && statement.has(statement.has(1, "OR") ? 3 : 1, "VIEW");
     }
 
     /** The same of the views that it names, and of those that they name. */
@@ -88,7 +87,8 @@ public final class Repeatability {
         }
         Map<String, List<String>> unseen = new HashMap<>();
         for (List<String> view : pairs(connection, "SELECT view_name, sql FROM duckdb_views() WHERE NOT internal")) {
-            unseen.computeIfAbsent(lower(view.get(0)), name -> new ArrayList<>()).add(view.get(1));
+            unseen.computeIfAbsent(lower(view.get(0)), name -> new ArrayList<>())
+                    .add(view.get(1));
         }
         for (Token origin : statement.tokens()) {
             Deque<Token> names = new ArrayDeque<>(List.of(origin));
@@ -136,7 +136,8 @@ public final class Repeatability {
         if (name.equals("rowid")) {
             return Optional.of("choose rows by their values");
         }
-        if (statement.has(index, "TABLESAMPLE") || (statement.has(index, "SAMPLE") && statement.has(index - 1, "USING"))) {
+        if (statement.has(index, "TABLESAMPLE")
+                || (statement.has(index, "SAMPLE") && statement.has(index - 1, "USING"))) {
             return Optional.of("choose rows by their values");
         }
         if (name.startsWith("duckdb_") || name.equals("pg_catalog")) {
@@ -184,8 +185,12 @@ public final class Repeatability {
         boolean window = statement.has(close + 1, "OVER");
         // A window with a name is defined further on, in the same query.
         boolean ordered = isOrdered(statement, index + 1)
-                || (window && (statement.has(close + 2, "(") ? isOrdered(statement, close + 2) : hasOrderAfter(statement, close)));
-        boolean needsOrder = BY_ORDER.matcher(name).matches() || NUMBERING.matcher(name).matches();
+                || (window
+                        && (statement.has(close + 2, "(")
+                                ? isOrdered(statement, close + 2)
+                                : hasOrderAfter(statement, close)));
+        boolean needsOrder =
+                BY_ORDER.matcher(name).matches() || NUMBERING.matcher(name).matches();
         return needsOrder && !ordered ? Optional.of(ORDER) : Optional.empty();
     }
 
