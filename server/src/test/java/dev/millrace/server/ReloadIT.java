@@ -115,8 +115,8 @@ class ReloadIT {
                 .containsExactly(
                         "{first:changed}",
                         "{first:changed}",
-                        "{first:removed,second:added}",
-                        "{second:removed,third:added}",
+                        "{second:renamed from first}",
+                        "{third:renamed from second}",
                         "{}");
         new IntegrationApi(node, "third").awaitCaughtUp();
         new IntegrationApi(node, "messages").awaitCaughtUp();
@@ -124,7 +124,9 @@ class ReloadIT {
                 .containsOnly(sent.get());
         assertThat(node.api().number("SELECT count(*) FROM messages WHERE topic = 'flow'"))
                 .isEqualTo(sent.get());
-        assertThat(reload(integration("first", "flow", "flow", "")).body()).contains("409", "write again what third");
+        reload(PLAIN).orFail();
+        reload(integration("fourth", "flow", "flow", "")).orFail();
+        assertThat(reload(integration("third", "flow", "flow", "")).body()).contains("409", "write again what fourth");
     }
 
     /** Each integration is a name and its topics. */
@@ -171,6 +173,38 @@ class ReloadIT {
         assertThat(database.rows("SELECT count(*), count(DISTINCT n) FROM shared")
                         .get(0))
                 .containsOnly(sent.get());
+    }
+
+    /** Each start finds a backlog, and a database that is down. */
+    @Test
+    void aRestartStrandsNoMessageOfOneThatIsRenamedSplitMergedOrNarrowed() {
+        try (MillraceProcess own = MillraceProcess.create()
+                .config(sharing("restarted", "before: l, r"))
+                .start()) {
+            int sent = 0;
+            for (List<String> next : List.of(
+                    List.of("after: l, r"),
+                    List.of("left: l", "right: r"),
+                    List.of("both: l, r"),
+                    List.of("both: l"))) {
+                network.refuse();
+                Publishing.publish(own, "l", "" + ++sent);
+                Publishing.publish(own, "r", "" + ++sent);
+                own.kill();
+                own.config(sharing("restarted", next.toArray(String[]::new))).start();
+                Publishing.publish(own, "l", "" + ++sent);
+                network.admit();
+
+                int expected = sent;
+                own.process()
+                        .awaitUntil("the rows", () -> database.number("SELECT count(*) FROM restarted") >= expected);
+                next.forEach(each -> new IntegrationApi(own, each.split(":", 2)[0]).awaitCaughtUp());
+                assertThat(database.rows("SELECT count(*), count(DISTINCT n) FROM restarted")
+                                .get(0))
+                        .containsOnly((long) sent);
+            }
+            assertThat(own.api().get("/api/integrations/before").status()).isEqualTo(404);
+        }
     }
 
     @Test

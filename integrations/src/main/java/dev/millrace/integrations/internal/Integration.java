@@ -113,13 +113,22 @@ public final class Integration<P extends IntegrationPlan> {
         return events;
     }
 
-    public synchronized void start() {
+    public void start() {
+        startHeldBackAt(Long.MAX_VALUE);
+    }
+
+    /** It reads no entry at or past that offset of the log, until its {@link #feed} is let go or it is edited. */
+    public synchronized void startHeldBackAt(long offset) {
         if (run == null) {
             listening.restart();
         }
         IntegrationRun next = plan.isEnabled() ? newRun(plan) : null;
         run = next;
         if (next != null) {
+            EntryFeed feed = next.feed();
+            if (feed != null) {
+                feed.holdBackAt(offset);
+            }
             next.start(this::save);
         }
     }
@@ -147,6 +156,7 @@ public final class Integration<P extends IntegrationPlan> {
                     node.store().apply(commands);
                     saved = kept;
                     plan = edited;
+                    events.renameTo(edited.name());
                     events.add("updated", "updated");
                 } finally {
                     start();

@@ -26,7 +26,7 @@ public final class IntegrationEvents {
 
     private final IntegrationStore store;
     private final String id;
-    private final String name;
+    private volatile String name;
     private final boolean builtIn;
     private final InstantSource clock;
     private Instant quietUntil = Instant.MIN;
@@ -37,6 +37,10 @@ public final class IntegrationEvents {
         this.name = plan.name();
         this.builtIn = plan.isBuiltIn();
         this.clock = node.clock();
+    }
+
+    void renameTo(String now) {
+        name = now;
     }
 
     void add(PipelineEvent event) {

@@ -82,7 +82,7 @@ public final class IntegrationTables implements IntegrationStore {
                     INSERT INTO integrations (id, name, home, settings, position, processed, errors, filtered)
                     VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
                     ON CONFLICT (id) DO UPDATE
-                    SET home = ?3, settings = ?4, position = ?5, processed = ?6, errors = ?7, filtered = ?8,
+                    SET name = ?2, home = ?3, settings = ?4, position = ?5, processed = ?6, errors = ?7, filtered = ?8,
                         edits = edits + (settings <> ?4)""",
                     id,
                     define.name(),

@@ -22,8 +22,7 @@ import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
-import java.util.LinkedHashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -35,7 +34,7 @@ import java.util.UUID;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
-import java.util.function.Function;
+import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -47,15 +46,26 @@ public final class Integrations implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Integrations.class);
     private static final int MAX_INTEGRATIONS = 1000;
     private static final Duration SAVE_INTERVAL = Duration.ofSeconds(1);
+    private static final Duration HANDOVER_INTERVAL = Duration.ofMillis(200);
     private static final Duration CATCH_UP_LIMIT = Duration.ofSeconds(15);
 
     private static final String REMOVAL_NOTICE = "it is no longer in the settings file, so it is disabled";
+    private static final String POSTPONEMENT_NOTICE =
+            "it keeps its former settings until it has written the messages that"
+                    + " waited for it at the start. Later messages wait in the log for the new settings. To go on without the"
+                    + " earlier ones, reload once with its former settings and enabled: false, and then delete it";
 
     private final IntegrationTables store;
     private final IntegrationContext context;
     private final Planner planner;
     private final NavigableMap<String, Integration<PlannedDefinition>> byName = new ConcurrentSkipListMap<>();
     private final Periodic saving;
+    private final Set<String> told = new HashSet<>();
+    private @Nullable Postponed postponed;
+    private @Nullable Periodic completing;
+
+    /** Settings that the node started with, and the offset at which the rest of them is to take effect. */
+    private record Postponed(List<Definition> declared, long offset) {}
 
     /** Brings the stored integrations in line with those that the file and Millrace itself declare. */
     public Integrations(
@@ -65,6 +75,8 @@ public final class Integrations implements AutoCloseable {
                 log, store, PipelineThread::start, clock, ListeningTime::steadyMillis, UUID::randomUUID);
         this.planner = planner;
         store.apply(load(declared));
+        Reconciliation rest = reconcile(declared);
+        postponed = rest.changes().isEmpty() ? null : new Postponed(declared, log.end());
         saving = new Periodic(
                 "store the integrations' positions",
                 SAVE_INTERVAL,
@@ -73,33 +85,44 @@ public final class Integrations implements AutoCloseable {
 
     private List<IntegrationCommand> load(List<Definition> declared) {
         List<IntegrationCommand> commands = new ArrayList<>();
-        Map<String, Definition> unseen = new LinkedHashMap<>();
-        declared.forEach(definition -> unseen.put(definition.name(), definition));
-        for (IntegrationTables.Stored stored : store.all()) {
-            Definition was = definitionOf(stored);
-            Definition now = Objects.requireNonNullElseGet(unseen.remove(was.name()), () -> undeclared(was));
+        List<IntegrationTables.Stored> all = store.all();
+        Reconciliation first = Reconciliation.of(
+                        all.stream().map(Integrations::definitionOf).toList(), declared)
+                .withoutHandovers();
+        for (int i = 0; i < all.size(); i++) {
+            IntegrationTables.Stored stored = all.get(i);
+            Redeclaration change = first.all().get(i);
+            Definition was = change.was();
+            Definition now = change.now();
             Integration<PlannedDefinition> integration =
                     Integration.reopen(stored.id(), plan(was), stored.progress(), plan(now), context, commands);
             byName.put(now.name(), integration);
-            if (now.home() == Home.REMOVED_FROM_FILE && was.home() == Home.FILE) {
+            if (change.isRemoval()) {
                 commands.add(integration.events().announce("notice", REMOVAL_NOTICE, null));
             } else if (now.home() != was.home()
                     || !now.settings()
                             .toJsonWithoutSecrets()
                             .equals(was.settings().toJsonWithoutSecrets())) {
-                commands.add(integration.events().announce("updated", "updated from the settings", null));
+                String what = now.name().equals(was.name()) ? "updated from the settings" : change.describe();
+                commands.add(integration.events().announce("updated", what, null));
             }
         }
-        unseen.values().stream()
-                .filter(Integrations::needsAPlace)
+        first.additions()
                 .forEach(definition ->
                         byName.put(definition.name(), Integration.create(plan(definition), context, commands)));
         return commands;
     }
 
-    /** History that was never on has no place in the log to keep. */
-    private static boolean needsAPlace(Definition definition) {
-        return definition.isEnabled() || definition.home() != Home.BUILT_IN;
+    private Reconciliation reconcile(List<Definition> declared) {
+        return Reconciliation.of(
+                byName.values().stream()
+                        .map(integration -> integration.plan().definition())
+                        .toList(),
+                declared);
+    }
+
+    private Handover handover(List<Definition> declared, LongSupplier offset) {
+        return new Handover(reconcile(declared), this::get, context.log(), offset);
     }
 
     /**
@@ -110,47 +133,80 @@ public final class Integrations implements AutoCloseable {
      * @return what befell each
      */
     public synchronized Map<String, String> redeclare(List<Definition> declared, Runnable accepted) {
-        Map<String, String> outcome = new TreeMap<>();
-        List<Redeclaration> changes = changes(declared);
-        List<Definition> additions = additions(declared);
-        try (Handover handover = new Handover(changes, additions, context.log())) {
+        Postponed earlier = postponed;
+        try (Handover handover = handover(declared, context.log()::end)) {
             awaitWhile(handover::isWorthWaitingFor);
             handover.requireSafe();
             accepted.run();
-            for (Definition definition : additions) {
-                add(definition, handover.startOf(definition));
-                outcome.put(definition.name(), "added");
+            postponed = null;
+            return complete(handover);
+        } finally {
+            if (earlier != null && postponed != null) {
+                // Those that were held back may have gone past the offset meanwhile.
+                postponed = new Postponed(
+                        earlier.declared(),
+                        handover(earlier.declared(), context.log()::end).offset());
+            } else if (earlier != null) {
+                byName.values().stream()
+                        .map(Integration::feed)
+                        .filter(Objects::nonNull)
+                        .forEach(feed -> feed.holdBackAt(Long.MAX_VALUE));
             }
-            for (Redeclaration change : changes) {
-                change.integration().edit(plan(change.now()));
-                if (change.isRemoval()) {
-                    change.integration().events().add("notice", REMOVAL_NOTICE);
-                }
-                outcome.put(change.now().name(), change.describe());
+        }
+    }
+
+    private Map<String, String> complete(Handover handover) {
+        Map<String, String> outcome = new TreeMap<>();
+        for (Definition definition : handover.plan().additions()) {
+            add(definition, handover.startOf(definition));
+            outcome.put(definition.name(), "added");
+        }
+        for (Redeclaration change : handover.plan().changes()) {
+            Integration<PlannedDefinition> integration = get(change.was().name());
+            integration.edit(plan(change.now()));
+            byName.put(change.now().name(), integration);
+            if (change.isRemoval()) {
+                integration.events().add("notice", REMOVAL_NOTICE);
+            } else if (!change.now().name().equals(change.was().name())) {
+                byName.remove(change.was().name());
+                integration.events().add("updated", change.describe());
             }
+            outcome.put(change.now().name(), change.describe());
         }
         outcome.keySet().removeIf(name -> get(name).plan().isBuiltIn());
         return outcome;
     }
 
-    /** Those that give topics up come last, since a message at QoS 0 is logged only while some integration wants it. */
-    private List<Redeclaration> changes(List<Definition> declared) {
-        Map<String, Definition> named =
-                declared.stream().collect(Collectors.toMap(Definition::name, Function.identity()));
-        return byName.values().stream()
-                .map(integration -> {
-                    Definition was = integration.plan().definition();
-                    return new Redeclaration(integration, was, named.getOrDefault(was.name(), undeclared(was)));
-                })
-                .filter(Redeclaration::isChange)
-                .sorted(Comparator.comparing(Redeclaration::isRemoval).thenComparing(Redeclaration::mayNarrow))
-                .toList();
-    }
-
-    private List<Definition> additions(List<Definition> declared) {
-        return declared.stream()
-                .filter(definition -> !byName.containsKey(definition.name()) && needsAPlace(definition))
-                .toList();
+    /** A start cannot be refused as a reload is, so it makes the same change as soon as that is safe. */
+    private synchronized void completePostponed() {
+        Postponed waiting = postponed;
+        if (completing == null) {
+            return;
+        }
+        if (waiting == null) {
+            completing.close();
+            return;
+        }
+        Handover handover = handover(waiting.declared(), waiting::offset);
+        try {
+            handover.requirePossible();
+        } catch (ConflictException refused) {
+            postponed = null;
+            handover.close();
+            for (Redeclaration change : handover.plan().changes()) {
+                get(change.was().name()).events().add("notice", String.valueOf(refused.getMessage()));
+            }
+            return;
+        }
+        Optional<String> awaited = handover.awaited();
+        if (awaited.isEmpty()) {
+            try (handover) {
+                complete(handover);
+                postponed = null;
+            }
+        } else if (!get(awaited.get()).isRunning() && told.add(awaited.get())) {
+            get(awaited.get()).events().add("notice", POSTPONEMENT_NOTICE);
+        }
     }
 
     /** Those that were made through the API. */
@@ -173,13 +229,19 @@ public final class Integrations implements AutoCloseable {
         return new PlannedDefinition(definition, planner);
     }
 
-    private static Definition undeclared(Definition stored) {
-        return stored.home() == Home.FILE ? new Definition(stored.settings(), Home.REMOVED_FROM_FILE, null) : stored;
-    }
-
     /** Returns once each one holds its place in the log. */
-    public void start() {
-        byName.values().forEach(Integration::start);
+    public synchronized void start() {
+        Postponed waiting = postponed;
+        if (waiting == null) {
+            byName.values().forEach(Integration::start);
+            return;
+        }
+        Set<String> held = reconcile(waiting.declared()).changes().stream()
+                .map(change -> change.was().name())
+                .collect(Collectors.toSet());
+        byName.forEach((name, integration) ->
+                integration.startHeldBackAt(held.contains(name) ? waiting.offset() : Long.MAX_VALUE));
+        completing = new Periodic("apply the integrations' new settings", HANDOVER_INTERVAL, this::completePostponed);
     }
 
     Planner planner() {
@@ -303,7 +365,11 @@ public final class Integrations implements AutoCloseable {
     /** Lets healthy integrations catch up with the log for a while. What is left waits there for the next start. */
     @Override
     public synchronized void close() {
-        awaitWhile(() -> byName.values().stream().anyMatch(Integration::isCatchingUp));
+        awaitWhile(() -> {
+            completePostponed();
+            return byName.values().stream().anyMatch(Integration::isCatchingUp);
+        });
+        postponed = null;
         saving.close();
         byName.values().forEach(Integration::stop);
         byName.values().forEach(Integration::close);

@@ -1,11 +1,11 @@
 package dev.millrace.server.internal.integrations;
 
-import dev.millrace.integrations.internal.Integration;
 import dev.millrace.server.internal.integrations.Definition.Home;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
-/** An integration of a running node, with what it was and what the reloaded settings make of it. */
-record Redeclaration(Integration<PlannedDefinition> integration, Definition was, Definition now) {
+/** What an integration was, and what the settings now make of it. */
+record Redeclaration(Definition was, Definition now) {
     boolean isChange() {
         return was.home() != now.home()
                 || was.isEnabled() != now.isEnabled()
@@ -46,9 +46,23 @@ record Redeclaration(Integration<PlannedDefinition> integration, Definition was,
         return !after.isString() || after.equals(before);
     }
 
-    /** Whether a new integration takes its place, as after a change of name, and so must begin where this one ends. */
+    /** Whether a new integration takes its place, as after a split, and so must begin where this one ends. */
     boolean isSucceededBy(Definition added) {
         return isRemoval() && sharesATableWith(added);
+    }
+
+    /** Whether a new one may be this one under another name: it has the same two ends, or else the same messages. */
+    boolean resembles(Definition added) {
+        IntegrationSettings after = added.settings();
+        JsonNode before = was.settings().toJsonWithoutSecrets();
+        JsonNode json = after.toJsonWithoutSecrets();
+        boolean sameMessages = after.start() == IntegrationSettings.Start.NOW
+                && Stream.of("to", "topics", "events")
+                        .allMatch(field -> json.path(field).equals(before.path(field)));
+        return isRemoval()
+                && added.home() == Home.FILE
+                && json.path("from").equals(before.path("from"))
+                && (sameMessages || placeOf(added).equals(placeOf(was)));
     }
 
     private boolean sharesATableWith(Definition other) {
@@ -65,6 +79,9 @@ record Redeclaration(Integration<PlannedDefinition> integration, Definition was,
 
     /** As a reload reports it. */
     String describe() {
+        if (!was.name().equals(now.name())) {
+            return "renamed from " + was.name();
+        }
         return isRemoval() ? "removed" : isReturn() ? "added" : "changed";
     }
 }
