@@ -9,6 +9,7 @@ import dev.millrace.core.internal.destination.Destinations;
 import dev.millrace.server.internal.Version;
 import dev.millrace.server.internal.backup.BackupCommand;
 import dev.millrace.server.internal.backup.RestoreCommand;
+import dev.millrace.server.internal.cluster.ClusterCommand;
 import dev.millrace.server.internal.ingest.IngestCommand;
 import dev.millrace.server.internal.logging.LineLogging;
 import dev.millrace.server.internal.logins.LoginCommand;
@@ -44,6 +45,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             CheckCommand.class,
             LoginCommand.class,
             TokenCommand.class,
+            ClusterCommand.class,
             ImportMosquittoCommand.class,
             BackupCommand.class,
             RestoreCommand.class,

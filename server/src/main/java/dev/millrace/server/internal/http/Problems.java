@@ -20,9 +20,9 @@ import org.slf4j.LoggerFactory;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Turns every failure into an RFC 9457 problem. */
-final class Problems {
+public final class Problems {
     private static final Logger LOG = LoggerFactory.getLogger(Problems.class);
-    private static final String CONTENT_TYPE = "application/problem+json";
+    public static final String CONTENT_TYPE = "application/problem+json";
 
     private Problems() {}
 
@@ -53,7 +53,7 @@ final class Problems {
         return true;
     }
 
-    private static ObjectNode problem(int status, @Nullable String detail) {
+    public static ObjectNode problem(int status, @Nullable String detail) {
         return Json.MAPPER
                 .createObjectNode()
                 .put("type", "about:blank")

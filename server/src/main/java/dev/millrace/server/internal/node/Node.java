@@ -7,6 +7,7 @@ import dev.millrace.core.internal.query.SpoolSpace;
 import dev.millrace.core.internal.settings.Units;
 import dev.millrace.log.internal.FileDisk;
 import dev.millrace.log.internal.Log;
+import dev.millrace.server.internal.cluster.ClusterRoutes;
 import dev.millrace.server.internal.http.DeclaredRoute;
 import dev.millrace.server.internal.http.HealthRoutes;
 import dev.millrace.server.internal.http.HttpPort;
@@ -113,6 +114,7 @@ public final class Node implements AutoCloseable {
         started = leader.start(source, tokens, sessions, listeners);
         List<Routes> routes = new ArrayList<>();
         routes.add(new HealthRoutes(this::requireReady, leader.metrics()));
+        routes.add(new ClusterRoutes(null));
         routes.addAll(started.routes());
         http = parts.add(new HttpServer(httpPort, sessions::callerOf, routes));
 
