@@ -1,5 +1,6 @@
 package dev.millrace.core.internal.destination;
 
+import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.connector.Uris;
 import java.util.ServiceLoader;
 
@@ -20,6 +21,15 @@ public interface Destination {
      *     InvalidSettingException}
      */
     Target target(TargetRequest request);
+
+    /** Throws as {@link #target} does, if settings that suit a single node would go wrong when another member takes over. */
+    default void requireFitForCluster(DestinationSettings settings) {}
+
+    /** The refusal of a destination that is on the node's own disk. */
+    static InvalidInputException localFiles(String instead) {
+        return new InvalidInputException("is on one machine's disk, so in a cluster each leader would leave a part of the"
+                + " rows in files of its own; use " + instead);
+    }
 
     /** The text, which need not be valid, with {@link Uris#HIDDEN} in place of each secret. The scheme stays. */
     default String redact(String uri) {

@@ -54,7 +54,7 @@ final class Probes {
     /** Throws if an integration in the file is invalid. */
     Probes(Settings settings) {
         this.settings = settings;
-        declared.addAll(Planner.fromFile(settings.node(), settings.integrations()));
+        declared.addAll(Planner.fromFile(settings));
         // In the embedded database, the node makes these tables itself.
         if (!settings.history().isEmbedded()) {
             List<BuiltIn> others = settings.broker().discovery() ? List.of(Devices.readingsToProbe()) : List.of();

@@ -59,6 +59,11 @@ public final class Devices implements AutoCloseable {
         thread = DiscoveryThread.start(discovery, () -> feed.openCuttingPayloadsAt(Incoming.MAX_PAYLOAD_BYTES + 1));
     }
 
+    /** Lets a store take the commands of a discovery that runs elsewhere. */
+    public static void defineTables(ControlStore store) {
+        var unused = new StoredJournal(store);
+    }
+
     /** A config can name any topic, and its data can follow it before discovery has read it. */
     private static boolean mayBeRead(String topic) {
         return !topic.startsWith("$");

@@ -31,6 +31,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The integrations' part of the control store. */
 public final class IntegrationTables implements IntegrationStore {
+    public static final String FEATURE = "integrations";
+
     private final ControlStore store;
     private final ControlStore.Commands<IntegrationCommand> commands;
     private final Map<String, LetterTables> letters = new ConcurrentHashMap<>();
@@ -49,7 +51,7 @@ public final class IntegrationTables implements IntegrationStore {
     public IntegrationTables(ControlStore store) {
         this.store = store;
         this.commands =
-                store.define("integrations", IntegrationCommand.class, new TableApplier(), IntegrationSchema.steps());
+                store.define(FEATURE, IntegrationCommand.class, new TableApplier(), IntegrationSchema.steps());
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.millrace.server.internal.integrations;
 
 import static dev.millrace.core.internal.Printable.quote;
 
+import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.pipeline.PipelineThread;
 import dev.millrace.core.internal.settings.Fields;
@@ -365,13 +366,27 @@ public final class Integrations implements AutoCloseable {
     /** Lets healthy integrations catch up with the log for a while. What is left waits there for the next start. */
     @Override
     public synchronized void close() {
-        awaitWhile(() -> {
-            completePostponed();
-            return byName.values().stream().anyMatch(Integration::isCatchingUp);
-        });
+        // In a cluster, devices would wait meanwhile, and the next leader goes on at once.
+        if (!planner.isInCluster()) {
+            awaitWhile(() -> {
+                completePostponed();
+                return byName.values().stream().anyMatch(Integration::isCatchingUp);
+            });
+        }
         postponed = null;
         saving.close();
         byName.values().forEach(Integration::stop);
-        byName.values().forEach(Integration::close);
+        MillraceException unsaved = null;
+        for (Integration<PlannedDefinition> integration : byName.values()) {
+            try {
+                integration.close();
+            } catch (MillraceException e) {
+                unsaved = e;
+            }
+        }
+        // A deposed leader can store nothing, and the next one goes by the cursors, as after a kill.
+        if (unsaved != null && !planner.isInCluster()) {
+            throw unsaved;
+        }
     }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.server.internal.integrations;
 
+import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.server.internal.settings.Settings;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.Once;
 import dev.millrace.core.internal.connector.Connectors;
@@ -35,18 +37,33 @@ public final class Planner {
     public static final String TRIAL = "trial";
 
     private final HostNode node;
+    private final boolean inCluster;
     private final Supplier<Connectors> connectors = new Once<>(Connectors::load);
 
+    /** For a single node. */
     public Planner(HostNode node) {
+        this(node, false);
+    }
+
+    public Planner(HostNode node, boolean inCluster) {
         this.node = node;
+        this.inCluster = inCluster;
+    }
+
+    boolean isInCluster() {
+        return inCluster;
     }
 
     /** The integrations in a node's settings file, all checked. */
-    public static List<Definition> fromFile(String node, List<Fields> integrations) {
-        Planner planner = new Planner(new HostNode(node, TRIAL));
+    public static List<Definition> fromFile(Settings settings) {
+        return new Planner(new HostNode(settings.node(), TRIAL), settings.cluster() != null).readAll(settings.integrations());
+    }
+
+    /** Likewise for integrations that are on their way into a file. */
+    public List<Definition> readAll(List<Fields> integrations) {
         Map<String, Definition> byName = new LinkedHashMap<>();
         for (Fields fields : integrations) {
-            IntegrationSettings read = planner.read(fields);
+            IntegrationSettings read = read(fields);
             if (byName.put(read.name(), new Definition(read, Home.FILE, null)) != null) {
                 throw fields.invalid("name", "repeats " + read.name() + ", the name of an earlier integration");
             }
@@ -58,6 +75,9 @@ public final class Planner {
     IntegrationSettings read(Fields fields) {
         IntegrationSettings settings = IntegrationSettings.read(fields);
         new IntegrationRules(this).check(settings, fields);
+        if (inCluster) {
+            ClusterRules.check(settings, fields);
+        }
         return settings;
     }
 
@@ -144,7 +164,14 @@ public final class Planner {
                 .map(found -> found.spec().guarantee())
                 .filter(Delivery.AT_LEAST_ONCE::equals)
                 .orElse(Delivery.AUTO);
-        return new DeferredTarget(() -> maker.apply(request(settings)), known);
+        return new DeferredTarget(() -> {
+            if (inCluster) {
+                ClusterRules.problemOf(settings).ifPresent(problem -> {
+                    throw new InvalidInputException(problem);
+                });
+            }
+            return maker.apply(request(settings));
+        }, known);
     }
 
     TargetRequest request(IntegrationSettings settings) {

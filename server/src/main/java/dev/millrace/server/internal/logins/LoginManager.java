@@ -44,6 +44,11 @@ public final class LoginManager implements LoginAdministration, AutoCloseable {
         store.after("", MAX_LOGINS).forEach(this::admit);
     }
 
+    /** Lets a store that has no manager take the commands of one. */
+    public static void defineTables(ControlStore controlStore) {
+        var unused = new LoginStore(controlStore);
+    }
+
     public Logins access() {
         return logins;
     }

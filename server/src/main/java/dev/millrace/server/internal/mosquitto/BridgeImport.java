@@ -3,6 +3,7 @@ package dev.millrace.server.internal.mosquitto;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import dev.millrace.core.internal.destination.HostNode;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.core.internal.settings.Fields;
@@ -56,7 +57,7 @@ final class BridgeImport {
         for (Flow flow : flows) {
             ObjectNode integration = integration(flow, remote, freeName(flow, names));
             try {
-                Planner.fromFile("node", List.of(Fields.of(integration)));
+                new Planner(new HostNode("node", Planner.TRIAL)).readAll(List.of(Fields.of(integration)));
                 integrations.add(integration);
             } catch (InvalidInputException e) {
                 String problem = String.valueOf(e.getMessage()).replaceFirst("\\.$", "");

@@ -98,7 +98,7 @@ final class LeaderParts {
         builtIns = devices == null ? List.of() : List.of(devices.readings());
         List<Definition> declared = new ArrayList<>(fromFile);
         declared.addAll(History.definitions(settings.history(), builtIns));
-        Planner planner = new Planner(host);
+        Planner planner = new Planner(host, settings.cluster() != null);
         integrations = parts.add(new Integrations(declared, store, new BrokerLog(log, broker.feeds()), planner, clock));
 
         metrics.add(samples -> BrokerMetrics.sample(broker.stats(), samples));

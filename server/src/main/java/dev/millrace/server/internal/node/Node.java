@@ -1,5 +1,6 @@
 package dev.millrace.server.internal.node;
 
+import dev.millrace.server.internal.member.DirectoryConversion;
 import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.broker.internal.listener.ServerTlsFiles;
 import dev.millrace.core.internal.MillraceException;
@@ -75,7 +76,7 @@ public final class Node implements AutoCloseable {
         this.parts = parts;
         InstantSource clock = InstantSource.system();
         // First, so that a mistake in the file leaves nothing behind.
-        List<Definition> declared = Planner.fromFile(settings.node(), settings.integrations());
+        List<Definition> declared = Planner.fromFile(settings);
 
         HeldDirectory directory =
                 parts.add(new DataDirectory(settings.dataDirectory()).create().hold());
@@ -85,6 +86,9 @@ public final class Node implements AutoCloseable {
         new SpareRoom(directory.path()).keepFor(log);
         log.startWriter();
         Embedded embedded = parts.add(new Embedded(directory.path(), settings.embedded()));
+        if (store.isMembers()) {
+            DirectoryConversion.leave(store, embedded);
+        }
         leader = new LeaderParts(
                 parts,
                 settings,

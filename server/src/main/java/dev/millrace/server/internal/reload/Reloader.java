@@ -1,6 +1,6 @@
 package dev.millrace.server.internal.reload;
 
-import dev.millrace.core.internal.InvalidInputException;
+import java.util.function.Consumer;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.server.internal.integrations.BuiltIn;
 import dev.millrace.server.internal.integrations.Definition;
@@ -34,6 +34,7 @@ public final class Reloader implements AutoCloseable {
     private final Integrations integrations;
     private final List<BuiltIn> builtIns;
     private SettingValues applied;
+    private Consumer<Settings> listener = now -> {};
     private boolean closed;
 
     public Reloader(
@@ -51,6 +52,11 @@ public final class Reloader implements AutoCloseable {
         this.integrations = integrations;
         this.builtIns = builtIns;
         this.applied = started.values();
+    }
+
+    /** Tells of the settings whenever they have been applied. */
+    public synchronized void onReload(Consumer<Settings> reloaded) {
+        listener = reloaded;
     }
 
     /** Logs what came of it. Whatever can refuse the settings does so before anything has changed. */
@@ -76,11 +82,8 @@ public final class Reloader implements AutoCloseable {
         }
         Settings now = source.get();
         SettingValues values = now.values();
-        // So it is for a moment while an editor saves it, and it would turn out every user.
-        if (values.fileIsEmpty() && !applied.fileIsEmpty()) {
-            throw new InvalidInputException("The settings file is empty. To do without any settings, restart.");
-        }
-        List<Definition> declared = new ArrayList<>(Planner.fromFile(started.node(), now.integrations()));
+        values.requireContentAfter(applied);
+        List<Definition> declared = new ArrayList<>(Planner.fromFile(now));
         declared.addAll(History.definitions(now.history(), builtIns));
         Map<String, String> changes = integrations.redeclare(declared, () -> {
             logins.configure(now.broker());
@@ -96,6 +99,7 @@ public final class Reloader implements AutoCloseable {
                         .filter(RELOADABLE.asMatchPredicate().negate())
                         .toList());
         applied = values;
+        listener.accept(now);
         return outcome;
     }
 

@@ -44,6 +44,15 @@ public record MqttSettings(
         return settings;
     }
 
+    /** The same for a node of another name. */
+    public MqttSettings named(String node) {
+        BrokerSettings renamed = new BrokerSettings(
+                node, limits.version(), limits.maxPacketSize(), limits.maxKeepAlive(), limits.maxQueuedMessages(),
+                limits.maxInflight(), limits.maxConnections(), limits.maxSubscriptions(), limits.maxTopicLevels(),
+                limits.maxRetainedBytes(), limits.memory());
+        return new MqttSettings(listeners, renamed, access, discovery, discoveryPrefix, sparkplugRebirth);
+    }
+
     private static BrokerSettings limits(Fields fields, String node) {
         BrokerSettings defaults = BrokerSettings.DEFAULTS;
         return new BrokerSettings(

@@ -1,5 +1,6 @@
 package dev.millrace.server.internal.settings;
 
+import dev.millrace.core.internal.InvalidInputException;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -9,6 +10,13 @@ import java.util.stream.Stream;
  * another way, or that the environment overrides, is the same in both.
  */
 public record SettingValues(boolean fileIsEmpty, Map<String, Object> byKey) {
+    /** A file is empty for a moment while an editor saves it, and to take it would turn out every user. */
+    public void requireContentAfter(SettingValues before) {
+        if (fileIsEmpty && !before.fileIsEmpty) {
+            throw new InvalidInputException("The settings file is empty. To do without any settings, restart.");
+        }
+    }
+
     /** Sorted, and each as in {@code broker.users}. */
     public Stream<String> keysChangedSince(SettingValues before) {
         return Stream.concat(byKey.keySet().stream(), before.byKey.keySet().stream())

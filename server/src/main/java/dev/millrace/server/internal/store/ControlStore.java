@@ -1,5 +1,6 @@
 package dev.millrace.server.internal.store;
 
+import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.databases.sqlite.internal.SqliteFiles;
 import dev.millrace.server.internal.Failures;
@@ -45,6 +46,7 @@ public final class ControlStore implements AutoCloseable {
     private final Connection connection;
     private final Map<String, Feature<?>> features = new ConcurrentHashMap<>();
     private volatile @Nullable Route route;
+    private volatile boolean members;
 
     /** Makes a value of the current row. */
     public interface RowReader<T> {
@@ -105,7 +107,10 @@ public final class ControlStore implements AutoCloseable {
         @Override
         public void apply(List<? extends C> commands) {
             Route elsewhere = way;
-            if (elsewhere == null) {
+            if (elsewhere == null && members) {
+                throw new ConflictException("This is the data directory of a cluster's member, and changes only through"
+                        + " the cluster. Start Millrace here first, or run the command on a member that runs.");
+            } else if (elsewhere == null) {
                 carryOut(commands, writer -> {});
                 announce(commands);
             } else {
@@ -181,6 +186,7 @@ public final class ControlStore implements AutoCloseable {
                 PRAGMA secure_delete = ON;
                 CREATE TABLE IF NOT EXISTS schemas (name TEXT PRIMARY KEY, version INTEGER NOT NULL);
                 PRAGMA user_version =\s""" + VERSION);
+        members = first("SELECT 1 FROM sqlite_schema WHERE name = 'cluster_progress'", row -> true).isPresent();
     }
 
     /**
@@ -207,6 +213,16 @@ public final class ControlStore implements AutoCloseable {
     /** Whether a feature of this name has ever been defined in the file. */
     public boolean has(String name) {
         return first("SELECT 1 FROM schemas WHERE name = ?", row -> true, name).isPresent();
+    }
+
+    /** Whether it was opened as the store of a cluster's member, which takes no command but its cluster's. */
+    public boolean isMembers() {
+        return members;
+    }
+
+    public void leaveCluster() {
+        changeLocally(writer -> writer.update("DROP TABLE IF EXISTS cluster_progress"));
+        members = false;
     }
 
     Set<String> featureNames() {

@@ -5,6 +5,7 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardOpenOption.SYNC;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import java.util.Optional;
 import dev.millrace.core.internal.FileTrees;
 import dev.millrace.server.internal.Json;
 import java.io.IOException;
@@ -45,16 +46,30 @@ public final class HeldDirectory implements AutoCloseable {
 
     /** The HTTP token, which is made the first time that it is needed. */
     public String generatedToken() {
+        return storedToken().orElseGet(() -> {
+            byte[] random = new byte[24];
+            new SecureRandom().nextBytes(random);
+            String token = HexFormat.of().formatHex(random);
+            storeToken(token);
+            return token;
+        });
+    }
+
+    public Optional<String> storedToken() {
         try {
             Path file = resolve(TOKEN_FILE);
-            String token = Files.exists(file) ? Files.readString(file).strip() : "";
-            if (token.isEmpty()) {
-                byte[] random = new byte[24];
-                new SecureRandom().nextBytes(random);
-                token = HexFormat.of().formatHex(random);
-                writePrivately(file, (token + "\n").getBytes(UTF_8));
+            return Optional.of(Files.exists(file) ? Files.readString(file).strip() : "")
+                    .filter(token -> !token.isEmpty());
+        } catch (IOException e) {
+            throw directory.unusable(e);
+        }
+    }
+
+    public void storeToken(String token) {
+        try {
+            if (!storedToken().equals(Optional.of(token))) {
+                writePrivately(resolve(TOKEN_FILE), (token + "\n").getBytes(UTF_8));
             }
-            return token;
         } catch (IOException e) {
             throw directory.unusable(e);
         }

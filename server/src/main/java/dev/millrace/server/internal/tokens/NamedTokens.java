@@ -157,6 +157,15 @@ public final class NamedTokens implements TokenDirectory, TokenAdministration {
         return new IssuedToken(name, Units.show(chosen), Instant.ofEpochMilli(token.createdMillis()), secret);
     }
 
+    /** Lets a secret that was {@code admin}'s go on working under another name, until that is removed. */
+    public synchronized void keepAdmin(String name, String secret) {
+        if (withSecret(secret).isEmpty()) {
+            String verifier = TokenSecrets.verifierOf(secret).encoded();
+            store.apply(List.of(
+                    new RemoveToken(name), new AddToken(name, Role.ADMIN, Sha256.hex(secret), verifier, clock.millis())));
+        }
+    }
+
     @Override
     public synchronized void remove(String name) {
         if (!byName.containsKey(name)) {

@@ -67,7 +67,7 @@ class ManualTest {
             } else {
                 Path file = Files.writeString(directory.resolve("millrace.yaml"), yaml);
                 assertThatCode(() -> Planner.fromFile(
-                                "node", Settings.load(file, SECRETS).integrations()))
+                                Settings.load(file, SECRETS)))
                         .doesNotThrowAnyException();
             }
         });

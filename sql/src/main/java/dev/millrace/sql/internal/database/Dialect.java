@@ -29,6 +29,9 @@ public interface Dialect {
     /** Throws {@code InvalidInputException} if a template may not do this here. */
     default void checkTemplate(Statement statement) {}
 
+    /** Likewise, for a database of which each member of a cluster has a copy. */
+    default void checkTemplateInCluster(Statement statement) {}
+
     /** Any text as an identifier. */
     default String quote(String name) {
         return '"' + name.replace("\"", "\"\"") + '"';

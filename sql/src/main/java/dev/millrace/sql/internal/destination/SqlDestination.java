@@ -1,5 +1,7 @@
 package dev.millrace.sql.internal.destination;
 
+import dev.millrace.sql.internal.syntax.Statement;
+import dev.millrace.core.internal.destination.Destination;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.destination.Batching;
 import dev.millrace.core.internal.destination.DestinationSettings;
@@ -101,6 +103,23 @@ public abstract class SqlDestination implements Dialects.Provider {
                         identity(database) + ' ' + shown(name),
                         shown(Rejects.beside(name)),
                         rows::merged));
+    }
+
+    @Override
+    public final void requireFitForCluster(DestinationSettings settings) {
+        if (Dialects.address(SqlSettings.from(settings)).file() != null) {
+            throw Destination.localFiles("embedded, or a database server");
+        }
+        for (Setting<String> template : List.of(SQL, EVENTS_SQL)) {
+            String text = settings.text(template);
+            try {
+                if (text != null) {
+                    dialect.checkTemplateInCluster(Statement.scan(text, dialect.syntax()));
+                }
+            } catch (InvalidInputException e) {
+                throw new InvalidSettingException(template, "is wrong at " + e.getMessage());
+            }
+        }
     }
 
     /** The rows, with the tables that are derived from the same records. */

@@ -1,5 +1,6 @@
 package dev.millrace.connectors.parquet.internal;
 
+import dev.millrace.core.internal.destination.Destination;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.connector.ConnectorUri;
 import dev.millrace.core.internal.connector.Uris;
@@ -39,6 +40,11 @@ public final class DirectoryDestination extends ParquetDestination {
         } catch (InvalidPathException e) {
             throw new InvalidInputException("has a path that this system cannot have: " + e.getReason(), e);
         }
+    }
+
+    @Override
+    public void requireFitForCluster(DestinationSettings settings) {
+        throw Destination.localFiles("a bucket");
     }
 
     /** A path is no secret, though it may look like a login. */

@@ -1,5 +1,6 @@
 package dev.millrace.databases.duckdb.internal.embedded;
 
+import dev.millrace.databases.duckdb.internal.replica.Repeatability;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.query.QueryContext;
 import dev.millrace.core.internal.query.QueryEngine;
@@ -138,6 +139,7 @@ public final class EmbeddedDatabase implements NodeDatabase, QueryEngine, AutoCl
         try (Session session = database.file.session(WRITE_LIMIT)) {
             if (!readOnly) {
                 session.transaction(() -> createTables(session));
+                Replica.guard(database.file, session);
             }
             return database;
         } catch (SQLException e) {
@@ -215,6 +217,15 @@ public final class EmbeddedDatabase implements NodeDatabase, QueryEngine, AutoCl
     /** Makes it one member's copy of a cluster's database. Call it before anything writes. */
     public Replica replicate(ChangeJournal journal) {
         return new Replica(file, asDestination(WRITE_LIMIT), journal);
+    }
+
+    /** Each default, check or macro that would give the members of a cluster different rows. */
+    public List<String> unrepeatableDefinitions() {
+        try (Connection connection = connect()) {
+            return Repeatability.problemsOfCatalog(connection);
+        } catch (SQLException e) {
+            throw QueryFaults.of(e);
+        }
     }
 
     private static String bounded(String sql) {

@@ -1,5 +1,6 @@
 package dev.millrace.databases.duckdb.internal.embedded;
 
+import dev.millrace.databases.duckdb.internal.replica.Repeatability;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.Printable;
 import dev.millrace.databases.duckdb.internal.DuckDialect;
@@ -37,6 +38,11 @@ final class EmbeddedDialect extends DuckDialect {
     @Override
     public void checkTemplate(Statement statement) {
         WriteGuard.check(statement);
+    }
+
+    @Override
+    public void checkTemplateInCluster(Statement statement) {
+        Repeatability.require(statement);
     }
 
     @Override

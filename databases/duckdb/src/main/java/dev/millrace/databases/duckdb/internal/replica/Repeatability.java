@@ -45,7 +45,7 @@ public final class Repeatability {
             Pattern.compile("first|last|any_value|arbitrary|list|array_agg|string_agg|group_concat|listagg|mode");
 
     private static final Pattern ESTIMATES =
-            Pattern.compile("approx_quantile|approx_top_k|reservoir_quantile|json_group_(?:array|object)");
+            Pattern.compile("approx_quantile|approx_top_k|reservoir_quantile|json_group_(?:array|object|structure)");
 
     private static final Pattern NUMBERING = Pattern.compile("row_number|ntile|lag|lead|(?:first|last|nth)_value");
 
@@ -108,11 +108,11 @@ public final class Repeatability {
     }
 
     /** What was defined before the database belonged to a cluster. */
-    static List<String> problemsOfCatalog(Connection connection) throws SQLException {
+    public static List<String> problemsOfCatalog(Connection connection) throws SQLException {
         List<String> problems = new ArrayList<>();
         for (List<String> definition : pairs(connection, DEFINITIONS)) {
             find(scan(definition.get(1)))
-                    .ifPresent(found -> problems.add("in " + definition.get(0) + ", " + found.describe()));
+                    .ifPresent(found -> problems.add("In " + definition.get(0) + ", " + found.describe()));
         }
         return problems;
     }

@@ -1,5 +1,7 @@
 package dev.millrace.databases.duckdb.internal.replica;
 
+import dev.millrace.sql.internal.schema.TableName;
+import dev.millrace.sql.internal.database.Session;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.databases.duckdb.internal.DuckFaults;
 import dev.millrace.databases.duckdb.internal.DuckFile;
@@ -10,7 +12,6 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
@@ -21,7 +22,8 @@ import org.duckdb.DuckDBConnection;
  * member replays those that it lacks. The number of the last one commits with its rows, so each is made exactly once.
  */
 public final class Replica {
-    private static final String TABLE = "main.millrace_replayed";
+    private static final TableName NAME = TableName.of("millrace_replayed");
+    private static final String TABLE = "main." + NAME.name();
 
     private final DuckFile file;
     private final SqlDatabase destination;
@@ -44,6 +46,13 @@ public final class Replica {
             throw failed(e);
         }
         file.tapWith((connection, patience) -> new RecordingTap(this, connection, patience));
+    }
+
+    /** If the file is a member's, nothing commits in it until it is given its journal. */
+    public static void guard(DuckFile file, Session session) throws SQLException {
+        if (session.exists(NAME)) {
+            file.tapWith((connection, patience) -> new StoppedMemberTap());
+        }
     }
 
     private void load(Connection connection) throws SQLException {
@@ -175,15 +184,6 @@ public final class Replica {
             }
             reached(change);
             return true;
-        }
-    }
-
-    /** Of the tables, each default or check that would give each member another result. */
-    public List<String> unrepeatableDefinitions() {
-        try (Connection connection = file.connect()) {
-            return Repeatability.problemsOfCatalog(connection);
-        } catch (SQLException e) {
-            throw failed(e);
         }
     }
 

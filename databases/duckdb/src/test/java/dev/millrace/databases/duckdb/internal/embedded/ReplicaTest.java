@@ -1,0 +1,252 @@
+package dev.millrace.databases.duckdb.internal.embedded;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.pipeline.DeadLetter;
+import dev.millrace.databases.duckdb.internal.replica.ChangeJournal;
+import dev.millrace.databases.duckdb.internal.replica.Replica;
+import dev.millrace.sql.internal.Entries;
+import dev.millrace.sql.internal.Rows;
+import dev.millrace.sql.internal.SqlSettings;
+import dev.millrace.sql.internal.SqlWriter;
+import dev.millrace.sql.internal.TestDestination;
+import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.history.MessageRows;
+import dev.millrace.sql.internal.history.Retention;
+import dev.millrace.sql.internal.template.TemplateRows;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ReplicaTest {
+    private static final EmbeddedSettings SETTINGS = new EmbeddedSettings(256 << 20, 1, 0);
+    private static final SqlSettings EMBEDDED = SqlSettings.of("embedded");
+
+    private final MemoryJournal journal = new MemoryJournal();
+
+    @TempDir
+    Path leaderDirectory;
+
+    @TempDir
+    Path followerDirectory;
+
+    private EmbeddedDatabase leader;
+    private EmbeddedDatabase follower;
+    private Replica leading;
+    private Replica following;
+    private SqlWriter writer;
+
+    private enum Answer {
+        TAKEN,
+        REFUSED,
+        TAKEN_BUT_LOST
+    }
+
+    private static final class MemoryJournal implements ChangeJournal {
+        final Map<Long, List<byte[]>> parts = new HashMap<>();
+        Answer answer = Answer.TAKEN;
+        long head;
+
+        @Override
+        public long head() {
+            return head;
+        }
+
+        @Override
+        public void append(long change, String attempt, int part, byte[] bytes, boolean last) {
+            assertThat(change).isEqualTo(head + 1);
+            if (answer != Answer.REFUSED) {
+                if (part == 0) {
+                    parts.put(change, new ArrayList<>());
+                }
+                parts.get(change).add(bytes);
+                head = last ? change : head;
+            }
+            if (answer != Answer.TAKEN) {
+                throw new MillraceException("no longer the leader");
+            }
+        }
+
+        @Override
+        public Optional<byte[]> part(long change, int part) {
+            return parts.getOrDefault(change, List.of()).stream().skip(part).findFirst();
+        }
+    }
+
+    @BeforeEach
+    void open() {
+        leader = EmbeddedDatabase.open(leaderDirectory, SETTINGS);
+        follower = EmbeddedDatabase.open(followerDirectory, SETTINGS);
+        leading = leader.replicate(journal);
+        following = follower.replicate(journal);
+        writer = SqlWriter.open("test", EMBEDDED, () -> leader);
+    }
+
+    @AfterEach
+    void close() {
+        writer.close();
+        leader.close();
+        follower.close();
+    }
+
+    private static void catchUp(Replica replica) throws InterruptedException {
+        while (replica.replayNext(() -> false)) {
+            assertThat(replica.isLost()).isFalse();
+        }
+    }
+
+    private static List<String> rows(EmbeddedDatabase database, String sql) {
+        try (SqlWriter reader = SqlWriter.open("reader", EMBEDDED, () -> database)) {
+            return reader.transaction(session -> session.query(sql, row -> row.getString(1)));
+        }
+    }
+
+    private void assertAgree() throws InterruptedException {
+        catchUp(leading);
+        catchUp(following);
+        String tables = "SELECT table_name FROM duckdb_tables() WHERE NOT temporary ORDER BY 1";
+        assertThat(rows(follower, tables)).isEqualTo(rows(leader, tables));
+        for (String table : rows(leader, tables)) {
+            String content = "SELECT md5(t::VARCHAR) FROM " + table + " t ORDER BY 1";
+            assertThat(rows(follower, content)).as(table).isEqualTo(rows(leader, content));
+        }
+        assertThat(following.differs()).isFalse();
+    }
+
+    private List<DeadLetter> land(String template, List<Entry> entries) {
+        Rows rows = TemplateRows.parse(EMBEDDED, template, null, TestDestination.PLACEHOLDERS);
+        return TestDestination.commit(writer, rows, entries);
+    }
+
+    @Test
+    void historyTemplatesStatementsAndPruningLeaveTheSameRows() throws InterruptedException {
+        TestDestination.commit(writer, new MessageRows(), Entries.numbered(0, 300));
+        leader.write("CREATE TABLE exact (id TEXT, at_time TIMESTAMPTZ, v DECIMAL(20,6) CHECK (v <> 7.25), j JSON)");
+        List<Entry> objects = Entries.messages(
+                IntStream.range(0, 40).mapToObj(i -> "{\"v\": " + i + ".25, \"é\": \"😀\"}").toArray(String[]::new));
+        assertThat(land("INSERT INTO exact VALUES (${id}, ${time}, ${payload.v}, ${payload})", objects))
+                .hasSize(1);
+        leader.write("CREATE TABLE sums (k INTEGER PRIMARY KEY, n DOUBLE)");
+        land(
+                "INSERT INTO sums SELECT range, ${payload.v} + (SELECT count(*) FROM exact) FROM range(3)"
+                        + " ON CONFLICT (k) DO UPDATE SET n = n / 3 + excluded.n",
+                objects);
+        leader.write("ALTER TABLE exact ADD COLUMN extra INTEGER DEFAULT 4 + 1");
+        assertThat(leader.write("UPDATE exact SET extra = 9 WHERE v < 3")).isEqualTo(3);
+        assertThat(Retention.prune(writer, Instant.ofEpochSecond(100))).isEqualTo(100);
+
+        assertAgree();
+        assertThat(rows(follower, "SELECT count(*) FROM messages UNION ALL SELECT sum(extra) FROM exact"))
+                .containsExactly("200", "207");
+    }
+
+    @Test
+    void aLargeValueTravelsInParts() throws InterruptedException {
+        byte[] image = new byte[3 << 20];
+        new Random(1).nextBytes(image);
+        TestDestination.commit(writer, new MessageRows(), List.of(Entries.message(1, image)));
+
+        assertThat(journal.parts.get(journal.head)).hasSizeGreaterThan(8);
+        assertAgree();
+    }
+
+    @Test
+    void aDeposedLeaderKeepsAChangeExactlyIfTheClusterHasIt() throws InterruptedException {
+        leader.write("CREATE TABLE t (n INTEGER)");
+        for (Answer answer : List.of(Answer.REFUSED, Answer.TAKEN_BUT_LOST)) {
+            journal.answer = answer;
+            assertThatThrownBy(() -> leader.write("INSERT INTO t VALUES (" + answer.ordinal() + ")"))
+                    .hasMessageContaining("no longer the leader");
+            assertThat(rows(leader, "FROM t")).isEmpty();
+        }
+        journal.answer = Answer.TAKEN;
+
+        try (Session early = leader.asDestination(Duration.ofMillis(20)).session()) {
+            assertThatThrownBy(() -> early.transaction(() -> early.update("DELETE FROM t")))
+                    .hasMessageContaining("has yet to catch up");
+        } catch (SQLException e) {
+            throw new AssertionError(e);
+        }
+        assertAgree();
+        assertThat(rows(leader, "FROM t")).containsExactly("2");
+    }
+
+    @Test
+    void aWriterThatBeganEarlierMeetsWhatWasCommittedSince() throws Exception {
+        leader.write("CREATE TABLE t AS SELECT 1 AS n");
+        try (Session early = leader.asDestination(Duration.ofSeconds(30)).session()) {
+            early.transaction(() -> {
+                early.query("FROM t", row -> true);
+                leader.write("INSERT INTO t VALUES (10)");
+                early.update("INSERT INTO t SELECT sum(n) FROM t");
+            });
+        }
+        assertAgree();
+        assertThat(rows(follower, "SELECT max(n) FROM t")).containsExactly("11");
+    }
+
+    @Test
+    void eachChangeIsMadeOnceAcrossARestartAndNoneWhileStopped() throws InterruptedException {
+        leader.write("CREATE TABLE t AS SELECT 1 AS n");
+        leader.write("UPDATE t SET n = n + 1");
+        leader.write("UPDATE t SET n = n * 10");
+        assertThat(following.replayNext(() -> false)).isTrue();
+        assertThat(following.replayNext(() -> false)).isTrue();
+        follower.close();
+        follower = EmbeddedDatabase.open(followerDirectory, SETTINGS);
+        assertThatThrownBy(() -> follower.write("DELETE FROM t")).hasMessageContaining("only through the cluster");
+
+        following = follower.replicate(journal);
+        assertAgree();
+        assertThat(rows(follower, "FROM t")).containsExactly("20");
+    }
+
+    @Test
+    void aDatabaseThatHasPartedFromTheLeadersSaysSo() throws Exception {
+        leader.write("CREATE TABLE t AS SELECT 1 AS n");
+        catchUp(following);
+        try (java.sql.Connection bare = follower.connect();
+                java.sql.Statement statement = bare.createStatement()) {
+            statement.execute("INSERT INTO t VALUES (2)");
+        }
+        leader.write("DELETE FROM t");
+        catchUp(following);
+        assertThat(following.differs()).isTrue();
+        assertThat(follower.replicate(journal).differs()).isTrue();
+
+        leader.write("DROP TABLE t");
+        journal.parts.clear();
+        assertThat(following.isLost()).isTrue();
+        assertThat(leading.isLost()).isFalse();
+    }
+
+    @Test
+    void whatWouldDifferIsRefusedAlsoBehindViews() throws InterruptedException {
+        leader.write("CREATE TABLE t (at_time TIMESTAMPTZ)");
+        leader.write("CREATE VIEW clock AS SELECT now() AS at_time");
+        leader.write("CREATE VIEW \"Wall\" AS FROM clock");
+
+        assertThatThrownBy(() -> leader.write("INSERT INTO t FROM wall")).hasMessageContaining("in the view");
+        assertThatThrownBy(() -> land("INSERT INTO t VALUES (now())", Entries.numbered(0, 1)))
+                .hasMessageContaining("another result");
+        assertThatThrownBy(() -> leader.write("ALTER TABLE t ADD id UUID DEFAULT uuid()"))
+                .hasMessageContaining("another result");
+        assertAgree();
+        assertThat(rows(leader, "FROM t")).isEmpty();
+    }
+}
