@@ -27,8 +27,9 @@ public interface Destination {
 
     /** The refusal of a destination that is on the node's own disk. */
     static InvalidInputException localFiles(String instead) {
-        return new InvalidInputException("is on one machine's disk, so in a cluster each leader would leave a part of the"
-                + " rows in files of its own; use " + instead);
+        return new InvalidInputException(
+                "is on one machine's disk, so in a cluster each leader would leave a part of the"
+                        + " rows in files of its own; use " + instead);
     }
 
     /** The text, which need not be valid, with {@link Uris#HIDDEN} in place of each secret. The scheme stays. */

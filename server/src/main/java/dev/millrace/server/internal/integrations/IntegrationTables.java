@@ -50,8 +50,7 @@ public final class IntegrationTables implements IntegrationStore {
 
     public IntegrationTables(ControlStore store) {
         this.store = store;
-        this.commands =
-                store.define(FEATURE, IntegrationCommand.class, new TableApplier(), IntegrationSchema.steps());
+        this.commands = store.define(FEATURE, IntegrationCommand.class, new TableApplier(), IntegrationSchema.steps());
     }
 
     @Override

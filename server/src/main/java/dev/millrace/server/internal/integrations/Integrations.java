@@ -2,8 +2,8 @@ package dev.millrace.server.internal.integrations;
 
 import static dev.millrace.core.internal.Printable.quote;
 
-import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.ConflictException;
+import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.pipeline.PipelineThread;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.integrations.internal.EntryLog;

@@ -1,7 +1,6 @@
 package dev.millrace.server.internal.integrations;
 
 import dev.millrace.core.internal.InvalidInputException;
-import dev.millrace.server.internal.settings.Settings;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.Once;
 import dev.millrace.core.internal.connector.Connectors;
@@ -21,6 +20,7 @@ import dev.millrace.core.internal.record.ShapeSettings;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.template.TopicSelector;
 import dev.millrace.server.internal.integrations.Definition.Home;
+import dev.millrace.server.internal.settings.Settings;
 import dev.millrace.shape.internal.RecordDecoders;
 import dev.millrace.shape.internal.series.SeriesSteps;
 import java.util.LinkedHashMap;
@@ -56,7 +56,8 @@ public final class Planner {
 
     /** The integrations in a node's settings file, all checked. */
     public static List<Definition> fromFile(Settings settings) {
-        return new Planner(new HostNode(settings.node(), TRIAL), settings.cluster() != null).readAll(settings.integrations());
+        return new Planner(new HostNode(settings.node(), TRIAL), settings.cluster() != null)
+                .readAll(settings.integrations());
     }
 
     /** Likewise for integrations that are on their way into a file. */
@@ -164,14 +165,16 @@ public final class Planner {
                 .map(found -> found.spec().guarantee())
                 .filter(Delivery.AT_LEAST_ONCE::equals)
                 .orElse(Delivery.AUTO);
-        return new DeferredTarget(() -> {
-            if (inCluster) {
-                ClusterRules.problemOf(settings).ifPresent(problem -> {
-                    throw new InvalidInputException(problem);
-                });
-            }
-            return maker.apply(request(settings));
-        }, known);
+        return new DeferredTarget(
+                () -> {
+                    if (inCluster) {
+                        ClusterRules.problemOf(settings).ifPresent(problem -> {
+                            throw new InvalidInputException(problem);
+                        });
+                    }
+                    return maker.apply(request(settings));
+                },
+                known);
     }
 
     TargetRequest request(IntegrationSettings settings) {

@@ -10,7 +10,7 @@ final class ClusterValues {
     private final ControlStore store;
     private final ControlStore.Commands<SetValue> commands;
 
-    enum Key {
+    enum Subject {
         /** What {@code node} is for every leader. */
         NODE,
 
@@ -21,7 +21,7 @@ final class ClusterValues {
         RELOAD
     }
 
-    record SetValue(Key key, String text) {}
+    record SetValue(Subject key, String text) {}
 
     ClusterValues(ControlStore store) {
         this.store = store;
@@ -29,15 +29,17 @@ final class ClusterValues {
                 "cluster",
                 SetValue.class,
                 (set, writer) -> writer.update(
-                        "INSERT OR REPLACE INTO cluster_values VALUES (?, ?)", set.key().name(), set.text()),
+                        "INSERT OR REPLACE INTO cluster_values VALUES (?, ?)",
+                        set.key().name(),
+                        set.text()),
                 "CREATE TABLE cluster_values (key TEXT PRIMARY KEY, text TEXT NOT NULL)");
     }
 
-    Optional<String> get(Key key) {
+    Optional<String> get(Subject key) {
         return store.first("SELECT text FROM cluster_values WHERE key = ?", row -> row.getString(1), key.name());
     }
 
-    void set(Key key, String text) {
+    void set(Subject key, String text) {
         commands.apply(List.of(new SetValue(key, text)));
     }
 

@@ -5,7 +5,7 @@ import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.Sha256;
 import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.integrations.Planner;
-import dev.millrace.server.internal.member.ClusterValues.Key;
+import dev.millrace.server.internal.member.ClusterValues.Subject;
 import dev.millrace.server.internal.settings.Settings;
 import java.util.List;
 import java.util.Map;
@@ -52,9 +52,9 @@ public final class MemberSettings {
         this.digests = digestsOf(started);
         compare();
         values.watch(set -> {
-            if (set.key() == Key.SETTINGS) {
+            if (set.key() == Subject.SETTINGS) {
                 compare();
-            } else if (set.key() == Key.RELOAD && !set.text().equals(ownReload)) {
+            } else if (set.key() == Subject.RELOAD && !set.text().equals(ownReload)) {
                 DaemonThreads.start("reload", this::followReload);
             }
         });
@@ -62,10 +62,10 @@ public final class MemberSettings {
 
     /** What the leader's parts are to be made from: those last read, under the cluster's name. */
     Settings lead() {
-        String node = values.get(Key.NODE).orElse(null);
+        String node = values.get(Subject.NODE).orElse(null);
         if (node == null) {
             node = started.node();
-            values.set(Key.NODE, node);
+            values.set(Subject.NODE, node);
         }
         Settings now = publish();
         return new Settings(
@@ -89,8 +89,8 @@ public final class MemberSettings {
             now = current;
             text = Json.MAPPER.writeValueAsString(digests);
         }
-        if (!values.get(Key.SETTINGS).orElse("").equals(text)) {
-            values.set(Key.SETTINGS, text);
+        if (!values.get(Subject.SETTINGS).orElse("").equals(text)) {
+            values.set(Subject.SETTINGS, text);
         }
         return now;
     }
@@ -100,7 +100,7 @@ public final class MemberSettings {
         take(now);
         String id = UUID.randomUUID().toString();
         ownReload = id;
-        values.set(Key.RELOAD, id);
+        values.set(Subject.RELOAD, id);
         publish();
     }
 
@@ -155,13 +155,14 @@ public final class MemberSettings {
     }
 
     private synchronized void compare() {
-        JsonNode leaders = values.get(Key.SETTINGS).map(Json.MAPPER::readTree).orElse(null);
+        JsonNode leaders = values.get(Subject.SETTINGS).map(Json.MAPPER::readTree).orElse(null);
         if (leaders == null) {
             return;
         }
         List<String> found = Stream.concat(digests.keySet().stream(), leaders.propertyNames().stream())
                 .distinct()
-                .filter(key -> !Objects.equals(digests.get(key), leaders.path(key).stringValue(null)))
+                .filter(key ->
+                        !Objects.equals(digests.get(key), leaders.path(key).stringValue(null)))
                 .sorted()
                 .toList();
         if (!found.equals(differences)) {

@@ -76,7 +76,7 @@ public final class MemberState implements ReplicatedState, AutoCloseable {
         defineLeadersFeatures(store);
         if (converted) {
             // The others begin with a copy of this store.
-            values.set(ClusterValues.Key.NODE, started.node());
+            values.set(ClusterValues.Subject.NODE, started.node());
             if (started.http().token() == null) {
                 directory.storedToken().ifPresent(former -> tokens.keepAdmin(FORMER_ADMIN, former));
             }

@@ -3,8 +3,8 @@ package dev.millrace.server.internal.mosquitto;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import dev.millrace.core.internal.destination.HostNode;
 import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.destination.HostNode;
 import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.server.internal.Json;

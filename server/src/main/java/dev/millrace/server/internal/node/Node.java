@@ -1,6 +1,5 @@
 package dev.millrace.server.internal.node;
 
-import dev.millrace.server.internal.member.DirectoryConversion;
 import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.broker.internal.listener.ServerTlsFiles;
 import dev.millrace.core.internal.MillraceException;
@@ -16,6 +15,7 @@ import dev.millrace.server.internal.http.HttpServer;
 import dev.millrace.server.internal.http.Routes;
 import dev.millrace.server.internal.integrations.Definition;
 import dev.millrace.server.internal.integrations.Planner;
+import dev.millrace.server.internal.member.DirectoryConversion;
 import dev.millrace.server.internal.query.Embedded;
 import dev.millrace.server.internal.query.PostgresPort;
 import dev.millrace.server.internal.reload.ReloadOutcome;

@@ -1,6 +1,5 @@
 package dev.millrace.server.internal.reload;
 
-import java.util.function.Consumer;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.server.internal.integrations.BuiltIn;
 import dev.millrace.server.internal.integrations.Definition;
@@ -13,6 +12,7 @@ import dev.millrace.server.internal.settings.Settings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.slf4j.Logger;

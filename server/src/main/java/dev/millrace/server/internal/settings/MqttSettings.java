@@ -47,9 +47,17 @@ public record MqttSettings(
     /** The same for a node of another name. */
     public MqttSettings named(String node) {
         BrokerSettings renamed = new BrokerSettings(
-                node, limits.version(), limits.maxPacketSize(), limits.maxKeepAlive(), limits.maxQueuedMessages(),
-                limits.maxInflight(), limits.maxConnections(), limits.maxSubscriptions(), limits.maxTopicLevels(),
-                limits.maxRetainedBytes(), limits.memory());
+                node,
+                limits.version(),
+                limits.maxPacketSize(),
+                limits.maxKeepAlive(),
+                limits.maxQueuedMessages(),
+                limits.maxInflight(),
+                limits.maxConnections(),
+                limits.maxSubscriptions(),
+                limits.maxTopicLevels(),
+                limits.maxRetainedBytes(),
+                limits.memory());
         return new MqttSettings(listeners, renamed, access, discovery, discoveryPrefix, sparkplugRebirth);
     }
 

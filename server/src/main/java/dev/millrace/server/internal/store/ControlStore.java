@@ -186,7 +186,8 @@ public final class ControlStore implements AutoCloseable {
                 PRAGMA secure_delete = ON;
                 CREATE TABLE IF NOT EXISTS schemas (name TEXT PRIMARY KEY, version INTEGER NOT NULL);
                 PRAGMA user_version =\s""" + VERSION);
-        members = first("SELECT 1 FROM sqlite_schema WHERE name = 'cluster_progress'", row -> true).isPresent();
+        members = first("SELECT 1 FROM sqlite_schema WHERE name = 'cluster_progress'", row -> true)
+                .isPresent();
     }
 
     /**

@@ -162,7 +162,8 @@ public final class NamedTokens implements TokenDirectory, TokenAdministration {
         if (withSecret(secret).isEmpty()) {
             String verifier = TokenSecrets.verifierOf(secret).encoded();
             store.apply(List.of(
-                    new RemoveToken(name), new AddToken(name, Role.ADMIN, Sha256.hex(secret), verifier, clock.millis())));
+                    new RemoveToken(name),
+                    new AddToken(name, Role.ADMIN, Sha256.hex(secret), verifier, clock.millis())));
         }
     }
 

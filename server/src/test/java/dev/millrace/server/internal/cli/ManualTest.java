@@ -66,8 +66,7 @@ class ManualTest {
                 assertThat(YAMLMapper.shared().readTree(yaml).isObject()).isTrue();
             } else {
                 Path file = Files.writeString(directory.resolve("millrace.yaml"), yaml);
-                assertThatCode(() -> Planner.fromFile(
-                                Settings.load(file, SECRETS)))
+                assertThatCode(() -> Planner.fromFile(Settings.load(file, SECRETS)))
                         .doesNotThrowAnyException();
             }
         });

@@ -1,9 +1,8 @@
 package dev.millrace.sql.internal.destination;
 
-import dev.millrace.sql.internal.syntax.Statement;
-import dev.millrace.core.internal.destination.Destination;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.destination.Batching;
+import dev.millrace.core.internal.destination.Destination;
 import dev.millrace.core.internal.destination.DestinationSettings;
 import dev.millrace.core.internal.destination.DestinationSpec;
 import dev.millrace.core.internal.destination.DrainDetails;
@@ -25,6 +24,7 @@ import dev.millrace.sql.internal.automatic.TableNames;
 import dev.millrace.sql.internal.database.DatabaseAddress;
 import dev.millrace.sql.internal.database.Dialect;
 import dev.millrace.sql.internal.schema.TableName;
+import dev.millrace.sql.internal.syntax.Statement;
 import dev.millrace.sql.internal.template.TemplateRows;
 import java.nio.file.Path;
 import java.util.List;

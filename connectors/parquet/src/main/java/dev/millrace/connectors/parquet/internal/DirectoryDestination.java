@@ -1,9 +1,9 @@
 package dev.millrace.connectors.parquet.internal;
 
-import dev.millrace.core.internal.destination.Destination;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.connector.ConnectorUri;
 import dev.millrace.core.internal.connector.Uris;
+import dev.millrace.core.internal.destination.Destination;
 import dev.millrace.core.internal.destination.DestinationSettings;
 import dev.millrace.core.internal.destination.DestinationSpec;
 import dev.millrace.core.internal.destination.Setting;

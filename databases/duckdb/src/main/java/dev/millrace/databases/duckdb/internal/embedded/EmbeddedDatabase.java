@@ -1,6 +1,5 @@
 package dev.millrace.databases.duckdb.internal.embedded;
 
-import dev.millrace.databases.duckdb.internal.replica.Repeatability;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.query.QueryContext;
 import dev.millrace.core.internal.query.QueryEngine;
@@ -14,6 +13,7 @@ import dev.millrace.databases.duckdb.internal.DuckOpener;
 import dev.millrace.databases.duckdb.internal.ResidentMemory;
 import dev.millrace.databases.duckdb.internal.TransactionTap;
 import dev.millrace.databases.duckdb.internal.replica.ChangeJournal;
+import dev.millrace.databases.duckdb.internal.replica.Repeatability;
 import dev.millrace.databases.duckdb.internal.replica.Replica;
 import dev.millrace.sql.internal.database.NodeDatabase;
 import dev.millrace.sql.internal.database.Session;

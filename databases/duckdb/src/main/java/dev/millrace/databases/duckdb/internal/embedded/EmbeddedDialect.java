@@ -1,9 +1,9 @@
 package dev.millrace.databases.duckdb.internal.embedded;
 
-import dev.millrace.databases.duckdb.internal.replica.Repeatability;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.Printable;
 import dev.millrace.databases.duckdb.internal.DuckDialect;
+import dev.millrace.databases.duckdb.internal.replica.Repeatability;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.database.DatabaseAddress;
 import dev.millrace.sql.internal.database.NodeDatabase;

@@ -1,11 +1,11 @@
 package dev.millrace.databases.duckdb.internal.replica;
 
-import dev.millrace.sql.internal.schema.TableName;
-import dev.millrace.sql.internal.database.Session;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.databases.duckdb.internal.DuckFaults;
 import dev.millrace.databases.duckdb.internal.DuckFile;
+import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.SqlDatabase;
+import dev.millrace.sql.internal.schema.TableName;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.ResultSet;
