@@ -155,7 +155,8 @@ public final class MemberSettings {
     }
 
     private synchronized void compare() {
-        JsonNode leaders = values.get(Subject.SETTINGS).map(Json.MAPPER::readTree).orElse(null);
+        JsonNode leaders =
+                values.get(Subject.SETTINGS).map(Json.MAPPER::readTree).orElse(null);
         if (leaders == null) {
             return;
         }

@@ -3,12 +3,12 @@ package dev.millrace.server.internal.store;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.lang.reflect.Constructor;
-import java.util.Map;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -18,8 +18,20 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ControlCommandsTest {
     private static final Set<Class<?>> PLAIN = Set.of(String.class, Long.class, byte[].class);
     private static final Map<Class<?>, Object> SAMPLES = Map.of(
-            String.class, "é😀\0", Long.class, Long.MIN_VALUE, long.class, Long.MAX_VALUE, int.class, -7, double.class, 0.1,
-            boolean.class, true, byte[].class, new byte[] {0, -1});
+            String.class,
+            "é😀\0",
+            Long.class,
+            Long.MIN_VALUE,
+            long.class,
+            Long.MAX_VALUE,
+            int.class,
+            -7,
+            double.class,
+            0.1,
+            boolean.class,
+            true,
+            byte[].class,
+            new byte[] {0, -1});
 
     @ParameterizedTest
     @ValueSource(
@@ -28,13 +40,15 @@ class ControlCommandsTest {
                 "dev.millrace.server.internal.logins.LoginStore$Command",
                 "dev.millrace.server.internal.tokens.TokenStore$TokenChange",
                 "dev.millrace.server.internal.devices.StoredJournal$Command",
-"dev.millrace.server.internal.member.StoredChanges$AddPart",
-"dev.millrace.server.internal.member.ClusterValues$SetValue"
+                "dev.millrace.server.internal.member.StoredChanges$AddPart",
+                "dev.millrace.server.internal.member.ClusterValues$SetValue"
             })
     void commandsAreRecordsOfPlainDataThatTravelWhole(String family) throws ClassNotFoundException {
         assertThat(strangersIn(Class.forName(family))).isEmpty();
 
-        List<Object> samples = CommandCodec.kinds(Class.forName(family)).map(ControlCommandsTest::sampleOf).toList();
+        List<Object> samples = CommandCodec.kinds(Class.forName(family))
+                .map(ControlCommandsTest::sampleOf)
+                .toList();
         try (CommandCodec sent = new CommandCodec(CommandCodec.encode("id", "feature", samples))) {
             List<Object> received = List.copyOf(sent.commands(Class.forName(family)));
             assertThat(received).usingRecursiveComparison().isEqualTo(samples);
@@ -58,9 +72,12 @@ class ControlCommandsTest {
         }
         RecordComponent[] fields = named.getRecordComponents();
         try {
-            Constructor<?> canonical = named.getDeclaredConstructor(Arrays.stream(fields).map(RecordComponent::getType).toArray(Class<?>[]::new));
+            Constructor<?> canonical = named.getDeclaredConstructor(
+                    Arrays.stream(fields).map(RecordComponent::getType).toArray(Class<?>[]::new));
             canonical.setAccessible(true);
-            return canonical.newInstance(Arrays.stream(fields).map(field -> sampleOf(field.getGenericType())).toArray());
+            return canonical.newInstance(Arrays.stream(fields)
+                    .map(field -> sampleOf(field.getGenericType()))
+                    .toArray());
         } catch (ReflectiveOperationException e) {
             throw new IllegalStateException(e);
         }

@@ -137,8 +137,9 @@ class ReplicaTest {
     void historyTemplatesStatementsAndPruningLeaveTheSameRows() throws InterruptedException {
         TestDestination.commit(writer, new MessageRows(), Entries.numbered(0, 300));
         leader.write("CREATE TABLE exact (id TEXT, at_time TIMESTAMPTZ, v DECIMAL(20,6) CHECK (v <> 7.25), j JSON)");
-        List<Entry> objects = Entries.messages(
-                IntStream.range(0, 40).mapToObj(i -> "{\"v\": " + i + ".25, \"é\": \"😀\"}").toArray(String[]::new));
+        List<Entry> objects = Entries.messages(IntStream.range(0, 40)
+                .mapToObj(i -> "{\"v\": " + i + ".25, \"é\": \"😀\"}")
+                .toArray(String[]::new));
         assertThat(land("INSERT INTO exact VALUES (${id}, ${time}, ${payload.v}, ${payload})", objects))
                 .hasSize(1);
         leader.write("CREATE TABLE sums (k INTEGER PRIMARY KEY, n DOUBLE)");
@@ -170,7 +171,7 @@ class ReplicaTest {
         leader.write("CREATE TABLE t (n INTEGER)");
         for (Answer answer : List.of(Answer.REFUSED, Answer.TAKEN_BUT_LOST)) {
             journal.answer = answer;
-            assertThatThrownBy(() -> leader.write("INSERT INTO t VALUES (" + answer.ordinal() + ")"))
+            assertThatThrownBy(() -> leader.write("INSERT INTO t VALUES (" + (answer == Answer.REFUSED ? 1 : 2) + ")"))
                     .hasMessageContaining("no longer the leader");
             assertThat(rows(leader, "FROM t")).isEmpty();
         }

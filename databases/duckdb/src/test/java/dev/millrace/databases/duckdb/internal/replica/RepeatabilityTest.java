@@ -75,8 +75,9 @@ class RepeatabilityTest {
                 ResultSet rows = statement.executeQuery(
                         "SELECT DISTINCT function_name, stability, macro_definition FROM duckdb_functions() ORDER BY 1")) {
             while (rows.next()) {
-                boolean varies = (rows.getString(2) != null && !rows.getString(2).equals("CONSISTENT"))
-                        || (rows.getString(3) != null && isRefused(rows.getString(3)));
+                boolean varies =
+                        (rows.getString(2) != null && !rows.getString(2).equals("CONSISTENT"))
+                                || (rows.getString(3) != null && isRefused(rows.getString(3)));
                 if (varies && !isRefused("SELECT \"" + rows.getString(1) + "\"()")) {
                     admitted.add(rows.getString(1));
                 }
@@ -84,7 +85,17 @@ class RepeatabilityTest {
         }
         // These are alike on every member, or no statement may call them at all.
         assertThat(admitted)
-                .containsOnly("current_database", "current_schema", "current_schemas", "in_search_path", "error", "format_type", "histogram", "histogram_values", "sleep_ms", "write_log");
+                .containsOnly(
+                        "current_database",
+                        "current_schema",
+                        "current_schemas",
+                        "in_search_path",
+                        "error",
+                        "format_type",
+                        "histogram",
+                        "histogram_values",
+                        "sleep_ms",
+                        "write_log");
     }
 
     @Test
