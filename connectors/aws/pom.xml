@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>millrace-connector-aws</artifactId>
-  <description>Reads Amazon SQS queues.</description>
+  <description>Reads Amazon SQS queues, and has the settings that all clients of AWS share.</description>
 
   <dependencies>
     <dependency>

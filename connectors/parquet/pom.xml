@@ -33,9 +33,9 @@
       </exclusions>
     </dependency>
     <dependency>
-      <groupId>software.amazon.awssdk</groupId>
-      <artifactId>url-connection-client</artifactId>
-      <version>${aws.version}</version>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-connector-aws</artifactId>
+      <version>${project.version}</version>
     </dependency>
     <!-- An S3 server, which the tests run as a process of its own. -->
     <dependency>

@@ -43,7 +43,7 @@ class ArchitectureTest {
             Map.entry("pgwire", Set.of("core")),
             Map.entry("connectors", Set.of("core")),
             Map.entry("connectors.http", Set.of("core", "shape")),
-            Map.entry("connectors.parquet", Set.of("core", "sql", "databases.duckdb")),
+            Map.entry("connectors.parquet", Set.of("core", "sql", "databases.duckdb", "connectors.aws")),
             Map.entry("devices", Set.of("core", "shape")),
             Map.entry("integrations", Set.of("core", "shape")),
             Map.entry(

@@ -5,10 +5,10 @@ import java.time.Instant;
 import java.time.InstantSource;
 
 /**
- * The batches of one joined commit, each read only when the sink asks for it. A database takes rows fastest in large
+ * The batches of one joined commit. A database takes rows fastest in large
  * transactions, while the collector and the processor's caches do best with few entries in memory.
  */
-final class Backlog implements Sink.Batches {
+final class Backlog extends JoinedBatches {
     static final int MAX_BATCH_SIZES = 16;
 
     /** With a destination that is slower, the rows should still show soon, and a stop should not be held up. */
@@ -23,22 +23,17 @@ final class Backlog implements Sink.Batches {
     private static final long MAX_BYTES = 4L * Batch.MAX_BYTES;
 
     private final Reader source;
-    private final ErrorPolicy errors;
     private final InstantSource clock;
     private final Instant start;
     private final int partSize;
     private final int maxEntries;
     private final Duration maxTime;
 
-    private Batch last = Batch.EMPTY;
-    private int read;
-    private int offered;
-    private int filtered;
     private long bytes;
 
     Backlog(Reader source, ErrorPolicy errors, InstantSource clock, int batchSize, int maxEntries, Duration maxTime) {
+        super(errors);
         this.source = source;
-        this.errors = errors;
         this.clock = clock;
         this.start = clock.instant();
         this.partSize = Math.max(1, batchSize / PARTS_OF_A_BATCH);
@@ -52,39 +47,13 @@ final class Backlog implements Sink.Batches {
     }
 
     @Override
-    public RecordBatch next() {
-        if (read >= maxEntries || bytes >= MAX_BYTES || age().abs().compareTo(maxTime) >= 0) {
-            return RecordBatch.EMPTY;
+    protected Batch readNext() {
+        if (read() >= maxEntries || bytes >= MAX_BYTES || age().abs().compareTo(maxTime) >= 0) {
+            return Batch.EMPTY;
         }
-        Batch batch = source.nextPart(Math.min(partSize, maxEntries - read));
-        if (batch.isEmpty()) {
-            return RecordBatch.EMPTY;
-        }
-        last = batch;
-        read += batch.entries().size();
+        Batch batch = source.nextPart(Math.min(partSize, maxEntries - read()));
         bytes += batch.payloadBytes();
-        RecordBatch kept = errors.offer(batch);
-        offered += kept.passing();
-        filtered += errors.filtered();
-        return kept;
-    }
-
-    /** The one to acknowledge. */
-    Batch last() {
-        return last;
-    }
-
-    int read() {
-        return read;
-    }
-
-    /** The records made, less those that were dead letters already. */
-    int offered() {
-        return offered;
-    }
-
-    int filtered() {
-        return filtered;
+        return batch;
     }
 
     Duration age() {

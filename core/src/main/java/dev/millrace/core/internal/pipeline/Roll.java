@@ -8,22 +8,17 @@ import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** The batches of one commit to a {@link Sink.Rolling}: all that has waited, each read only when the sink asks for it. */
-final class Roll implements Sink.Batches, Sink.Rejections {
+/** The batches of one commit to a {@link Sink.Rolling}: all that has waited. */
+final class Roll extends JoinedBatches implements Sink.Rejections {
     /** The letters stay in memory until the commit. */
     private static final int MAX_LETTERS = 10_000;
 
     private final Reader source;
-    private final ErrorPolicy errors;
     private final int partSize;
     private final BooleanSupplier abandoned;
     private final List<DeadLetter> refused = new ArrayList<>();
     private @Nullable Batch first;
-    private Batch last = Batch.EMPTY;
     private long refusedBytes;
-    private int read;
-    private int offered;
-    private int filtered;
 
     /** The pipeline is stopping, and what was read stays with the source. */
     static final class AbandonedException extends MillraceException {
@@ -35,32 +30,24 @@ final class Roll implements Sink.Batches, Sink.Rejections {
     }
 
     Roll(Batch first, Reader source, ErrorPolicy errors, int partSize, BooleanSupplier abandoned) {
+        super(errors);
         this.first = first;
         this.source = source;
-        this.errors = errors;
         this.partSize = partSize;
         this.abandoned = abandoned;
     }
 
     @Override
-    public RecordBatch next() {
+    protected Batch readNext() {
         if (abandoned.getAsBoolean()) {
             throw new AbandonedException();
         }
         if (refused.size() >= MAX_LETTERS || refusedBytes >= Batch.MAX_BYTES) {
-            return RecordBatch.EMPTY;
+            return Batch.EMPTY;
         }
         Batch batch = first == null ? source.nextPart(partSize) : first;
         first = null;
-        if (batch.isEmpty()) {
-            return RecordBatch.EMPTY;
-        }
-        last = batch;
-        read += batch.entries().size();
-        RecordBatch kept = errors.offer(batch);
-        offered += kept.records().size();
-        filtered += errors.filtered();
-        return kept;
+        return batch;
     }
 
     /** Without retries, each of which would read the whole roll again. A file that cannot hold a record never will. */
@@ -73,23 +60,6 @@ final class Roll implements Sink.Batches, Sink.Rejections {
     @Override
     public void committing(Receipts receipts) {
         errors.committing(refused, receipts);
-    }
-
-    /** The one to acknowledge. */
-    Batch last() {
-        return last;
-    }
-
-    int read() {
-        return read;
-    }
-
-    int offered() {
-        return offered;
-    }
-
-    int filtered() {
-        return filtered;
     }
 
     List<DeadLetter> refused() {

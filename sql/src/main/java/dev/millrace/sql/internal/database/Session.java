@@ -14,6 +14,7 @@ import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -41,6 +42,7 @@ public abstract class Session implements AutoCloseable {
     private boolean loadsStayOpen;
     private @Nullable OpenLoad load;
     private boolean endedInStatement;
+    private long changes;
     private long changesAside;
 
     private record OpenLoad(Table table, BulkLoad rows) {}
@@ -117,8 +119,20 @@ public abstract class Session implements AutoCloseable {
     public void checkDeferredConstraints() throws SQLException {}
 
     /** How many rows its inserts and templates have changed, in a database that has {@link Fault.Kind#UNCLEAR} faults. */
-    public long changes() {
-        return 0;
+    public final long changes() {
+        return changes;
+    }
+
+    /** Adds to the {@link #changes}. */
+    public final void changed(long rows) {
+        changes += rows;
+    }
+
+    /** Runs the rows that were added to the statement, and counts their changes. */
+    protected final void runBatch(PreparedStatement statement) throws SQLException {
+        changed(Arrays.stream(statement.executeBatch())
+                .filter(count -> count > 0)
+                .sum());
     }
 
     /** The {@link #changes} that were not made {@link #aside}. */

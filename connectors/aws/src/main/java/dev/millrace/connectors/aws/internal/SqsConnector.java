@@ -26,7 +26,7 @@ public final class SqsConnector implements Connector {
     public SourceEndpoint source(ConnectorUri uri, SourceRequest request) {
         String queue = uri.target("queue_url", request);
         return new SqsEndpoint(
-                new Service(uri, queue),
+                new SqsService(uri, queue),
                 queue,
                 uri.number("wait_time_seconds", 20, 0, 20),
                 uri.flag("binary_payload_mode", false),

@@ -18,7 +18,7 @@ import software.amazon.awssdk.services.sqs.model.QueueAttributeName;
  * @param queue its URL or its name
  * @param base64 whether every body is Base64, marked so or not
  */
-record SqsEndpoint(Service service, String queue, int longPollSeconds, boolean base64, SourceRequest request)
+record SqsEndpoint(SqsService service, String queue, int longPollSeconds, boolean base64, SourceRequest request)
         implements SourceEndpoint {
     @Override
     public Guarantee guarantee() {
@@ -39,7 +39,7 @@ record SqsEndpoint(Service service, String queue, int longPollSeconds, boolean b
     public Source open() {
         SqsClient client = service.client();
         try {
-            String url = Service.isName(queue)
+            String url = SqsService.isName(queue)
                     ? client.getQueueUrl(lookup -> lookup.queueName(queue)
                                     .overrideConfiguration(call -> call.apiCallTimeout(Connector.CONNECT_TIMEOUT)))
                             .queueUrl()

@@ -38,7 +38,7 @@ class SqsSourceTest extends RedeliveringSourceContract {
     static void start() {
         server = SQSRestServerBuilder.withInterface(Ports.HOST).withPort(PORT).start();
         server.waitUntilStarted();
-        client = new Service(ConnectorUri.parse(uri(PORT)), "any").client();
+        client = new SqsService(ConnectorUri.parse(uri(PORT)), "any").client();
     }
 
     @AfterAll
@@ -193,7 +193,7 @@ class SqsSourceTest extends RedeliveringSourceContract {
         "https://vpce-1.sqs.cn-north-1.vpce.amazonaws.com.cn/1/q, cn-north-1"
     })
     void theRegionIsReadFromTheUrlWithoutConnecting(String url, String region) {
-        assertThat(new Service(ConnectorUri.parse("aws://"), url).toString()).startsWith("SQS in " + region + " at");
+        assertThat(new SqsService(ConnectorUri.parse("aws://"), url).toString()).startsWith("SQS in " + region + " at");
     }
 
     @ParameterizedTest

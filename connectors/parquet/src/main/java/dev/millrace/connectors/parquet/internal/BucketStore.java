@@ -2,6 +2,7 @@ package dev.millrace.connectors.parquet.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.connectors.aws.internal.AwsAccess;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.Printable;
@@ -20,9 +21,12 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.awscore.AwsRequestOverrideConfiguration;
 import software.amazon.awssdk.core.ResponseBytes;
+import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
+import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.services.s3.S3Client;
+import software.amazon.awssdk.services.s3.S3ClientBuilder;
 import software.amazon.awssdk.services.s3.model.GetObjectResponse;
 import software.amazon.awssdk.services.s3.model.NoSuchKeyException;
 import software.amazon.awssdk.services.s3.model.S3Exception;
@@ -30,17 +34,18 @@ import software.amazon.awssdk.services.s3.model.S3Exception;
 /** A table in a bucket. Conditional writes make writers take turns at the manifest. */
 final class BucketStore implements TableStore {
     private static final Set<Integer> OVERTAKEN = Set.of(409, 412);
+    private static final Duration SILENCE = Duration.ofSeconds(60);
     private static final Duration PROBE_TIME = Duration.ofSeconds(12);
     private static final Duration SMALL_CALL_TIME = Duration.ofSeconds(25);
     private static final Duration FILE_TIME = Duration.ofHours(2);
 
-    private final BucketAccess access;
+    private final AwsAccess access;
     private final String bucket;
     private final String prefix;
     private @Nullable S3Client client;
     private boolean closed;
 
-    private BucketStore(BucketAccess access, String bucket, String prefix) {
+    private BucketStore(AwsAccess access, String bucket, String prefix) {
         this.access = access;
         this.bucket = bucket;
         this.prefix = prefix;
@@ -54,7 +59,18 @@ final class BucketStore implements TableStore {
                     "must be s3://bucket or s3://bucket/prefix, with any keys in access_key and secret_key");
         }
         String prefix = (uri.path() + "/" + table + "/").replaceAll("/+", "/").replaceFirst("^/", "");
-        return new BucketStore(new BucketAccess(uri), bucket, prefix);
+        return new BucketStore(access(uri), bucket, prefix);
+    }
+
+    private static AwsAccess access(ConnectorUri uri) {
+        String endpoint = uri.text("endpoint_url");
+        // Other servers want some region in the signature, and this is the one that they expect.
+        String region =
+                uri.text("region", System.getenv().getOrDefault("AWS_REGION", endpoint == null ? "" : "us-east-1"));
+        if (region.isBlank()) {
+            throw new InvalidInputException("s3 needs the parameter region, or else endpoint_url");
+        }
+        return new AwsAccess(uri, region, endpoint == null ? null : AwsAccess.url("endpoint_url", endpoint));
     }
 
     private static Consumer<AwsRequestOverrideConfiguration.Builder> within(Duration time) {
@@ -169,14 +185,21 @@ final class BucketStore implements TableStore {
             throw new MillraceException("the integration is stopping");
         }
         if (client == null) {
-            client = access.client();
+            S3ClientBuilder builder = access.applyTo(S3Client.builder(), SILENCE);
+            if (access.hasEndpoint()) {
+                // Few other servers have a name for each bucket, or know Amazon's newer checksums.
+                builder.forcePathStyle(true)
+                        .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
+                        .responseChecksumValidation(ResponseChecksumValidation.WHEN_REQUIRED);
+            }
+            client = builder.build();
         }
         return client;
     }
 
     @Override
     public String identity() {
-        return "s3://" + bucket + "/" + prefix.substring(0, prefix.length() - 1) + access.server();
+        return "s3://" + bucket + "/" + prefix.substring(0, prefix.length() - 1) + access.atServer();
     }
 
     @Override

@@ -1,10 +1,9 @@
 package dev.millrace.databases.mysql.internal;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.core.internal.InvalidInputException;
-import java.net.URLDecoder;
+import dev.millrace.sql.internal.database.ServerUriForm;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -31,6 +30,7 @@ record MysqlAddress(
     static final String KEY = "sslkey";
     static final String KEY_PASSWORD = "sslpassword";
 
+    private static final ServerUriForm FORM = new ServerUriForm("MySQL", "mysql");
     private static final int DEFAULT_PORT = 3306;
     private static final int MAX_PORT = 65_535;
     private static final List<String> PARAMETERS = List.of(MODE, AUTHORITY, CERTIFICATE, KEY, KEY_PASSWORD);
@@ -51,16 +51,16 @@ record MysqlAddress(
     static MysqlAddress parse(String uri, @Nullable String username, @Nullable String password) {
         Matcher parts = URI.matcher(uri);
         if (!parts.matches()) {
-            throw malformed();
+            throw FORM.malformed();
         }
         int port = parts.group("port") == null ? DEFAULT_PORT : Integer.parseInt(parts.group("port"));
         if (port < 1 || port > MAX_PORT) {
-            throw malformed();
+            throw FORM.malformed();
         }
         return new MysqlAddress(
                 parts.group("host"),
                 port,
-                decode(parts.group("database")),
+                FORM.decode(parts.group("database")),
                 requireNonNullElse(login(username, parts.group("user")), System.getProperty("user.name")),
                 login(password, parts.group("password")),
                 tls(requireNonNullElse(parts.group("query"), "")));
@@ -70,7 +70,7 @@ record MysqlAddress(
         if (beside != null && !beside.isEmpty()) {
             return beside;
         }
-        return within == null || within.isEmpty() ? null : decode(within);
+        return within == null || within.isEmpty() ? null : FORM.decode(within);
     }
 
     private static Map<String, String> tls(String query) {
@@ -81,8 +81,8 @@ record MysqlAddress(
             if (pair.length < 2 || !PARAMETERS.contains(name)) {
                 throw new InvalidInputException("a MySQL URI takes no parameter but " + String.join(", ", PARAMETERS));
             }
-            if (options.put(name, decode(pair[1])) != null) {
-                throw new InvalidInputException("the MySQL URI gives " + name + " more than once");
+            if (options.put(name, FORM.decode(pair[1])) != null) {
+                throw FORM.repeated(name);
             }
         }
         if (options.containsKey(CERTIFICATE) != options.containsKey(KEY)) {
@@ -102,26 +102,6 @@ record MysqlAddress(
             throw new InvalidInputException("sslmode is one of " + String.join(", ", MODES));
         }
         return hasAuthority && mode.equals("require") ? "verify-ca" : mode;
-    }
-
-    private static String decode(String text) {
-        String decoded;
-        try {
-            decoded = URLDecoder.decode(text.replace("+", "%2B"), UTF_8);
-        } catch (IllegalArgumentException e) {
-            // The cause quotes the text.
-            throw malformed();
-        }
-        // It would end the value in the login packet.
-        if (decoded.indexOf(0) >= 0) {
-            throw new InvalidInputException("a MySQL URI cannot hold a NUL character");
-        }
-        return decoded;
-    }
-
-    private static InvalidInputException malformed() {
-        return new InvalidInputException("a MySQL URI reads mysql://user:password@host:port/database?name=value,"
-                + " with any / ? & or % in a password percent-encoded");
     }
 
     String server() {

@@ -16,7 +16,6 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -56,7 +55,6 @@ final class MysqlSession extends Session {
     private long boundBytes;
     private boolean countsExactly;
     private long packetLimit;
-    private long changes;
 
     MysqlSession(Lease lease, MysqlLogin login) {
         super(MysqlDialect.INSTANCE, lease);
@@ -254,9 +252,7 @@ final class MysqlSession extends Session {
                     statement.addBatch();
                 }
                 try (Watchdog ignored = watch(statement)) {
-                    changed(Arrays.stream(statement.executeBatch())
-                            .filter(count -> count > 0)
-                            .sum());
+                    runBatch(statement);
                 }
             }
         }
@@ -273,15 +269,6 @@ final class MysqlSession extends Session {
     @Override
     public boolean isFull() {
         return endedInStatement();
-    }
-
-    void changed(long rows) {
-        changes += rows;
-    }
-
-    @Override
-    public long changes() {
-        return changes;
     }
 
     @Override

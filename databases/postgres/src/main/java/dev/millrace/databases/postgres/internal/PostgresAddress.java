@@ -1,11 +1,10 @@
 package dev.millrace.databases.postgres.internal;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.core.internal.InvalidInputException;
-import java.net.URLDecoder;
+import dev.millrace.sql.internal.database.ServerUriForm;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -27,6 +26,7 @@ public record PostgresAddress(
         String user,
         @Nullable String password,
         Map<String, String> options) {
+    static final ServerUriForm FORM = new ServerUriForm("PostgreSQL", "postgres");
     private static final int DEFAULT_PORT = 5432;
     private static final int MAX_PORT = 65_535;
 
@@ -61,7 +61,7 @@ public record PostgresAddress(
     public static PostgresAddress parse(String uri, @Nullable String username, @Nullable String password) {
         Matcher parts = URI.matcher(uri);
         if (!parts.matches()) {
-            throw malformed();
+            throw FORM.malformed();
         }
         Map<String, String> query = query(requireNonNullElse(parts.group("query"), ""));
         List<Host> hosts = hosts(parts.group("hosts"), query);
@@ -78,7 +78,7 @@ public record PostgresAddress(
         String before = firstOf(decode(parts.group(part)));
         String after = firstOf(query.remove(part));
         if (before != null && after != null && !before.equals(after)) {
-            throw repeated(part);
+            throw FORM.repeated(part);
         }
         return firstOf(before, after);
     }
@@ -90,7 +90,7 @@ public record PostgresAddress(
         for (String host : authority.split(",", -1)) {
             Matcher parts = HOST_AND_PORT.matcher(host);
             if (!parts.matches()) {
-                throw malformed();
+                throw FORM.malformed();
             }
             names.add(requireNonNull(decode(parts.group(1))));
             ports.add(requireNonNullElse(parts.group(2), ""));
@@ -123,7 +123,7 @@ public record PostgresAddress(
             return "[" + ipv6.group(1) + "]";
         }
         if (!NAME.matcher(text).matches()) {
-            throw malformed();
+            throw FORM.malformed();
         }
         return text;
     }
@@ -134,7 +134,7 @@ public record PostgresAddress(
         }
         int port = text.matches("\\d{1,5}") ? Integer.parseInt(text) : 0;
         if (port < 1 || port > MAX_PORT) {
-            throw malformed();
+            throw FORM.malformed();
         }
         return port;
     }
@@ -148,31 +148,17 @@ public record PostgresAddress(
             String[] pair = parameter.split("=", 2);
             // What has no such shape may be the tail of a password that was not encoded.
             if (pair.length < 2 || !pair[0].matches("\\w+")) {
-                throw malformed();
+                throw FORM.malformed();
             }
-            if (query.put(pair[0], requireNonNull(decode(pair[1]))) != null) {
-                throw repeated(pair[0]);
+            if (query.put(pair[0], FORM.decode(pair[1])) != null) {
+                throw FORM.repeated(pair[0]);
             }
         }
         return query;
     }
 
     private static @Nullable String decode(@Nullable String text) {
-        if (text == null) {
-            return null;
-        }
-        String decoded;
-        try {
-            decoded = URLDecoder.decode(text.replace("+", "%2B"), UTF_8);
-        } catch (IllegalArgumentException e) {
-            // The cause quotes the text.
-            throw malformed();
-        }
-        // It would end the value in the startup packet, and what follows would be read as further settings.
-        if (decoded.indexOf(0) >= 0) {
-            throw new InvalidInputException("a PostgreSQL URI cannot hold a NUL character");
-        }
-        return decoded;
+        return text == null ? null : FORM.decode(text);
     }
 
     private static @Nullable String firstOf(@Nullable String... choices) {
@@ -182,16 +168,6 @@ public record PostgresAddress(
             }
         }
         return null;
-    }
-
-    static InvalidInputException repeated(String parameter) {
-        return new InvalidInputException("the PostgreSQL URI gives " + parameter + " more than once");
-    }
-
-    private static InvalidInputException malformed() {
-        return new InvalidInputException(
-                "a PostgreSQL URI reads postgres://user:password@host:port/database?name=value,"
-                        + " with any / ? & or % in a password percent-encoded");
     }
 
     /** Without credentials or options. */

@@ -50,7 +50,7 @@ final class PostgresParameters {
         Map<String, String> options = new HashMap<>(query);
         options.values().removeIf(String::isEmpty);
         if (options.remove("ssl") != null && options.put("sslmode", "require") != null) {
-            throw PostgresAddress.repeated("sslmode, which ssl=true stands for,");
+            throw PostgresAddress.FORM.repeated("sslmode, which ssl=true stands for,");
         }
         options.put("sslmode", sslMode(options));
         if (options.containsKey("sslcert") != options.containsKey("sslkey")) {

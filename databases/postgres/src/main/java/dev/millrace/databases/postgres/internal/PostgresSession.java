@@ -15,7 +15,6 @@ import java.sql.SQLException;
 import java.sql.Types;
 import java.time.Instant;
 import java.time.ZoneOffset;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -63,7 +62,6 @@ final class PostgresSession extends Session {
     private final Timeouts timeouts;
     private final @Nullable String searchPath;
     private int serverProcess;
-    private long changes;
 
     PostgresSession(Lease lease, Timeouts timeouts, @Nullable String searchPath) {
         super(PostgresDialect.INSTANCE, lease);
@@ -223,9 +221,7 @@ final class PostgresSession extends Session {
                 bindRow(statement, types, row);
                 statement.addBatch();
             }
-            inTime(() -> changed(Arrays.stream(statement.executeBatch())
-                    .filter(count -> count > 0)
-                    .sum()));
+            inTime(() -> runBatch(statement));
         }
     }
 
@@ -233,15 +229,6 @@ final class PostgresSession extends Session {
     @Override
     public boolean isFull() {
         return endedInStatement();
-    }
-
-    void changed(long rows) {
-        changes += rows;
-    }
-
-    @Override
-    public long changes() {
-        return changes;
     }
 
     @Override

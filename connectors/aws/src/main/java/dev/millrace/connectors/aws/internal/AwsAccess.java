@@ -7,56 +7,38 @@ import dev.millrace.core.internal.connector.TlsOptions;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.time.Duration;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import javax.net.ssl.KeyManagerFactory;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
 import software.amazon.awssdk.auth.credentials.AwsCredentials;
 import software.amazon.awssdk.auth.credentials.AwsSessionCredentials;
 import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
+import software.amazon.awssdk.awscore.client.builder.AwsClientBuilder;
+import software.amazon.awssdk.core.client.builder.SdkSyncClientBuilder;
 import software.amazon.awssdk.http.urlconnection.UrlConnectionHttpClient;
 import software.amazon.awssdk.regions.Region;
-import software.amazon.awssdk.services.sqs.SqsClient;
-import software.amazon.awssdk.services.sqs.SqsClientBuilder;
 
-/** Where SQS is, and how to sign requests to it. */
-final class Service {
-    private static final Pattern REGION_IN_HOST = Pattern.compile("(?:^|\\.)([a-z]{2,4}(?:-[a-z]+)+-\\d+)\\.");
-    private static final Pattern QUEUE_NAME = Pattern.compile("[\\w.-]{1,80}");
-
-    /** Outlasts the longest poll. */
-    private static final Duration CALL_TIMEOUT = Duration.ofSeconds(25);
-
+/** Where a service of AWS is, or another server that stands in for it, and how to sign requests to it. */
+public final class AwsAccess {
     private final String region;
     private final @Nullable URI endpoint;
     private final @Nullable AwsCredentials credentials;
     private final @Nullable TlsOptions tls;
 
-    Service(ConnectorUri uri, String queue) {
-        URI queueOrigin = isName(queue) ? null : web("queue_url", queue).resolve("/");
-        String given = uri.text("endpoint_url");
-        // The SDK would send a queue's requests to the region's public address, whatever host its URL names.
-        endpoint = given == null ? queueOrigin : web("endpoint_url", given);
-        Matcher inHost = REGION_IN_HOST.matcher(queueOrigin == null ? "" : queueOrigin.getAuthority());
-        region = uri.text(
-                "region", inHost.find() ? inHost.group(1) : System.getenv().getOrDefault("AWS_REGION", ""));
-        if (region.isBlank()) {
-            throw new InvalidInputException("aws needs the parameter region, since the queue's URL names none");
-        }
-        credentials = credentials(uri);
-        tls = uri.tls();
+    /** Takes the keys and the TLS settings from the URI's parameters. The endpoint is null for the region's own. */
+    public AwsAccess(ConnectorUri uri, String region, @Nullable URI endpoint) {
+        this.region = region;
+        this.endpoint = endpoint;
+        this.credentials = credentials(uri);
+        this.tls = uri.tls();
         if (tls != null && endpoint != null && !endpoint.getScheme().equals("https")) {
-            throw new InvalidInputException("the tls parameters need an https:// queue_url or endpoint_url");
+            throw new InvalidInputException("the tls parameters need the server's URL to start with https://");
         }
     }
 
-    static boolean isName(String queue) {
-        return QUEUE_NAME.matcher(queue).matches();
-    }
-
-    private static URI web(String parameter, String text) {
-        String expected = "the aws parameter " + parameter + " must be an http:// or https:// URL without a login";
+    /** Reads the text of a parameter that names a server. */
+    public static URI url(String parameter, String text) {
+        String expected = "the parameter " + parameter + " must be an http:// or https:// URL without a login";
         try {
             URI url = new URI(text);
             if (!text.matches("https?://.*")
@@ -82,11 +64,15 @@ final class Service {
                 : AwsSessionCredentials.create(key, secret, token);
     }
 
-    /** Without keys in the URI, the SDK looks for credentials where it always does. */
-    SqsClient client() {
+    /**
+     * Without keys in the URI, the SDK looks for credentials where it always does.
+     *
+     * @param silence how long the server may send nothing
+     */
+    public <B extends AwsClientBuilder<B, ?> & SdkSyncClientBuilder<B, ?>> B applyTo(B client, Duration silence) {
         UrlConnectionHttpClient.Builder http = UrlConnectionHttpClient.builder()
                 .connectionTimeout(Connector.CONNECT_TIMEOUT)
-                .socketTimeout(CALL_TIMEOUT);
+                .socketTimeout(silence);
         if (tls != null) {
             http.tlsTrustManagersProvider(tls.trust()::getTrustManagers);
             KeyManagerFactory identity = tls.identity();
@@ -94,21 +80,25 @@ final class Service {
                 http.tlsKeyManagersProvider(identity::getKeyManagers);
             }
         }
-        SqsClientBuilder client = SqsClient.builder()
-                .region(Region.of(region))
-                .httpClientBuilder(http)
-                .overrideConfiguration(calls -> calls.apiCallTimeout(CALL_TIMEOUT));
         if (endpoint != null) {
             client.endpointOverride(endpoint);
         }
         if (credentials != null) {
             client.credentialsProvider(StaticCredentialsProvider.create(credentials));
         }
-        return client.build();
+        return client.region(Region.of(region)).httpClientBuilder(http);
     }
 
-    @Override
-    public String toString() {
-        return "SQS in " + region + (endpoint == null ? "" : " at " + endpoint.getAuthority());
+    public String region() {
+        return region;
+    }
+
+    public boolean hasEndpoint() {
+        return endpoint != null;
+    }
+
+    /** To follow a name in a message. It is empty for AWS itself. */
+    public String atServer() {
+        return endpoint == null ? "" : " at " + endpoint.getAuthority();
     }
 }
