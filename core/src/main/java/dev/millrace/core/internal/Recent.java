@@ -8,10 +8,10 @@ public final class Recent {
     private Recent() {}
 
     /** A map that forgets the entry used longest ago once it is full. */
-    public static <V> Map<String, V> map(int capacity) {
+    public static <K, V> Map<K, V> map(int capacity) {
         return new LinkedHashMap<>(16, 0.75f, true) {
             @Override
-            protected boolean removeEldestEntry(Map.Entry<String, V> eldest) {
+            protected boolean removeEldestEntry(Map.Entry<K, V> eldest) {
                 return size() > capacity;
             }
         };

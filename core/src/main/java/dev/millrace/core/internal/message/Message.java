@@ -19,8 +19,25 @@ public record Message(
         boolean retain,
         MessageProperties properties,
         @Nullable Provenance provenance,
-        @Nullable EntryPosition position)
+        @Nullable EntryPosition position,
+        int part)
         implements Entry {
+    /** One that is no part of another. */
+    public Message(
+            String id,
+            long time,
+            String node,
+            Client client,
+            String topic,
+            byte[] payload,
+            int qos,
+            boolean retain,
+            MessageProperties properties,
+            @Nullable Provenance provenance,
+            @Nullable EntryPosition position) {
+        this(id, time, node, client, topic, payload, qos, retain, properties, provenance, position, NO_PART);
+    }
+
     /** One that has not been in a log. */
     public Message(
             String id,

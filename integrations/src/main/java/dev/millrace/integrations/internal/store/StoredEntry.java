@@ -59,6 +59,9 @@ public final class StoredEntry {
                 .put("client_id", entry.client().id())
                 .put("username", entry.client().username())
                 .put("client_cert_cn", entry.client().certificateCn());
+        if (entry.part() != Entry.NO_PART) {
+            json.put("part", entry.part());
+        }
         if (entry instanceof Event event) {
             return json.put("event_type", event.type().name())
                     .put("session_id", event.sessionId())
@@ -98,6 +101,8 @@ public final class StoredEntry {
         long time = Instant.parse(json.get("time").asString()).toEpochMilli();
         String node = json.get("node").asString();
         Client client = new Client(text(json, "client_id"), text(json, "username"), text(json, "client_cert_cn"));
+        int part = json.path("part").asInt(Entry.NO_PART);
+        EntryPosition position = EntryPosition.ofId(part == Entry.NO_PART ? id : id.substring(0, id.lastIndexOf('.')));
         if (json.has("event_type")) {
             Event.Type type = Event.Type.valueOf(json.get("event_type").asString());
             return new Event(
@@ -109,7 +114,8 @@ public final class StoredEntry {
                     text(json, "session_id"),
                     text(json, "ip_address"),
                     json.get("details").asString(),
-                    EntryPosition.ofId(id));
+                    position,
+                    part);
         }
         return new Message(
                 id,
@@ -122,7 +128,8 @@ public final class StoredEntry {
                 json.get("retain").asBoolean(),
                 properties(json.get("properties")),
                 json.has("provenance") ? provenance(json.get("provenance")) : null,
-                json.has("provenance") ? null : EntryPosition.ofId(id));
+                json.has("provenance") ? null : position,
+                part);
     }
 
     private static MessageProperties properties(JsonNode json) {

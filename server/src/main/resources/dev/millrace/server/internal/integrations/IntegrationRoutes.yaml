@@ -240,4 +240,5 @@ components:
         error: {type: string, description: In the destination's words}
         code: {type: [string, "null"]}
         index: {type: [integer, "null"], description: "Which record of the message it is, if that was split"}
+        part: {type: integer, description: "Only for what a forwarder has split: its index there"}
         message: {type: object, description: The message or lifecycle event}

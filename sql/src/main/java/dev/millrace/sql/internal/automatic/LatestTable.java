@@ -2,10 +2,9 @@ package dev.millrace.sql.internal.automatic;
 
 import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.Printable;
-import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.EntryPosition;
+import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.Message;
-import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.pipeline.BadEntryException;
 import dev.millrace.core.internal.pipeline.SmallerBatchException;
 import dev.millrace.core.internal.record.DataRecord;
@@ -145,20 +144,7 @@ public final class LatestTable implements DerivedTable {
     /** An empty payload makes none. Of an array of objects, the last is the newest. */
     private @Nullable Row rowOf(DataRecord record, RowBuilder builder) {
         Payload content = record.content();
-        Entry entry = record.entry();
-        Message message = entry instanceof Message sent
-                ? sent
-                : new Message(
-                        entry.id(),
-                        entry.time(),
-                        entry.node(),
-                        entry.client(),
-                        "",
-                        new byte[0],
-                        0,
-                        false,
-                        MessageProperties.NONE,
-                        null);
+        Message message = record.entry() instanceof Event event ? event.asMessage("") : (Message) record.entry();
         Instant time = record.time().truncatedTo(ChronoUnit.MICROS);
         List<Row> rows = builder.rowsOf(new Candidate(message, record.index(), time, keys.of(record), content));
         return rows.isEmpty() ? null : rows.get(rows.size() - 1);
@@ -197,8 +183,8 @@ public final class LatestTable implements DerivedTable {
         return new Rank(
                 row.record().time(),
                 message.time(),
-                outOfTurn ? Rank.offsetIn(message.id()) : 0,
-                Math.max(0, row.index()));
+                outOfTurn ? Rank.offsetIn(row.shownId()) : 0,
+                Math.max(0, row.shownIndex()));
     }
 
     private boolean replaces(Rank later, Rank earlier) {

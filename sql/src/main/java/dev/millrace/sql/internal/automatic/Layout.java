@@ -201,8 +201,10 @@ final class Layout {
                 wanted.add(Stamp.OVERFLOW);
             }
         }
-        if (row.index() != Row.NOT_IN_AN_ARRAY && stamps.contains(Stamp.INDEX)) {
+        if (row.shownIndex() != Row.NOT_IN_AN_ARRAY && stamps.contains(Stamp.INDEX)) {
             wanted.add(Stamp.INDEX);
+        } else if (row.isForwardedPart() && stamps.contains(Stamp.FORWARDED_INDEX)) {
+            wanted.add(Stamp.FORWARDED_INDEX);
         }
     }
 

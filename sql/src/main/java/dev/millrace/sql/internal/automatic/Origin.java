@@ -30,6 +30,7 @@ public enum Origin {
             case RECORD_TIME -> shape.dates() || this == LATEST;
             case KEY -> this == LATEST;
             case INDEX -> this == BROKER || this == LATEST || (this == SOURCE && shape.splits());
+            case FORWARDED_INDEX -> this == SOURCE && !shape.splits();
             case MQB_ID, MQB_SOURCE, MQB_INDEX, MQB_DIGEST, MQB_METADATA -> merges();
             case OVERFLOW, DLT_ID, DLT_LOAD_ID -> true;
         };

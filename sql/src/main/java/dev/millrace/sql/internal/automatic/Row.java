@@ -1,5 +1,6 @@
 package dev.millrace.sql.internal.automatic;
 
+import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.payload.RowHeap;
 import dev.millrace.core.internal.record.DataRecord;
@@ -54,6 +55,19 @@ final class Row {
     /** Its record's index, or its place in a payload that is an array of objects. */
     int index() {
         return index;
+    }
+
+    /** Whether it is all of a record that another node split from a message, and so is shown as it would be there. */
+    boolean isForwardedPart() {
+        return index == NOT_IN_AN_ARRAY && message.part() != Entry.NO_PART;
+    }
+
+    String shownId() {
+        return isForwardedPart() ? message.idOfWhole() : message.id();
+    }
+
+    int shownIndex() {
+        return isForwardedPart() ? message.part() : index;
     }
 
     /** The rows of a message share one key, since making it reads the whole payload. */

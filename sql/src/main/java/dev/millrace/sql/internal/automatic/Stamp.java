@@ -14,6 +14,8 @@ enum Stamp {
     TIME("_time", ColumnKind.TIMESTAMP),
     TOPIC("_topic", ColumnKind.TEXT),
     INDEX("_index", ColumnKind.BIGINT),
+    /** Where the only rows that need an index are those that a forwarder has split. */
+    FORWARDED_INDEX("_index", ColumnKind.BIGINT),
     RECORD_TIME("time", ColumnKind.TIMESTAMP),
     KEY("_key", ColumnKind.TEXT),
     MQB_ID("_mqb_id", ColumnKind.TEXT),
@@ -43,7 +45,7 @@ enum Stamp {
 
     /** Whether the column is created only once a row has a value for it. */
     boolean isOnDemand() {
-        return this == INDEX || this == OVERFLOW;
+        return this == INDEX || this == FORWARDED_INDEX || this == OVERFLOW;
     }
 
     /** We never create these, but a table that dlt made refuses a row without them. */
@@ -55,12 +57,13 @@ enum Stamp {
     Object valueOf(Row row) {
         Message message = row.message();
         return switch (this) {
-            case ID -> Storable.text(message.id());
+            case ID -> Storable.text(row.shownId());
             case TIME -> Instant.ofEpochMilli(message.time());
             case RECORD_TIME -> row.record().time();
             case KEY -> ((LatestTable.Candidate) row.record()).seriesKey();
             case TOPIC -> Storable.text(message.topic());
-            case INDEX -> row.index() == Row.NOT_IN_AN_ARRAY ? null : (Object) (long) row.index();
+            case INDEX, FORWARDED_INDEX ->
+                row.shownIndex() == Row.NOT_IN_AN_ARRAY ? null : (Object) (long) row.shownIndex();
             case MQB_ID -> row.key().id();
             case MQB_SOURCE -> row.key().source();
             case MQB_DIGEST -> row.key().digest();

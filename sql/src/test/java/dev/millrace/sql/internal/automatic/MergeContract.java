@@ -8,10 +8,15 @@ import dev.millrace.core.internal.connector.SourceRequest;
 import dev.millrace.core.internal.destination.DestinationSettings;
 import dev.millrace.core.internal.destination.HostNode;
 import dev.millrace.core.internal.destination.TargetRequest;
+import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.message.EntryPosition;
+import dev.millrace.core.internal.message.Message;
+import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.message.Provenance;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.RecordBatch;
+import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.record.ShapeSettings;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.template.TopicSelector;
@@ -74,6 +79,37 @@ public abstract class MergeContract {
                 .containsExactly("a|0:1|0|1", "a|0:1|0|5", "a|0:1|0|6", "a|0:1|1|2", "a|0:2|0|4", "b|0:1|0|5");
         assertThat(table.target.rows("SELECT DISTINCT _mqb_metadata ->> 'key' FROM t"))
                 .containsExactly("a\"\uFFFD");
+    }
+
+    private static Entry forwarded(int part, String payload) {
+        return new Message(
+                "e1-7." + part,
+                0,
+                "edge",
+                Client.UNKNOWN,
+                "t",
+                payload.getBytes(UTF_8),
+                1,
+                false,
+                MessageProperties.NONE,
+                null,
+                new EntryPosition(0xe1, 7),
+                part);
+    }
+
+    @Test
+    void whatAForwarderHasSplitHasItsMessagesIdAndItsIndex() {
+        Sink sink = table.writer(Landed.rows(Origin.SOURCE));
+        Landed.commit(sink, List.of(message("a", "1.5", "[{\"n\":0}]")));
+        assertThat(table.columns()).doesNotContain("_index");
+        for (int delivery = 0; delivery < 2; delivery++) {
+            assertThat(Landed.commit(
+                            sink,
+                            List.of(forwarded(0, "{\"n\":1}"), forwarded(2, "{\"n\":1}"), forwarded(3, "[{\"n\":2}]"))))
+                    .isEmpty();
+        }
+        assertThat(table.target.rows("SELECT _id, _index FROM t WHERE n > 0 ORDER BY n, _index"))
+                .containsExactly("e1-7|0", "e1-7|2", "e1-7.3|0");
     }
 
     @Test

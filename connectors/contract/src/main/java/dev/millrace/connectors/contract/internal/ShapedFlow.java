@@ -10,6 +10,7 @@ import dev.millrace.core.internal.destination.TargetRequest;
 import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.EntryPosition;
+import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.pipeline.Batch;
@@ -17,18 +18,26 @@ import dev.millrace.core.internal.pipeline.Cursors;
 import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.core.internal.pipeline.Pipeline;
 import dev.millrace.core.internal.pipeline.PipelineSettings;
+import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.pipeline.Source;
 import dev.millrace.core.internal.pipeline.Step;
 import dev.millrace.core.internal.record.ShapeSettings;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.template.TopicSelector;
 import dev.millrace.shape.internal.RecordDecoders;
+import dev.millrace.shape.internal.series.ListeningTime;
+import dev.millrace.shape.internal.series.SeriesFlow;
+import dev.millrace.shape.internal.series.SeriesHome;
+import dev.millrace.shape.internal.series.SeriesSteps;
+import dev.millrace.shape.internal.series.SeriesStore;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.UUID;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
@@ -39,7 +48,9 @@ public final class ShapedFlow implements AutoCloseable {
     private final List<DeadLetter> letters = new ArrayList<>();
     private final Target target;
     private final Pipeline pipeline;
-    private Instant now = Instant.now();
+    /** Silence counts from the time that this has first. */
+    private Instant now = Instant.EPOCH;
+
     private int acknowledged;
 
     public ShapedFlow(String uri, String otherFields) {
@@ -56,10 +67,17 @@ public final class ShapedFlow implements AutoCloseable {
                 ShapeSettings.read(fields),
                 NumberWriter.NODE);
         this.target = Destinations.require(uri).target(request);
+        String cursorId = fields.text("name", NumberWriter.CURSOR);
+        Supplier<Sink> sinks = target.sinks(cursorId);
+        SeriesFlow series = new SeriesSteps(request, RecordDecoders.of(request, RunOptions.Format.JSON))
+                .live(
+                        new SeriesHome(target, () -> SeriesHome.ownerFor(cursorId), SeriesStore.NONE, UUID::randomUUID),
+                        new ListeningTime(() -> now, () -> now.toEpochMilli()));
+        now = Instant.now();
         this.pipeline = new Pipeline(
-                ListedLog::new,
-                RecordDecoders.of(request, RunOptions.Format.JSON),
-                target.sinks(fields.text("name", NumberWriter.CURSOR)),
+                () -> series.source(new ListedLog(), null, () -> {}),
+                series.decoder(),
+                () -> series.sink(sinks.get()),
                 PipelineSettings.DEFAULTS.withErrors(
                         fields.choice("on_error", PipelineSettings.OnError.DEAD_LETTER), 2, Duration.ZERO),
                 letters::add,
@@ -93,6 +111,20 @@ public final class ShapedFlow implements AutoCloseable {
                 false,
                 MessageProperties.NONE,
                 null,
+                position));
+    }
+
+    public ShapedFlow connect(String client, int keepAlive) {
+        EntryPosition position = new EntryPosition(1, log.size());
+        return add(new Event(
+                position.id(),
+                now.toEpochMilli(),
+                "node",
+                new Client(client, null, null),
+                Event.Type.CLIENT_CONNECTED,
+                null,
+                "::1",
+                "{\"keepAlive\":" + keepAlive + "}",
                 position));
     }
 

@@ -1,6 +1,5 @@
 package dev.millrace.connectors.influx.internal;
 
-import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.connector.Parameters;
 import dev.millrace.core.internal.destination.Batching;
 import dev.millrace.core.internal.destination.Destination;
@@ -34,9 +33,7 @@ public final class InfluxDestination implements Destination {
 
     @Override
     public Target target(TargetRequest request) {
-        if (request.events()) {
-            throw new InvalidInputException("InfluxDB takes messages, but no events");
-        }
+
         PointLines lines = new PointLines(request);
         return ForwardTarget.of(request, SPEC.parameters(), (uri, sink) -> {
             InfluxApi api = new InfluxApi(uri);

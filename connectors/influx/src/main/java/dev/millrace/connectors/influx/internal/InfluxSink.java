@@ -5,6 +5,7 @@ import dev.millrace.core.internal.pipeline.BadEntryException;
 import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.core.internal.record.EventAsMessage;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,7 +37,7 @@ final class InfluxSink implements Sink {
         long bytes = 0;
         for (DataRecord record : batch.records()) {
             try {
-                byte[] made = maker.linesOf(record);
+                byte[] made = maker.linesOf(EventAsMessage.of(record));
                 gathered.add(new Points(record, made));
                 bytes += made.length;
             } catch (BadEntryException e) {

@@ -38,6 +38,7 @@ final class PointLines {
     private final TopicSelector topics;
     private final List<String> key;
     private final List<Tag> tags;
+    private final PointTimes times = new PointTimes();
 
     /** The named levels that are neither tags nor columns. */
     private final List<String> levelFields;
@@ -171,7 +172,9 @@ final class PointLines {
             for (String level : levelFields) {
                 field(level, topics.level(topic(), level));
             }
-            text.append(' ').append(PointTimes.of(requireNonNull(record), row)).append('\n');
+            text.append(' ')
+                    .append(times.take(series, requireNonNull(record), row))
+                    .append('\n');
             inRow = false;
         }
 

@@ -5,16 +5,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.connectors.contract.internal.DestinationContract;
 import dev.millrace.connectors.contract.internal.Receiver;
+import dev.millrace.connectors.contract.internal.SeriesStories;
 import dev.millrace.connectors.contract.internal.ShapedFlow;
+import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.EntryPosition;
+import dev.millrace.core.internal.message.Message;
+import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.core.internal.pipeline.Step;
 import dev.millrace.testkit.InfluxServer;
 import dev.millrace.testkit.Ports;
 import dev.millrace.testkit.WebhookServer;
 import java.time.Instant;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -101,23 +104,92 @@ class InfluxDestinationTest extends DestinationContract {
         return new ShapedFlow(IOT, "'table':'" + table + "'" + fields).at(NOON);
     }
 
+    /** At an offset that counts bytes, as in a real log. */
+    private static Message logged(long offset, String topic, String payload, int part) {
+        EntryPosition position = new EntryPosition(1, offset);
+        return new Message(
+                position.id() + (part == Entry.NO_PART ? "" : "." + part),
+                NOON.toEpochMilli(),
+                "node",
+                Client.UNKNOWN,
+                topic,
+                payload.getBytes(UTF_8),
+                1,
+                false,
+                MessageProperties.NONE,
+                null,
+                position,
+                part);
+    }
+
     @Test
     void recordsOfOneSeriesAndMillisecondAllSurviveAndAResendChangesNothing() {
         String items =
-                IntStream.range(0, 50).mapToObj(n -> "{'v':" + n + "}").collect(Collectors.joining(",", "[", "]"));
+                IntStream.range(0, 200).mapToObj(n -> "{\"v\":" + n + "}").collect(Collectors.joining(",", "[", "]"));
         for (String shaping : List.of(",'each':'payload'", ",'each':'payload'", "")) {
+            Random gaps = new Random(1);
             try (ShapedFlow flow = flow(shaping)) {
-                flow.publish(
-                        shaping.isEmpty() ? "whole" : "split",
-                        Collections.nCopies(40, items).toArray(String[]::new));
-                flow.run();
+                for (int n = 0, offset = 0; n < 40; n++, offset += items.length() + gaps.nextInt(20_000)) {
+                    flow.add(logged(offset, shaping.isEmpty() ? "whole" : "split", items, Entry.NO_PART));
+                }
+                assertThat(flow.run().letters()).isEmpty();
             }
         }
-
         assertThat(points())
-                .hasSize(4000)
+                .hasSize(16_000)
                 .allSatisfy(
                         point -> assertThat(point.get("time").asLong()).isBetween(NOON_NANOS, NOON_NANOS + 999_999));
+    }
+
+    @Test
+    void thePartsThatAForwarderMadeOfOneMessageAllSurvive() {
+        try (ShapedFlow flow = flow("")) {
+            IntStream.range(0, 3).forEach(part -> flow.add(logged(70, "t", "{\"v\":" + part + "}", part)));
+            flow.run();
+        }
+        assertThat(points().stream().map(point -> point.get("v").asInt())).containsExactly(0, 1, 2);
+    }
+
+    @Test
+    void aRecordThatWouldReplaceAnotherPointIsADeadLetter() {
+        try (ShapedFlow flow = flow("")) {
+            flow.add(logged(5, "t", "1", Entry.NO_PART)).run();
+            Message rival = logged(5 + 999_983, "t", "2", Entry.NO_PART);
+            flow.add(rival)
+                    .add(logged(5 + 2 * 999_983, "other", "3", Entry.NO_PART))
+                    .add(logged(5, "t", "1", Entry.NO_PART));
+            assertThat(flow.run().letters()).singleElement().satisfies(letter -> {
+                assertThat(letter.entry()).isSameAs(rival);
+                assertThat(letter.reason()).contains("would replace another point");
+            });
+        }
+        assertThat(points().stream().map(point -> point.get("value").asInt())).containsExactlyInAnyOrder(1, 3);
+    }
+
+    @Test
+    void onlyTheChangesOfMessagesAndEventsBecomePoints() {
+        try (ShapedFlow flow = flow(SeriesStories.ON_CHANGE)) {
+            assertThat(SeriesStories.change(flow).letters()).isEmpty();
+        }
+        assertThat(withoutTimes())
+                .containsExactly(
+                        "{'room':'a','v':1}",
+                        "{'room':'b','v':1}",
+                        "{'clientId':'c','eventType':'CLIENT_CONNECTED','ipAddress':'::1','keepAlive':60}",
+                        "{'room':'a','v':2}",
+                        "{'clientId':'c','eventType':'CLIENT_CONNECTED','ipAddress':'::1','keepAlive':30}");
+    }
+
+    @Test
+    void silencesBecomePoints() {
+        try (ShapedFlow flow = flow(SeriesStories.SILENT_FOR)) {
+            assertThat(SeriesStories.fallSilent(flow).letters()).isEmpty();
+        }
+        assertThat(withoutTimes())
+                .containsExactly(
+                        "{'last_seen':'2026-03-02T12:00:00Z','room':'a','silent':true,'topic':'a'}",
+                        "{'client_id':'c','last_seen':'2026-03-02T12:00:01Z','silent':true}",
+                        "{'last_seen':'2026-03-02T12:01:20Z','room':'a','silent':false,'topic':'a'}");
     }
 
     @Test

@@ -68,7 +68,11 @@ final class EnvelopeReader {
 
     private int index() {
         String index = text(EnvelopeHeaders.INDEX);
-        return index == null ? DataRecord.WHOLE : Integer.parseInt(index);
+        int number = index == null ? DataRecord.WHOLE : Integer.parseInt(index);
+        if (index != null && number < 0) {
+            throw new IllegalArgumentException("the index is negative");
+        }
+        return number;
     }
 
     /** A record that was split from a message is a message of its own here, under the record's id. */
@@ -92,7 +96,8 @@ final class EnvelopeReader {
                     text(EnvelopeHeaders.SESSION_ID),
                     text(EnvelopeHeaders.IP_ADDRESS),
                     new String(value, UTF_8),
-                    position);
+                    position,
+                    index());
         }
         String source = text(EnvelopeHeaders.SOURCE);
         return new Message(
@@ -106,7 +111,8 @@ final class EnvelopeReader {
                 fields.containsKey(EnvelopeHeaders.RETAIN),
                 properties(),
                 source == null ? null : new Provenance(source, required(EnvelopeHeaders.SOURCE_ID) + suffix, metadata),
-                position);
+                position,
+                index());
     }
 
     private MessageProperties properties() {

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.connectors.contract.internal.Feed;
 import dev.millrace.connectors.contract.internal.MemoryTable;
+import dev.millrace.connectors.contract.internal.SeriesStories;
+import dev.millrace.connectors.contract.internal.ShapedFlow;
 import dev.millrace.connectors.contract.internal.SourceRun;
 import dev.millrace.core.internal.connector.RunOptions;
 import dev.millrace.core.internal.destination.DestinationSettings;
@@ -34,6 +36,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -150,6 +153,34 @@ class ForwardingTest {
         assertThat(table.entries())
                 .extracting(entry -> entry.id() + new String(((Message) entry).payload(), UTF_8))
                 .containsExactly("e1-0.0{\"twice\":2}", "e1-0.2{\"twice\":6}", "e1-0.3{\"twice\":8}");
+        assertThat(table.entries())
+                .extracting(entry -> entry.idOfWhole() + " " + entry.part())
+                .containsExactly("e1-0 0", "e1-0 2", "e1-0 3");
+    }
+
+    private static List<String> forwardedOf(String fields, UnaryOperator<ShapedFlow> story, int count) {
+        Feed feed = TestCluster.newFeed(1);
+        String uri = "kafka://" + TestCluster.SERVER.address() + "?topic=" + feed.table();
+        try (ShapedFlow flow = new ShapedFlow(uri, "'name':'main'" + fields)) {
+            assertThat(story.apply(flow).letters()).isEmpty();
+        }
+        return execute(feed, new MemoryTable(), count).entries().stream()
+                .map(entry -> entry instanceof Message message
+                        ? message.topic() + new String(message.payload(), UTF_8)
+                        : entry.client().id() + ((Event) entry).details())
+                .map(text -> text.replace('"', '\''))
+                .toList();
+    }
+
+    @Test
+    void anExecutorGetsOnlyTheChangesOrTheSilencesOfMessagesAndEvents() {
+        assertThat(forwardedOf(SeriesStories.ON_CHANGE, SeriesStories::change, 5))
+                .containsExactly("a{'v':1}", "b{'v':1}", "c{'keepAlive':60}", "a{'v':2}", "c{'keepAlive':30}");
+        assertThat(forwardedOf(SeriesStories.SILENT_FOR, SeriesStories::fallSilent, 3))
+                .containsExactly(
+                        "a{'topic':'a','silent':true,'last_seen':'2026-03-02T12:00:00Z'}",
+                        "c{'client_id':'c','silent':true,'last_seen':'2026-03-02T12:00:01Z'}",
+                        "a{'topic':'a','silent':false,'last_seen':'2026-03-02T12:01:20Z'}");
     }
 
     @Test

@@ -45,9 +45,7 @@ abstract class ParquetDestination implements Destination {
     public Target target(TargetRequest request) {
         ConnectorUri uri = ConnectorUri.parse(request.settings().uri());
         spec().parameters().check(uri);
-        if (request.events()) {
-            throw new InvalidInputException("Parquet files take messages, but no events");
-        }
+
         String table = request.settings().get(Setting.TABLE);
         if (!TABLE.matcher(table).matches()) {
             throw new InvalidSettingException(

@@ -17,6 +17,7 @@ import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.pipeline.SmallerBatchException;
 import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.core.internal.record.EventAsMessage;
 import dev.millrace.databases.duckdb.internal.DuckOpener;
 import dev.millrace.sql.internal.database.Session;
 import java.io.IOException;
@@ -71,10 +72,12 @@ final class Stage implements AutoCloseable {
         if (records.isEmpty()) {
             return;
         }
-        write(records, rejections);
+        List<DataRecord> messages = records.stream().map(EventAsMessage::of).toList();
+        write(messages, (record, reason, code) -> rejections.reject(EventAsMessage.originalOf(record), reason, code));
         String last = null;
-        for (DataRecord record : records) {
-            if (record.entry() instanceof Message message && !message.id().equals(last)) {
+        for (DataRecord record : messages) {
+            Message message = (Message) record.entry();
+            if (!message.id().equals(last)) {
                 last = message.id();
                 entries++;
                 rawBytes += message.payload().length
@@ -126,7 +129,9 @@ final class Stage implements AutoCloseable {
                             uri, Map.of(Setting.TABLE.name(), ROWS, "query_timeout", "25s"))
                     .with(Delivery.AT_LEAST_ONCE);
             // As from a log, whatever the source: a file cannot be merged with those before it.
-            target = Destinations.require(uri).target(request.redirected(settings, TargetRequest.Intake.LOG));
+            target = Destinations.require(uri)
+                    .target(request.redirected(settings, TargetRequest.Intake.LOG)
+                            .withEventsAsMessages());
             sink = target.sinks(ROWS).get();
         }
         return sink;

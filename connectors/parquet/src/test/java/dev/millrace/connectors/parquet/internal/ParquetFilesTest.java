@@ -3,6 +3,7 @@ package dev.millrace.connectors.parquet.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.connectors.contract.internal.SeriesStories;
 import dev.millrace.connectors.contract.internal.ShapedFlow;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.pipeline.DeadLetter;
@@ -105,6 +106,34 @@ class ParquetFilesTest {
 
         assertThat(ParquetReader.select("concat_ws(' ', date, v, _id, _index)", table))
                 .containsExactly("2026-03-01 1 1-0 0", "2026-03-02 2 1-0 1");
+    }
+
+    @Test
+    void onlyChangesAreKeptAndWhatPassedIsKnownAfterARestart() {
+        try (ShapedFlow flow = flow("", SeriesStories.ON_CHANGE)) {
+            assertThat(SeriesStories.change(flow).letters()).isEmpty();
+        }
+        try (ShapedFlow flow = flow("", SeriesStories.ON_CHANGE)) {
+            SeriesStories.change(flow).publish("a", "{'v':2.1}").publish("b", "{'v':3}");
+            flow.at(NOON.plusSeconds(1800)).run();
+        }
+        assertThat(ParquetReader.select("concat_ws(' ', _topic, room, v, event_type, client_id, keep_alive)", table))
+                .containsExactly(
+                        "a a 1",
+                        "b b 1",
+                        "$events/CLIENT_CONNECTED CLIENT_CONNECTED c 60",
+                        "a a 2",
+                        "$events/CLIENT_CONNECTED CLIENT_CONNECTED c 30",
+                        "b b 3");
+    }
+
+    @Test
+    void silencesBecomeRows() {
+        try (ShapedFlow flow = flow("", SeriesStories.SILENT_FOR)) {
+            assertThat(SeriesStories.fallSilent(flow).letters()).isEmpty();
+        }
+        assertThat(ParquetReader.select("concat_ws(' ', room, client_id, silent, epoch(_time - last_seen))", table))
+                .containsExactly("a true 60.0", "c true 60.0", "a false 0.0");
     }
 
     @Test
