@@ -18,6 +18,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -152,7 +153,15 @@ class OutsideDestinationsIT {
                 .post("/api/integrations/archive/replay", "{\"since\":\"2000-01-01T00:00:00Z\"}")
                 .orFail();
         awaitStatus("archive", "replays", 0);
-        assertThat(fromFiles("t", "count(*) || ' ' || count(DISTINCT _id)")).isEqualTo("6 3");
+        assertThat(fromFiles("t", "count(*) || ' ' || count(DISTINCT _id)")).isEqualTo("3 3");
+
+        for (String to : List.of("parquet:///archive", "influxdb://" + Ports.HOST + "/iot")) {
+            String fields = "{'name':'other','topics':['t'],'table':'t','latest':'newest','to':'" + to + "'}";
+            assertThat(node.api()
+                            .post("/api/integrations", fields.replace('\'', '"'))
+                            .body())
+                    .contains("latest", "is only for");
+        }
     }
 
     @Test

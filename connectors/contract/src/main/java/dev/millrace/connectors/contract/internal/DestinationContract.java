@@ -59,7 +59,7 @@ public abstract class DestinationContract {
         return uriAt(1) == null ? 1 : 2;
     }
 
-    /** Whether a record that is written again takes the place of itself, although delivery is at least once. */
+    /** Whether a record that is written again, as in a replay, is still there only once. */
     protected boolean resendsChangeNothing() {
         return false;
     }
@@ -238,7 +238,7 @@ public abstract class DestinationContract {
             }
             write(receiver, 10, 12);
 
-            List<Integer> again = asksRules ? List.of(0, 2) : numbers(resendsChangeNothing() ? 0 : 4);
+            List<Integer> again = resendsChangeNothing() ? List.of() : asksRules ? List.of(0, 2) : numbers(4);
             assertThat(receiver.landed())
                     .containsExactlyElementsOf(Stream.of(numbers(10), again, List.of(10, 11))
                             .flatMap(List::stream)

@@ -4,6 +4,7 @@ import dev.millrace.core.internal.connector.ConnectorUri;
 import dev.millrace.core.internal.destination.DestinationSettings;
 import dev.millrace.core.internal.destination.DestinationSpec;
 import dev.millrace.core.internal.destination.Setting;
+import java.time.InstantSource;
 
 /** {@code to: s3://bucket/prefix?region=eu-central-1}. */
 public final class BucketDestination extends ParquetDestination {
@@ -25,6 +26,6 @@ public final class BucketDestination extends ParquetDestination {
 
     @Override
     TableStore store(ConnectorUri uri, DestinationSettings settings, String table) {
-        return BucketStore.of(uri, table);
+        return BucketStore.of(uri, table, InstantSource.system());
     }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.connectors.parquet.internal;
 
+import software.amazon.awssdk.services.s3.model.CompletedPart;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.connectors.aws.internal.AwsAccess;
@@ -9,10 +10,13 @@ import dev.millrace.core.internal.Printable;
 import dev.millrace.core.internal.connector.ConnectionFailures;
 import dev.millrace.core.internal.connector.ConnectorUri;
 import dev.millrace.core.internal.pipeline.OutageException;
+import dev.millrace.core.internal.pipeline.PausedException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -31,7 +35,13 @@ import software.amazon.awssdk.services.s3.model.GetObjectResponse;
 import software.amazon.awssdk.services.s3.model.NoSuchKeyException;
 import software.amazon.awssdk.services.s3.model.S3Exception;
 
-/** A table in a bucket. Conditional writes make writers take turns at the manifest. */
+/**
+ * A table in a bucket. Conditional writes make writers take turns at the manifest.
+ *
+ * <p>S3 cannot rename, and a plain copy leaves no sign of having been made once its result is moved away. So a file gets
+ * its name by a multipart upload, which can be completed only once. The staged file has that upload's id, and is its one
+ * part. It is not the upload alone that holds the data, because servers give up old uploads.
+ */
 final class BucketStore implements TableStore {
     private static final Set<Integer> OVERTAKEN = Set.of(409, 412);
     private static final Duration SILENCE = Duration.ofSeconds(60);
@@ -39,27 +49,38 @@ final class BucketStore implements TableStore {
     private static final Duration SMALL_CALL_TIME = Duration.ofSeconds(25);
     private static final Duration FILE_TIME = Duration.ofHours(2);
 
+    /** Far less than the day after which MinIO, or the shortest rule of Amazon's, gives up an upload. */
+    private static final Duration SURE_LIFE = Duration.ofHours(1);
+
+    /** The second is for another writer that has named the file, and deleted the staged one, just now. */
+    private static final Set<String> ENDED = Set.of("NoSuchUpload", "NoSuchKey");
+
+    private static final String UPLOAD = "upload";
+    private static final String UPLOAD_SINCE = "since";
+
+    private final InstantSource clock;
     private final AwsAccess access;
     private final String bucket;
     private final String prefix;
     private @Nullable S3Client client;
     private boolean closed;
 
-    private BucketStore(AwsAccess access, String bucket, String prefix) {
+    private BucketStore(AwsAccess access, String bucket, String prefix, InstantSource clock) {
+        this.clock = clock;
         this.access = access;
         this.bucket = bucket;
         this.prefix = prefix;
     }
 
     /** As the interface, so that checking the caller's class does not load this one and the SDK with it. */
-    static TableStore of(ConnectorUri uri, String table) {
+    static TableStore of(ConnectorUri uri, String table, InstantSource clock) {
         String bucket = uri.address().split("/", 2)[0];
         if (!bucket.matches("[\\w.-]{3,255}") || uri.username() != null || uri.password() != null) {
             throw new InvalidInputException(
                     "must be s3://bucket or s3://bucket/prefix, with any keys in access_key and secret_key");
         }
         String prefix = (uri.path() + "/" + table + "/").replaceAll("/+", "/").replaceFirst("^/", "");
-        return new BucketStore(access(uri), bucket, prefix);
+        return new BucketStore(access(uri), bucket, prefix, clock);
     }
 
     private static AwsAccess access(ConnectorUri uri) {
@@ -122,42 +143,104 @@ final class BucketStore implements TableStore {
     }
 
     @Override
-    public void upload(Path file, String name) {
+    public void upload(Path file, TableManifest.Naming naming) {
+        String since = Long.toString(clock.millis());
+        String upload = call(s3 -> s3.createMultipartUpload(create -> create.bucket(bucket)
+                        .key(prefix + naming.to())
+                        .contentType(naming.to().endsWith(".parquet") ? "application/vnd.apache.parquet" : null)
+                        .overrideConfiguration(within(SMALL_CALL_TIME))))
+                .uploadId();
         call(s3 -> s3.putObject(
                 put -> put.bucket(bucket)
-                        .key(prefix + name)
-                        .contentType("application/vnd.apache.parquet")
+                        .key(prefix + naming.from())
+                        .metadata(Map.of(UPLOAD, upload, UPLOAD_SINCE, since))
                         .overrideConfiguration(within(FILE_TIME)),
                 RequestBody.fromFile(file)));
     }
 
     @Override
-    public void move(String from, String to) {
-        boolean copied = call(s3 -> {
+    public void name(TableManifest.Naming naming) {
+        Map<String, String> staged = metadataOf(naming.from());
+        if (staged == null) {
+            return;
+        }
+        if (!complete(staged.getOrDefault(UPLOAD, ""), naming)
+                && mayHaveExpired(staged.getOrDefault(UPLOAD_SINCE, ""))
+                && metadataOf(naming.to()) == null
+                && metadataOf(naming.from()) != null) {
+            throw new PausedException(identity() + " lacks " + naming.to() + ". Either it was moved away, or the server"
+                    + " gave up its upload before it had that name. If you have the file, delete " + naming.from()
+                    + ". If not, copy that to the file's name");
+        }
+        delete(naming.from());
+    }
+
+    /** Null if there is no such file. */
+    private @Nullable Map<String, String> metadataOf(String name) {
+        return call(s3 -> {
+                    try {
+                        return Optional.of(s3.headObject(head -> head.bucket(bucket)
+                                        .key(prefix + name)
+                                        .overrideConfiguration(within(SMALL_CALL_TIME)))
+                                .metadata());
+                    } catch (NoSuchKeyException e) {
+                        return Optional.<Map<String, String>>empty();
+                    }
+                })
+                .orElse(null);
+    }
+
+    /** False if the upload has ended before. */
+    private boolean complete(String upload, TableManifest.Naming naming) {
+        return call(s3 -> {
             try {
-                s3.copyObject(copy -> copy.sourceBucket(bucket)
-                        .sourceKey(prefix + from)
-                        .destinationBucket(bucket)
-                        .destinationKey(prefix + to)
+                String tag = s3.uploadPartCopy(copy -> copy.sourceBucket(bucket)
+                                .sourceKey(prefix + naming.from())
+                                .destinationBucket(bucket)
+                                .destinationKey(prefix + naming.to())
+                                .uploadId(upload)
+                                .partNumber(1)
+                                .overrideConfiguration(within(FILE_TIME)))
+                        .copyPartResult()
+                        .eTag();
+                s3.completeMultipartUpload(complete -> complete.bucket(bucket)
+                        .key(prefix + naming.to())
+                        .uploadId(upload)
+                        .multipartUpload(
+                                all -> all.parts(CompletedPart.builder().partNumber(1).eTag(tag).build()))
                         .overrideConfiguration(within(FILE_TIME)));
                 return true;
-            } catch (NoSuchKeyException movedAlready) {
-                return false;
+            } catch (S3Exception e) {
+                if (ENDED.contains(String.valueOf(e.awsErrorDetails().errorCode()))) {
+                    return false;
+                }
+                throw e;
             }
         });
-        if (copied) {
-            delete(from);
-        }
+    }
+
+    private boolean mayHaveExpired(String since) {
+        return !since.matches("\\d{1,18}") || Math.abs(clock.millis() - Long.parseLong(since)) > SURE_LIFE.toMillis();
     }
 
     @Override
-    public List<String> listOurs() {
-        return call(s3 -> s3.listObjectsV2(list ->
-                        list.bucket(bucket).prefix(prefix + OURS + "/").overrideConfiguration(within(SMALL_CALL_TIME))))
+    public List<String> list(String directory) {
+        return call(s3 -> s3
+                .listObjectsV2Paginator(list -> list.bucket(bucket)
+                        .prefix(prefix + directory + "/")
+                        .delimiter("/")
+                        .overrideConfiguration(within(SMALL_CALL_TIME)))
                 .contents()
                 .stream()
                 .map(object -> object.key().substring(prefix.length()))
-                .toList();
+                .toList());
+    }
+
+    @Override
+    public byte[] read(String name) {
+        return call(s3 -> s3.getObjectAsBytes(
+                        get -> get.bucket(bucket).key(prefix + name).overrideConfiguration(within(SMALL_CALL_TIME))))
+                .asByteArray();
     }
 
     @Override

@@ -84,19 +84,20 @@ final class DirectoryStore implements TableStore {
     }
 
     @Override
-    public void upload(Path file, String name) {
+    public void upload(Path file, TableManifest.Naming naming) {
         attempt(() -> {
             Path ours = directory(root.resolve(OURS));
-            FileTrees.sync(Files.move(file, root.resolve(name)));
+            FileTrees.sync(Files.move(file, root.resolve(naming.from())));
             FileTrees.sync(ours);
-            return name;
+            return naming;
         });
     }
 
     @Override
-    public void move(String from, String to) {
+    public void name(TableManifest.Naming naming) {
+        String to = naming.to();
         attempt(() -> {
-            Path source = root.resolve(from);
+            Path source = root.resolve(naming.from());
             if (Files.notExists(source)) {
                 // A volume that has gone away must not pass for a job that is done.
                 return Files.size(root.resolve(MANIFEST));
@@ -110,14 +111,19 @@ final class DirectoryStore implements TableStore {
     }
 
     @Override
-    public List<String> listOurs() {
+    public List<String> list(String directory) {
         return attempt(() -> {
-            try (Stream<Path> files = Files.list(root.resolve(OURS))) {
-                return files.map(file -> OURS + "/" + file.getFileName()).toList();
+            try (Stream<Path> files = Files.list(root.resolve(directory))) {
+                return files.map(file -> directory + "/" + file.getFileName()).toList();
             } catch (NoSuchFileException e) {
                 return List.of();
             }
         });
+    }
+
+    @Override
+    public byte[] read(String name) {
+        return attempt(() -> Files.readAllBytes(root.resolve(name)));
     }
 
     @Override

@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes each commit into one file for each day that its records fall on. */
 final class ParquetSink implements Sink, Sink.Rolling {
+    /** The owner and the key of a receipt that changes whenever a replay or a retry writes records. */
+    private static final String JOBS = "jobs";
+
     private final TargetRequest request;
     private final ParquetTable table;
     private final String identity;
@@ -95,16 +98,22 @@ final class ParquetSink implements Sink, Sink.Rolling {
     public void commit(RecordBatch batch, Rejections rejections) {
         TableManifest before = table.read();
         List<DataRecord> admitted = admit(batch, before);
+        List<DataRecord> lacking = rules == null ? admitted : lackingOf(admitted, rules);
+        boolean writesForJob = rules != null && !lacking.isEmpty();
         Set<DataRecord> refused = Collections.newSetFromMap(new IdentityHashMap<>());
         try (Stage stage = new Stage(request, before.layout())) {
-            stage.add(admitted, (record, reason, code) -> {
+            stage.add(lacking, (record, reason, code) -> {
                 rejections.reject(record, reason, code);
                 refused.add(record);
             });
             publish(stage, before, batch.positions(), manifest -> {
-                if (!admit(batch, manifest).equals(admitted)) {
+                if (!admit(batch, manifest).equals(admitted)
+                        || (writesForJob && !manifest.all(JOBS).equals(before.all(JOBS)))) {
                     throw new OutageException(
-                            "another node has written some of these records meanwhile", null, false, null);
+                            "another writer may have written some of these records meanwhile", null, false, null);
+                }
+                if (writesForJob) {
+                    manifest.put(JOBS, Map.of(JOBS, UUID.randomUUID().toString()));
                 }
                 rejections.committing(manifest);
                 if (rules != null) {
@@ -118,6 +127,18 @@ final class ParquetSink implements Sink, Sink.Rolling {
         }
     }
 
+    /** A dead letter is known never to have landed. */
+    private List<DataRecord> lackingOf(List<DataRecord> admitted, JobRules job) {
+        if (admitted.stream().allMatch(job::isLetter)) {
+            return admitted;
+        }
+        List<DataRecord> lacking = table.lacking(admitted);
+        Set<DataRecord> wanted = Collections.newSetFromMap(new IdentityHashMap<>());
+        wanted.addAll(lacking);
+        admitted.stream().filter(record -> !wanted.contains(record)).forEach(record -> job.added(record, 0));
+        return lacking;
+    }
+
     private List<DataRecord> admit(RecordBatch batch, Receipts receipts) {
         return rules == null || batch.records().isEmpty() ? batch.records() : rules.admit(batch.records(), receipts);
     }
@@ -126,15 +147,8 @@ final class ParquetSink implements Sink, Sink.Rolling {
             Stage stage, TableManifest before, Map<String, String> positions, Consumer<Receipts> receipts) {
         Stage.Export export = stage.export();
         Map<Path, TableManifest.Naming> files = new LinkedHashMap<>();
-        export.files().forEach((day, file) -> {
-            // The revision sorts the files of a day in the order in which they were written.
-            String name = String.format(Locale.ROOT, "%010d-%s", before.revision(), UUID.randomUUID());
-            files.put(
-                    file,
-                    new TableManifest.Naming(
-                            TableStore.OURS + "/" + name + ParquetTable.STAGED,
-                            "date=" + day + "/" + name + ".parquet"));
-        });
+        export.files().forEach((day, file) -> files.put(file, naming(before, "date=" + day + "/", ".parquet")));
+        stage.idFiles().forEach((file, start) -> files.put(file, naming(before, start, ".ids")));
         table.commit(files, manifest -> {
             cursors.advance(manifest, positions);
             if (!export.layout().equals(before.layout()) && !export.layout().equals(manifest.layout())) {
@@ -147,6 +161,12 @@ final class ParquetSink implements Sink, Sink.Rolling {
         });
         cursors.committed(positions);
         sizes.wrote(stage.entries(), stage.rawBytes(), export.bytes());
+    }
+
+    /** The revision sorts the files of a day in the order in which they were written. */
+    private static TableManifest.Naming naming(TableManifest before, String start, String end) {
+        String name = String.format(Locale.ROOT, "%010d-%s", before.revision(), UUID.randomUUID());
+        return new TableManifest.Naming(TableStore.OURS + "/" + name + ParquetTable.STAGED, start + name + end);
     }
 
     @Override

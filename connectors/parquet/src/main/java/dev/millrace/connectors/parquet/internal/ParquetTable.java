@@ -1,6 +1,7 @@
 package dev.millrace.connectors.parquet.internal;
 
 import dev.millrace.core.internal.pipeline.OutageException;
+import dev.millrace.core.internal.record.DataRecord;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -60,7 +61,7 @@ final class ParquetTable {
 
     private synchronized void name(TableManifest.Naming file) {
         if (!named.contains(file)) {
-            store.move(file.from(), file.to());
+            store.name(file);
             named.add(file);
         }
     }
@@ -69,7 +70,7 @@ final class ParquetTable {
     void commit(Map<Path, TableManifest.Naming> files, Consumer<TableManifest> work) {
         try {
             long sweeps = files.isEmpty() ? 0 : read().sweeps();
-            files.forEach((file, naming) -> store.upload(file, naming.from()));
+            files.forEach(store::upload);
             transaction(manifest -> {
                 if (!files.isEmpty() && manifest.sweeps() != sweeps) {
                     throw new OutageException(
@@ -93,8 +94,9 @@ final class ParquetTable {
             return;
         }
         transaction(TableManifest::revision);
-        List<String> left =
-                store.listOurs().stream().filter(name -> name.endsWith(STAGED)).toList();
+        List<String> left = store.list(TableStore.OURS).stream()
+                .filter(name -> name.endsWith(STAGED))
+                .toList();
         if (!left.isEmpty()) {
             // It also names those that were committed meanwhile, which leaves nothing under their old names.
             transaction(manifest -> {
@@ -104,5 +106,11 @@ final class ParquetTable {
             left.forEach(store::delete);
         }
         sweepDue.set(false);
+    }
+
+    /** Those of the log's records that no commit so far has held. */
+    List<DataRecord> lacking(List<DataRecord> records) {
+        transaction(TableManifest::revision);
+        return LandedIds.lacking(store, records);
     }
 }

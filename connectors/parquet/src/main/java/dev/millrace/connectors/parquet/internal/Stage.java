@@ -27,8 +27,11 @@ import java.sql.SQLException;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -52,6 +55,7 @@ final class Stage implements AutoCloseable {
 
     private final TargetRequest request;
     private final List<StagedTable> layout;
+    private final LandedIds ids = new LandedIds();
     private @Nullable Path directory;
     private @Nullable Target target;
     private @Nullable Sink sink;
@@ -73,7 +77,19 @@ final class Stage implements AutoCloseable {
             return;
         }
         List<DataRecord> messages = records.stream().map(EventAsMessage::of).toList();
-        write(messages, (record, reason, code) -> rejections.reject(EventAsMessage.originalOf(record), reason, code));
+        Set<DataRecord> refused = Collections.newSetFromMap(new IdentityHashMap<>());
+        write(messages, (record, reason, code) -> {
+            rejections.reject(EventAsMessage.originalOf(record), reason, code);
+            refused.add(record);
+        });
+        if (request.intake() == TargetRequest.Intake.LOG) {
+            note(
+                    refused.isEmpty()
+                            ? messages
+                            : messages.stream()
+                                    .filter(record -> !refused.contains(record))
+                                    .toList());
+        }
         String last = null;
         for (DataRecord record : messages) {
             Message message = (Message) record.entry();
@@ -85,6 +101,19 @@ final class Stage implements AutoCloseable {
                         + message.id().length();
             }
         }
+    }
+
+    private void note(List<DataRecord> taken) {
+        try {
+            ids.add(taken, requireNonNull(directory));
+        } catch (IOException e) {
+            throw new MillraceException("cannot build a Parquet file in " + directory + ": " + e.getMessage(), e);
+        }
+    }
+
+    /** As {@link LandedIds#files}. */
+    Map<Path, String> idFiles() {
+        return ids.files();
     }
 
     private void write(List<DataRecord> records, Sink.Rejections rejections) {

@@ -34,7 +34,8 @@ final class TableManifest implements Receipts {
     record Naming(String from, String to) {
         Naming {
             if (!from.matches(TableStore.OURS + "/[\\w-]+\\.staged")
-                    || !to.matches("date=[\\d+-]+/[\\w-]+\\.parquet")) {
+                    || !to.matches(
+                            "date=[\\d+-]+/[\\w-]+\\.parquet|" + LandedIds.DIRECTORY + "/[\\w-]+/[\\w-]+\\.ids")) {
                 throw new IllegalArgumentException("these are not the names of a table's file");
             }
         }

@@ -23,14 +23,16 @@ interface TableStore extends AutoCloseable {
     /** Durably and all at once. False if it is no longer that version, where null stands for none. */
     boolean replaceManifest(@Nullable String version, String text);
 
-    /** Durable on return. It may take the local file away. */
-    void upload(Path file, String name);
+    /** Puts it under the first of its names, durably. It may take the local file away. */
+    void upload(Path file, TableManifest.Naming naming);
 
-    /** The file shows whole or not at all. It does nothing if the file has been moved already. */
-    void move(String from, String to);
+    /** The file shows whole or not at all. It does nothing if that has happened before, even if the file has gone since. */
+    void name(TableManifest.Naming naming);
 
-    /** The names of the files in {@link #OURS}. */
-    List<String> listOurs();
+    /** The names of the files in a directory of the table, each with that directory in front. */
+    List<String> list(String directory);
+
+    byte[] read(String name);
 
     void delete(String name);
 

@@ -1,19 +1,28 @@
 package dev.millrace.connectors.parquet.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.connectors.contract.internal.DestinationContract;
 import dev.millrace.connectors.contract.internal.Receiver;
 import dev.millrace.connectors.contract.internal.ShapedFlow;
 import dev.millrace.core.internal.connector.ConnectorUri;
 import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.testkit.Ports;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -39,6 +48,11 @@ class BucketDestinationTest extends DestinationContract {
     @Override
     protected int usualKills() {
         return 1;
+    }
+
+    @Override
+    protected boolean resendsChangeNothing() {
+        return true;
     }
 
     @Override
@@ -78,7 +92,7 @@ class BucketDestinationTest extends DestinationContract {
 
     @Test
     void onlyTheWriterThatReadTheLatestManifestReplacesIt() {
-        try (TableStore store = BucketStore.of(ConnectorUri.parse(uri()), "t")) {
+        try (TableStore store = BucketStore.of(ConnectorUri.parse(uri()), "t", InstantSource.system())) {
             assertThat(store.replaceManifest(null, "first")).isTrue();
             String first = requireNonNull(store.readManifest()).version();
 
@@ -86,6 +100,39 @@ class BucketDestinationTest extends DestinationContract {
             assertThat(store.replaceManifest(first, "second")).isTrue();
             assertThat(store.replaceManifest(first, "late")).isFalse();
             assertThat(requireNonNull(store.readManifest()).text()).isEqualTo("second");
+        }
+    }
+
+    /** Leaves a file as a crash would, between its getting its name and the staged one being deleted. */
+    private static void nameAndCrash(TableStore store, Path table, TableManifest.Naming naming) throws IOException {
+        Path staged = table.resolve(naming.from());
+        Path aside = Files.createLink(table.resolve("aside"), staged);
+        store.name(naming);
+        Files.move(aside, staged);
+    }
+
+    @Test
+    void aFileThatWasMovedAwayDoesNotComeBackAfterACrash(@TempDir Path local) throws IOException {
+        Path table = SERVER.bucket().resolve(prefix).resolve("t");
+        TableManifest.Naming naming = new TableManifest.Naming("_millrace/a.staged", "date=1/a.parquet");
+        try (TableStore store = BucketStore.of(ConnectorUri.parse(uri()), "t", InstantSource.system());
+                TableStore muchLater = BucketStore.of(
+                        ConnectorUri.parse(uri()),
+                        "t",
+                        InstantSource.offset(InstantSource.system(), Duration.ofDays(2)))) {
+            store.upload(Files.writeString(local.resolve("file"), "rows"), naming);
+            assertThat(ParquetReader.files(table)).isEmpty();
+            nameAndCrash(store, table, naming);
+            assertThat(table.resolve(naming.to())).hasContent("rows");
+            store.delete(naming.to());
+
+            assertThatThrownBy(() -> muchLater.name(naming))
+                    .isInstanceOf(PausedException.class)
+                    .hasMessageContainingAll(naming.from(), naming.to());
+            assertThat(store.read(naming.from())).asString(UTF_8).isEqualTo("rows");
+            store.name(naming);
+            assertThat(ParquetReader.files(table)).isEmpty();
+            assertThat(store.list(TableStore.OURS)).isEmpty();
         }
     }
 

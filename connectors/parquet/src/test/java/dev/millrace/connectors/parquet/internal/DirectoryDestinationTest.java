@@ -12,6 +12,11 @@ import java.util.Map;
 
 class DirectoryDestinationTest extends DestinationContract {
     @Override
+    protected boolean resendsChangeNothing() {
+        return true;
+    }
+
+    @Override
     protected Receiver newReceiver() {
         return new Directory(Scratch.create("archive"));
     }

@@ -1,13 +1,26 @@
 package dev.millrace.connectors.parquet.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.fail;
 
 import dev.millrace.connectors.contract.internal.SeriesStories;
 import dev.millrace.connectors.contract.internal.ShapedFlow;
 import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.destination.JobRules;
+import dev.millrace.core.internal.destination.Target;
+import dev.millrace.core.internal.message.Client;
+import dev.millrace.core.internal.message.EntryPosition;
+import dev.millrace.core.internal.message.Message;
+import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.core.internal.pipeline.PipelineStatus;
+import dev.millrace.core.internal.pipeline.Receipts;
+import dev.millrace.core.internal.pipeline.RecordBatch;
+import dev.millrace.core.internal.pipeline.Sink;
+import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.shape.internal.PayloadDecoder;
 import dev.millrace.testkit.Scratch;
 import java.io.IOException;
 import java.math.BigInteger;
@@ -15,6 +28,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
@@ -134,6 +148,64 @@ class ParquetFilesTest {
         }
         assertThat(ParquetReader.select("concat_ws(' ', room, client_id, silent, epoch(_time - last_seen))", table))
                 .containsExactly("a true 60.0", "c true 60.0", "a false 0.0");
+    }
+
+    /** Each message has 25 MiB of the log to itself, so that they lie in several of its stretches. */
+    private static List<DataRecord> spreadOut(int... numbers) {
+        return IntStream.of(numbers)
+                .mapToObj(n -> {
+                    EntryPosition position = new EntryPosition(n == 9 ? 2 : 1, (n % 9) * (25L << 20));
+                    return PayloadDecoder.JSON.whole(new Message(
+                            position.id(),
+                            NOON.toEpochMilli(),
+                            "node",
+                            Client.UNKNOWN,
+                            "a",
+                            ("{\"n\":" + n + "}").getBytes(UTF_8),
+                            1,
+                            false,
+                            MessageProperties.NONE,
+                            null,
+                            position));
+                })
+                .toList();
+    }
+
+    private static void commit(Sink sink, List<DataRecord> records) {
+        sink.commit(new RecordBatch(records, Map.of()), (record, reason, code) -> fail(reason));
+    }
+
+    private static Sink replay(ShapedFlow flow, Runnable whenAdmitting) {
+        return flow.target().jobSinks("live", "replay", Target.Pass.REPLAY).apply(new JobRules() {
+            @Override
+            public List<DataRecord> admit(List<DataRecord> records, Receipts receipts) {
+                return records;
+            }
+
+            @Override
+            public void added(DataRecord record, int rows) {
+                whenAdmitting.run();
+            }
+
+            @Override
+            public void committing(List<DataRecord> taken, Receipts receipts) {}
+        });
+    }
+
+    @Test
+    void aReplayWritesOnlyWhatNoFileHasHeldThoughTheFilesAreGone() throws IOException {
+        try (ShapedFlow flow = flow("", "")) {
+            commit(flow.target().sinks("live").get(), spreadOut(0, 2, 3, 7));
+            for (Path file : ParquetReader.files(table)) {
+                Files.delete(file);
+            }
+            Sink overtaken = replay(flow, () -> commit(replay(flow, () -> {}), spreadOut(1)));
+            assertThatThrownBy(() -> commit(overtaken, spreadOut(0, 1))).hasMessageContaining("another writer");
+            for (int run = 0; run < 2; run++) {
+                commit(replay(flow, () -> {}), spreadOut(0, 1, 2, 3, 4, 7, 8, 9));
+            }
+        }
+        assertThat(ParquetReader.numbers(table)).containsExactly(1, 4, 8, 9);
     }
 
     @Test

@@ -85,7 +85,7 @@ class ParquetTableTest {
             }
 
             assertThat(seen).containsExactlyInAnyOrder("1", "2");
-            assertThat(new DirectoryStore(root).listOurs()).noneMatch(name -> name.endsWith(".staged"));
+            assertThat(new DirectoryStore(root).list(TableStore.OURS)).noneMatch(name -> name.endsWith(".staged"));
         }
     }
 
