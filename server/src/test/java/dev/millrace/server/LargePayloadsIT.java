@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.testkit.Database;
+import dev.millrace.testkit.MariaDb;
 import dev.millrace.testkit.MillraceProcess;
 import dev.millrace.testkit.Mosquitto;
 import dev.millrace.testkit.MosquittoClients;
@@ -14,6 +15,7 @@ import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
@@ -29,6 +31,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Payloads near {@code max_packet_size}, in a heap of 256 MB. {@code -Dmillrace.fullSize=true} sends every shape, where
@@ -149,6 +152,44 @@ class LargePayloadsIT {
                     .isEqualTo(payload.length - "{\"n\":1,\"a\":}".length());
         }
         assertThat(node.stop().stderr()).doesNotContain("OutOfMemory");
+    }
+
+    /** The limit of 16 MiB is MariaDB's default, which only the bytes themselves fit. */
+    @ParameterizedTest
+    @ValueSource(ints = {16, 64})
+    @EnabledIfSystemProperty(named = "millrace.fullSize", matches = "true")
+    void mariaDbStoresABinaryPayloadOrItIsADeadLetter(int packetMiB) throws Exception {
+        byte[] payload = Arrays.copyOf(Shape.BINARY.payload.get(), 15 << 20);
+        try (MariaDb server = MariaDb.durable("--max-allowed-packet=" + packetMiB + "M")) {
+            server.run("CREATE DATABASE iot; CREATE TABLE iot.bytes (b longblob); CREATE TABLE iot.texts (t longtext)");
+            String uri = server.uri("iot");
+            node.patience(Duration.ofSeconds(70)).setting("history.to", uri).start();
+            IntegrationApi bytes = create("bytes", uri, "sql", "INSERT INTO bytes VALUES (${payloadBytes})");
+            List<IntegrationApi> ofText = List.of(
+                    create("texts", uri, "sql", "INSERT INTO texts VALUES (${payload})"),
+                    create("grown", uri, "table", "grown"),
+                    new IntegrationApi(node, "messages"));
+            publish("big", payload);
+            publish("big", "7".getBytes(UTF_8));
+            awaitPassed(bytes, 2);
+            ofText.forEach(integration -> awaitPassed(integration, 2));
+
+            assertThat(server.run("SELECT md5(b) FROM iot.bytes")).contains(md5(payload));
+            if (packetMiB == 16) {
+                assertThat(ofText)
+                        .allSatisfy(integration -> assertThat(integration.deadLetters())
+                                .singleElement()
+                                .asString()
+                                .contains("max_allowed_packet"));
+            } else {
+                for (String column :
+                        List.of("t) FROM iot.texts", "value__v_base64) FROM iot.grown", "payload) FROM iot.messages")) {
+                    assertThat(server.run("SELECT md5(" + column))
+                            .contains(md5(Base64.getEncoder().encode(payload)));
+                }
+            }
+            assertThat(node.stop().stderr()).doesNotContain("OutOfMemory");
+        }
     }
 
     @Test

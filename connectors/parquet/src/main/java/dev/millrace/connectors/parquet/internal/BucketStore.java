@@ -1,6 +1,5 @@
 package dev.millrace.connectors.parquet.internal;
 
-import software.amazon.awssdk.services.s3.model.CompletedPart;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.connectors.aws.internal.AwsAccess;
@@ -31,6 +30,7 @@ import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.S3ClientBuilder;
+import software.amazon.awssdk.services.s3.model.CompletedPart;
 import software.amazon.awssdk.services.s3.model.GetObjectResponse;
 import software.amazon.awssdk.services.s3.model.NoSuchKeyException;
 import software.amazon.awssdk.services.s3.model.S3Exception;
@@ -206,8 +206,8 @@ final class BucketStore implements TableStore {
                 s3.completeMultipartUpload(complete -> complete.bucket(bucket)
                         .key(prefix + naming.to())
                         .uploadId(upload)
-                        .multipartUpload(
-                                all -> all.parts(CompletedPart.builder().partNumber(1).eTag(tag).build()))
+                        .multipartUpload(all -> all.parts(
+                                CompletedPart.builder().partNumber(1).eTag(tag).build()))
                         .overrideConfiguration(within(FILE_TIME)));
                 return true;
             } catch (S3Exception e) {

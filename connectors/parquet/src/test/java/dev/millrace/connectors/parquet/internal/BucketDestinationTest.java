@@ -108,6 +108,7 @@ class BucketDestinationTest extends DestinationContract {
         Path staged = table.resolve(naming.from());
         Path aside = Files.createLink(table.resolve("aside"), staged);
         store.name(naming);
+        Files.createDirectories(staged.getParent());
         Files.move(aside, staged);
     }
 
