@@ -13,6 +13,9 @@ import java.util.Optional;
 final class StoredChanges implements ChangeJournal {
     static final String FEATURE = "embedded_changes";
 
+    /** So that no command waits long for the store. */
+    private static final int PARTS_AT_A_TIME = 64;
+
     private final ControlStore store;
     private final ControlStore.Commands<AddPart> commands;
 
@@ -82,8 +85,12 @@ final class StoredChanges implements ChangeJournal {
 
     /** This member's database has these for good. No applier reads them again. */
     void forgetUpTo(long change) {
-        store.changeLocally(writer -> writer.update(
-                "DELETE FROM embedded_parts WHERE change <= min(?, (SELECT change FROM embedded_head))", change));
+        String spent = "SELECT rowid FROM embedded_parts WHERE change <= ? LIMIT " + PARTS_AT_A_TIME;
+        while (store.first(spent, row -> true, change).isPresent()) {
+            store.changeLocally(
+                    writer -> writer.update("DELETE FROM embedded_parts WHERE rowid IN (" + spent + ")", change));
+        }
+        store.shrinkIfMostlyFree();
     }
 
     /** Leaves the store as if it had never held a change. */

@@ -42,6 +42,8 @@ public final class ControlStore implements AutoCloseable {
 
     private static final long NO_ROOM = 64 << 10;
 
+    private static final long WORTH_SHRINKING = 64 << 20;
+
     private final Path file;
     private final Connection connection;
     private final Map<String, Feature<?>> features = new ConcurrentHashMap<>();
@@ -307,6 +309,18 @@ public final class ControlStore implements AutoCloseable {
     public long size() {
         return first("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size", row -> row.getLong(1))
                 .orElseThrow();
+    }
+
+    /** Gives the disk back after much has been deleted. It takes as long as copying what is left. */
+    public synchronized void shrinkIfMostlyFree() {
+        long free = first(
+                        "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size",
+                        row -> row.getLong(1))
+                .orElseThrow();
+        if (free > WORTH_SHRINKING && free > size() / 2) {
+            execute("VACUUM");
+            query("PRAGMA wal_checkpoint(TRUNCATE)", row -> true);
+        }
     }
 
     /** Copies the store to a new file. Nothing changes in it from the start of the given step until the copy is made. */

@@ -216,7 +216,7 @@ public final class EmbeddedDatabase implements NodeDatabase, QueryEngine, AutoCl
 
     /** Makes it one member's copy of a cluster's database. Call it before anything writes. */
     public Replica replicate(ChangeJournal journal) {
-        return new Replica(file, asDestination(WRITE_LIMIT), journal);
+        return new Replica(file, asDestination(WRITE_LIMIT), scratch.directory(), journal);
     }
 
     /** Each default, check or macro that would give the members of a cluster different rows. */

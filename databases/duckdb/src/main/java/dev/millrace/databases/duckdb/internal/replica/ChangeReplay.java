@@ -3,20 +3,28 @@ package dev.millrace.databases.duckdb.internal.replica;
 import dev.millrace.databases.duckdb.internal.DuckAppender;
 import dev.millrace.databases.duckdb.internal.DuckFile;
 import dev.millrace.sql.internal.database.BulkLoad;
+import dev.millrace.sql.internal.database.Watchdog;
 import dev.millrace.sql.internal.schema.SqlType;
 import java.io.BufferedInputStream;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.io.SequenceInputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Enumeration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.function.BooleanSupplier;
 import java.util.zip.InflaterInputStream;
 import org.duckdb.DuckDBAppender;
@@ -27,13 +35,19 @@ import org.jspecify.annotations.Nullable;
 final class ChangeReplay implements AutoCloseable {
     private final DuckFile file;
     private final DuckDBConnection connection;
+    private final Path scratch;
     private final DataInputStream in;
-    private @Nullable PreparedStatement prepared;
+
+    /** This member's copies, by their paths on the leader. */
+    private final Map<String, Path> files = new HashMap<>();
+
+    private volatile @Nullable PreparedStatement prepared;
     private String preparedSql = "";
     private long largeBytes;
     private boolean differs;
 
-    ChangeReplay(DuckFile file, DuckDBConnection connection, ChangeJournal journal, long change) {
+    ChangeReplay(DuckFile file, DuckDBConnection connection, Path scratch, ChangeJournal journal, long change) {
+        this.scratch = scratch;
         this.file = file;
         this.connection = connection;
         this.in = new DataInputStream(new BufferedInputStream(
@@ -62,6 +76,17 @@ final class ChangeReplay implements AutoCloseable {
 
     /** Returns false if it was stopped before the end. */
     boolean run(BooleanSupplier stopped) throws SQLException, IOException {
+        try (Watchdog ignored = new Watchdog(Duration.ofSeconds(1), () -> {
+            PreparedStatement running = prepared;
+            if (running != null && stopped.getAsBoolean()) {
+                running.cancel();
+            }
+        })) {
+            return takeSteps(stopped);
+        }
+    }
+
+    private boolean takeSteps(BooleanSupplier stopped) throws SQLException, IOException {
         for (int step = in.readByte(); step != ChangeWriter.END; step = in.readByte()) {
             if (stopped.getAsBoolean()) {
                 return false;
@@ -69,6 +94,7 @@ final class ChangeReplay implements AutoCloseable {
             switch (step) {
                 case ChangeWriter.STATEMENT -> statement();
                 case ChangeWriter.ROWS -> rows();
+                case ChangeWriter.FILE -> receiveFile();
                 default -> throw ChangeValues.newer();
             }
         }
@@ -77,6 +103,9 @@ final class ChangeReplay implements AutoCloseable {
 
     private void statement() throws SQLException, IOException {
         String sql = ChangeValues.readText(in);
+        for (Map.Entry<String, Path> copy : files.entrySet()) {
+            sql = sql.replace(literal(copy.getKey()), literal(copy.getValue().toString()));
+        }
         int parameters = in.readInt();
         PreparedStatement statement = prepared;
         // The driver does part of some statements as it prepares them, but of none that has parameters.
@@ -93,6 +122,23 @@ final class ChangeReplay implements AutoCloseable {
         }
         long changed = statement.execute() ? -1 : statement.getLargeUpdateCount();
         differs |= changed != in.readLong();
+    }
+
+    private static String literal(String text) {
+        return "'" + text.replace("'", "''") + "'";
+    }
+
+    private void receiveFile() throws IOException {
+        Path copy = scratch.resolve(UUID.randomUUID().toString());
+        files.put(ChangeValues.readText(in), copy);
+        byte[] buffer = new byte[ChangeWriter.BUFFER_BYTES];
+        try (OutputStream out = Files.newOutputStream(copy)) {
+            for (long left = in.readLong(); left > 0; left -= buffer.length) {
+                int count = (int) Math.min(left, buffer.length);
+                in.readFully(buffer, 0, count);
+                out.write(buffer, 0, count);
+            }
+        }
     }
 
     private void rows() throws SQLException, IOException {
@@ -143,6 +189,10 @@ final class ChangeReplay implements AutoCloseable {
     public void close() throws SQLException, IOException {
         try (in) {
             closePrepared();
+        } finally {
+            for (Path copy : files.values()) {
+                Files.deleteIfExists(copy);
+            }
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.databases.duckdb.internal.replica;
 
+import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.value.Values;
 import dev.millrace.databases.duckdb.internal.TransactionTap;
 import dev.millrace.sql.internal.schema.SqlType;
@@ -8,7 +9,11 @@ import java.io.ByteArrayOutputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
 import java.util.zip.Deflater;
 import java.util.zip.DeflaterOutputStream;
@@ -24,10 +29,16 @@ final class ChangeWriter implements AutoCloseable {
     /** A table, the types of its columns, and rows for the Appender. */
     static final int ROWS = 2;
 
+    /** The path and the content of a file that later statements read. */
+    static final int FILE = 3;
+
     static final int BUFFER_BYTES = 32 << 10;
 
     /** Devices' acknowledgements wait behind a part, so it is small. */
     private static final int PART_BYTES = 256 << 10;
+
+    /** Every member keeps a change whole, beside the rows that it makes, until it has made them. */
+    private static final long MAX_FILE_BYTES = 1L << 30;
 
     private final ChangeJournal journal;
     private final long change;
@@ -36,6 +47,8 @@ final class ChangeWriter implements AutoCloseable {
     private final ByteArrayOutputStream unsent = new ByteArrayOutputStream();
     private final DataOutputStream out = new DataOutputStream(
             new BufferedOutputStream(new DeflaterOutputStream(new Parts(), deflater, BUFFER_BYTES), BUFFER_BYTES));
+    private final Set<Path> files = new HashSet<>();
+    private long fileBytes;
     private int parts;
 
     ChangeWriter(ChangeJournal journal, long change) {
@@ -60,6 +73,23 @@ final class ChangeWriter implements AutoCloseable {
             ChangeValues.write(out, value);
         }
         out.writeLong(changed);
+    }
+
+    void file(Path path) throws IOException {
+        if (!files.add(path)) {
+            return;
+        }
+        long size = Files.size(path);
+        fileBytes += size;
+        if (fileBytes > MAX_FILE_BYTES) {
+            throw new InvalidInputException(
+                    "A cluster takes at most " + (MAX_FILE_BYTES >> 30)
+                            + " GiB of files at a time, since each member gets a copy. Nothing was changed. Send them in parts.");
+        }
+        out.writeByte(FILE);
+        ChangeValues.writeText(out, path.toString());
+        out.writeLong(size);
+        Files.copy(path, out);
     }
 
     void rows(TransactionTap.Target table, List<SqlType> types, List<@Nullable Object[]> rows) throws IOException {

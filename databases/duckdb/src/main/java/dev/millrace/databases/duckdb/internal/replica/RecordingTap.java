@@ -1,5 +1,6 @@
 package dev.millrace.databases.duckdb.internal.replica;
 
+import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.databases.duckdb.internal.DuckDialect;
 import dev.millrace.databases.duckdb.internal.TransactionTap;
@@ -10,6 +11,7 @@ import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -87,14 +89,15 @@ final class RecordingTap implements TransactionTap {
 
     @Override
     public PreparedStatement prepare(Connection on, String sql) throws SQLException {
-        if (!writes(Statement.scan(sql, DuckDialect.INSTANCE.syntax()))) {
+        Statement scanned = Statement.scan(sql, DuckDialect.INSTANCE.syntax());
+        if (!writes(scanned)) {
             return on.prepareStatement(sql);
         }
         beforeWriting();
         return (PreparedStatement) Proxy.newProxyInstance(
                 getClass().getClassLoader(),
                 new Class<?>[] {PreparedStatement.class},
-                new Recorded(sql, on.prepareStatement(sql)));
+                new Recorded(scanned, on.prepareStatement(sql)));
     }
 
     private boolean writes(Statement statement) {
@@ -123,6 +126,8 @@ final class RecordingTap implements TransactionTap {
         broken = true;
         try {
             step.writeTo(change);
+        } catch (InvalidInputException e) {
+            throw new SQLException(e.getMessage(), e);
         } catch (IOException | MillraceException e) {
             throw new SQLException("the cluster has not confirmed the change: " + e.getMessage(), e);
         }
@@ -163,12 +168,14 @@ final class RecordingTap implements TransactionTap {
     /** It lies over the driver's statement, so that no way of running one escapes the record. */
     private final class Recorded implements InvocationHandler {
         private final String sql;
+        private final List<Path> files;
         private final PreparedStatement statement;
         private final List<@Nullable Object> parameters = new ArrayList<>();
         private long counted = -1;
 
-        Recorded(String sql, PreparedStatement statement) {
-            this.sql = sql;
+        Recorded(Statement scanned, PreparedStatement statement) {
+            this.sql = scanned.text();
+            this.files = replica.filesIn(scanned);
             this.statement = statement;
         }
 
@@ -199,7 +206,12 @@ final class RecordingTap implements TransactionTap {
                 long changed = result instanceof Number count
                         ? count.longValue()
                         : Boolean.FALSE.equals(result) ? statement.getLargeUpdateCount() : -1;
-                record(change -> change.statement(sql, parameters, changed));
+                record(change -> {
+                    for (Path file : files) {
+                        change.file(file);
+                    }
+                    change.statement(sql, parameters, changed);
+                });
                 counted = changed;
             }
             // The driver tells the count only once.

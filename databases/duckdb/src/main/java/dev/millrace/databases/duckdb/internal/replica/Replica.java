@@ -6,12 +6,17 @@ import dev.millrace.databases.duckdb.internal.DuckFile;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.SqlDatabase;
 import dev.millrace.sql.internal.schema.TableName;
+import dev.millrace.sql.internal.syntax.Token;
+import java.io.File;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
@@ -27,13 +32,20 @@ public final class Replica {
 
     private final DuckFile file;
     private final SqlDatabase destination;
+    private final Path scratch;
     private final ChangeJournal journal;
     private final Semaphore turn = new Semaphore(1, true);
     private volatile long applied;
     private volatile boolean differs;
 
-    /** From now on the file's sessions record what they write. The destination is the same file, and says if it has room. */
-    public Replica(DuckFile file, SqlDatabase destination, ChangeJournal journal) {
+    /**
+     * From now on the file's sessions record what they write.
+     *
+     * @param destination the same file, which says if it has room
+     * @param scratch the one directory whose files statements may read
+     */
+    public Replica(DuckFile file, SqlDatabase destination, Path scratch, ChangeJournal journal) {
+        this.scratch = scratch;
         this.file = file;
         this.destination = destination;
         this.journal = journal;
@@ -136,6 +148,17 @@ public final class Replica {
         return new ChangeWriter(journal, applied + 1);
     }
 
+    /** Those that the statement reads, and that must therefore travel with it. */
+    List<Path> filesIn(dev.millrace.sql.internal.syntax.Statement statement) {
+        String inScratch = scratch + File.separator;
+        return statement.tokens().stream()
+                .filter(token ->
+                        token.kind() == Token.Kind.STRING && token.text().startsWith(inScratch))
+                .map(token -> Path.of(token.text()).normalize())
+                .filter(path -> path.startsWith(scratch) && Files.isRegularFile(path))
+                .toList();
+    }
+
     static void advance(Connection connection, long change) throws SQLException {
         execute(connection, "UPDATE " + TABLE + " SET change = " + change);
     }
@@ -154,7 +177,7 @@ public final class Replica {
         } catch (SQLException e) {
             throw destination.fault(e).asOutage(e);
         } catch (IOException e) {
-            throw new MillraceException("change " + (applied + 1) + " cannot be read: " + e.getMessage(), e);
+            throw new MillraceException("change " + (applied + 1) + " cannot be made: " + e.getMessage(), e);
         } finally {
             endTurn();
         }
@@ -171,7 +194,7 @@ public final class Replica {
             if (applied + 1 != change) {
                 return true;
             }
-            try (ChangeReplay replay = new ChangeReplay(file, connection, journal, change)) {
+            try (ChangeReplay replay = new ChangeReplay(file, connection, scratch, journal, change)) {
                 if (!replay.run(stopped)) {
                     return false;
                 }

@@ -17,6 +17,7 @@ import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.history.MessageRows;
 import dev.millrace.sql.internal.history.Retention;
 import dev.millrace.sql.internal.template.TemplateRows;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -164,6 +165,18 @@ class ReplicaTest {
 
         assertThat(journal.parts.get(journal.head)).hasSizeGreaterThan(8);
         assertAgree();
+    }
+
+    @Test
+    void aFileThatAStatementReadsTravelsWithIt() throws Exception {
+        String scratch = EmbeddedDatabase.FILE + ".tmp";
+        Path file = Files.writeString(leaderDirectory.resolve(scratch).resolve("upload"), "n\n1\n2\n");
+        writer.transaction(session -> session.update("CREATE TABLE t AS FROM read_csv('" + file + "')"));
+        Files.delete(file);
+
+        assertAgree();
+        assertThat(rows(follower, "FROM t")).containsExactly("1", "2");
+        assertThat(followerDirectory.resolve(scratch)).isEmptyDirectory();
     }
 
     @Test
