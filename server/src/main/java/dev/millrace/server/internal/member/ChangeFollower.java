@@ -27,16 +27,16 @@ final class ChangeFollower implements AutoCloseable {
     private final Thread thread = DaemonThreads.named("embedded-changes").newThread(this::run);
     private volatile boolean stopping;
     private volatile @Nullable String problem;
-    private volatile long head;
+    private volatile long settled;
     private long forgotten;
     private long forgottenAt = System.nanoTime();
 
     ChangeFollower(Replica replica, StoredChanges changes) {
         this.replica = replica;
         this.changes = changes;
-        head = changes.head();
+        settled = changes.settled();
         changes.onChange(() -> {
-            head = changes.head();
+            settled = changes.settled();
             wanted.release();
         });
         thread.start();
@@ -63,10 +63,10 @@ final class ChangeFollower implements AutoCloseable {
         if (replica.isLost()) {
             report(LOST);
             // They are of no use here, and would fill the disk.
-            forget(changes.head());
+            forget(changes.settled());
             return;
         }
-        while (!stopping && replica.replayNext(() -> stopping)) {
+        while (!stopping && replica.replayNext(settled, () -> stopping)) {
             report(replica.differs() ? DIFFERS : null);
             forget(replica.applied());
         }
@@ -101,13 +101,13 @@ final class ChangeFollower implements AutoCloseable {
 
     /** How many changes it has yet to make. It does not block. */
     long lag() {
-        return Math.max(0, head - replica.applied());
+        return Math.max(0, settled - replica.applied());
     }
 
     /** Waits for the changes that this member has heard of, unless it is known that they will not be made soon. */
     void catchUp(Duration limit) throws InterruptedException {
         if (problem == null) {
-            replica.awaitApplied(head, limit);
+            replica.awaitApplied(settled, limit);
         }
     }
 

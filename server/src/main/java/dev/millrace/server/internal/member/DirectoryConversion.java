@@ -50,7 +50,7 @@ public final class DirectoryConversion {
         Replica replica = embedded.get().replicate(changes);
         try {
             while (!replica.isLost() && replica.applied() < changes.head()) {
-                replica.replayNext(() -> false);
+                replica.replayNext(changes.head(), () -> false);
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

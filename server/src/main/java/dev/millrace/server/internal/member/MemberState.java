@@ -45,6 +45,7 @@ public final class MemberState implements ReplicatedState, AutoCloseable {
     private final ConsoleSessions sessions;
     private final MemberSettings settings;
     private final ReplicatedCommands commands;
+    private final StoredChanges changes;
     private final Replica replica;
     private final ChangeFollower follower;
 
@@ -72,7 +73,7 @@ public final class MemberState implements ReplicatedState, AutoCloseable {
         tokens = new NamedTokens(store, adminToken, clock);
         sessions = new ConsoleSessions(tokens, clock);
         ClusterValues values = new ClusterValues(store);
-        StoredChanges changes = new StoredChanges(store);
+        changes = new StoredChanges(store);
         defineLeadersFeatures(store);
         if (converted) {
             // The others begin with a copy of this store.
@@ -106,6 +107,7 @@ public final class MemberState implements ReplicatedState, AutoCloseable {
             throw new MillraceException(ChangeFollower.LOST);
         }
         commands.lead(term);
+        changes.keepAll();
         return settings.lead();
     }
 

@@ -17,28 +17,49 @@ final class StoredChanges implements ChangeJournal {
     private static final int PARTS_AT_A_TIME = 64;
 
     private final ControlStore store;
-    private final ControlStore.Commands<AddPart> commands;
+    private final ControlStore.Commands<Command> commands;
+
+    sealed interface Command {}
 
     /** The first part of an attempt takes the place of any that an earlier one left. */
     @SuppressWarnings("ArrayRecordComponent") // A part is never compared.
-    record AddPart(long change, String attempt, int part, byte[] bytes, boolean last) {}
+    record AddPart(long change, String attempt, int part, byte[] bytes, boolean last) implements Command {}
+
+    record KeepChange(long change) implements Command {}
+
+    record WithdrawChange(long change, String attempt) implements Command {}
 
     StoredChanges(ControlStore store) {
         this.store = store;
-        this.commands = store.define(FEATURE, AddPart.class, this::add, """
+        this.commands = store.define(FEATURE, Command.class, this::apply, """
                 CREATE TABLE embedded_parts (
                     change INTEGER NOT NULL, part INTEGER NOT NULL, attempt TEXT NOT NULL, bytes BLOB NOT NULL,
                     PRIMARY KEY (change, part));
-                CREATE TABLE embedded_head (change INTEGER NOT NULL);
-                INSERT INTO embedded_head VALUES (0)""");
+                CREATE TABLE embedded_head (change INTEGER NOT NULL, settled INTEGER NOT NULL);
+                INSERT INTO embedded_head VALUES (0, 0)""");
+    }
+
+    private void apply(Command command, ControlStore.Writer writer) {
+        if (command instanceof AddPart add) {
+            add(add, writer);
+        } else if (command instanceof KeepChange keep) {
+            writer.update("UPDATE embedded_head SET settled = max(settled, min(change, ?))", keep.change());
+        } else if (command instanceof WithdrawChange withdrawal
+                && withdrawal.change() > settled()
+                && hasPart(withdrawal.change(), 0, withdrawal.attempt())) {
+            writer.update("DELETE FROM embedded_parts WHERE change = ?", withdrawal.change());
+            writer.update("UPDATE embedded_head SET change = settled");
+        }
     }
 
     private void add(AddPart add, ControlStore.Writer writer) {
-        if (add.change() != head() + 1 || (add.part() > 0 && !follows(add))) {
+        if (add.change() != head() + 1 || (add.part() > 0 && !hasPart(add.change(), add.part() - 1, add.attempt()))) {
             throw new ConflictException("another leader has changed the database meanwhile");
         }
         if (add.part() == 0) {
             writer.update("DELETE FROM embedded_parts WHERE change = ?", add.change());
+            // It was made on a database that has all before it.
+            writer.update("UPDATE embedded_head SET settled = change");
         }
         writer.update(
                 "INSERT INTO embedded_parts VALUES (?, ?, ?, ?)", add.change(), add.part(), add.attempt(), add.bytes());
@@ -47,13 +68,13 @@ final class StoredChanges implements ChangeJournal {
         }
     }
 
-    private boolean follows(AddPart add) {
+    private boolean hasPart(long change, int part, String attempt) {
         return store.first(
                         "SELECT 1 FROM embedded_parts WHERE change = ? AND part = ? AND attempt = ?",
                         row -> true,
-                        add.change(),
-                        add.part() - 1,
-                        add.attempt())
+                        change,
+                        part,
+                        attempt)
                 .isPresent();
     }
 
@@ -61,6 +82,24 @@ final class StoredChanges implements ChangeJournal {
     public long head() {
         return store.first("SELECT change FROM embedded_head", row -> row.getLong(1))
                 .orElseThrow();
+    }
+
+    @Override
+    public long settled() {
+        return store.first("SELECT settled FROM embedded_head", row -> row.getLong(1))
+                .orElseThrow();
+    }
+
+    @Override
+    public void settle(long change, String attempt, boolean kept) {
+        commands.apply(List.of(kept ? new KeepChange(change) : new WithdrawChange(change, attempt)));
+    }
+
+    /** For a new leader, since the one before may have committed its last change. */
+    void keepAll() {
+        if (settled() < head()) {
+            commands.apply(List.of(new KeepChange(Long.MAX_VALUE)));
+        }
     }
 
     @Override
@@ -74,13 +113,9 @@ final class StoredChanges implements ChangeJournal {
                 "SELECT bytes FROM embedded_parts WHERE change = ? AND part = ?", row -> row.getBytes(1), change, part);
     }
 
-    /** Runs whenever a change has become whole. */
+    /** Runs whenever a change may have been settled. */
     void onChange(Runnable listener) {
-        commands.watch(add -> {
-            if (add.last()) {
-                listener.run();
-            }
-        });
+        commands.watch(command -> listener.run());
     }
 
     /** This member's database has these for good. No applier reads them again. */

@@ -40,7 +40,7 @@ class ControlCommandsTest {
                 "dev.millrace.server.internal.logins.LoginStore$Command",
                 "dev.millrace.server.internal.tokens.TokenStore$TokenChange",
                 "dev.millrace.server.internal.devices.StoredJournal$Command",
-                "dev.millrace.server.internal.member.StoredChanges$AddPart",
+                "dev.millrace.server.internal.member.StoredChanges$Command",
                 "dev.millrace.server.internal.member.ClusterValues$SetValue"
             })
     void commandsAreRecordsOfPlainDataThatTravelWhole(String family) throws ClassNotFoundException {

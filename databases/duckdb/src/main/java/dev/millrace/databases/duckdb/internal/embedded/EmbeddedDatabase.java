@@ -30,6 +30,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLTransientException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -209,6 +210,8 @@ public final class EmbeddedDatabase implements NodeDatabase, QueryEngine, AutoCl
             } finally {
                 tap.ended(committed);
             }
+        } catch (SQLTransientException e) {
+            throw new MillraceException(String.valueOf(e.getMessage()), e);
         } catch (SQLException e) {
             throw tooLarge.get() ? QueryFaults.tooLarge() : QueryFaults.of(e);
         }

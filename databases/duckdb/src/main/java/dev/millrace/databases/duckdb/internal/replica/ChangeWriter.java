@@ -116,7 +116,11 @@ final class ChangeWriter implements AutoCloseable {
         };
     }
 
-    /** Once this returns, every member will make the change. */
+    void settle(boolean kept) {
+        journal.settle(change, attempt, kept);
+    }
+
+    /** Once this returns, every member will make the change, unless it is withdrawn. */
     void finish() throws IOException {
         out.writeByte(END);
         out.close();

@@ -15,18 +15,23 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.sql.SQLTransientException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Makes each transaction of the leader that writes into a change, which the cluster has before the transaction commits.
  * So no member ever holds a row that the others will not get.
  */
 final class RecordingTap implements TransactionTap {
+    private static final Logger LOG = LoggerFactory.getLogger(RecordingTap.class);
+
     /** A follower cannot halve a change that is too much for its memory, as a pipeline halves a batch. */
     private static final long FULL_BYTES = 8 << 20;
 
@@ -42,6 +47,7 @@ final class RecordingTap implements TransactionTap {
     private boolean open;
     private boolean hasTurn;
     private boolean broken;
+    private boolean sent;
     private long seen;
     private @Nullable ChangeWriter writer;
 
@@ -129,7 +135,8 @@ final class RecordingTap implements TransactionTap {
         } catch (InvalidInputException e) {
             throw new SQLException(e.getMessage(), e);
         } catch (IOException | MillraceException e) {
-            throw new SQLException("the cluster has not confirmed the change: " + e.getMessage(), e);
+            throw new SQLTransientException(
+                    "the cluster has not confirmed the change, and may or may not make it: " + e.getMessage(), e);
         }
         broken = false;
     }
@@ -145,24 +152,40 @@ final class RecordingTap implements TransactionTap {
             // First, since it fails in a transaction that an earlier error has spoiled.
             Replica.advance(connection, writer.change());
             record(ChangeWriter::finish);
+            sent = true;
         }
     }
 
     @Override
     public void ended(boolean committed) {
-        if (writer != null) {
-            if (committed) {
-                replica.reached(writer.change());
-            }
-            writer.close();
+        ChangeWriter whole = sent ? writer : null;
+        if (whole != null && committed) {
+            replica.reached(whole.change());
+        } else if (whole != null) {
+            settle(whole, !Replica.surelyLacks(connection, whole.change()));
         }
         if (hasTurn) {
             replica.endTurn();
+        }
+        if (whole != null && committed) {
+            settle(whole, true);
+        }
+        if (writer != null) {
+            writer.close();
         }
         writer = null;
         open = false;
         hasTurn = false;
         broken = false;
+        sent = false;
+    }
+
+    private static void settle(ChangeWriter change, boolean kept) {
+        try {
+            change.settle(kept);
+        } catch (MillraceException e) {
+            LOG.debug("The next leader settles change {}", change.change(), e);
+        }
     }
 
     /** It lies over the driver's statement, so that no way of running one escapes the record. */

@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.SQLTransientException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
@@ -90,8 +91,8 @@ public final class Replica {
     public boolean isLost() {
         // In this order, since both may rise meanwhile.
         long has = applied;
-        long head = journal.head();
-        return has > head || (has < head && journal.part(has + 1, 0).isEmpty() && has == applied);
+        return has > journal.head()
+                || (has < journal.settled() && journal.part(has + 1, 0).isEmpty() && has == applied);
     }
 
     /** Returns false if time ran out first. */
@@ -120,14 +121,15 @@ public final class Replica {
                 }
                 endTurn();
                 if (behind < 0 || !awaitApplied(head, Duration.ofNanos(deadline - System.nanoTime()))) {
-                    throw new SQLException("this member's embedded database has yet to catch up with the cluster's");
+                    throw new SQLTransientException(
+                            "this member's embedded database has yet to catch up with the cluster's");
                 }
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new SQLException("interrupted while waiting for the embedded database", e);
         }
-        throw new SQLException("another writer kept the embedded database for longer than query_timeout");
+        throw new SQLTransientException("another writer kept the embedded database for longer than query_timeout");
     }
 
     private long headOrEndTurn() throws SQLException {
@@ -159,6 +161,16 @@ public final class Replica {
                 .toList();
     }
 
+    /** After a failed commit. A database that cannot answer may have the change once it is opened again. */
+    static boolean surelyLacks(Connection connection, long change) {
+        try (Statement statement = connection.createStatement();
+                ResultSet row = statement.executeQuery("SELECT change FROM " + TABLE)) {
+            return row.next() && row.getLong(1) < change;
+        } catch (SQLException e) {
+            return false;
+        }
+    }
+
     static void advance(Connection connection, long change) throws SQLException {
         execute(connection, "UPDATE " + TABLE + " SET change = " + change);
     }
@@ -166,14 +178,15 @@ public final class Replica {
     /**
      * Makes the next change that the database lacks. After a failure it can be called again.
      *
+     * @param last the journal's last change that is to be made
      * @return false if there was none, or it was stopped, or a writer had the turn
      */
-    public boolean replayNext(BooleanSupplier stopped) throws InterruptedException {
-        if (applied >= journal.head() || !turn.tryAcquire(1, TimeUnit.SECONDS)) {
+    public boolean replayNext(long last, BooleanSupplier stopped) throws InterruptedException {
+        if (applied >= last || !turn.tryAcquire(1, TimeUnit.SECONDS)) {
             return false;
         }
         try {
-            return applied < journal.head() && replay(stopped);
+            return applied < last && replay(stopped);
         } catch (SQLException e) {
             throw destination.fault(e).asOutage(e);
         } catch (IOException e) {

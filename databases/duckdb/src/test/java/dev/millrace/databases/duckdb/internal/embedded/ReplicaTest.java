@@ -17,6 +17,7 @@ import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.history.MessageRows;
 import dev.millrace.sql.internal.history.Retention;
 import dev.millrace.sql.internal.template.TemplateRows;
+import dev.millrace.testkit.Unchecked;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -61,7 +62,20 @@ class ReplicaTest {
     private static final class MemoryJournal implements ChangeJournal {
         final Map<Long, List<byte[]>> parts = new HashMap<>();
         Answer answer = Answer.TAKEN;
+        Runnable beforeCommit = () -> {};
         long head;
+        long settled;
+
+        @Override
+        public long settled() {
+            return settled;
+        }
+
+        @Override
+        public void settle(long change, String attempt, boolean kept) {
+            settled = kept ? change : settled;
+            head = settled;
+        }
 
         @Override
         public long head() {
@@ -77,6 +91,7 @@ class ReplicaTest {
                 }
                 parts.get(change).add(bytes);
                 head = last ? change : head;
+                beforeCommit.run();
             }
             if (answer != Answer.TAKEN) {
                 throw new MillraceException("no longer the leader");
@@ -105,8 +120,8 @@ class ReplicaTest {
         follower.close();
     }
 
-    private static void catchUp(Replica replica) throws InterruptedException {
-        while (replica.replayNext(() -> false)) {
+    private void catchUp(Replica replica) throws InterruptedException {
+        while (replica.replayNext(journal.head, () -> false)) {
             assertThat(replica.isLost()).isFalse();
         }
     }
@@ -201,6 +216,24 @@ class ReplicaTest {
     }
 
     @Test
+    void aChangeThatTheLeaderCannotCommitIsWithdrawn() throws Exception {
+        leader.write("CREATE TABLE t (n INTEGER PRIMARY KEY)");
+        try (java.sql.Connection rival = leader.connect();
+                java.sql.Statement statement = rival.createStatement()) {
+            // A key that appears behind a transaction's back fails nothing but its commit.
+            journal.beforeCommit = () -> Unchecked.run(() -> statement.execute("INSERT INTO t VALUES (1)"));
+            assertThatThrownBy(() -> leader.write("INSERT INTO t VALUES (1)")).hasMessageContaining("commit");
+            journal.beforeCommit = () -> {};
+            statement.execute("DELETE FROM t");
+        }
+        assertThat(journal.head).isEqualTo(1);
+
+        leader.write("INSERT INTO t VALUES (2)");
+        assertAgree();
+        assertThat(rows(follower, "FROM t")).containsExactly("2");
+    }
+
+    @Test
     void aWriterThatBeganEarlierMeetsWhatWasCommittedSince() throws Exception {
         leader.write("CREATE TABLE t AS SELECT 1 AS n");
         try (Session early = leader.asDestination(Duration.ofSeconds(30)).session()) {
@@ -219,8 +252,8 @@ class ReplicaTest {
         leader.write("CREATE TABLE t AS SELECT 1 AS n");
         leader.write("UPDATE t SET n = n + 1");
         leader.write("UPDATE t SET n = n * 10");
-        assertThat(following.replayNext(() -> false)).isTrue();
-        assertThat(following.replayNext(() -> false)).isTrue();
+        assertThat(following.replayNext(journal.head, () -> false)).isTrue();
+        assertThat(following.replayNext(journal.head, () -> false)).isTrue();
         follower.close();
         follower = EmbeddedDatabase.open(followerDirectory, SETTINGS);
         assertThatThrownBy(() -> follower.write("DELETE FROM t")).hasMessageContaining("only through the cluster");
