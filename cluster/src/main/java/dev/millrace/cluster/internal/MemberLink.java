@@ -9,6 +9,7 @@ import java.net.Socket;
 import java.time.Duration;
 import java.util.function.Consumer;
 import javax.net.ssl.SSLSocket;
+import org.jspecify.annotations.Nullable;
 
 /** One connection between two members, under mutual TLS. One thread may read while another writes. */
 public final class MemberLink implements AutoCloseable {
@@ -18,6 +19,7 @@ public final class MemberLink implements AutoCloseable {
     private final DataInputStream in;
     private final DataOutputStream out;
     private final Consumer<MemberLink> onClose;
+    private volatile @Nullable Long deadlineNanos;
 
     MemberLink(Socket plain, SSLSocket secured, Consumer<MemberLink> onClose) throws IOException {
         this.plain = plain;
@@ -38,6 +40,17 @@ public final class MemberLink implements AutoCloseable {
     /** How long a read may wait before it fails. Zero is for ever. */
     public void readTimeout(Duration timeout) throws IOException {
         plain.setSoTimeout((int) timeout.toMillis());
+    }
+
+    /** Has the link closed after this time, unless it is called again first. A write has no timeout of its own. */
+    public void closeAfter(Duration time) {
+        deadlineNanos = System.nanoTime() + time.toNanos();
+    }
+
+    /** Whether {@link #closeAfter} has run out. */
+    boolean isOverdue() {
+        Long deadline = deadlineNanos;
+        return deadline != null && System.nanoTime() - deadline > 0;
     }
 
     /** From any thread. It never blocks, as TLS's own farewell could, and it fails the reads and writes that wait. */

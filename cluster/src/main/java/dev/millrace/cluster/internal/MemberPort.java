@@ -1,5 +1,6 @@
 package dev.millrace.cluster.internal;
 
+import dev.millrace.core.internal.DaemonThreads;
 import dev.millrace.core.internal.MillraceException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -30,6 +31,8 @@ public final class MemberPort implements AutoCloseable {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(1);
     private static final Duration GREETING_TIMEOUT = Duration.ofSeconds(5);
 
+    private static final int SWEEP_MILLIS = 250;
+
     /** Connections that have not yet shown the key. Members need a handful. */
     private static final int MAX_STRANGERS = 64;
 
@@ -43,6 +46,7 @@ public final class MemberPort implements AutoCloseable {
     private final ServerSocket server;
     private final Map<String, Service> services = new ConcurrentHashMap<>();
     private final Set<MemberLink> links = ConcurrentHashMap.newKeySet();
+    private final Map<MemberLink, String> served = new ConcurrentHashMap<>();
     private final Semaphore strangers = new Semaphore(MAX_STRANGERS);
     private final Thread acceptor;
 
@@ -50,7 +54,7 @@ public final class MemberPort implements AutoCloseable {
         this.settings = settings;
         this.key = key;
         this.server = server;
-        this.acceptor = Daemons.start("millrace-member-port", this::accept);
+        this.acceptor = DaemonThreads.start("millrace-member-port", this::accept);
     }
 
     public static MemberPort open(ClusterSettings settings) {
@@ -75,9 +79,14 @@ public final class MemberPort implements AutoCloseable {
         return key;
     }
 
-    /** Replaces any service of that name. Reads on its connections have no timeout until it sets one. */
+    /** Replaces any service of that name, and closes its connections. Reads on its connections have no timeout until it sets one. */
     public void serve(String name, Service service) {
         services.put(name, service);
+        served.forEach((link, by) -> {
+            if (by.equals(name)) {
+                link.close();
+            }
+        });
     }
 
     /** Blocks for a few seconds at most. Reads on the link have no timeout until the caller sets one. */
@@ -128,7 +137,10 @@ public final class MemberPort implements AutoCloseable {
         secured.setUseClientMode(asClient);
         secured.setNeedClientAuth(true);
         secured.setEnabledProtocols(new String[] {"TLSv1.3"});
-        MemberLink link = new MemberLink(plain, secured, links::remove);
+        MemberLink link = new MemberLink(plain, secured, closed -> {
+            links.remove(closed);
+            served.remove(closed);
+        });
         links.add(link);
         if (server.isClosed()) {
             link.close();
@@ -138,15 +150,17 @@ public final class MemberPort implements AutoCloseable {
 
     private void accept() {
         while (!server.isClosed()) {
+            links.stream().filter(MemberLink::isOverdue).forEach(MemberLink::close);
             try {
+                server.setSoTimeout(SWEEP_MILLIS);
                 Socket plain = server.accept();
                 if (strangers.tryAcquire()) {
-                    Daemons.start("millrace-member-link", () -> answer(plain));
+                    DaemonThreads.start("millrace-member-link", () -> answer(plain));
                 } else {
                     plain.close();
                 }
             } catch (IOException e) {
-                // Closed, or out of file descriptors for now.
+                // It is time to sweep, or the port is closed, or the process is out of file descriptors for now.
                 LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
             }
         }
@@ -161,7 +175,9 @@ public final class MemberPort implements AutoCloseable {
             strangers.release();
             String caller = link.in().readUTF();
             String wanted = link.in().readUTF();
-            Service service = services.get(link.in().readUTF());
+            String name = link.in().readUTF();
+            served.put(link, name);
+            Service service = services.get(name);
             String refusal = "";
             if (protocol != PROTOCOL) {
                 refusal = "it runs a release of Millrace that cannot work with this one";
@@ -190,6 +206,6 @@ public final class MemberPort implements AutoCloseable {
         server.close();
         links.forEach(MemberLink::close);
         // The port is free only once no thread waits on it.
-        Daemons.join(acceptor);
+        Waits.join(acceptor);
     }
 }

@@ -14,7 +14,7 @@ public interface MemberRoles {
     /** Another member leads, or none does. After a lost term, this comes before that term's parts are closed. */
     void follow(@Nullable String leader);
 
-    /** A few short texts for the others to see in {@link Cluster#status}. It must not block. */
+    /** A few short texts for the others to see in {@link RunningCluster#status}. It must not block. */
     Map<String, String> facts();
 
     /**

@@ -14,7 +14,9 @@ public final class DaemonThreads {
         };
     }
 
-    public static void start(String name, Runnable work) {
-        named(name).newThread(work).start();
+    public static Thread start(String name, Runnable work) {
+        Thread thread = named(name).newThread(work);
+        thread.start();
+        return thread;
     }
 }

@@ -1,6 +1,7 @@
 package dev.millrace.log.internal;
 
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.Queue;
@@ -28,6 +29,12 @@ final class AppendBuffer {
 
         int indexOf(long offset) {
             return (int) (offset - base);
+        }
+
+        /** How many of the appended bytes between the two are in this chunk. */
+        int count(long from, long to) {
+            Chunk later = next;
+            return (int) ((later == null ? to : Math.min(to, later.base)) - from);
         }
 
         /** The chunk, from this one on, that holds an appended byte. */
@@ -86,6 +93,30 @@ final class AppendBuffer {
         return offset;
     }
 
+    /** Appends one record as {@link #copy} gave it on another member, and checks it on the way. */
+    void appendEncoded(InputStream record) throws IOException {
+        long offset = end.getPlain();
+        int header = room(offset, RecordHeader.SIZE);
+        ByteBuffer first = newest.bytes;
+        if (record.readNBytes(first.array(), first.arrayOffset() + header, RecordHeader.SIZE) < RecordHeader.SIZE
+                || !RecordHeader.isValid(first, header, epoch, offset)) {
+            throw new IOException("no record begins at offset " + offset);
+        }
+        int length = RecordHeader.length(first, header);
+        long bodyOffset = offset + RecordHeader.SIZE;
+        checksum.reset();
+        for (int copied = 0; copied < length; ) {
+            int index = room(bodyOffset + copied, 1);
+            int count = Math.min(length - copied, CHUNK_SIZE - index);
+            checksum.update(newest.bytes.array(), index, record.readNBytes(newest.bytes.array(), index, count));
+            copied += count;
+        }
+        if ((int) checksum.getValue() != RecordHeader.checksum(first, header)) {
+            throw new IOException("the record at offset " + offset + " fails its checksum");
+        }
+        end.setRelease(bodyOffset + length);
+    }
+
     /** Returns the offset's index in the newest chunk, after adding one if fewer bytes than needed are left. */
     private int room(long offset, int needed) {
         if (CHUNK_SIZE - newest.indexOf(offset) < needed) {
@@ -108,17 +139,34 @@ final class AppendBuffer {
         return offset;
     }
 
-    /** Writes the records from one boundary to another. Everything below {@code from} must have been synced. */
+    /** Has the record at the offset say that everything before it has been synced. */
+    void markFirstOfWrite(long offset) {
+        Chunk chunk = oldest.find(offset);
+        RecordHeader.markFirstOfWrite(chunk.bytes, chunk.indexOf(offset), epoch, offset);
+    }
+
+    /** Writes the records from one boundary to another. */
     void write(long from, long to, DiskFile file, Segment segment) throws IOException {
-        Chunk chunk = oldest.find(from);
-        RecordHeader.markFirstOfWrite(chunk.bytes, chunk.indexOf(from), epoch, from);
+        Chunk chunk = oldest;
         for (long offset = from; offset < to; ) {
             chunk = chunk.find(offset);
-            Chunk next = chunk.next;
-            long limit = next == null ? to : Math.min(to, next.base);
-            file.write(chunk.bytes.slice(chunk.indexOf(offset), (int) (limit - offset)), segment.filePosition(offset));
-            offset = limit;
+            int count = chunk.count(offset, to);
+            file.write(chunk.bytes.slice(chunk.indexOf(offset), count), segment.filePosition(offset));
+            offset += count;
         }
+    }
+
+    /** The appended bytes from one offset to another. */
+    byte[] copy(long from, long to) {
+        byte[] bytes = new byte[(int) (to - from)];
+        Chunk chunk = oldest;
+        for (long offset = from; offset < to; ) {
+            chunk = chunk.find(offset);
+            int count = chunk.count(offset, to);
+            chunk.bytes.get(chunk.indexOf(offset), bytes, (int) (offset - from), count);
+            offset += count;
+        }
+        return bytes;
     }
 
     /** Recycles the chunks that lie wholly below the offset. */

@@ -14,7 +14,7 @@ final class CheckpointFile {
     private static final int SLICE = 1 << 20;
 
     private final Checkpoint checkpoint;
-    private final ByteBuffer header = ByteBuffer.allocate(HEADER_SIZE);
+    private final ByteBuffer header;
     private final Checksum contents;
     /** Drawn from the state and not yet written, so that a write that finds the disk full can be repeated. */
     private final ByteBuffer slice = ByteBuffer.allocate(SLICE);
@@ -24,8 +24,15 @@ final class CheckpointFile {
 
     CheckpointFile(Checkpoint checkpoint) {
         this.checkpoint = checkpoint;
-        header.putLong(FileHeader.SIZE, checkpoint.offset()).putLong(FileHeader.SIZE + 8, checkpoint.oldestNeeded());
+        header = header(checkpoint.offset(), checkpoint.oldestNeeded());
         contents = FileHeader.contents(header);
+    }
+
+    /** Still to be sealed. */
+    static ByteBuffer header(long offset, long oldestNeeded) {
+        return ByteBuffer.allocate(HEADER_SIZE)
+                .putLong(FileHeader.SIZE, offset)
+                .putLong(FileHeader.SIZE + 8, oldestNeeded);
     }
 
     Checkpoint checkpoint() {

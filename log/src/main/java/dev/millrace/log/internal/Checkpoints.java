@@ -93,19 +93,30 @@ final class Checkpoints {
         if (file == null) {
             return false;
         }
-        String name = String.format(Locale.ROOT, "%019d.checkpoint", sequence);
-        if (file.writeSlice(disk, name + FileHeader.UNFINISHED)) {
-            Checkpoint checkpoint = file.checkpoint();
-            disk.rename(name + FileHeader.UNFINISHED, name);
-            disk.syncDirectory();
-            durable = new Durable(name, checkpoint.offset(), checkpoint.pin());
-            writing = null;
-            sequence++;
-            names.add(name);
-            while (names.size() > 2) {
-                disk.delete(names.remove(0));
-            }
+        String unfinished = nextName() + FileHeader.UNFINISHED;
+        if (file.writeSlice(disk, unfinished)) {
+            adopt(unfinished, file.checkpoint().offset(), file.checkpoint().pin());
         }
         return true;
+    }
+
+    /** Makes a whole and synced file the newest checkpoint. */
+    Durable adopt(String unfinished, long offset, long pin) throws IOException {
+        String name = nextName();
+        disk.rename(unfinished, name);
+        disk.syncDirectory();
+        Durable newest = new Durable(name, offset, pin);
+        durable = newest;
+        writing = null;
+        sequence++;
+        names.add(name);
+        while (names.size() > 2) {
+            disk.delete(names.remove(0));
+        }
+        return newest;
+    }
+
+    private String nextName() {
+        return String.format(Locale.ROOT, "%019d.checkpoint", sequence);
     }
 }

@@ -5,6 +5,7 @@ public final class Hold implements AutoCloseable {
     private final LogRetention retention;
     private final String name;
     private volatile long offset;
+    private volatile boolean closed;
 
     Hold(LogRetention retention, String name, long offset) {
         this.retention = retention;
@@ -28,8 +29,13 @@ public final class Hold implements AutoCloseable {
         return offset;
     }
 
+    boolean isClosed() {
+        return closed;
+    }
+
     @Override
     public void close() {
+        closed = true;
         retention.release(this);
     }
 }

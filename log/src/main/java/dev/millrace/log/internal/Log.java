@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * <p>One thread appends. The writer's thread syncs, and {@link #synced} tells how far it has come. Everything else is
  * for any thread.
  */
-public final class Log implements AutoCloseable {
+public sealed class Log implements AutoCloseable permits LeaderLog {
     private final Disk disk;
     private final LogSettings settings;
     private final Damage damage;
@@ -32,7 +32,8 @@ public final class Log implements AutoCloseable {
     private final LogWriter writer;
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    private Log(Disk disk, InstantSource clock, RandomGenerator random, LogSettings wanted) throws IOException {
+    private Log(Disk disk, InstantSource clock, RandomGenerator random, LogSettings wanted, boolean replica)
+            throws IOException {
         this.disk = disk;
         this.settings = wanted.within(disk.volume());
         damage = new Damage(disk);
@@ -43,8 +44,23 @@ public final class Log implements AutoCloseable {
         backlog = new AppendBuffer(lineage.current(), extent.synced());
         headroom = new Headroom(disk, extent);
         retention = new LogRetention(settings, extent, headroom);
-        segmentWriter = new SegmentWriter(disk, clock, settings, recovered, backlog, headroom);
+        segmentWriter = new SegmentWriter(disk, clock, settings, recovered, backlog, headroom, replica);
         writer = new LogWriter(disk, clock, recovered, backlog, segmentWriter, retention, headroom);
+    }
+
+    /** Another face of the same files. */
+    Log(Log shared) {
+        disk = shared.disk;
+        settings = shared.settings;
+        damage = shared.damage;
+        extent = shared.extent;
+        lineage = shared.lineage;
+        checkpoints = shared.checkpoints;
+        backlog = shared.backlog;
+        headroom = shared.headroom;
+        retention = shared.retention;
+        segmentWriter = shared.segmentWriter;
+        writer = shared.writer;
     }
 
     /**
@@ -53,8 +69,19 @@ public final class Log implements AutoCloseable {
      * @param random draws the epoch, so it must not repeat what it gave an earlier run
      */
     public static Log open(Disk disk, InstantSource clock, RandomGenerator random, LogSettings settings) {
+        return open(disk, clock, random, settings, false);
+    }
+
+    /** The same for a member of a cluster, whose log goes on in the cluster's one epoch. */
+    public static LogReplica openReplica(Disk disk, InstantSource clock, long epoch, LogSettings settings) {
+        Log log = open(disk, clock, () -> epoch, settings, true);
+        return new LogReplica(log, disk, log.backlog, log.writer, log.retention, log.headroom);
+    }
+
+    private static Log open(
+            Disk disk, InstantSource clock, RandomGenerator random, LogSettings settings, boolean replica) {
         try {
-            return new Log(disk, clock, random, settings);
+            return new Log(disk, clock, random, settings, replica);
         } catch (IOException e) {
             disk.close();
             throw LogException.unreadable(disk, e);
@@ -134,7 +161,7 @@ public final class Log implements AutoCloseable {
 
     /** Whether so much is waiting in memory that the appender should pause. After a failure nothing waits. */
     public boolean lagging() {
-        return backlog.end() - extent.synced() > AppendBuffer.LAG_LIMIT && writer.failure() == null;
+        return end() - synced() > AppendBuffer.LAG_LIMIT && failure() == null;
     }
 
     /** Whether new messages should be refused, because the log or its file system is full. */
@@ -144,7 +171,7 @@ public final class Log implements AutoCloseable {
 
     /** Whether a new message of that size should be taken. One too large for the room that is left is not. */
     public boolean hasRoomFor(long bytes) {
-        return !full() && headroom.fits(backlog.end(), bytes);
+        return !full() && headroom.fits(end(), bytes);
     }
 
     /** Whether records are deleted early because the file system is short of room. */
@@ -171,7 +198,7 @@ public final class Log implements AutoCloseable {
     }
 
     public LogReader reader() {
-        return new LogReader(disk, extent, damage);
+        return new LogReader(disk, extent, damage, this::synced);
     }
 
     /** Keeps the records from the offset on. The name appears in warnings. */

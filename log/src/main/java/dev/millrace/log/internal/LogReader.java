@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.NoSuchFileException;
 import java.util.Objects;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Reads synced records in order, from the log's start or from where it is told. For one thread at a time. */
@@ -14,6 +15,7 @@ public final class LogReader implements AutoCloseable {
     private final Disk disk;
     private final Extent extent;
     private final Damage damage;
+    private final LongSupplier readable;
 
     private @Nullable SegmentScanner scanner;
 
@@ -24,7 +26,8 @@ public final class LogReader implements AutoCloseable {
     private long nextOffset;
     private long skippedBytes;
 
-    LogReader(Disk disk, Extent extent, Damage damage) {
+    LogReader(Disk disk, Extent extent, Damage damage, LongSupplier readable) {
+        this.readable = readable;
         this.disk = disk;
         this.extent = extent;
         this.damage = damage;
@@ -74,7 +77,7 @@ public final class LogReader implements AutoCloseable {
 
     /** Opens the segment of the next offset, or moves past it if it is gone. Returns false at the synced end. */
     private boolean locate() throws IOException {
-        long synced = extent.synced();
+        long synced = readable.getAsLong();
         Segments segments = extent.segments();
         nextOffset = Math.max(nextOffset, segments.start());
         if (nextOffset >= synced) {

@@ -80,14 +80,18 @@ final class LogRetention {
                 .toList();
     }
 
-    /** Brings {@link #reclaimable} and {@link #full} up to date. */
-    synchronized void assess(long nowMillis) {
-        Segments segments = extent.segments();
+    long lowestHold() {
         long held = Long.MAX_VALUE;
         for (Hold hold : holds) {
             held = Math.min(held, hold.offset());
         }
-        held = segments.floor(held);
+        return held;
+    }
+
+    /** Brings {@link #reclaimable} and {@link #full} up to date. */
+    synchronized void assess(long nowMillis) {
+        Segments segments = extent.segments();
+        long held = segments.floor(lowestHold());
         long unwanted = unwantedAnyway(segments, nowMillis);
         long limit = Math.min(headroom.isShort() ? Math.max(unwanted, afterOldest(segments)) : unwanted, held);
         if (settings.whenFull() == WhenFull.DROP_OLDEST) {

@@ -3,6 +3,7 @@ package dev.millrace.log.internal;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
@@ -85,6 +86,10 @@ final class LogWriter {
 
     void onProgress(Runnable listener) {
         listeners.add(listener);
+    }
+
+    void removeListener(Runnable listener) {
+        listeners.remove(listener);
     }
 
     boolean full() {
@@ -251,6 +256,34 @@ final class LogWriter {
         } finally {
             turnLock.unlock();
         }
+    }
+
+    /** Syncs what a replica has written, and returns the offset that is durable. */
+    long settle() {
+        return betweenTurns(() -> {
+            try {
+                if (failure == null) {
+                    return segments.settle();
+                }
+            } catch (IOException e) {
+                fail(e);
+            }
+            throw Objects.requireNonNull(failure);
+        });
+    }
+
+    /** Makes a whole and synced file the newest checkpoint. The records below its offset must have been written. */
+    void adopt(String name, long offset, long pin) {
+        settle();
+        betweenTurns(() -> checkpoints.adopt(name, offset, pin));
+        wake();
+        notifyListeners();
+    }
+
+    /** Whether the newest checkpoint makes this one needless. */
+    boolean hasCheckpoint(long offset, long pin) {
+        Checkpoints.Durable newest = checkpoints.durable();
+        return newest != null && (newest.offset() > offset || (newest.offset() == offset && newest.pin() >= pin));
     }
 
     /** Finishes the work that is pending, and returns once the files are closed. */

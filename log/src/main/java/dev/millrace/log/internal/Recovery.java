@@ -172,8 +172,11 @@ final class Recovery {
         if (end > 0 && epochs.lowerKey(end) == null) {
             epochs.put(0L, random.nextLong());
         }
-        // This takes the place of an epoch that wrote nothing.
-        epochs.put(end, random.nextLong());
+        long epoch = random.nextLong();
+        // A replica goes on in the epoch that it had. Any other takes the place of an epoch that wrote nothing.
+        if (epochs.isEmpty() || epochs.lastEntry().getValue() != epoch) {
+            epochs.put(end, epoch);
+        }
         return new Lineage(epochs);
     }
 }

@@ -5,7 +5,12 @@ import java.nio.ByteBuffer;
 import java.time.InstantSource;
 import org.jspecify.annotations.Nullable;
 
-/** Moves the backlog into segment files and syncs it. For the writer's thread. */
+/**
+ * Moves the backlog into segment files and syncs it. For the writer's thread.
+ *
+ * <p>A replica's records are already synced in its cluster's log. They count as synced here once they are written, and
+ * their file is synced later.
+ */
 final class SegmentWriter implements AutoCloseable {
     /**
      * A sync that grows a file must also commit the file system's journal. Small writes therefore go into zeros written
@@ -14,6 +19,9 @@ final class SegmentWriter implements AutoCloseable {
     private static final ByteBuffer ZEROS = ByteBuffer.allocate(256 << 10).asReadOnlyBuffer();
 
     private static final int SMALL_WRITE = 32 << 10;
+
+    /** A replica syncs this often, so that no one sync holds up acknowledgements for long. */
+    private static final int REPLICA_SYNC_BYTES = 4 << 20;
 
     /** How many syncs there were, and how long they took. */
     record Syncs(long count, long totalNanos, long maxNanos) {}
@@ -29,7 +37,12 @@ final class SegmentWriter implements AutoCloseable {
     private final AppendBuffer backlog;
     private final Headroom headroom;
 
+    private final boolean replica;
+
     private @Nullable Active active;
+
+    /** The offset below which a power cut takes nothing from these files. */
+    private long durable;
 
     /** The offset up to which the active file has records or zeros. */
     private long allocated;
@@ -44,7 +57,10 @@ final class SegmentWriter implements AutoCloseable {
             LogSettings settings,
             Recovery.Result recovered,
             AppendBuffer backlog,
-            Headroom headroom) {
+            Headroom headroom,
+            boolean replica) {
+        this.replica = replica;
+        this.durable = recovered.extent().synced();
         this.headroom = headroom;
         this.disk = disk;
         this.clock = clock;
@@ -80,17 +96,35 @@ final class SegmentWriter implements AutoCloseable {
         latestWriteMillis = Math.max(latestWriteMillis, now);
 
         long began = System.nanoTime();
+        if (from == durable) {
+            backlog.markFirstOfWrite(from);
+        }
         backlog.write(from, to, target.file(), target.segment());
-        if (to > allocated) {
+        if (to > allocated && !replica) {
             allocated = to - from <= SMALL_WRITE ? writeZeros(target, to) : to;
         }
-        target.file().sync();
-        long nanos = System.nanoTime() - began;
-        Syncs before = syncs;
-        syncs = new Syncs(before.count() + 1, before.totalNanos() + nanos, Math.max(before.maxNanos(), nanos));
+        if (!replica || to - durable >= REPLICA_SYNC_BYTES) {
+            sync(target, to, began);
+        }
         // In this order, an appender that resumes finds chunks in the pool.
         backlog.release(to);
         extent.publishSynced(to);
+    }
+
+    private void sync(Active target, long to, long beganNanos) throws IOException {
+        target.file().sync();
+        durable = to;
+        long nanos = System.nanoTime() - beganNanos;
+        Syncs before = syncs;
+        syncs = new Syncs(before.count() + 1, before.totalNanos() + nanos, Math.max(before.maxNanos(), nanos));
+    }
+
+    /** Syncs what a replica has only written, and returns the offset that is durable. */
+    long settle() throws IOException {
+        if (active != null && durable < extent.synced()) {
+            sync(active, extent.synced(), System.nanoTime());
+        }
+        return durable;
     }
 
     private long writeZeros(Active target, long from) throws IOException {
@@ -127,7 +161,7 @@ final class SegmentWriter implements AutoCloseable {
     }
 
     private Active roll() throws IOException {
-        long base = extent.synced();
+        long base = settle();
         if (active != null) {
             active.file().truncate(active.segment().filePosition(base));
             close();
@@ -144,7 +178,7 @@ final class SegmentWriter implements AutoCloseable {
         latestWriteMillis = Long.MIN_VALUE;
         disk.syncDirectory();
         extent.publish(segments.with(segment));
-        if (replaced != null) {
+        if (replaced != null && !replaced.name().equals(segment.name())) {
             disk.delete(replaced.name());
             disk.syncDirectory();
         }

@@ -4,6 +4,7 @@ import dev.millrace.core.internal.MillraceException;
 import dev.millrace.server.internal.command.NodeOptions;
 import dev.millrace.server.internal.node.Node;
 import dev.millrace.server.internal.settings.Settings;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
@@ -30,10 +31,12 @@ final class ServeCommand implements Runnable {
         Supplier<Settings> source = options.source();
         Settings settings = source.get();
         UntilSignalled.run(signalled -> {
-            try (Node node = Node.start(settings, source)) {
+            try (Node node = Node.start(settings, source, signalled::isDone)) {
                 started.complete(node);
                 spec.commandLine().getErr().println(Banner.of(settings, node, options.asArguments()));
                 signalled.join();
+                LOG.info("Stopping");
+            } catch (CancellationException e) {
                 LOG.info("Stopping");
             }
         });

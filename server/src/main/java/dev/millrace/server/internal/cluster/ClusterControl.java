@@ -1,8 +1,8 @@
 package dev.millrace.server.internal.cluster;
 
-import dev.millrace.cluster.internal.Cluster;
 import dev.millrace.cluster.internal.MemberLink;
 import dev.millrace.cluster.internal.MemberPort;
+import dev.millrace.cluster.internal.RunningCluster;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.server.internal.Failures;
@@ -30,11 +30,11 @@ public final class ClusterControl {
         FAILED
     }
 
-    private final Cluster cluster;
+    private final RunningCluster cluster;
     private final MemberPort port;
     private final MemberPorts ports;
 
-    public ClusterControl(Cluster cluster, MemberPort port, MemberPorts ports) {
+    public ClusterControl(RunningCluster cluster, MemberPort port, MemberPorts ports) {
         this.cluster = cluster;
         this.port = port;
         this.ports = ports;

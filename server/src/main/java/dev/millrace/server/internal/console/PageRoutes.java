@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 
 /** The page and its files, all from the class path. They hold no data, so they need no token. */
-final class PageRoutes implements Routes {
+public final class PageRoutes implements Routes {
     private static final String WEBJARS = "/META-INF/resources/webjars/";
     private static final String PREACT = WEBJARS + "preact/10.28.0/";
     private static final String UPLOT = WEBJARS + "uplot/1.6.30/";

@@ -1,60 +1,33 @@
 package dev.millrace.server.internal.node;
 
-import dev.millrace.broker.internal.BrokerNode;
-import dev.millrace.broker.internal.listener.ServerTlsFiles;
+import dev.millrace.core.internal.DaemonThreads;
 import dev.millrace.core.internal.MillraceException;
-import dev.millrace.core.internal.query.SpoolSpace;
-import dev.millrace.core.internal.settings.Units;
-import dev.millrace.log.internal.FileDisk;
-import dev.millrace.log.internal.Log;
-import dev.millrace.server.internal.cluster.ClusterRoutes;
 import dev.millrace.server.internal.http.DeclaredRoute;
-import dev.millrace.server.internal.http.HealthRoutes;
-import dev.millrace.server.internal.http.HttpPort;
-import dev.millrace.server.internal.http.HttpServer;
-import dev.millrace.server.internal.http.Routes;
-import dev.millrace.server.internal.integrations.Definition;
-import dev.millrace.server.internal.integrations.Planner;
-import dev.millrace.server.internal.member.DirectoryConversion;
-import dev.millrace.server.internal.query.Embedded;
-import dev.millrace.server.internal.query.PostgresPort;
 import dev.millrace.server.internal.reload.ReloadOutcome;
-import dev.millrace.server.internal.settings.HttpSettings;
-import dev.millrace.server.internal.settings.PostgresPortSettings;
 import dev.millrace.server.internal.settings.Settings;
-import dev.millrace.server.internal.store.ControlStore;
-import dev.millrace.server.internal.store.DataDirectory;
-import dev.millrace.server.internal.store.HeldDirectory;
 import dev.millrace.server.internal.store.RunningNode;
-import dev.millrace.server.internal.store.SpareRoom;
-import dev.millrace.server.internal.tokens.ConsoleSessions;
-import dev.millrace.server.internal.tokens.NamedTokens;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.security.SecureRandom;
-import java.time.InstantSource;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.LinkedHashMap;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** One running Millrace. Its constructor opens the stores and the ports, and {@link LeaderParts} puts the rest together. */
+/** One running Millrace: a {@link SingleNode}, or a {@link Member} of a cluster. */
 public final class Node implements AutoCloseable {
-    private final Parts parts;
-    private final Log log;
-    private final LeaderParts leader;
-    private final Map<String, InetSocketAddress> listeners = new LinkedHashMap<>();
-    private final NamedTokens tokens;
-    private final @Nullable PostgresPort postgresPort;
-    private final LeaderParts.Started started;
-    private final HttpServer http;
-    private final RunningNode running;
-    private volatile boolean ready;
+    private static final Logger LOG = LoggerFactory.getLogger(Node.class);
+    private static final Duration REOPEN_PAUSE = Duration.ofSeconds(1);
+
+    private final Settings settings;
+    private final Supplier<Settings> source;
+    private final Parts parts = new Parts();
+    private volatile OpenNode open;
+    private volatile boolean closed;
 
     /** A node whose settings never change. */
     public static Node start(Settings settings) {
@@ -63,138 +36,122 @@ public final class Node implements AutoCloseable {
 
     /** Returns once the node is ready. If it throws, nothing is left open. A reload asks the source for the settings. */
     public static Node start(Settings settings, Supplier<Settings> source) {
-        Parts parts = new Parts();
+        return start(settings, source, () -> false);
+    }
+
+    /**
+     * A member returns once its ports are open, which can be before there is a leader. One that has yet to join waits
+     * for the others, and throws {@link CancellationException} if it is cancelled meanwhile.
+     */
+    public static Node start(Settings settings, Supplier<Settings> source, BooleanSupplier cancelled) {
+        return new Node(settings, source, cancelled);
+    }
+
+    private Node(Settings settings, Supplier<Settings> source, BooleanSupplier cancelled) {
+        this.settings = settings;
+        this.source = source;
+        // A member may ask to be opened again before this has returned.
+        synchronized (this) {
+            try {
+                open = openParts(cancelled);
+            } catch (RuntimeException | Error e) {
+                closed = true;
+                throw e;
+            }
+        }
+    }
+
+    private OpenNode openParts(BooleanSupplier cancelled) {
         try {
-            return new Node(settings, source, parts);
+            return settings.cluster() == null
+                    ? new SingleNode(settings, source, parts)
+                    : Member.open(
+                            settings,
+                            source,
+                            parts,
+                            cancelled,
+                            () -> DaemonThreads.start("millrace-reopen", this::reopen));
         } catch (RuntimeException | Error e) {
             parts.closeAll();
             throw e;
         }
     }
 
-    private Node(Settings settings, Supplier<Settings> source, Parts parts) {
-        this.parts = parts;
-        InstantSource clock = InstantSource.system();
-        // First, so that a mistake in the file leaves nothing behind.
-        List<Definition> declared = Planner.fromFile(settings);
-
-        HeldDirectory directory =
-                parts.add(new DataDirectory(settings.dataDirectory()).create().hold());
-        ControlStore store = parts.add(ControlStore.open(directory));
-        log = parts.add(Log.open(FileDisk.open(directory.resolve("log")), clock, new SecureRandom(), settings.log()));
-        log.leaveFree(settings.embedded().minFreeDisk());
-        new SpareRoom(directory.path()).keepFor(log);
-        log.startWriter();
-        Embedded embedded = parts.add(new Embedded(directory.path(), settings.embedded()));
-        if (store.isMembers()) {
-            DirectoryConversion.leave(store, embedded);
+    /** A member takes a fresh copy, or gets over a failed write, with nothing open. */
+    private synchronized void reopen() {
+        parts.closeAll();
+        String problem = "";
+        while (!closed) {
+            LockSupport.parkNanos(REOPEN_PAUSE.toNanos());
+            try {
+                open = openParts(() -> closed);
+                // The file may have been reloaded since the process started.
+                reloadQuietly();
+                return;
+            } catch (CancellationException e) {
+                return;
+            } catch (RuntimeException e) {
+                if (!problem.equals(e.toString())) {
+                    problem = e.toString();
+                    LOG.error("This member cannot start over, and keeps trying", e);
+                }
+            }
         }
-        leader = new LeaderParts(
-                parts,
-                settings,
-                declared,
-                clock,
-                new LeaderParts.Stores(directory, store, embedded, log),
-                access -> BrokerNode.start(log, clock, settings.broker().limits(), access));
-
-        HttpPort httpPort = parts.add(HttpPort.bind(settings.http()));
-        settings.broker()
-                .listeners()
-                .forEach((scheme, listener) ->
-                        listeners.put(scheme, leader.broker().listen(listener)));
-        String token = Objects.requireNonNullElseGet(settings.http().token(), directory::generatedToken);
-        tokens = new NamedTokens(store, token, clock);
-        PostgresPortSettings postgres = settings.postgresPort();
-        postgresPort = postgres == null
-                ? null
-                : parts.add(new PostgresPort(
-                        postgres,
-                        tokens,
-                        embedded,
-                        new SpoolSpace(
-                                directory.temporary(), settings.embedded().minFreeDisk())));
-        ConsoleSessions sessions = new ConsoleSessions(tokens, clock);
-        // Only with every port in hand: a second node, started by mistake, must not touch sources and destinations.
-        started = leader.start(source, tokens, sessions, listeners);
-        List<Routes> routes = new ArrayList<>();
-        routes.add(new HealthRoutes(this::requireReady, leader.metrics()));
-        routes.add(new ClusterRoutes(null));
-        routes.addAll(started.routes());
-        http = parts.add(new HttpServer(httpPort, sessions::callerOf, routes));
-
-        running = describe(settings.http(), token);
-        directory.announce(running);
-        parts.onClose(directory::withdraw);
-        ready = true;
     }
 
-    private RunningNode describe(HttpSettings settings, String token) {
-        ServerTlsFiles tls = settings.tls();
-        Map<String, String> addresses = new LinkedHashMap<>();
-        listeners.forEach((scheme, address) -> addresses.put(scheme, Units.show(reachable(address))));
-        return new RunningNode(
-                RunningNode.VERSION,
-                ProcessHandle.current().pid(),
-                (tls == null ? "http://" : "https://") + Units.show(reachable(http.address())),
-                token,
-                tls == null ? null : tls.certFile().toAbsolutePath().toString(),
-                addresses);
+    private void reloadQuietly() {
+        try {
+            open.reload();
+        } catch (MillraceException e) {
+            LOG.warn("This member goes on with the settings that it started with", e);
+        }
     }
 
     /** Where a program on this machine reaches a listener. */
     public static InetSocketAddress reachable(InetSocketAddress address) {
-        return address.getAddress().isAnyLocalAddress()
-                ? new InetSocketAddress(InetAddress.getLoopbackAddress(), address.getPort())
-                : address;
-    }
-
-    private void requireReady() {
-        if (!ready) {
-            throw new MillraceException("The node is starting or stopping.");
-        }
-        if (log.failure() != null) {
-            throw new MillraceException("The log cannot be written, so nothing is acknowledged. Restart the node.");
-        }
+        return NodePorts.reachable(address);
     }
 
     public ReloadOutcome reload() {
-        return started.reloader().reload();
+        return open.reload();
     }
 
     public RunningNode running() {
-        return running;
+        return open.running();
     }
 
     /** The broker's real addresses, by URI scheme. */
     public Map<String, InetSocketAddress> listeners() {
-        return Collections.unmodifiableMap(listeners);
+        return open.listeners();
     }
 
     /** The real address of the PostgreSQL port, if it is on. */
     public Optional<InetSocketAddress> postgresAddress() {
-        return postgresPort == null ? Optional.empty() : Optional.of(postgresPort.address());
+        return open.postgresAddress();
     }
 
-    /** A new link that signs in to the console, once. */
+    /** A new link that signs in to the console, once. A member that does not lead gives the console's plain address. */
     public String signInLink() {
-        return running.url() + started.console().newSignInPath(tokens.own());
+        return open.signInLink();
     }
 
-    /** Whether every client would be refused. */
+    /** Whether every client would be refused, as far as this node knows. */
     public boolean admitsNobody() {
-        return leader.logins().admitsNobody();
+        return open.admitsNobody();
     }
 
     public List<DeclaredRoute> routes() {
-        return http.routes();
+        return open.routes();
     }
 
     /** Drains and stops. */
     @Override
     public void close() {
-        ready = false;
-        if (!parts.closeAll()) {
-            throw new MillraceException("Millrace did not stop cleanly. It recovers at its next start.");
+        closed = true;
+        synchronized (this) {
+            if (!parts.closeAll()) {
+                throw new MillraceException("Millrace did not stop cleanly. It recovers at its next start.");
+            }
         }
     }
 }

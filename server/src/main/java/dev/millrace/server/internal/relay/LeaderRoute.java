@@ -1,8 +1,8 @@
 package dev.millrace.server.internal.relay;
 
-import dev.millrace.cluster.internal.Daemons;
 import dev.millrace.cluster.internal.MemberLink;
 import dev.millrace.cluster.internal.MemberPort;
+import dev.millrace.core.internal.DaemonThreads;
 import io.netty.util.concurrent.EventExecutor;
 import java.io.IOException;
 import java.time.Duration;
@@ -70,7 +70,7 @@ final class LeaderRoute {
         } else if (!leader.equals(tenure.leader)) {
             Tenure next = new Tenure(leader, null);
             begin(next);
-            Daemons.start("millrace-relay", () -> dial(leader, next));
+            DaemonThreads.start("millrace-relay", () -> dial(leader, next));
         }
     }
 

@@ -1,7 +1,7 @@
 package dev.millrace.server.internal.relay;
 
-import dev.millrace.cluster.internal.Daemons;
 import dev.millrace.cluster.internal.MemberLink;
+import dev.millrace.core.internal.DaemonThreads;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Objects;
@@ -33,7 +33,7 @@ final class RelayLink {
 
     /** Reads until the link ends, which it always does by an exception. The first batch comes at once, and is empty. */
     void run(Consumer<byte[]> batches) throws IOException {
-        Thread writer = Daemons.start("millrace-relay-writer", this::write);
+        Thread writer = DaemonThreads.start("millrace-relay-writer", this::write);
         try {
             link.readTimeout(SILENCE);
             while (true) {

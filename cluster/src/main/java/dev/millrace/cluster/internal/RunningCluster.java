@@ -3,7 +3,7 @@ package dev.millrace.cluster.internal;
 import java.time.Duration;
 
 /** A running member's hold on its cluster. Any thread may call, but none that must not block. */
-public interface Cluster {
+public interface RunningCluster {
     /** Asks every member how it stands, which takes a second or two if one is silent. It works on any member. */
     ClusterStatus status();
 
