@@ -66,7 +66,11 @@ final class ArchiveScenarios {
             String name = "run" + runs.incrementAndGet();
             Stopwatch watch = Stopwatch.start();
             create(node, name, Map.of("to", uri, "table", name, "start", "earliest"));
-            node.process().awaitUntil(rows + " rows", () -> LandingPlaces.leastProcessed(node, List.of(name)) >= rows);
+            node.process().awaitUntil(rows + " rows", () -> {
+                long landed = LandingPlaces.leastProcessed(node, List.of(name));
+                Landing.pace(rows - landed, landed, watch);
+                return landed >= rows;
+            });
             double rate = rows / watch.seconds();
             check.accept(name);
             return rate;

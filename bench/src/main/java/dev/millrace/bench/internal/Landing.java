@@ -107,7 +107,7 @@ final class Landing implements Trial {
     }
 
     /** Asking takes the cores from the work that is timed, so it waits for a quarter of what the rest should take. */
-    private static void pace(long missing, long landed, Stopwatch watch) {
+    static void pace(long missing, long landed, Stopwatch watch) {
         double seconds = watch.seconds() * Math.min(1, (double) missing / Math.max(1, landed)) / 4;
         LockSupport.parkNanos((long) (seconds * 1e9));
     }

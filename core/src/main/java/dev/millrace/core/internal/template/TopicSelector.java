@@ -22,12 +22,17 @@ public final class TopicSelector implements Predicate<String> {
 
     private final List<NamedFilter> included;
     private final List<NamedFilter> excluded;
+    private final List<String> names;
 
     private record NamedFilter(TopicFilter filter, Map<String, Integer> levels, int restFrom) {}
 
     private TopicSelector(List<NamedFilter> included, List<NamedFilter> excluded) {
         this.included = included;
         this.excluded = excluded;
+        this.names = included.stream()
+                .flatMap(named -> named.levels().keySet().stream())
+                .distinct()
+                .toList();
     }
 
     /** Throws {@link InvalidInputException} if a filter is malformed. */
@@ -88,10 +93,7 @@ public final class TopicSelector implements Predicate<String> {
 
     /** The names of levels, in the order written. */
     public List<String> names() {
-        return included.stream()
-                .flatMap(named -> named.levels().keySet().stream())
-                .distinct()
-                .toList();
+        return names;
     }
 
     /** The level's value, by the first filter that both matches the topic and has that name. */

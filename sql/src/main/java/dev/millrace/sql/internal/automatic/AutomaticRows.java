@@ -23,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes rows of messages in a table that grows to fit them. One pipeline uses it; a replay gets its own. */
 public final class AutomaticRows implements Rows {
+    /** Rows find their columns in parts of this size, while the processor still has them at hand. */
+    private static final int ROWS_IN_THE_CACHE = 128;
+
     private final TableName name;
     private final Origin origin;
     private final TopicSelector topics;
@@ -89,7 +92,13 @@ public final class AutomaticRows implements Rows {
         batchSize = records.size();
         RowBuilder builder = new RowBuilder(topics, shape);
         List<Row> all = new ArrayList<>(records.size());
+        int placed = 0;
+        boolean fits = true;
         for (int i = 0; i < records.size(); i++) {
+            if (fits && all.size() - placed >= ROWS_IN_THE_CACHE) {
+                fits = table.hasRoomFor(all.subList(placed, all.size()));
+                placed = all.size();
+            }
             if (builder.membersRead() > RowBuilder.MAX_MEMBERS && startsAnEntry(records, i)) {
                 // With a margin, or the next batch would be refused too whenever its payloads are a little larger.
                 throw new SmallerBatchException(i - i / 8);
@@ -105,7 +114,9 @@ public final class AutomaticRows implements Rows {
                 }
             }
         }
-        table.makeRoom(session, all);
+        if (!fits || !table.hasRoomFor(all.subList(placed, all.size()))) {
+            table.makeRoom(session, all);
+        }
     }
 
     private static boolean startsAnEntry(List<DataRecord> records, int i) {

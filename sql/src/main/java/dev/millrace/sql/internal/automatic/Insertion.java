@@ -18,16 +18,17 @@ final class Insertion {
     private static final int MAX_CELLS_AT_ONCE = 1_000_000;
 
     private final List<Row> rows;
-    private final Map<Stamp, Slot> stamps;
+    private final Stamp[] stamps;
+    private final int[] indexOfStamp;
     private final Table table;
     private final int[] indexByPosition;
     private boolean hasUnsafeInteger;
 
     Insertion(TableName name, Layout layout, List<Row> rows) {
         this.rows = rows;
-        this.stamps = layout.stamps();
+        Map<Stamp, Slot> stamped = layout.stamps();
         @Nullable Slot[] used = new Slot[layout.width()];
-        stamps.values().forEach(slot -> used[slot.position()] = slot);
+        stamped.values().forEach(slot -> used[slot.position()] = slot);
         for (Row row : rows) {
             for (Cell cell : row.cells()) {
                 if (cell.slot != null) {
@@ -44,6 +45,10 @@ final class Insertion {
                 columns.add(new Column(slot.name(), slot.kind().sentAs()));
             }
         }
+        this.stamps = stamped.keySet().toArray(Stamp[]::new);
+        this.indexOfStamp = stamped.values().stream()
+                .mapToInt(slot -> indexByPosition[slot.position()])
+                .toArray();
         this.table = new Table(name, columns);
     }
 
@@ -75,7 +80,9 @@ final class Insertion {
 
     private @Nullable Object[] values(Row row) {
         @Nullable Object[] values = new Object[table.columns().size()];
-        stamps.forEach((stamp, slot) -> values[indexByPosition[slot.position()]] = stamp.valueOf(row));
+        for (int i = 0; i < stamps.length; i++) {
+            values[indexOfStamp[i]] = stamps[i].valueOf(row);
+        }
         for (Cell cell : row.cells()) {
             if (cell.slot != null) {
                 values[indexByPosition[cell.slot.position()]] = cell.slot.type().convert(cell.value);

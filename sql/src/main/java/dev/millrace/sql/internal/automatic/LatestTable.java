@@ -1,10 +1,14 @@
 package dev.millrace.sql.internal.automatic;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.Printable;
 import dev.millrace.core.internal.message.EntryPosition;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.Message;
+import dev.millrace.core.internal.payload.PayloadJson;
+import dev.millrace.core.internal.payload.RowHeap;
 import dev.millrace.core.internal.pipeline.BadEntryException;
 import dev.millrace.core.internal.pipeline.SmallerBatchException;
 import dev.millrace.core.internal.record.DataRecord;
@@ -42,6 +46,7 @@ public final class LatestTable implements DerivedTable {
 
     private static final int HEAP_OF_A_ROW = 600;
     private static final int HEAP_OF_A_CELL = 150;
+    private static final int UNSURE = -1;
 
     private final TableName name;
     private final TopicSelector topics;
@@ -50,11 +55,14 @@ public final class LatestTable implements DerivedTable {
     private final SeriesKey keys;
     private final GrowingTable table;
     private final IdentityHashMap<DataRecord, Row> prepared = new IdentityHashMap<>();
-    private final Map<String, Row> newest = new LinkedHashMap<>();
+    private final Map<String, Contender> newest = new LinkedHashMap<>();
     private long heap;
 
     /** A record as this table holds it. An event has no topic, and a database keeps no more than microseconds. */
     record Candidate(Message entry, int index, Instant time, String seriesKey, Payload payload) implements DataRecord {}
+
+    /** The newest record of a key so far. Most are replaced before they are written, so the row may be still to make. */
+    private record Contender(DataRecord record, @Nullable Row row, Rank rank, long heap) {}
 
     /** Where a record stands among those of its key. */
     private record Rank(Instant time, long arrival, long offset, long index) {
@@ -145,8 +153,8 @@ public final class LatestTable implements DerivedTable {
     private @Nullable Row rowOf(DataRecord record, RowBuilder builder) {
         Payload content = record.content();
         Message message = record.entry() instanceof Event event ? event.asMessage("") : (Message) record.entry();
-        Instant time = record.time().truncatedTo(ChronoUnit.MICROS);
-        List<Row> rows = builder.rowsOf(new Candidate(message, record.index(), time, keys.of(record), content));
+        List<Row> rows =
+                builder.rowsOf(new Candidate(message, record.index(), timeOf(record), keys.of(record), content));
         return rows.isEmpty() ? null : rows.get(rows.size() - 1);
     }
 
@@ -159,30 +167,67 @@ public final class LatestTable implements DerivedTable {
     public void feed(List<DataRecord> records) {
         RowBuilder builder = new RowBuilder(topics, shape);
         for (DataRecord record : records) {
-            Row row = prepared.containsKey(record) ? prepared.get(record) : rowOf(record, builder);
-            if (row == null) {
+            Contender contender = contenderOf(record, builder);
+            if (contender == null) {
                 continue;
             }
-            String key = ((Candidate) row.record()).seriesKey();
-            Row rival = newest.get(key);
-            if (rival == null || replaces(rankOf(row), rankOf(rival))) {
-                newest.put(key, row);
-                heap += heapOf(row) - (rival == null ? 0 : heapOf(rival));
+            String key = keys.of(record);
+            Contender rival = newest.get(key);
+            if (rival == null || replaces(contender.rank(), rival.rank())) {
+                newest.put(key, contender);
+                heap += contender.heap() - (rival == null ? 0 : rival.heap());
             }
         }
     }
 
-    private static long heapOf(Row row) {
-        return HEAP_OF_A_ROW
-                + (long) HEAP_OF_A_CELL * row.cells().size()
-                + 2L * row.message().payload().length;
+    /** Null if the record makes no row. Throws {@link BadEntryException} for one that is bad, even if it is not the newest. */
+    private @Nullable Contender contenderOf(DataRecord record, RowBuilder builder) {
+        Row row = prepared.get(record);
+        int cells = row == null && !outOfTurn ? cellsIfSurelyARow(record) : UNSURE;
+        if (cells != UNSURE) {
+            Rank rank = new Rank(timeOf(record), 0, 0, 0);
+            return new Contender(record, null, rank, heapOf((Message) record.entry(), cells) + record.heap());
+        }
+        row = row == null ? rowOf(record, builder) : row;
+        return row == null
+                ? null
+                : new Contender(
+                        row.record(),
+                        row,
+                        rankOf(row),
+                        heapOf(row.message(), row.cells().size()));
+    }
+
+    /** About how many, for a payload that is not empty, and is too short and too shallow to be past any limit. */
+    private static int cellsIfSurelyARow(DataRecord record) {
+        if (record.fault() != null
+                || record.index() != DataRecord.WHOLE
+                || !(record.entry() instanceof Message message)
+                || message.payload().length == 0
+                || message.payload().length > RowHeap.SHORT) {
+            return UNSURE;
+        }
+        int members = 0;
+        int containers = 0;
+        for (byte each : message.payload()) {
+            members += each == ':' ? 1 : 0;
+            containers += each == '{' || each == '[' ? 1 : 0;
+        }
+        return containers < PayloadJson.MAX_DEPTH ? members : UNSURE;
+    }
+
+    private static Instant timeOf(DataRecord record) {
+        return record.time().truncatedTo(ChronoUnit.MICROS);
+    }
+
+    private static long heapOf(Message message, int cells) {
+        return HEAP_OF_A_ROW + (long) HEAP_OF_A_CELL * cells + 2L * message.payload().length;
     }
 
     private Rank rankOf(Row row) {
-        Message message = row.message();
         return new Rank(
                 row.record().time(),
-                message.time(),
+                row.message().time(),
                 outOfTurn ? Rank.offsetIn(row.shownId()) : 0,
                 Math.max(0, row.shownIndex()));
     }
@@ -204,14 +249,18 @@ public final class LatestTable implements DerivedTable {
         TableAccess access = TableAccess.of(session, name);
         List<String> outdated = new ArrayList<>();
         for (Map.Entry<String, Rank> stored : stored(access)) {
-            Row row = newest.get(stored.getKey());
-            if (row != null && replaces(rankOf(row), stored.getValue())) {
+            Contender contender = newest.get(stored.getKey());
+            if (contender != null && replaces(contender.rank(), stored.getValue())) {
                 outdated.add(stored.getKey());
             } else {
                 newest.remove(stored.getKey());
             }
         }
-        List<Row> rows = List.copyOf(newest.values());
+        RowBuilder builder = new RowBuilder(topics, shape);
+        List<Row> rows = newest.values().stream()
+                .map(contender ->
+                        contender.row() == null ? requireNonNull(rowOf(contender.record(), builder)) : contender.row())
+                .toList();
         if (!table.hasRoomFor(rows)) {
             // Only in a joined commit, whose batches then come again one by one, and are prepared for.
             throw new BadEntryException(name.name() + " lacks a column");

@@ -8,7 +8,9 @@ import dev.millrace.core.internal.destination.DestinationSettings;
 import dev.millrace.core.internal.destination.HostNode;
 import dev.millrace.core.internal.destination.JobRules;
 import dev.millrace.core.internal.destination.TargetRequest;
+import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.Entry;
+import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.Receipts;
 import dev.millrace.core.internal.pipeline.RecordBatch;
@@ -30,6 +32,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -168,6 +171,49 @@ public abstract class LatestContract {
                 List.of(all.apply(3), all.apply(true), RecordBatch.EMPTY).iterator();
         assertThat(sink.commitJoined(wider::next)).isFalse();
         assertThat(target.rows("SELECT count(*) FROM t")).containsExactly("400");
+    }
+
+    @Test
+    void aJoinedCommitPassesOverAnEmptyPayloadAndGivesWayToABadOneThatIsNotTheNewest() {
+        target.execute("CREATE TABLE t (id text)");
+        Sink sink = writer(rows("{}", null));
+        Function<List<String>, Boolean> join = payloads -> {
+            Iterator<RecordBatch> parts = Stream.concat(
+                            payloads.stream()
+                                    .map(payload -> RecordBatch.of(
+                                            new Batch(List.of(Entries.message(sent++, payload)), Map.of()), decoder)),
+                            Stream.of(RecordBatch.EMPTY))
+                    .iterator();
+            return sink.commitJoined(parts::next);
+        };
+
+        assertThat(join.apply(List.of("{\"v\":1}", "{\"v\":2}", "{\"v\":3}", "")))
+                .isTrue();
+        assertThat(join.apply(List.of("{\"v\":4}", "[".repeat(101) + "]".repeat(101), "{\"v\":5}")))
+                .isFalse();
+        assertThat(target.rows("SELECT v FROM latest")).containsExactly("3");
+    }
+
+    @Test
+    void anEventIsKeptUnderItsClient() {
+        target.execute("CREATE TABLE t (id text)");
+        Sink sink = writer(rows("{}", null));
+        List<Entry> events = IntStream.range(0, 3)
+                .<Entry>mapToObj(n -> new Event(
+                        "e" + n,
+                        n,
+                        "node",
+                        new Client("c" + n % 2, null, null),
+                        Event.Type.CLIENT_CONNECTED,
+                        null,
+                        null,
+                        "{\"keepAlive\":" + n + "}"))
+                .toList();
+
+        assertThat(commit(sink, RecordBatch.of(new Batch(events, Map.of()), decoder)))
+                .isEmpty();
+        assertThat(target.rows("SELECT _key, keep_alive FROM latest ORDER BY _key"))
+                .containsExactly("{\"client_id\":\"c0\"}|2", "{\"client_id\":\"c1\"}|1");
     }
 
     @Test

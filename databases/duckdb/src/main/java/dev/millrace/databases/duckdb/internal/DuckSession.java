@@ -332,7 +332,8 @@ final class DuckSession extends Session {
     }
 
     @Override
-    public void insert(Table table, List<@Nullable Object[]> rows) throws SQLException {
+    public void insert(Table given, List<@Nullable Object[]> rows) throws SQLException {
+        Table table = DuckNumbers.narrow(this, given, rows);
         if (continueLoad(table, rows)) {
             return;
         }
