@@ -1,9 +1,11 @@
 package dev.millrace.sql.internal;
 
+import dev.millrace.core.internal.destination.JobRules;
 import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.database.Session;
 import java.sql.SQLException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A table that is worked out from an integration's records, beside its own rows and in their transaction. It is fed each
@@ -36,5 +38,10 @@ public interface DerivedTable {
     void finished();
 
     /** Another of the same table for a replay or a retry, whose records come out of turn. */
-    DerivedTable forJob();
+    DerivedTable forJob(JobRules rules);
+
+    /** See {@link Rows#notice}. */
+    default @Nullable String notice() {
+        return null;
+    }
 }

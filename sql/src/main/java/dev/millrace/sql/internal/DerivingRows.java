@@ -9,8 +9,10 @@ import java.sql.SQLException;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** An integration's own rows, and the tables that are derived from its records. One pipeline uses it. */
 public final class DerivingRows implements Rows {
@@ -36,7 +38,7 @@ public final class DerivingRows implements Rows {
                 lacked.remove(record);
             }
         });
-        this.tables = live.tables.stream().map(DerivedTable::forJob).toList();
+        this.tables = live.tables.stream().map(table -> table.forJob(rules)).toList();
         this.neverLanded = record -> lacked.contains(record) || rules.isLetter(record);
     }
 
@@ -48,6 +50,20 @@ public final class DerivingRows implements Rows {
     @Override
     public List<TableName> tables() {
         return rows.tables();
+    }
+
+    @Override
+    public @Nullable String notice() {
+        return tables.stream()
+                .map(DerivedTable::notice)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
+    }
+
+    @Override
+    public Predicate<DataRecord> expired(Session session) throws SQLException {
+        return rows.expired(session);
     }
 
     @Override

@@ -8,8 +8,10 @@ import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 /** The rows of a replay or a retry: those of its integration, under the job's rules. */
 public final class JobRows implements Rows {
@@ -66,7 +68,15 @@ public final class JobRows implements Rows {
         rows.lock(session);
         // A commit that was never answered, or one by a copy of this node, may be writing the same records.
         session.lock("the replays and retries of " + integration);
-        List<DataRecord> admitted = withReceipts(session, receipts -> rules.admit(records, receipts));
+        Predicate<DataRecord> expired = rows.expired(session);
+        List<DataRecord> admitted = new ArrayList<>();
+        for (DataRecord record : withReceipts(session, receipts -> rules.admit(records, receipts))) {
+            if (record.fault() == null && expired.test(record) && !rules.isLetter(record)) {
+                rules.added(record, 0);
+            } else {
+                admitted.add(record);
+            }
+        }
         if (!admitted.isEmpty()) {
             rows.write(session, admitted);
         }

@@ -8,6 +8,8 @@ import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.ObjIntConsumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What to write for records. The sink does the rest: it owns the transaction and the cursor, and finds the record that is
@@ -38,6 +40,16 @@ public interface Rows {
 
     /** Throws if writing would fail whatever the records. Its transaction is rolled back. */
     void check(Session session) throws SQLException;
+
+    /** What the operator should know of its tables, although rows land. Any thread may ask. */
+    default @Nullable String notice() {
+        return null;
+    }
+
+    /** For a replay: tells the records whose rows {@code keep} may have deleted. That holds until the transaction ends. */
+    default Predicate<DataRecord> expired(Session session) throws SQLException {
+        return record -> false;
+    }
 
     /** The tables that it writes, as far as it knows them. */
     default List<TableName> tables() {

@@ -136,6 +136,11 @@ public final class SqlWriter implements AutoCloseable {
         });
     }
 
+    /** See {@link SqlDatabase#giveRoomBack}. */
+    public boolean giveRoomBack() {
+        return database.giveRoomBack();
+    }
+
     /** Runs the task in a transaction of its own, and throws {@code OutageException} if that fails. */
     public <T> T transaction(Task<T> task) {
         try (Session session = database.session()) {

@@ -5,6 +5,8 @@ import dev.millrace.sql.internal.automatic.LatestContract;
 import dev.millrace.sql.internal.automatic.LeavesContract;
 import dev.millrace.sql.internal.automatic.MergeContract;
 import dev.millrace.sql.internal.history.HistoryContract;
+import dev.millrace.sql.internal.rollup.ReadingSummariesContract;
+import dev.millrace.sql.internal.rollup.RollupContract;
 import dev.millrace.sql.internal.template.BindingContract;
 import dev.millrace.sql.internal.template.ConversionContract;
 import dev.millrace.sql.internal.template.FastPathContract;
@@ -84,6 +86,20 @@ public abstract class DatabaseContract {
     @Nested
     class LatestValues extends LatestContract {
         LatestValues() {
+            super(database);
+        }
+    }
+
+    @Nested
+    class Rollups extends RollupContract {
+        Rollups() {
+            super(database);
+        }
+    }
+
+    @Nested
+    class SummariesOfReadings extends ReadingSummariesContract {
+        SummariesOfReadings() {
             super(database);
         }
     }

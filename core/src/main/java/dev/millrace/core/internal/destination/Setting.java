@@ -3,6 +3,7 @@ package dev.millrace.core.internal.destination;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.settings.Units;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -27,6 +28,20 @@ public final class Setting<T> {
     /** What {@code ingest --latest} sets. */
     public static final Setting<String> LATEST =
             text("latest", "Latest values", "A further table, which holds only the newest record of each key.");
+
+    public static final Setting<Keep> KEEP = new Setting<>(
+            "keep",
+            schema("string", "Keep", "Rows of the table that are older than this, such as 30d, are deleted."),
+            fields -> Keep.read(fields, "keep", Keep.FOREVER),
+            keep -> keep.equals(Keep.FOREVER) ? JSON.nullNode() : JSON.stringNode(keep.toString()),
+            false);
+
+    public static final Setting<List<RollupSettings>> ROLLUPS = new Setting<>(
+            "rollups",
+            rollupsSchema(),
+            fields -> RollupSettings.read(fields, "rollups"),
+            rollups -> rollups.isEmpty() ? JSON.nullNode() : RollupSettings.toJson(rollups),
+            false);
 
     private final String name;
     private final ObjectNode schema;
@@ -116,6 +131,19 @@ public final class Setting<T> {
             return pairs.isEmpty() ? JSON.nullNode() : json;
         };
         return new Setting<>(name, schema, fields -> fields.textMap(name), writer, false);
+    }
+
+    private static ObjectNode rollupsSchema() {
+        ObjectNode schema = schema(
+                "array",
+                "Rollups",
+                "Further tables, with the count, minimum, maximum and mean of each number over time.");
+        ObjectNode item = schema.putObject("items").put("type", "object");
+        item.putArray("required").add("every");
+        item.putObject("properties")
+                .set("every", schema("string", "Every", "The length of a bucket, such as 1h."))
+                .set("keep", schema("string", "Keep", "For how long, such as 2y or forever. Else as the table."));
+        return schema;
     }
 
     private static ObjectNode schema(String type, String label, String help) {

@@ -57,7 +57,7 @@ public interface DataRecord {
         return null;
     }
 
-    /** Whether {@code on_change} has left it out. Only a sink that keeps {@code latest} is given such a record. */
+    /** Whether {@code on_change} has left it out. Only a sink that keeps {@code latest} or {@code rollups} is given such a record. */
     default boolean isUnchanged() {
         return false;
     }

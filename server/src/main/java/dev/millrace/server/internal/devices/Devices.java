@@ -2,6 +2,8 @@ package dev.millrace.server.internal.devices;
 
 import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.broker.internal.feed.LogFeed;
+import dev.millrace.core.internal.destination.RollupSettings;
+import dev.millrace.core.internal.destination.Setting;
 import dev.millrace.core.internal.settings.Units;
 import dev.millrace.devices.internal.Discovery;
 import dev.millrace.devices.internal.DiscoveryThread;
@@ -16,8 +18,10 @@ import dev.millrace.server.internal.store.ControlStore;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.destination.SqlTarget;
 import dev.millrace.sql.internal.history.HistoryRows;
+import dev.millrace.sql.internal.history.SummedReadings;
 import dev.millrace.sql.internal.schema.BuiltInTables;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
@@ -70,8 +74,11 @@ public final class Devices implements AutoCloseable {
     }
 
     public BuiltIn readings() {
-        return new BuiltIn(
-                "readings", Devices::mayBeRead, Set.of(), SqlTarget.writing(new ReadingRows(discovery, wholeLog)));
+        return new BuiltIn("readings", Devices::mayBeRead, Set.of(), request -> {
+            List<RollupSettings> rollups = request.settings().get(Setting.ROLLUPS);
+            return SqlTarget.writing(new SummedReadings(new ReadingRows(discovery, wholeLog), rollups))
+                    .apply(request);
+        });
     }
 
     /** The same table with no discovery behind it, for a check, which writes no row. */

@@ -6,7 +6,6 @@ import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.devices.internal.Discovery;
 import dev.millrace.devices.internal.Readings;
 import dev.millrace.devices.internal.registry.DeviceReading;
-import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.history.HistoryRows;
 import dev.millrace.sql.internal.history.MissingReadings;
 import dev.millrace.sql.internal.schema.BuiltInTables;
@@ -53,7 +52,7 @@ final class ReadingRows extends HistoryRows {
 
     /** A replay is elsewhere in the log, and a shared reader would load the registry again at each turn. */
     @Override
-    public Rows forReplay(ObjIntConsumer<DataRecord> added) {
+    public HistoryRows forReplay(ObjIntConsumer<DataRecord> added) {
         Readings readings = discovery.readings();
         LogRanks ranks = new LogRanks(wholeLog, message -> {
             List<@Nullable Object[]> rows = new ArrayList<>();

@@ -1,61 +1,63 @@
 package dev.millrace.server.internal.integrations;
 
+import dev.millrace.core.internal.Periodic;
 import dev.millrace.core.internal.destination.DestinationSettings;
 import dev.millrace.core.internal.destination.HostNode;
+import dev.millrace.core.internal.destination.RollupSettings;
 import dev.millrace.core.internal.destination.Setting;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.pipeline.PipelineSettings;
 import dev.millrace.core.internal.record.ShapeSettings;
+import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.core.internal.template.TopicSelector;
+import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.settings.HistorySettings;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.destination.LazyWriter;
 import dev.millrace.sql.internal.destination.SqlTarget;
 import dev.millrace.sql.internal.history.EventRows;
+import dev.millrace.sql.internal.history.HistoryUpkeep;
 import dev.millrace.sql.internal.history.MessageRows;
-import dev.millrace.sql.internal.history.Retention;
-import java.time.Duration;
+import dev.millrace.sql.internal.rollup.Upkeep;
+import dev.millrace.sql.internal.schema.BuiltInTables;
 import java.time.InstantSource;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import tools.jackson.databind.node.ObjectNode;
 
-/** The built-in tables: the integrations that fill them, and {@code history.keep}. */
+/** The built-in tables: the integrations that fill them, and their upkeep. */
 public final class History implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(History.class);
-    private static final Duration LONGEST_INTERVAL = Duration.ofMinutes(1);
-
+    private final boolean makesReadings;
     private final HostNode node;
     private final InstantSource clock;
     private volatile HistorySettings settings;
     private volatile LazyWriter destination;
-    private @Nullable Periodic pruning;
+    private @Nullable Periodic upkeep;
 
-    /** Starts to delete the rows that are too old, if any can be. */
-    public History(HistorySettings settings, HostNode node, InstantSource clock) {
+    /** Starts to fill the rollups, and to delete the rows that are too old. */
+    public History(HistorySettings settings, boolean makesReadings, HostNode node, InstantSource clock) {
+        this.makesReadings = makesReadings;
         this.node = node;
         this.clock = clock;
         this.settings = settings;
         this.destination = open(settings, node);
-        this.pruning = prune(settings, destination, clock);
+        this.upkeep = tend(settings, destination);
     }
 
     /** Takes up other settings, for all but the integrations. */
     public synchronized void configure(HistorySettings next) {
         if (!next.equals(settings)) {
             LazyWriter oldDestination = destination;
-            Periodic oldPruning = pruning;
+            Periodic oldUpkeep = upkeep;
             destination = open(next, node);
-            pruning = prune(next, destination, clock);
+            upkeep = tend(next, destination);
             settings = next;
-            close(oldDestination, oldPruning);
+            close(oldDestination, oldUpkeep);
         }
     }
 
@@ -67,15 +69,12 @@ public final class History implements AutoCloseable {
         return new LazyWriter("history", SqlSettings.of(settings.to()), node);
     }
 
-    private static @Nullable Periodic prune(HistorySettings settings, LazyWriter destination, InstantSource clock) {
-        Duration keep = settings.keep();
-        return keep == null || !settings.enabled()
-                ? null
-                : new Periodic("apply history.keep", Collections.min(List.of(keep, LONGEST_INTERVAL)), () -> {
-                    long deleted =
-                            Retention.prune(destination.get(), clock.instant().minus(keep));
-                    LOG.debug("history.keep deleted {} rows", deleted);
-                });
+    private @Nullable Periodic tend(HistorySettings settings, LazyWriter destination) {
+        Upkeep tables = new Upkeep(List.of(
+                HistoryUpkeep.of(BuiltInTables.MESSAGES, settings.keepMessages()),
+                HistoryUpkeep.of(BuiltInTables.CLIENT_EVENTS, settings.keepClientEvents()),
+                HistoryUpkeep.ofReadings(settings.keepReadings(), settings.rollups(), makesReadings)));
+        return settings.enabled() ? tables.start("fill and prune the history's tables", destination::get, clock) : null;
     }
 
     /** Those for {@code messages} and {@code client_events}, and any others that are to go where they go. */
@@ -96,6 +95,16 @@ public final class History implements AutoCloseable {
 
     private static IntegrationSettings describe(BuiltIn builtIn, HistorySettings history) {
         boolean messages = builtIn.name().equals("messages");
+        ObjectNode destination =
+                Json.MAPPER.createObjectNode().put("to", history.to()).put(Setting.TABLE.name(), builtIn.name());
+        if (builtIn.name().equals("readings")) {
+            // Without their keep, which is not the integration's to apply, and whose change need not restart it.
+            destination.set(
+                    Setting.ROLLUPS.name(),
+                    RollupSettings.toJson(history.rollups().stream()
+                            .map(rollup -> RollupSettings.every(rollup.label()))
+                            .toList()));
+        }
         return new IntegrationSettings(
                 builtIn.name(),
                 history.enabled(),
@@ -104,7 +113,7 @@ public final class History implements AutoCloseable {
                 messages ? history.exclude() : List.of(),
                 builtIn.events(),
                 ShapeSettings.NONE,
-                DestinationSettings.of(history.to(), Map.of(Setting.TABLE.name(), builtIn.name())),
+                DestinationSettings.read(Fields.of(destination)),
                 Map.of(),
                 IntegrationSettings.Start.NOW,
                 PipelineSettings.DEFAULTS);
@@ -117,12 +126,12 @@ public final class History implements AutoCloseable {
 
     @Override
     public synchronized void close() {
-        close(destination, pruning);
+        close(destination, upkeep);
     }
 
-    private static void close(LazyWriter destination, @Nullable Periodic pruning) {
-        if (pruning != null) {
-            pruning.close();
+    private static void close(LazyWriter destination, @Nullable Periodic upkeep) {
+        if (upkeep != null) {
+            upkeep.close();
         }
         destination.close();
     }

@@ -4,6 +4,7 @@ import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.Periodic;
 import dev.millrace.core.internal.pipeline.PipelineThread;
 import dev.millrace.core.internal.settings.Fields;
 import dev.millrace.integrations.internal.EntryLog;

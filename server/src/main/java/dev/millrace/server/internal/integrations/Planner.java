@@ -82,10 +82,11 @@ public final class Planner {
         return settings;
     }
 
-    /** Refuses to save an integration whose own time would need a column that its table has given to a key, or whose {@code latest} holds other rows. */
+    /** Refuses to save an integration whose own time would need a column that its table has given to a key, or whose {@code latest} or rollups hold other rows. */
     void requireNoConflict(IntegrationSettings settings, Fields fields) {
         boolean latest = settings.destination().text(Setting.LATEST) != null;
-        if (!settings.enabled() || !(settings.shape().dates() || latest)) {
+        boolean rollups = !settings.destination().get(Setting.ROLLUPS).isEmpty();
+        if (!settings.enabled() || !(settings.shape().dates() || latest || rollups)) {
             return;
         }
         String conflict;
@@ -93,6 +94,9 @@ public final class Planner {
             conflict = target.conflict();
         } catch (MillraceException unreachable) {
             return;
+        }
+        if (conflict != null && conflict.startsWith("the rollup ")) {
+            throw fields.invalid(Setting.ROLLUPS.name(), "cannot be used with this table: " + conflict);
         }
         if (conflict != null) {
             throw fields.invalid(

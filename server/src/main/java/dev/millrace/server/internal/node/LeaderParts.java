@@ -91,7 +91,7 @@ final class LeaderParts {
                 .with(NodeDatabase.class, embedded::get)
                 .with(WorkDirectory.class, () -> work)
                 .with(OwnBroker.class, () -> broker::publish);
-        history = parts.add(new History(settings.history(), host, clock));
+        history = parts.add(new History(settings.history(), settings.broker().discovery(), host, clock));
         Devices devices = settings.broker().discovery()
                 ? parts.add(new Devices(settings, () -> history.settings().enabled(), store, log, broker, clock))
                 : null;

@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.destination.Keep;
+import dev.millrace.core.internal.destination.RollupSettings;
 import dev.millrace.core.internal.settings.Units;
 import dev.millrace.testkit.Repository;
 import java.io.IOException;
@@ -51,7 +53,16 @@ class SettingsTest {
         assertThat(settings.broker().access().allowAnonymous()).isFalse();
         assertThat(settings.log().maxSize()).isEqualTo(10L << 30);
         assertThat(settings.log().keep()).isEqualTo(Duration.ofDays(7));
-        assertThat(settings.history()).isEqualTo(new HistorySettings(true, List.of("#"), List.of(), "embedded", null));
+        assertThat(settings.history())
+                .isEqualTo(new HistorySettings(
+                        true,
+                        List.of("#"),
+                        List.of(),
+                        "embedded",
+                        Keep.FOREVER,
+                        Keep.FOREVER,
+                        Keep.FOREVER,
+                        List.of(RollupSettings.every("1h"))));
     }
 
     @Test

@@ -60,6 +60,10 @@ public final class SeriesSteps {
         return request.settings().text(Setting.LATEST) != null;
     }
 
+    private boolean keepsRollups() {
+        return !request.settings().get(Setting.ROLLUPS).isEmpty();
+    }
+
     public SeriesFlow live(SeriesHome home, ListeningTime time) {
         if (!settings.keepsState()) {
             return SeriesFlow.stateless(decoder);
@@ -69,7 +73,12 @@ public final class SeriesSteps {
         return new SeriesFlow(
                 rules == null
                         ? new SilenceWatch(decoder, request, state, time)
-                        : new ChangeFilter(decoder, request, state, new LiveChanges(state, rules), keepsLatest()),
+                        : new ChangeFilter(
+                                decoder,
+                                request,
+                                state,
+                                new LiveChanges(state, rules),
+                                keepsLatest() || keepsRollups()),
                 state);
     }
 

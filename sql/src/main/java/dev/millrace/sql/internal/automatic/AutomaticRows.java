@@ -11,6 +11,7 @@ import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.TableAccess;
+import dev.millrace.sql.internal.rollup.Retention;
 import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -19,6 +20,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
 import java.util.function.ObjIntConsumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Makes rows of messages in a table that grows to fit them. One pipeline uses it; a replay gets its own. */
@@ -209,6 +211,11 @@ public final class AutomaticRows implements Rows {
         if (origin == Origin.DRAIN) {
             Rejects.add(session, name, record, fault);
         }
+    }
+
+    @Override
+    public Predicate<DataRecord> expired(Session session) throws SQLException {
+        return Retention.expired(session, name).and(record -> record.entry() instanceof Message);
     }
 
     @Override

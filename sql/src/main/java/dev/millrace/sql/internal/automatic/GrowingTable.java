@@ -90,6 +90,11 @@ final class GrowingTable {
         apply(session, layout.grow(List.of()));
     }
 
+    /** Reads the table's columns again, and changes nothing. */
+    void look(Session session) throws SQLException {
+        layout = read(session, false);
+    }
+
     private boolean lacksSchema(Session session) throws SQLException {
         return name.schema() != null && !session.hasSchema(name.schema());
     }

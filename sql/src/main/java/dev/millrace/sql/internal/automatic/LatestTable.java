@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.Printable;
+import dev.millrace.core.internal.destination.JobRules;
 import dev.millrace.core.internal.message.EntryPosition;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.Message;
@@ -91,7 +92,7 @@ public final class LatestTable implements DerivedTable {
     }
 
     @Override
-    public DerivedTable forJob() {
+    public DerivedTable forJob(JobRules rules) {
         return new LatestTable(name, topics, shape, true);
     }
 

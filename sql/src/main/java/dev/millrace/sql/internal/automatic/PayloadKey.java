@@ -101,11 +101,14 @@ final class PayloadKey {
         if (path != null) {
             return path;
         }
-        String spelled = parent == null
-                ? ""
-                : parent.path() + "/" + name.replace("~", "~0").replace("/", "~1");
+        String spelled = parent == null ? "" : parent.path() + pathOfTop(name);
         path = pathLength <= MAX_KEPT_PATH_CHARACTERS ? spelled : null;
         return spelled;
+    }
+
+    /** The path of a payload's own member. A named level of the topic has its name in braces. */
+    static String pathOfTop(String name) {
+        return "/" + name.replace("~", "~0").replace("/", "~1");
     }
 
     /** What its column is called unless that name is taken or too long. */

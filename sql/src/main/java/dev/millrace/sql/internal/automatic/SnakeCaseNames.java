@@ -88,22 +88,27 @@ final class SnakeCaseNames {
 
     /** Keeps both ends of a column's name that is too long, with a digest of the whole between them. */
     static String shorten(String name) {
-        return shorten(name, name);
+        return shorten(name, MAX_BYTES);
+    }
+
+    /** Likewise for a name that must leave room for more. */
+    static String shorten(String name, int maxBytes) {
+        return shorten(name, name, maxBytes);
     }
 
     /** Likewise for a table, of whose ends only ASCII is kept. */
     static String asciiShorten(String name) {
-        return shorten(name, FOREIGN.matcher(name).replaceAll("_"));
+        return shorten(name, FOREIGN.matcher(name).replaceAll("_"), MAX_BYTES);
     }
 
-    private static String shorten(String name, String kept) {
+    private static String shorten(String name, String kept, int maxBytes) {
         byte[] whole = name.getBytes(UTF_8);
-        if (whole.length <= MAX_BYTES) {
+        if (whole.length <= maxBytes) {
             return name;
         }
         String tag = UUID.nameUUIDFromBytes(whole).toString().substring(0, TAG_LENGTH);
         byte[] bytes = kept.getBytes(UTF_8);
-        int room = Math.min(bytes.length, MAX_BYTES - TAG_LENGTH);
+        int room = Math.min(bytes.length, maxBytes - TAG_LENGTH);
         int headEnd = room - room / 2;
         int tailStart = bytes.length - room / 2;
         while (isWithinALetter(bytes, headEnd)) {

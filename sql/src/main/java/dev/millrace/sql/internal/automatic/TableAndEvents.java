@@ -7,6 +7,7 @@ import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.ObjIntConsumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** An automatic table for messages, beside a template for events. Each passes over the other's records. */
@@ -52,6 +53,11 @@ public record TableAndEvents(Rows table, Rows events) implements Rows {
         List<DataRecord> fresh = table.land(session, records);
         events.write(session, records);
         return fresh;
+    }
+
+    @Override
+    public Predicate<DataRecord> expired(Session session) throws SQLException {
+        return table.expired(session);
     }
 
     @Override

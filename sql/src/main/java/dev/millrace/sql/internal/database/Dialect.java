@@ -121,6 +121,22 @@ public interface Dialect {
     /** An expression for a time as whole milliseconds since 1970. */
     String epochMillis(String time);
 
+    /** An expression for the whole seconds since 1970 that have begun by a time, as an integer. */
+    String epochSeconds(String time);
+
+    /** The other way round. */
+    String timeOfSeconds(String seconds);
+
+    /** An expression for any number as a double. */
+    default String asDouble(String number) {
+        return "CAST(" + number + " AS " + typeName(SqlType.DOUBLE) + ")";
+    }
+
+    /** A condition that two values are equal or both null, by which a join need not compare each row with each. */
+    default String sameOrBothNull(String one, String other) {
+        return one + " IS NOT DISTINCT FROM " + other;
+    }
+
     /**
      * An expression for the number in a text, at the JSON pointer that is its one parameter, which is null for any other
      * text. Empty if text that is not JSON would fail the query.

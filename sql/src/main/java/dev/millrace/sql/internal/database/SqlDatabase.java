@@ -14,6 +14,11 @@ public interface SqlDatabase extends AutoCloseable {
     /** Throws {@link dev.millrace.core.internal.pipeline.PausedException} if more rows would fill a disk that we share. */
     default void requireRoom() {}
 
+    /** Does a short piece of giving the room of deleted rows back to the disk, and says whether another can follow at once. */
+    default boolean giveRoomBack() {
+        return false;
+    }
+
     /** Sorts a failure of this database into an outage or one row's fault. */
     Fault fault(SQLException failure);
 

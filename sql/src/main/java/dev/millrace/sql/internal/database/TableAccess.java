@@ -2,24 +2,34 @@ package dev.millrace.sql.internal.database;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.millrace.sql.internal.schema.Column;
 import dev.millrace.sql.internal.schema.SqlType;
+import dev.millrace.sql.internal.schema.Table;
 import dev.millrace.sql.internal.schema.TableName;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.time.OffsetDateTime;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Describes, alters and indexes a table, finds rows in it by their keys, and prunes it, in the way that its database needs. */
+/** Describes, alters and indexes a table, finds rows in it by their keys, merges and prunes them, in the way that its database needs. */
 public abstract class TableAccess {
+    private static final TableName STAGING = new TableName("temp", "millrace_merged");
+
+    /** Even if each needs an escape, they fit in the smallest packet that a server is likely to allow. */
+    private static final int MAX_JSON_CHARACTERS = 500_000;
+
     protected final Session session;
     protected final TableName table;
 
@@ -183,7 +193,7 @@ public abstract class TableAccess {
 
     /** Deletes the rows that have one of the keys in this column. */
     public final void delete(String column, Collection<String> keys) throws SQLException {
-        deleteRows(
+        changeRows(
                 deleteByKeys(column),
                 JsonMapper.shared()
                         .writeValueAsString(keys.stream().map(List::of).toList()));
@@ -194,16 +204,134 @@ public abstract class TableAccess {
                 + fromKeys(List.of(column)) + ")";
     }
 
-    protected long deleteRows(String delete, Object... arguments) throws SQLException {
-        return session.update(delete, arguments);
+    protected long changeRows(String statement, Object... arguments) throws SQLException {
+        return session.update(statement, arguments);
     }
 
-    /** Deletes about that many of the rows from before the time, and fewer only if there are no more. */
+    /**
+     * Deletes about that many of the rows from before the time, and fewer only if there are no more. They are chosen by their
+     * times, so that a copy of the database loses the same ones.
+     */
     public long deleteSome(String timeColumn, Instant before, int rows) throws SQLException {
-        String old = session.sql(table) + " WHERE " + quote(timeColumn) + " < ?";
-        return session.update(
-                "DELETE FROM " + old + " AND rowid IN (SELECT rowid FROM " + old + " LIMIT " + rows + ")",
-                before,
-                before);
+        String time = quote(timeColumn);
+        String old = " FROM " + session.sql(table) + " WHERE " + time + " < ?";
+        Optional<Instant> through =
+                oneTime("SELECT max(" + time + ") FROM (SELECT " + time + old + " LIMIT " + rows + ") AS few", before);
+        return through.isEmpty() ? 0 : session.update("DELETE" + old + " AND " + time + " <= ?", before, through.get());
+    }
+
+    public final Optional<Instant> newestBefore(String timeColumn, Instant before) throws SQLException {
+        String time = quote(timeColumn);
+        return oneTime("SELECT max(" + time + ") FROM " + session.sql(table) + " WHERE " + time + " < ?", before);
+    }
+
+    private Optional<Instant> oneTime(String query, Object argument) throws SQLException {
+        return session.query(query, row -> Optional.ofNullable(time(row, 1)), argument)
+                .get(0);
+    }
+
+    /** Counts the rows from one time up to another, but no further than the limit. */
+    public final long countUpTo(int limit, String timeColumn, Instant from, Instant to) throws SQLException {
+        String time = quote(timeColumn);
+        return session.query(
+                        "SELECT count(*) FROM (SELECT 1 AS one FROM " + session.sql(table) + " WHERE " + time
+                                + " >= ? AND " + time + " < ? LIMIT " + limit + ") AS few",
+                        row -> row.getLong(1),
+                        from,
+                        to)
+                .get(0);
+    }
+
+    public final boolean isEmpty() throws SQLException {
+        return session.query("SELECT 1 FROM " + session.sql(table) + " LIMIT 1", row -> true)
+                .isEmpty();
+    }
+
+    public abstract boolean isView() throws SQLException;
+
+    /** The SQL by which an administrator gives this role such a table. One that is missing gets these indexes. */
+    public final String grant(List<Column> columns, List<List<String>> indexes) throws SQLException {
+        StringBuilder sql = new StringBuilder(session.grant(table, session.definitions(new Table(table, columns))));
+        if (!session.exists(table)) {
+            indexes.forEach(index -> sql.append(" " + indexStatement(index) + ";"));
+        }
+        return sql.toString();
+    }
+
+    protected String indexStatement(List<String> columns) {
+        return "CREATE INDEX" + onColumns(columns);
+    }
+
+    /** The rows have the merge's columns, and no key twice. The caller keeps other writers out. */
+    public void merge(RowMerge merge, List<@Nullable Object[]> rows) throws SQLException {
+        Table staging = new Table(STAGING, merge.columns());
+        session.update("DROP TABLE IF EXISTS " + session.sql(STAGING));
+        session.update("CREATE TEMPORARY TABLE " + STAGING.name() + session.definitions(staging));
+        session.insert(staging, rows);
+        merge(merge, RowQuery.of("SELECT * FROM " + session.sql(STAGING)));
+    }
+
+    /** The same for the rows of a query, which may be run twice. */
+    public void merge(RowMerge merge, RowQuery rows) throws SQLException {
+        Object[] arguments = rows.arguments().toArray();
+        changeRows(update(merge, "(" + rows.sql() + ") AS s"), arguments);
+        session.update(
+                "INSERT INTO " + session.sql(table) + " (" + listed("", merge) + ") SELECT " + listed("s.", merge)
+                        + " FROM (" + rows.sql() + ") AS s WHERE " + isNew(merge),
+                arguments);
+    }
+
+    protected String update(RowMerge merge, String rows) {
+        return "UPDATE " + session.sql(table) + " AS t SET " + assignments("", merge) + " FROM " + rows + " WHERE "
+                + sameKey(merge) + " AND " + merge.condition();
+    }
+
+    protected String isNew(RowMerge merge) {
+        return "NOT EXISTS (SELECT 1 FROM " + session.sql(table) + " AS t WHERE " + sameKey(merge) + ")";
+    }
+
+    protected final String listed(String prefix, RowMerge merge) {
+        return merge.columnNames().stream().map(name -> prefix + quote(name)).collect(joining(", "));
+    }
+
+    protected final String assignments(String prefix, RowMerge merge) {
+        return merge.assignments().stream()
+                .map(assignment -> prefix + quote(assignment.getKey()) + " = " + assignment.getValue())
+                .collect(joining(", "));
+    }
+
+    protected final String sameKey(RowMerge merge) {
+        return merge.key().stream()
+                .map(name -> merge.nullable().contains(name)
+                        ? session.dialect().sameOrBothNull("t." + quote(name), "s." + quote(name))
+                        : "t." + quote(name) + " = s." + quote(name))
+                .collect(joining(" AND "));
+    }
+
+    /**
+     * For a server, where a temporary table takes a right of its own. The rows go as JSON arrays of text.
+     *
+     * @param rowsOfJson makes the merge's columns of its one parameter
+     */
+    protected final void mergeAsJson(
+            RowMerge merge, List<@Nullable Object[]> rows, String rowsOfJson, Function<Object, String> spelling)
+            throws SQLException {
+        List<@Nullable String[]> part = new ArrayList<>();
+        long characters = 0;
+        for (int i = 0; i < rows.size(); i++) {
+            @Nullable String[] texts = new String[merge.columns().size()];
+            for (int column = 0; column < texts.length; column++) {
+                Object value = rows.get(i)[column];
+                String text = value == null ? null : spelling.apply(value);
+                characters += text == null ? 1 : text.length() + 1;
+                texts[column] = text;
+            }
+            part.add(texts);
+            if (characters > MAX_JSON_CHARACTERS || i == rows.size() - 1) {
+                merge(merge, RowQuery.of(rowsOfJson, JsonMapper.shared().writeValueAsString(part)));
+                part.clear();
+                characters = 0;
+            }
+        }
     }
 }

@@ -7,15 +7,19 @@ import dev.millrace.core.internal.destination.DestinationSettings;
 import dev.millrace.core.internal.destination.DestinationSpec;
 import dev.millrace.core.internal.destination.DrainDetails;
 import dev.millrace.core.internal.destination.InvalidSettingException;
+import dev.millrace.core.internal.destination.Keep;
 import dev.millrace.core.internal.destination.Setting;
 import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.destination.TargetRequest;
+import dev.millrace.sql.internal.DerivedTable;
 import dev.millrace.sql.internal.DerivingRows;
 import dev.millrace.sql.internal.Dialects;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
+import dev.millrace.sql.internal.automatic.AutomaticRollups;
 import dev.millrace.sql.internal.automatic.AutomaticRows;
+import dev.millrace.sql.internal.automatic.AutomaticUpkeep;
 import dev.millrace.sql.internal.automatic.LatestTable;
 import dev.millrace.sql.internal.automatic.Origin;
 import dev.millrace.sql.internal.automatic.Rejects;
@@ -27,6 +31,7 @@ import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.sql.internal.syntax.Statement;
 import dev.millrace.sql.internal.template.TemplateRows;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +43,9 @@ public abstract class SqlDestination implements Dialects.Provider {
     private static final Setting<String> EVENTS_SQL =
             Setting.code("events_sql", "sql", "Event SQL", "The statement for an event.");
 
+    private static final String NEEDS_A_TABLE =
+            "is only for messages in an automatic table, so it needs table and topics";
+
     private final Dialect dialect;
     private final DestinationSpec spec;
 
@@ -46,7 +54,7 @@ public abstract class SqlDestination implements Dialects.Provider {
         this.dialect = dialect;
         this.spec = declaration
                 .exactlyOnce()
-                .settings(SQL, EVENTS_SQL, Setting.TABLE, Setting.LATEST)
+                .settings(SQL, EVENTS_SQL, Setting.TABLE, Setting.LATEST, Setting.KEEP, Setting.ROLLUPS)
                 .settings(
                         SqlSettings.POOL_SIZE,
                         SqlSettings.POOL_TIMEOUT,
@@ -91,13 +99,21 @@ public abstract class SqlDestination implements Dialects.Provider {
         Rows templates =
                 templates(database, request.messages() ? sql : null, request.events() ? eventsSql : null, request);
         if (table == null || !request.messages()) {
+            if (!request.settings().get(Setting.ROLLUPS).isEmpty()) {
+                throw new InvalidSettingException(Setting.ROLLUPS, NEEDS_A_TABLE);
+            }
+            if (!request.settings().get(Setting.KEEP).equals(Keep.FOREVER)) {
+                throw new InvalidSettingException(Setting.KEEP, NEEDS_A_TABLE);
+            }
             return SqlTarget.writing(deriving(templates, null, request)).apply(request);
         }
         TableName name = tableName(Setting.TABLE, table, database);
         AutomaticRows rows = new AutomaticRows(name, origin(request), request.topics(), request.shape());
+        AutomaticUpkeep upkeep = new AutomaticUpkeep(name, origin(request), request);
         return new SqlTarget(
                 request,
-                deriving(request.events() ? new TableAndEvents(rows, templates) : rows, name, request),
+                deriving(request.events() ? new TableAndEvents(rows, templates) : rows, upkeep, request),
+                upkeep,
                 () -> new DrainDetails(
                         shown(name),
                         identity(database) + ' ' + shown(name),
@@ -123,17 +139,29 @@ public abstract class SqlDestination implements Dialects.Provider {
     }
 
     /** The rows, with the tables that are derived from the same records. */
-    private static Rows deriving(Rows rows, @Nullable TableName own, TargetRequest request) {
+    private static Rows deriving(Rows rows, @Nullable AutomaticUpkeep own, TargetRequest request) {
+        List<TableName> taken = new ArrayList<>();
+        List<DerivedTable> derived = new ArrayList<>();
+        if (own != null) {
+            taken.add(own.table());
+            taken.addAll(own.rollupNames());
+        }
         String latest = request.settings().text(Setting.LATEST);
-        if (latest == null) {
-            return rows;
+        if (latest != null) {
+            TableName name = tableName(Setting.LATEST, latest, SqlSettings.from(request.settings()));
+            if (taken.stream()
+                    .anyMatch(other -> other.name().equalsIgnoreCase(name.name())
+                            && Objects.equals(other.schema(), name.schema()))) {
+                throw new InvalidSettingException(
+                        Setting.LATEST,
+                        "must be another table than the one that has all the rows, and than its rollups");
+            }
+            derived.add(new LatestTable(name, request.topics(), request.shape()));
         }
-        TableName name = tableName(Setting.LATEST, latest, SqlSettings.from(request.settings()));
-        if (own != null && own.name().equalsIgnoreCase(name.name()) && Objects.equals(own.schema(), name.schema())) {
-            throw new InvalidSettingException(
-                    Setting.LATEST, "must be another table than the one that has all the rows");
+        if (own != null && !own.rollupNames().isEmpty()) {
+            derived.add(new AutomaticRollups(own));
         }
-        return new DerivingRows(rows, List.of(new LatestTable(name, request.topics(), request.shape())));
+        return derived.isEmpty() ? rows : new DerivingRows(rows, derived);
     }
 
     private static Rows templates(

@@ -1,5 +1,6 @@
 package dev.millrace.sql.internal.destination;
 
+import dev.millrace.core.internal.Periodic;
 import dev.millrace.core.internal.destination.CheckResult;
 import dev.millrace.core.internal.destination.Delivery;
 import dev.millrace.core.internal.destination.DrainDetails;
@@ -13,8 +14,14 @@ import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.StoredReceipts;
+import dev.millrace.sql.internal.automatic.AutomaticUpkeep;
+import dev.millrace.sql.internal.rollup.Upkeep;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A table in a SQL database. */
@@ -22,8 +29,14 @@ public final class SqlTarget implements Target {
     private final LazyWriter writer;
     private final Rows rows;
     private final Supplier<DrainDetails> drainDetails;
+    private final String name;
+    private final @Nullable AutomaticUpkeep upkeep;
+    private @Nullable Periodic tending;
+    private boolean closed;
 
-    SqlTarget(TargetRequest request, Rows rows, Supplier<DrainDetails> drainDetails) {
+    SqlTarget(TargetRequest request, Rows rows, @Nullable AutomaticUpkeep upkeep, Supplier<DrainDetails> drainDetails) {
+        this.name = request.name();
+        this.upkeep = upkeep;
         this.writer = new LazyWriter(request.name(), SqlSettings.from(request.settings()), request.node());
         this.rows = rows;
         this.drainDetails = drainDetails;
@@ -31,7 +44,7 @@ public final class SqlTarget implements Target {
 
     /** For rows that Millrace makes itself, and not from the request's settings. */
     public static Function<TargetRequest, Target> writing(Rows rows) {
-        return request -> new SqlTarget(request, rows, () -> {
+        return request -> new SqlTarget(request, rows, null, () -> {
             throw new IllegalStateException("only an automatic table is drained into");
         });
     }
@@ -43,7 +56,22 @@ public final class SqlTarget implements Target {
 
     @Override
     public Supplier<Sink> sinks(String cursorId) {
-        return () -> writer.get().sink(cursorId, rows);
+        return () -> {
+            Sink sink = writer.get().sink(cursorId, rows);
+            if (upkeep != null) {
+                upkeep.starting(writer.get());
+                tend(upkeep);
+            }
+            return sink;
+        };
+    }
+
+    /** From the live flow's first connection on, since only then are there tables. */
+    private synchronized void tend(AutomaticUpkeep table) {
+        if (tending == null && !closed && table.isNeeded()) {
+            tending = new Upkeep(List.of(table))
+                    .start("fill and prune the tables of " + name, writer::get, InstantSource.system());
+        }
     }
 
     @Override
@@ -78,7 +106,10 @@ public final class SqlTarget implements Target {
 
     @Override
     public @Nullable String notice() {
-        return writer.ifOpen().map(SqlWriter::notice).orElse(null);
+        return Stream.of(writer.ifOpen().map(SqlWriter::notice), Optional.ofNullable(rows.notice()))
+                .flatMap(Optional::stream)
+                .reduce((one, other) -> one + " Also, " + other)
+                .orElse(null);
     }
 
     @Override
@@ -87,7 +118,11 @@ public final class SqlTarget implements Target {
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
+        closed = true;
+        if (tending != null) {
+            tending.close();
+        }
         writer.close();
     }
 }

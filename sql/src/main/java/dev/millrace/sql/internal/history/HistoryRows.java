@@ -6,6 +6,7 @@ import dev.millrace.sql.internal.RowLookup;
 import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.TableAccess;
+import dev.millrace.sql.internal.rollup.Retention;
 import dev.millrace.sql.internal.schema.Table;
 import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
@@ -13,7 +14,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.function.BiPredicate;
 import java.util.function.ObjIntConsumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Rows for a built-in table, which is created where it is missing. */
@@ -56,17 +59,30 @@ public class HistoryRows implements Rows {
     }
 
     @Override
-    public void write(Session session, List<DataRecord> records) throws SQLException {
-        List<@Nullable Object[]> rows = new ArrayList<>(records.size());
-        records.forEach(record -> mapping.accept(record, rows));
+    public final void write(Session session, List<DataRecord> records) throws SQLException {
+        List<@Nullable Object[]> rows = rowsToAdd(session, records, (record, row) -> true);
         if (!rows.isEmpty()) {
             session.insert(table, rows);
         }
     }
 
+    /** A replay that goes by rows, and not by records, leaves out those that it may not restore. */
+    List<@Nullable Object[]> rowsToAdd(
+            Session session, List<DataRecord> records, BiPredicate<DataRecord, @Nullable Object[]> restorable)
+            throws SQLException {
+        List<@Nullable Object[]> rows = new ArrayList<>(records.size());
+        records.forEach(record -> mapping.accept(record, rows));
+        return rows;
+    }
+
+    @Override
+    public Predicate<DataRecord> expired(Session session) throws SQLException {
+        return Retention.expired(session, table.name());
+    }
+
     /** For a table with ids. {@link MissingReadings} serves the one that has none. */
     @Override
-    public Rows forReplay(ObjIntConsumer<DataRecord> added) {
+    public HistoryRows forReplay(ObjIntConsumer<DataRecord> added) {
         BiConsumer<DataRecord, List<@Nullable Object[]>> counting = (record, rows) -> {
             int before = rows.size();
             mapping.accept(record, rows);
@@ -74,9 +90,12 @@ public class HistoryRows implements Rows {
         };
         return new HistoryRows(table, counting) {
             @Override
-            public void write(Session session, List<DataRecord> records) throws SQLException {
+            List<@Nullable Object[]> rowsToAdd(
+                    Session session, List<DataRecord> records, BiPredicate<DataRecord, @Nullable Object[]> restorable)
+                    throws SQLException {
                 records.forEach(record -> added.accept(record, 0));
-                super.write(session, RowLookup.missing(session, table.name(), "time", "id", records));
+                return super.rowsToAdd(
+                        session, RowLookup.missing(session, table.name(), "time", "id", records), restorable);
             }
         };
     }

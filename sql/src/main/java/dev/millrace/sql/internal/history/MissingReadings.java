@@ -17,6 +17,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.BiPredicate;
 import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -76,7 +77,9 @@ public final class MissingReadings extends HistoryRows {
     }
 
     @Override
-    public void write(Session session, List<DataRecord> records) throws SQLException {
+    List<@Nullable Object[]> rowsToAdd(
+            Session session, List<DataRecord> records, BiPredicate<DataRecord, @Nullable Object[]> restorable)
+            throws SQLException {
         Map<UUID, Long> stored = stored(
                 session,
                 records.stream().flatMap(record -> candidates(record).stream()).toList());
@@ -84,15 +87,14 @@ public final class MissingReadings extends HistoryRows {
         for (DataRecord record : records) {
             int before = missing.size();
             for (Candidate candidate : candidates(record)) {
-                if (candidate.rank() > stored.getOrDefault(candidate.key(), 0L)) {
+                if (candidate.rank() > stored.getOrDefault(candidate.key(), 0L)
+                        && restorable.test(record, candidate.row())) {
                     missing.add(candidate.row());
                 }
             }
             added.accept(record, missing.size() - before);
         }
-        if (!missing.isEmpty()) {
-            session.insert(READINGS, missing);
-        }
+        return missing;
     }
 
     private List<Candidate> candidates(DataRecord record) {

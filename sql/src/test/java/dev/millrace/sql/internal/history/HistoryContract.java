@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Collections.nCopies;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.core.internal.destination.Keep;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.message.Message;
@@ -14,8 +15,10 @@ import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.TestedDatabase;
+import dev.millrace.sql.internal.rollup.Upkeep;
 import dev.millrace.sql.internal.schema.BuiltInTables;
 import dev.millrace.testkit.DeviceSamples;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -160,7 +163,10 @@ public abstract class HistoryContract {
     void prunesOldRowsFromItsOwnTablesOnly() {
         target.execute("CREATE TABLE readings (\"time\" timestamptz)", "INSERT INTO readings VALUES ('1970-01-01')");
         target.commit(new MessageRows(), Entries.numbered(0, 5));
-        assertThat(Retention.prune(target.destination(), Instant.ofEpochSecond(3)))
+        Keep keep = new Keep(Duration.ofSeconds(1));
+        Upkeep upkeep = new Upkeep(List.of(
+                HistoryUpkeep.of(BuiltInTables.MESSAGES, keep), HistoryUpkeep.ofReadings(keep, List.of(), false)));
+        assertThat(upkeep.finish(target.destination(), Instant.ofEpochSecond(4)))
                 .isEqualTo(3);
         assertThat(target.rows("SELECT id FROM messages ORDER BY id")).containsExactly("3", "4");
         assertThat(target.rows("SELECT * FROM readings")).hasSize(1);

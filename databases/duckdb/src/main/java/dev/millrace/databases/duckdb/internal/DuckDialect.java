@@ -81,4 +81,14 @@ public class DuckDialect implements Dialect {
         return Optional.of(
                 "CASE WHEN json_valid(" + text + ") THEN TRY_CAST(json_extract_string(" + text + ", ?) AS DOUBLE) END");
     }
+
+    @Override
+    public String epochSeconds(String time) {
+        return "CAST(floor(epoch_us(" + time + ") / 1e6) AS BIGINT)";
+    }
+
+    @Override
+    public String timeOfSeconds(String seconds) {
+        return "to_timestamp(" + seconds + ")";
+    }
 }

@@ -1,13 +1,20 @@
 package dev.millrace.databases.duckdb.internal;
 
+import dev.millrace.sql.internal.database.RowMerge;
+import dev.millrace.sql.internal.database.RowQuery;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.TableAccess;
 import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 
 /** DuckDB gets no indexes: it would hold them in memory, and could no longer alter the table. */
 final class DuckTableAccess extends TableAccess {
+    private static final int MAX_LISTED_TIMES = 50;
+
     private final DuckSession duck;
 
     DuckTableAccess(DuckSession session, TableName table) {
@@ -53,5 +60,35 @@ final class DuckTableAccess extends TableAccess {
     @Override
     protected String selectPresent(List<String> columns) {
         return "SELECT DISTINCT " + ofTable(columns) + fromKeys(columns) + joinedTo(matching(columns));
+    }
+
+    @Override
+    public boolean isView() throws SQLException {
+        String sql = "SELECT 1 FROM duckdb_views() WHERE database_name = current_database() AND NOT internal"
+                + " AND lower(schema_name) = lower(?) AND lower(view_name) = lower(?)";
+        return !session.query(sql, row -> true, Objects.requireNonNullElse(table.schema(), "main"), table.name())
+                .isEmpty();
+    }
+
+    /** It reads only the blocks whose range of times has one of the rows'. A list keeps one late row from widening that. */
+    @Override
+    public void merge(RowMerge merge, RowQuery rows) throws SQLException {
+        List<Instant> times = merge.times();
+        List<Object> arguments = new ArrayList<>(rows.arguments());
+        String near = "";
+        if (!times.isEmpty()) {
+            near = " AND t.time BETWEEN ? AND ?";
+            arguments.addAll(List.of(times.get(0), times.get(times.size() - 1)));
+        }
+        if (times.size() > 1 && times.size() <= MAX_LISTED_TIMES) {
+            near += " AND t.time IN (?" + ", ?".repeat(times.size() - 1) + ")";
+            arguments.addAll(times);
+        }
+        session.update(
+                "MERGE INTO " + session.sql(table) + " AS t USING (" + rows.sql() + ") AS s ON " + sameKey(merge) + near
+                        + " WHEN MATCHED AND " + merge.condition() + " THEN UPDATE SET " + assignments("", merge)
+                        + " WHEN NOT MATCHED THEN INSERT (" + listed("", merge) + ") VALUES (" + listed("s.", merge)
+                        + ")",
+                arguments.toArray());
     }
 }

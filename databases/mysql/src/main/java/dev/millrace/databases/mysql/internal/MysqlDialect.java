@@ -202,4 +202,19 @@ final class MysqlDialect implements Dialect {
     public String epochMillis(String time) {
         return "(timestampdiff(MICROSECOND, '1970-01-01', " + time + ") DIV 1000)";
     }
+
+    @Override
+    public String epochSeconds(String time) {
+        return "(to_seconds(" + time + ") - to_seconds('1970-01-01'))";
+    }
+
+    @Override
+    public String timeOfSeconds(String seconds) {
+        return "(TIMESTAMP '1970-01-01 00:00:00' + INTERVAL " + seconds + " SECOND)";
+    }
+
+    @Override
+    public String sameOrBothNull(String one, String other) {
+        return one + " <=> " + other;
+    }
 }

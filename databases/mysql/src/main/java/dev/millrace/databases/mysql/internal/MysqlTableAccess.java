@@ -2,8 +2,10 @@ package dev.millrace.databases.mysql.internal;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.millrace.sql.internal.database.RowMerge;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.TableAccess;
+import dev.millrace.sql.internal.schema.Column;
 import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.schema.TableName;
 import java.sql.Connection;
@@ -11,10 +13,14 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** A table in MySQL or MariaDB. Its writers take turns, since text of any length can have no unique index. */
 final class MysqlTableAccess extends TableAccess {
@@ -24,6 +30,8 @@ final class MysqlTableAccess extends TableAccess {
     private static final Pattern LONG_TEXT =
             Pattern.compile("(?:medium|long)?text|varchar\\((?:[2-9]\\d\\d|\\d{4,})\\)");
     private static final Duration INDEX_TIMEOUT = Duration.ofHours(6);
+    private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss.SSSSSS", Locale.ROOT)
+            .withZone(ZoneOffset.UTC);
     private static final int NOT_A_TABLE = 1347;
 
     private static final String INDEX_PARTS = """
@@ -196,5 +204,55 @@ final class MysqlTableAccess extends TableAccess {
         return session.update(
                 "DELETE FROM " + session.sql(table) + " WHERE " + time + " < ? ORDER BY " + time + " LIMIT " + rows,
                 before);
+    }
+
+    @Override
+    public boolean isView() throws SQLException {
+        String sql = "SELECT 1 FROM information_schema.views WHERE table_schema = ? AND table_name = ?";
+        return !session.query(sql, row -> true, mysql.schemaOf(table), table.name())
+                .isEmpty();
+    }
+
+    /** Only built-in tables are made by an administrator, and all that their indexes hold beside the time is text. */
+    @Override
+    protected String indexStatement(List<String> columns) {
+        return "ALTER TABLE " + session.sql(table) + " ADD INDEX "
+                + columns.stream()
+                        .map(name -> quote(name) + (name.equals("time") ? "" : "(" + PREFIX_CHARACTERS + ")"))
+                        .collect(joining(", ", "(", ")"));
+    }
+
+    @Override
+    public void merge(RowMerge merge, List<@Nullable Object[]> rows) throws SQLException {
+        List<Column> columns = merge.columns();
+        String declared = each(
+                columns.size(),
+                ", ",
+                i -> quote(columns.get(i).name()) + " "
+                        + session.dialect().typeName(columns.get(i).type()) + " PATH '$[" + i + "]'");
+        mergeAsJson(
+                merge,
+                rows,
+                "SELECT * FROM json_table(?, '$[*]' COLUMNS (" + declared + ")) AS j",
+                MysqlTableAccess::spelled);
+    }
+
+    private static String spelled(Object value) {
+        if (value instanceof Instant time) {
+            return TIME.format(time);
+        }
+        return value instanceof Boolean truth ? (truth ? "1" : "0") : value.toString();
+    }
+
+    @Override
+    protected String update(RowMerge merge, String rows) {
+        return "UPDATE " + rows + " STRAIGHT_JOIN " + session.sql(table) + " AS t ON " + sameKey(merge) + " SET "
+                + assignments("t.", merge) + " WHERE " + merge.condition();
+    }
+
+    /** The planner may turn an EXISTS into a join that reads the whole table. */
+    @Override
+    protected String isNew(RowMerge merge) {
+        return "(SELECT 1 FROM " + session.sql(table) + " AS t WHERE " + sameKey(merge) + " LIMIT 1) IS NULL";
     }
 }

@@ -102,4 +102,20 @@ final class PostgresDialect implements Dialect {
     public String epochMillis(String time) {
         return "(date_part('epoch', " + time + ") * 1000)::bigint";
     }
+
+    @Override
+    public String epochSeconds(String time) {
+        return "floor(date_part('epoch', " + time + "))::bigint";
+    }
+
+    @Override
+    public String timeOfSeconds(String seconds) {
+        return "to_timestamp(" + seconds + ")";
+    }
+
+    /** It can neither hash nor sort for IS NOT DISTINCT FROM, but arrays compare in the same way. */
+    @Override
+    public String sameOrBothNull(String one, String other) {
+        return "ARRAY[" + one + "] = ARRAY[" + other + "]";
+    }
 }

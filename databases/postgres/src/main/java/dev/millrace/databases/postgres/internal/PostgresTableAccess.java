@@ -1,7 +1,9 @@
 package dev.millrace.databases.postgres.internal;
 
+import dev.millrace.sql.internal.database.RowMerge;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.TableAccess;
+import dev.millrace.sql.internal.schema.Column;
 import dev.millrace.sql.internal.schema.TableName;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -9,11 +11,14 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A table in PostgreSQL, which may be partitioned, a hypertable or published, and may belong to another role. */
 final class PostgresTableAccess extends TableAccess {
     private static final String UNIQUE_VIOLATION = "23505";
     private static final String NOT_IN_PREREQUISITE_STATE = "55000";
+    private static final String BY_INDEX = "SET LOCAL enable_seqscan = off; SET LOCAL jit = off";
+    private static final String AS_PLANNED = "SET LOCAL enable_seqscan = DEFAULT; SET LOCAL jit = DEFAULT";
     private static final Duration INDEX_TIMEOUT = Duration.ofHours(6);
 
     /** The index of a table that others inherit from does not cover their rows. */
@@ -139,9 +144,9 @@ final class PostgresTableAccess extends TableAccess {
     @Override
     protected <T> List<T> lookUp(String sql, Collection<List<String>> keys, Session.RowReader<T> reader)
             throws SQLException {
-        session.update("SET LOCAL enable_seqscan = off; SET LOCAL jit = off");
+        session.update(BY_INDEX);
         List<T> found = super.lookUp(sql, keys, reader);
-        session.update("SET LOCAL enable_seqscan = DEFAULT; SET LOCAL jit = DEFAULT");
+        session.update(AS_PLANNED);
         return found;
     }
 
@@ -166,28 +171,53 @@ final class PostgresTableAccess extends TableAccess {
                 row -> row.getString(1),
                 before);
         Object through = last.isEmpty() ? before : last.get(0);
-        return deleteRows("DELETE" + old + " AND " + time + " <= ?", before, through);
+        return changeRows("DELETE" + old + " AND " + time + " <= ?", before, through);
     }
 
     @Override
-    protected long deleteRows(String delete, Object... arguments) throws SQLException {
-        session.update("SAVEPOINT millrace_delete");
+    protected long changeRows(String statement, Object... arguments) throws SQLException {
+        session.update("SAVEPOINT millrace_change");
         try {
-            return session.update(delete, arguments);
+            return session.update(statement, arguments);
         } catch (SQLException e) {
             if (!NOT_IN_PREREQUISITE_STATE.equals(e.getSQLState())) {
                 throw e;
             }
         }
-        // A publication cannot pass on a delete unless the table says what identifies a row.
-        session.update("ROLLBACK TO millrace_delete");
+        // A publication cannot pass on a delete or an update unless the table says what identifies a row.
+        session.update("ROLLBACK TO millrace_change");
         for (String member : session.query(WITHOUT_IDENTITY, row -> row.getString(1), session.sql(table))) {
             identifyByAllColumns(member);
         }
-        return session.update(delete, arguments);
+        return session.update(statement, arguments);
     }
 
     private void identifyByAllColumns(String name) throws SQLException {
         session.update("ALTER TABLE " + name + " REPLICA IDENTITY FULL");
+    }
+
+    @Override
+    public boolean isView() throws SQLException {
+        String sql = "SELECT 1 FROM pg_class WHERE oid = to_regclass(?) AND relkind IN ('v', 'm')";
+        return !session.query(sql, row -> true, session.sql(table)).isEmpty();
+    }
+
+    /** With one probe of the index for each row, as in a look-up. */
+    @Override
+    public void merge(RowMerge merge, List<@Nullable Object[]> rows) throws SQLException {
+        List<Column> columns = merge.columns();
+        String values = each(
+                columns.size(),
+                ", ",
+                i -> "CAST(v ->> " + i + " AS "
+                        + session.dialect().typeName(columns.get(i).type()) + ") AS "
+                        + quote(columns.get(i).name()));
+        session.update(BY_INDEX);
+        mergeAsJson(
+                merge,
+                rows,
+                "SELECT " + values + " FROM jsonb_array_elements(?) AS list (v) OFFSET 0",
+                Object::toString);
+        session.update(AS_PLANNED);
     }
 }

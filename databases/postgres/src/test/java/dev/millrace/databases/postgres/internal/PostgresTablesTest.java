@@ -13,7 +13,8 @@ import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.automatic.Landed;
 import dev.millrace.sql.internal.automatic.Origin;
 import dev.millrace.sql.internal.history.MessageRows;
-import dev.millrace.sql.internal.history.Retention;
+import dev.millrace.sql.internal.rollup.Retention;
+import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.testkit.Database;
 import dev.millrace.testkit.Postgres;
 import java.time.Instant;
@@ -131,7 +132,8 @@ class PostgresTablesTest {
                 CREATE TABLE late PARTITION OF messages DEFAULT;
                 INSERT INTO messages (time) SELECT to_timestamp(n) FROM generate_series(0, 69999) AS n;
                 """ + PUBLISH);
-        assertThat(Retention.prune(target.destination(), Instant.ofEpochSecond(60_000)))
+        assertThat(Retention.of(TableName.of("messages"), "time")
+                        .prune(target.destination(), Instant.ofEpochSecond(60_000)))
                 .isEqualTo(60_000);
         assertThat(target.rows("SELECT count(*), extract(epoch FROM min(time))::bigint FROM messages"))
                 .containsExactly("10000|60000");
@@ -153,7 +155,8 @@ class PostgresTablesTest {
                         + "' PUBLICATION everything WITH (create_slot = false, copy_data = false)");
 
                 published.commit(new MessageRows(), Entries.numbered(0, 100));
-                assertThat(Retention.prune(published.destination(), Instant.ofEpochSecond(40)))
+                assertThat(Retention.of(TableName.of("messages"), "time")
+                                .prune(published.destination(), Instant.ofEpochSecond(40)))
                         .isEqualTo(40);
 
                 String state =

@@ -90,4 +90,14 @@ final class SqliteDialect implements Dialect {
     public String epochMillis(String time) {
         return "CAST(round(unixepoch(" + time + ", 'subsec') * 1000) AS INTEGER)";
     }
+
+    @Override
+    public String epochSeconds(String time) {
+        return "unixepoch(substr(" + time + ", 1, 19))";
+    }
+
+    @Override
+    public String timeOfSeconds(String seconds) {
+        return "strftime('%Y-%m-%dT%H:%M:%fZ', " + seconds + ", 'unixepoch')";
+    }
 }

@@ -70,4 +70,10 @@ final class SqliteTableAccess extends TableAccess {
         String text = row.getString(column);
         return text == null ? null : Times.recognise(text);
     }
+
+    @Override
+    public boolean isView() throws SQLException {
+        String sql = "SELECT 1 FROM sqlite_schema WHERE type = 'view' AND name = ? COLLATE NOCASE";
+        return !session.query(sql, row -> true, table.name()).isEmpty();
+    }
 }

@@ -11,7 +11,8 @@ import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.history.MessageRows;
-import dev.millrace.sql.internal.history.Retention;
+import dev.millrace.sql.internal.rollup.Retention;
+import dev.millrace.sql.internal.schema.TableName;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -72,7 +73,8 @@ class IntakeTest {
         for (int batch = 1; batch <= 5; batch++) {
             TestDestination.commit(destination, new MessageRows(), Entries.numbered(batch * 10, batch * 10 + 10));
         }
-        assertThat(Retention.prune(destination, Instant.ofEpochSecond(10))).isEqualTo(10);
+        assertThat(Retention.of(TableName.of("messages"), "time").prune(destination, Instant.ofEpochSecond(10)))
+                .isEqualTo(10);
         assertThat(Results.single(database, "SELECT count(*) FROM messages")).isEqualTo(50L);
         assertThat(results.get(0)).isNotDone();
     }

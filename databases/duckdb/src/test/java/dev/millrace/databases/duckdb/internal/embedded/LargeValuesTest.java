@@ -19,7 +19,7 @@ import dev.millrace.sql.internal.automatic.AutomaticRows;
 import dev.millrace.sql.internal.automatic.Origin;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.history.MessageRows;
-import dev.millrace.sql.internal.history.Retention;
+import dev.millrace.sql.internal.rollup.Retention;
 import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.sql.internal.template.TemplateRows;
 import java.io.IOException;
@@ -95,7 +95,8 @@ class LargeValuesTest {
         open();
         store(new MessageRows(), 0, IMAGES);
         long size = directory.resolve(EmbeddedDatabase.FILE).toFile().length();
-        assertThat(Retention.prune(destination, Instant.ofEpochSecond(IMAGES - 10)))
+        assertThat(Retention.of(TableName.of("messages"), "time")
+                        .prune(destination, Instant.ofEpochSecond(IMAGES - 10)))
                 .isEqualTo(IMAGES - 10);
         store(new MessageRows(), IMAGES, 2 * IMAGES);
 

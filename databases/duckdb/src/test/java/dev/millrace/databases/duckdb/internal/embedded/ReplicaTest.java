@@ -15,7 +15,8 @@ import dev.millrace.sql.internal.SqlWriter;
 import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.history.MessageRows;
-import dev.millrace.sql.internal.history.Retention;
+import dev.millrace.sql.internal.rollup.Retention;
+import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.sql.internal.template.TemplateRows;
 import dev.millrace.testkit.Unchecked;
 import java.nio.file.Files;
@@ -165,7 +166,8 @@ class ReplicaTest {
                 objects);
         leader.write("ALTER TABLE exact ADD COLUMN extra INTEGER DEFAULT 4 + 1");
         assertThat(leader.write("UPDATE exact SET extra = 9 WHERE v < 3")).isEqualTo(3);
-        assertThat(Retention.prune(writer, Instant.ofEpochSecond(100))).isEqualTo(100);
+        assertThat(Retention.of(TableName.of("messages"), "time").prune(writer, Instant.ofEpochSecond(100)))
+                .isEqualTo(100);
 
         assertAgree();
         assertThat(rows(follower, "SELECT count(*) FROM messages UNION ALL SELECT sum(extra) FROM exact"))

@@ -1,0 +1,195 @@
+package dev.millrace.sql.internal.history;
+
+import static dev.millrace.sql.internal.schema.BuiltInTables.READINGS;
+
+import dev.millrace.sql.internal.database.RowQuery;
+import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.database.TableAccess;
+import dev.millrace.sql.internal.rollup.BucketGrid;
+import dev.millrace.sql.internal.rollup.RollupSource;
+import dev.millrace.sql.internal.rollup.RollupSource.KeyPart;
+import dev.millrace.sql.internal.rollup.RollupTable;
+import dev.millrace.sql.internal.rollup.UpkeepTable;
+import dev.millrace.sql.internal.rollup.UpkeepTable.Extent;
+import dev.millrace.sql.internal.schema.Column;
+import dev.millrace.sql.internal.schema.SqlType;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The rollups of {@code readings} and {@code latest_readings}, for whoever changes readings by another way than their integration.
+ * It holds for one transaction, and reaches also the rollups that are no longer in the settings. Change the rows first.
+ */
+public final class ReadingSummaries {
+    static final RollupSource SOURCE = new RollupSource(
+            READINGS.name(),
+            "time",
+            "device_id, entity, unit",
+            List.of(keyPart("device_id", false), keyPart("entity", false), keyPart("unit", true)),
+            List.of(new RollupSource.Measure("value", "value")),
+            "TRUE");
+
+    private static final String OF_DEVICE_DURING = " WHERE device_id = ? AND time >= ? AND time < ?";
+
+    private final Session session;
+    private final List<RollupTable> rollups = new ArrayList<>();
+    private Instant keptFrom = UpkeepTable.EARLIEST;
+    private boolean hasLatest;
+
+    private ReadingSummaries(Session session) throws SQLException {
+        this.session = session;
+        for (Extent extent : new UpkeepTable(session, READINGS.name()).all()) {
+            if (extent.table().equals(READINGS.name())) {
+                keptFrom = extent.keptFrom();
+            } else if (extent.isRollup() && session.exists(extent.table())) {
+                rollups.add(new RollupTable(extent.table(), BucketGrid.of(extent.every()), SOURCE));
+            } else if (extent.table().equals(LatestReadings.TABLE.name())) {
+                hasLatest = session.exists(extent.table());
+            }
+        }
+    }
+
+    private static KeyPart keyPart(String name, boolean nullable) {
+        return new KeyPart(new Column(name, SqlType.TEXT), name, false, nullable);
+    }
+
+    /** Keeps out every other writer of readings until the transaction ends. Call it before the transaction reads anything. */
+    public static ReadingSummaries lock(Session session) throws SQLException {
+        TableAccess.of(session, READINGS.name()).lockForMerging();
+        return new ReadingSummaries(session);
+    }
+
+    /** The rows that {@code latest_readings} has of these devices. It takes no lock. */
+    public static List<@Nullable Object[]> latestOf(Session session, Collection<String> deviceIds) throws SQLException {
+        return new ReadingSummaries(session).hasLatest ? LatestReadings.of(session, deviceIds) : List.of();
+    }
+
+    /** {@code keep} has deleted only readings from before this time. */
+    public Instant keptFrom() {
+        return keptFrom;
+    }
+
+    /** Takes in readings that were just inserted. The query has the columns of {@code readings}, and is run several times. */
+    public void add(RowQuery readings) throws SQLException {
+        for (RollupTable rollup : rollups) {
+            rollup.add(session, readings);
+        }
+        if (hasLatest) {
+            LatestReadings.put(session, readings);
+        }
+    }
+
+    /**
+     * Follows a change to a device's readings from one time up to another. A bucket that has lost rows to {@code keep} cannot be
+     * made again, and stays as it is.
+     *
+     * @return how many buckets stayed so
+     */
+    public long rebuild(String deviceId, Instant from, Instant to) throws SQLException {
+        Instant since = within(from);
+        Instant until = within(to);
+        long left = 0;
+        for (RollupTable rollup : rollups) {
+            Instant first = rollup.grid().floor(since);
+            Instant whole = later(first, rollup.grid().ceiling(keptFrom));
+            Instant end = rollup.grid().ceiling(until);
+            left += session.query(
+                            "SELECT count(*) FROM " + session.sql(rollup.name()) + OF_DEVICE_DURING,
+                            row -> row.getLong(1),
+                            deviceId,
+                            first,
+                            whole.isBefore(end) ? whole : end)
+                    .get(0);
+            delete(rollup, deviceId, whole, end);
+            sumUp(rollup, deviceId, whole, end);
+        }
+        if (hasLatest) {
+            session.update(
+                    "DELETE FROM " + session.sql(LatestReadings.TABLE.name()) + OF_DEVICE_DURING,
+                    deviceId,
+                    later(since, keptFrom),
+                    until);
+            LatestReadings.catchUp(session, RowQuery.of("device_id = ?", deviceId));
+        }
+        return left;
+    }
+
+    /**
+     * Follows the deletion of a device's readings from before a time. The bucket that the time cuts is made again, or deleted if
+     * {@code keep} has taken any of its later rows.
+     */
+    public Erased erase(String deviceId, Instant before) throws SQLException {
+        Instant until = within(before);
+        long buckets = 0;
+        for (RollupTable rollup : rollups) {
+            Instant end = rollup.grid().ceiling(until);
+            buckets += delete(rollup, deviceId, rollup.grid().floor(UpkeepTable.EARLIEST), end);
+            if (!keptFrom.isAfter(until)) {
+                sumUp(rollup, deviceId, until, end);
+            }
+        }
+        String latest = session.sql(LatestReadings.TABLE.name());
+        return new Erased(
+                buckets,
+                hasLatest
+                        ? session.update("DELETE FROM " + latest + " WHERE device_id = ? AND time < ?", deviceId, until)
+                        : 0);
+    }
+
+    /** How many rows went, those of a bucket that was cut among them. */
+    public record Erased(long buckets, long latest) {}
+
+    /** What {@link #erase} would return. */
+    public Erased erasable(String deviceId, Instant before) throws SQLException {
+        long buckets = 0;
+        for (RollupTable rollup : rollups) {
+            buckets += countBefore(session.sql(rollup.name()), deviceId, before);
+        }
+        return new Erased(
+                buckets, hasLatest ? countBefore(session.sql(LatestReadings.TABLE.name()), deviceId, before) : 0);
+    }
+
+    private long countBefore(String table, String deviceId, Instant before) throws SQLException {
+        return session.query(
+                        "SELECT count(*) FROM " + table + " WHERE device_id = ? AND time < ?",
+                        row -> row.getLong(1),
+                        deviceId,
+                        within(before))
+                .get(0);
+    }
+
+    /** Rollups hold no names. */
+    public void rename(String deviceId, String name) throws SQLException {
+        if (hasLatest) {
+            session.update(
+                    "UPDATE " + session.sql(LatestReadings.TABLE.name()) + " SET device = ? WHERE device_id = ?",
+                    name,
+                    deviceId);
+        }
+    }
+
+    private long delete(RollupTable rollup, String deviceId, Instant from, Instant to) throws SQLException {
+        return session.update("DELETE FROM " + session.sql(rollup.name()) + OF_DEVICE_DURING, deviceId, from, to);
+    }
+
+    private void sumUp(RollupTable rollup, String deviceId, Instant from, Instant to) throws SQLException {
+        if (from.isBefore(to)) {
+            rollup.add(
+                    session,
+                    RowQuery.of(
+                            "SELECT * FROM " + session.sql(READINGS.name()) + OF_DEVICE_DURING, deviceId, from, to));
+        }
+    }
+
+    private static Instant within(Instant time) {
+        return time.isAfter(UpkeepTable.LATEST) ? UpkeepTable.LATEST : later(time, UpkeepTable.EARLIEST);
+    }
+
+    private static Instant later(Instant one, Instant other) {
+        return one.isAfter(other) ? one : other;
+    }
+}
