@@ -118,4 +118,4 @@ function copyText(text) {
 
 export const copyButton = (what, text) => iconButton("copy", `Copy ${what}`, () => copyText(text));
 
-export const codeBlock = (text) => h.div({ class: "code-block" }, h.pre(text), copyButton("this", text));
+export const codeBlock = (text, what = "this") => h.div({ class: "code-block" }, h.pre(text), copyButton(what, text));

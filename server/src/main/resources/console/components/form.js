@@ -3,7 +3,7 @@ import { ApiError } from "../app/api.js";
 import { h } from "../app/dom.js";
 import { humanize, linesOf } from "../app/format.js";
 import { oncePerPress } from "../app/presses.js";
-import { notice } from "./controls.js";
+import { button, iconButton, notice } from "./controls.js";
 
 /** The API's errors start with its own name for the field, which means nothing under the field's label. */
 function withoutName({ field, message }) {
@@ -107,6 +107,37 @@ export const checkbox = (label, checked, onChange) =>
   );
 
 export const fieldRow = (...fields) => h.div({ class: "field-row" }, fields);
+
+/** A list of objects, with a text box for each of `parts`, which are [key, label]. `noun` names one of them. */
+export function listField(form, name, label, { noun, parts, hint }) {
+  const items = form.values[name];
+  const set = (changed) => form.set({ [name]: changed });
+  const input = (index, [key, title]) =>
+    h.input({
+      class: "mono",
+      "aria-label": `${title} of ${noun} ${index + 1}`,
+      placeholder: title,
+      spellcheck: false,
+      autocapitalize: "off",
+      value: items[index][key] ?? "",
+      onInput: ({ target }) => set(items.with(index, { ...items[index], [key]: target.value })),
+    });
+  const row = (_, index) =>
+    h.div(
+      { class: "list-row" },
+      parts.map((part) => input(index, part)),
+      iconButton("close", `Remove ${noun} ${index + 1}`, () => set(items.toSpliced(index, 1))),
+    );
+  const add = () => set([...items, Object.fromEntries(parts.map(([key]) => [key, ""]))]);
+  const error = form.errorOf(name);
+  return h.fieldset(
+    { id: form.idOf(name), tabIndex: -1, class: "list-field" },
+    h.legend(label),
+    items.map(row),
+    button(`Add a ${noun}`, { kind: "small", symbol: "plus", onClick: add }),
+    (error || hint) && h.p({ class: error ? "error" : "hint" }, error ?? hint),
+  );
+}
 
 /** Cards to choose one of, each given as { id, title, note }. */
 export function choiceCards(label, choices, chosen, onChoose) {

@@ -1,6 +1,7 @@
 import { destinationOf, destinations } from "../app/destinations.js";
 import { linesOf } from "../app/format.js";
 import { pairsOf } from "../components/form.js";
+import { shapingDraft, shapingOf } from "./shaping-draft.js";
 
 // An integration as the form holds it, and the way from and to the API's object.
 
@@ -22,6 +23,9 @@ const PLAIN = ["start", "on_error", "delivery", "retries", "retry_pause"];
 /** The settings that say how rows are made have a step of their own. */
 const ROWS = ["sql", "events_sql", "table"];
 
+/** These are drawn from their declaration too, but in that step. */
+export const OF_TABLES = ["latest", "keep", "rollups"];
+
 export const typeOf = (draft) => destinations.find(({ name }) => name === draft.type);
 
 export const takes = (draft, key) => typeOf(draft).settings.some(({ name }) => name === key);
@@ -39,7 +43,7 @@ export function destinationDraft(type, existing) {
   const stored = existing?.to && destinationOf(existing.to)?.name === type ? existing : {};
   const own = ownSettings({ type });
   return {
-    ...Object.fromEntries(own.map(({ name }) => [name, String(stored[name] ?? "")])),
+    ...Object.fromEntries(own.map(({ name, type }) => [name, type === "array" ? (stored[name] ?? []) : String(stored[name] ?? "")])),
     type,
     to: stored.to ?? typeOf({ type }).example,
     storedSecrets: own.map(({ name }) => name).filter((name) => stored[`has_${name}`]),
@@ -47,16 +51,13 @@ export function destinationDraft(type, existing) {
   };
 }
 
-/** The form has no fields for these. An edit leaves them as they are, and a template's preview needs them. */
-const SHAPING = ["format", "format_options", "each", "where", "time", "time_zone", "time_format", "max_future", "columns", "key", "silent_for"];
-
 export function draftOf(integration) {
   const { name = "", from = "broker", to = "", topics, exclude = [], events = [], metadata = {} } = integration;
   return {
     ...Object.fromEntries(PLAIN.map((key) => [key, String(integration[key] ?? "")])),
     id: integration.id,
     revision: integration.revision,
-    shaping: Object.fromEntries(SHAPING.map((key) => [key, integration[key]])),
+    ...shapingDraft(integration),
     name,
     events,
     source: from === "broker" ? "broker" : "other",
@@ -78,7 +79,16 @@ export function draftOf(integration) {
 export const wantsMessages = (draft) =>
   linesOf(draft.topics).length > 0 || (draft.source === "other" && draft.events.length === 0);
 
+/** Only an automatic table is pruned and rolled up. */
+export const applies = (draft, { name }) =>
+  !(takes(draft, "sql") && ["keep", "rollups"].includes(name)) || (draft.mode === "table" && wantsMessages(draft));
+
 function settingOf(draft, { name, type }) {
+  if (!applies(draft, { name })) return null;
+  if (type === "array") {
+    const filled = draft[name].map((item) => Object.entries(item).filter(([, value]) => value)).filter((parts) => parts.length > 0);
+    return filled.length > 0 ? filled.map(Object.fromEntries) : null;
+  }
   if (draft[name]) return type === "object" ? pairsFrom(draft[name], name) : draft[name];
   // A secret that is left out stays as it is stored.
   return draft.storedSecrets.includes(name) && !draft.removedSecrets.includes(name) ? undefined : null;
@@ -99,6 +109,7 @@ export function integrationOf(draft) {
     ...Object.fromEntries(ownSettings(draft).map((setting) => [setting.name, settingOf(draft, setting)])),
     ...(takes(draft, "sql") && rowsOf(draft)),
     ...Object.fromEntries(PLAIN.map((key) => [key, draft[key] || null])),
+    ...shapingOf(draft),
     // The id lets a check use the saved secrets. The revision is the one that the form was filled from.
     id: draft.id,
     revision: draft.revision,

@@ -2,9 +2,11 @@ import { destinations } from "../app/destinations.js";
 import { h } from "../app/dom.js";
 import { humanize } from "../app/format.js";
 import { segmented } from "../components/controls.js";
-import { checkbox, choiceCards, field, fieldRow } from "../components/form.js";
+import { checkbox, choiceCards, field, fieldRow, listField } from "../components/form.js";
 import { icon } from "../components/icons.js";
-import { destinationDraft, ON_ERROR, ownSettings, takes, typeOf, wantsMessages } from "./integration-draft.js";
+import { applies, destinationDraft, OF_TABLES, ON_ERROR, ownSettings, takes, typeOf, wantsMessages } from "./integration-draft.js";
+import { SHAPING_FIELDS } from "./shaping-draft.js";
+import { ShapingEditor } from "./shaping-editor.js";
 import { TemplateEditor } from "./template-editor.js";
 
 const EVENT_TYPES = [
@@ -96,6 +98,10 @@ function sslField(form) {
 /** A field drawn from a destination's declaration of it, which is in JSON Schema. */
 function settingField(form, setting) {
   const { name, title, description, type, format, writeOnly } = setting;
+  if (type === "array") {
+    const parts = Object.keys(setting.items.properties).map((key) => [key, humanize(key)]);
+    return listField(form, name, title, { noun: title.toLowerCase().replace(/s$/, ""), parts, hint: description });
+  }
   const { storedSecrets, removedSecrets } = form.values;
   const lines = type === "object" || format;
   const usual = type === "object" ? "name=value, one a line" : setting.default;
@@ -153,9 +159,21 @@ function advancedFields(form, settings) {
   );
 }
 
+const isOfTables = (draft) => (setting) => takes(draft, "sql") && OF_TABLES.includes(setting.name);
+const connectionSettings = (draft) => ownSettings(draft).filter((setting) => !isOfTables(draft)(setting));
+
+/** What a database keeps beside the rows, and for how long. */
+export const tableFields = (form) =>
+  inRows(
+    ownSettings(form.values)
+      .filter(isOfTables(form.values))
+      .filter((setting) => applies(form.values, setting))
+      .map((setting) => settingField(form, setting)),
+  );
+
 function connectionStep(form) {
   const { name, help, built_in, parameters } = typeOf(form.values);
-  const settings = ownSettings(form.values);
+  const settings = connectionSettings(form.values);
   const tuning = settings.filter((setting) => "default" in setting);
   const fields = settings.filter((setting) => !tuning.includes(setting)).map((setting) => settingField(form, setting));
   return [
@@ -191,6 +209,7 @@ function sqlStep(form) {
             hint: "It is created for you, and gains a column for each new field of the payloads.",
           })),
     events.length > 0 && TemplateEditor({ form, name: "events_sql", label: "Event SQL" }),
+    tableFields(form),
   ];
 }
 
@@ -199,13 +218,14 @@ export function stepsFor(draft) {
   return [
     { title: "Type", view: typeStep, fields: ["name"] },
     { title: "Filters and events", view: triggerStep, fields: ["from", "start", "topics", "exclude", "events"] },
+    { title: "Shaping", view: (form) => ShapingEditor({ form }), fields: SHAPING_FIELDS },
     {
       title: "Connection",
       view: connectionStep,
       fields: ["to", "on_error", "retries", "retry_pause", "delivery", "metadata"].concat(
-        ownSettings(draft).map(({ name }) => name),
+        connectionSettings(draft).map(({ name }) => name),
       ),
     },
-    takes(draft, "sql") && { title: "SQL", view: sqlStep, fields: ["sql", "events_sql", "table"] },
+    takes(draft, "sql") && { title: "SQL", view: sqlStep, fields: ["sql", "events_sql", "table", ...OF_TABLES] },
   ].filter(Boolean);
 }

@@ -28,6 +28,7 @@ import { DeadLetters } from "./dead-letters.js";
 import { ON_ERROR } from "./integration-draft.js";
 import { IntegrationForm } from "./integration-form.js";
 import { integrationState } from "./integration-parts.js";
+import { yamlBlock } from "./integration-yaml.js";
 
 const EVENT_TONES = { failed: "bad", paused: "bad", gap: "bad", rejected: "warn", notice: "warn", resumed: "good" };
 const READ_ONLY = {
@@ -98,6 +99,7 @@ const ReplayDialog = component(({ integration, onClose }) => {
 
 function settingsCard(integration) {
   const list = (items) => items.length > 0 && items.map((item) => h.div(mono(item)));
+  const expression = (text) => text && mono(text);
   const { from, to, username, topics, exclude, events, table, sql, events_sql, on_error } = integration;
   return card(
     {},
@@ -106,12 +108,18 @@ function settingsCard(integration) {
       ["Topics", list(topics)],
       ["Except", list(exclude)],
       ["Events", list(events)],
+      ["Format", integration.format],
+      ["Split", expression(integration.each)],
+      ["Keep only if", expression(integration.where)],
+      ["Time", expression(integration.time)],
+      ["Columns", list(Object.entries(integration.columns ?? {}).map((column) => column.join(": ")))],
       ["To", mono(to)],
       ["Username", username && mono(username)],
       ["Table", table && mono(table)],
       ["Message SQL", sql && codeBlock(sql)],
       ["Event SQL", events_sql && codeBlock(events_sql)],
       ["A bad row", ON_ERROR.find(([value]) => value === on_error)[1]],
+      ["As YAML", integration.defined_in !== "built_in" && isAdmin() && yamlBlock(integration)],
     ]),
   );
 }
@@ -155,6 +163,11 @@ function integrationTools({ name, enabled, from, defined_in }, refresh, onReplay
     (defined_in === "api" || defined_in === "removed_from_file") &&
       button("Delete", { kind: "quiet danger", onClick: remove }),
   ];
+}
+
+function queryButton({ to, table }) {
+  if (to !== "embedded" || !table) return null;
+  return button("Query", { href: linkTo("sql", { sql: `SELECT *\nFROM ${/^\w+$/.test(table) ? `"${table}"` : table}\nLIMIT 100` }) });
 }
 
 /** Entries a second between this status and the one before. */
@@ -204,7 +217,7 @@ export const IntegrationPage = component(({ name, tab = "events", edit }) => {
       title: name,
       parent,
       beside,
-      tools: isAdmin() && integrationTools(integration, live.refresh, () => setReplaying(true)),
+      tools: [queryButton(integration), isAdmin() && integrationTools(integration, live.refresh, () => setReplaying(true))],
     }),
     loadState(live),
     status.reason &&

@@ -25,6 +25,6 @@ const IntegrationList = component(() => {
 });
 
 export const IntegrationsScreen = component(({ params }) => {
-  if ("new" in params && isAdmin()) return IntegrationForm({ topic: params.topic });
+  if ("new" in params && isAdmin()) return IntegrationForm({ key: params.topic, topic: params.topic });
   return params.name ? IntegrationPage({ key: params.name, ...params }) : IntegrationList();
 });

@@ -8,6 +8,7 @@ import { actions, button, codeBlock, facts, iconButton, loadState, mono, muted }
 import { Editor } from "../components/editor.js";
 import { attempt } from "../components/feedback.js";
 import { integrationOf, typeOf } from "./integration-draft.js";
+import { shapingOf } from "./shaping-draft.js";
 
 const MAX_OFFERED_FIELDS = 200;
 
@@ -48,7 +49,7 @@ async function loadPreview(draft, name, pinned, signal) {
     exclude,
     events,
     metadata,
-    ...draft.shaping,
+    ...shapingOf(draft),
     [name]: draft[name],
     prefer_topic: pinned.current,
   };

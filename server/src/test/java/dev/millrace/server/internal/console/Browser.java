@@ -1,5 +1,7 @@
 package dev.millrace.server.internal.console;
 
+import dev.millrace.testkit.Api;
+import org.openqa.selenium.interactions.Actions;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -25,6 +27,9 @@ import org.openqa.selenium.remote.RemoteWebDriver;
 
 /** Debian's Chromium, used as a person would: by the words on the screen. Every step waits for its target. */
 final class Browser implements AutoCloseable {
+    /** West of UTC, where a date that is taken for a local time falls on the day before. */
+    private static final String ZONE = "America/Los_Angeles";
+
     private final Scratch scratch = Scratch.create("browser");
     private final ChildProcess driverProcess;
     private final RemoteWebDriver driver;
@@ -34,6 +39,7 @@ final class Browser implements AutoCloseable {
         int port = Ports.free();
         driverProcess = Command.program("chromedriver", "--port=" + port)
                 .environment("HOME", scratch.path().toString())
+                .environment("TZ", ZONE)
                 .start();
         driverProcess.awaitPort(port);
         String programs = Command.of(
@@ -51,6 +57,9 @@ final class Browser implements AutoCloseable {
                         "--no-sandbox",
                         "--disable-dev-shm-usage",
                         "--disable-gpu",
+                        // Each further process, and each page that is kept for going back, only costs time here.
+                        "--disable-site-isolation-trials",
+                        "--disable-features=BackForwardCache,SpareRendererForSitePerProcess",
                         // Over a pipe, it ends when its driver does.
                         "--remote-debugging-pipe",
                         "--no-proxy-server",
@@ -70,9 +79,12 @@ final class Browser implements AutoCloseable {
     }
 
     void signIn(MillraceProcess node) {
-        String path =
-                node.api().post("/api/sign-in-links", "{}").orFail().get("path").asString();
-        visit("http://" + Ports.HOST + ":" + node.httpPort() + path);
+        signIn(node.api(), node.httpPort());
+    }
+
+    void signIn(Api api, int port) {
+        String path = api.post("/api/sign-in-links", "{}").orFail().get("path").asString();
+        visit("http://" + Ports.HOST + ":" + port + path);
         sees("Messages in");
     }
 
@@ -87,8 +99,24 @@ final class Browser implements AutoCloseable {
 
     /** Clicks the last button, link or choice with these words, which is a dialog's if one is open. */
     void click(String words) {
-        click(By.xpath("(//*[self::button or self::a or self::strong or self::label][normalize-space()=\"" + words
-                + "\" or @aria-label=\"" + words + "\"])[last()]"));
+        click(control(words));
+    }
+
+    void doubleClick(String words) {
+        eventually(() -> new Actions(driver).doubleClick(driver.findElement(control(words))).perform());
+    }
+
+    private static By control(String words) {
+        return By.xpath("(//*[self::button or self::a or self::strong or self::label or self::summary][normalize-space()=\""
+                + words + "\" or @aria-label=\"" + words + "\"])[last()]");
+    }
+
+    void reload() {
+        driver.navigate().refresh();
+    }
+
+    String valueOf(String label) {
+        return field(label).getDomProperty("value");
     }
 
     void click(By target) {
@@ -152,10 +180,10 @@ final class Browser implements AutoCloseable {
     }
 
     static void eventually(ThrowingRunnable step) {
-        await().atMost(Duration.ofSeconds(60))
+        await().atMost(Duration.ofSeconds(Long.getLong("console.patience", 60)))
                 .pollInSameThread()
                 .pollDelay(Duration.ZERO)
-                .pollInterval(Duration.ofMillis(100))
+                .pollInterval(Duration.ofMillis(50))
                 .ignoreExceptionsInstanceOf(WebDriverException.class)
                 .untilAsserted(step);
     }

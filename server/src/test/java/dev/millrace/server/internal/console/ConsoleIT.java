@@ -187,6 +187,8 @@ class ConsoleIT {
         browser.type("Name", "climate", Keys.ENTER);
         browser.type("Topic filters", "rooms/{room}");
         browser.click("Next");
+        browser.seesIn(".records", "rooms/hall", "19.5");
+        browser.click("Next");
         browser.type("URL", "postgres://" + Ports.HOST + ":" + database.port() + "/" + database.name());
         browser.type("Username", database.user());
         browser.type("Password", database.password());
@@ -243,6 +245,7 @@ class ConsoleIT {
         browser.click("Embedded DuckDB");
         browser.type("Name", "errors", Keys.ENTER);
         browser.type("Topic filters", "a/#/b");
+        browser.click("Next");
         browser.click("Next");
         browser.click("Next");
         browser.click("Create");
@@ -444,7 +447,11 @@ class ConsoleIT {
         browser.click("Events");
         showsLiterally("tbody", "payload ");
         browser.open("integrations?new=&topic=" + encode(topic, UTF_8));
+        showsLiterally(".sample", "payload ");
+        showsLiterally(".records", "markup/", "payload ");
+        browser.click("Another destination…");
         browser.click(By.cssSelector(".steps li:last-child button"));
+        browser.click("My own SQL");
         showsLiterally(".preview", "markup/", "payload ", "client ");
         browser.open("logins?tab=refusals");
         showsLiterally("tbody", "refused ");

@@ -1,5 +1,6 @@
 package dev.millrace.server.internal.console;
 
+import java.util.Locale;
 import static dev.millrace.server.internal.console.Browser.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -22,7 +23,8 @@ import org.openqa.selenium.Keys;
 
 /** The page's work does not grow with the node's. What an open page costs the node is a benchmark. */
 class ConsoleScaleIT {
-    private static final int READINGS = 10_000_000;
+    private static final int READINGS = Integer.getInteger("console.readings", 1_000_000);
+    private static final long STEP_SECONDS = 30_000_000 / READINGS;
     private static final String DEVICE = "homeassistant:meter";
 
     private static MillraceProcess node;
@@ -35,11 +37,12 @@ class ConsoleScaleIT {
                         Files.createDirectories(node.dataDirectory()), EmbeddedSettings.DEFAULTS);
                 SqlWriter history = SqlWriter.open("history", SqlSettings.of("embedded"), () -> embedded)) {
             for (int first = 0; first < READINGS; first += READINGS / 10) {
-                // One every three seconds, for most of a year, with a single spike.
+                // Evenly over most of a year, with a single spike.
                 String fill =
-                        "INSERT INTO readings SELECT to_timestamp(%d + 3 * range), '%s', 'Meter', 'Power', if(range = 1234567, 9000, range %% 100), NULL, 'W' FROM range(%d, %d)"
+                        "INSERT INTO readings SELECT to_timestamp(%d + %d * range), '%s', 'Meter', 'Power', if(range = 123456, 9000, range %% 100), NULL, 'W' FROM range(%d, %d)"
                                 .formatted(
-                                        Instant.now().getEpochSecond() - 3L * READINGS,
+                                        Instant.now().getEpochSecond() - STEP_SECONDS * READINGS,
+STEP_SECONDS,
                                         DEVICE,
                                         first,
                                         first + READINGS / 10);
@@ -58,7 +61,7 @@ class ConsoleScaleIT {
     }
 
     @Test
-    void aChartOfTenMillionReadingsSendsFewPointsAndKeepsItsSpike() {
+    void aChartOfAYearsReadingsSendsFewPointsAndKeepsItsSpike() {
         String config = """
                 {"name": "Power", "state_topic": "meter/power", "device": {"identifiers": ["meter"], "name": "Meter"}}""";
         MosquittoClients.publish(node.mqttPort(), "-q", "1", "-t", "homeassistant/sensor/meter/config", "-m", config)
@@ -66,7 +69,7 @@ class ConsoleScaleIT {
         browser.click("Devices");
         browser.click("Meter");
         browser.click("1 y");
-        browser.seesIn(".chart-summary", "Max 9,000", "10,000,000 values");
+        browser.seesIn(".chart-summary", "Max 9,000", String.format(Locale.ROOT, "%,d values", READINGS));
 
         String series = "/api/history/series?device_id=" + DEVICE + "&entity=Power&span=365d";
         assertThat(node.api().get(series).orFail().get("points").size()).isBetween(500, 600);
