@@ -78,7 +78,7 @@ function entityTile(entity, chosen, onChoose) {
       onClick: onChoose,
     },
     h.bdi({ class: "stat-label" }, entity.name),
-    h.span({ class: "stat-value" }, h.bdi(value), entity.unit && h.small(h.bdi(entity.unit))),
+    h.span({ class: classes("stat-value", value.length > 9 && "long") }, h.bdi(value), entity.unit && h.small(h.bdi(entity.unit))),
     h.span(
       { class: classes("stat-note", entity.problem && "error") },
       entity.problem ?? (entity.time ? formatAgo(entity.time) : "No value yet"),

@@ -9,9 +9,12 @@ const STATE_TONES = { running: "good", waiting: "bad", paused: "bad" };
 
 export const integrationState = ({ state }) => stateDot(humanize(state), STATE_TONES[state]);
 
+/** Its count is not one of rows, since a message has any number of readings. */
+export const isReadings = ({ name, defined_in }) => defined_in === "built_in" && name === "readings";
+
 function triggersOf({ name, from, topics, events, defined_in }) {
   if (from !== "broker") return from;
-  if (defined_in === "built_in" && name === "readings") return "Devices' topics";
+  if (isReadings({ name, defined_in })) return "Counts the messages that it looks through for devices' values";
   return [...topics, events.length > 0 && countOf(events.length, "event type")].filter(Boolean).join(", ");
 }
 

@@ -95,15 +95,16 @@ function sslField(form) {
   return field(form, "sslmode", "TLS", { options: SSL_MODES, value: to.match(SSL_MODE)?.[1] ?? "", onInput: choose });
 }
 
+const hasLines = ({ type, format }) => type === "object" || Boolean(format);
+
 /** A field drawn from a destination's declaration of it, which is in JSON Schema. */
 function settingField(form, setting) {
-  const { name, title, description, type, format, writeOnly } = setting;
+  const { name, title, description, type, writeOnly } = setting;
   if (type === "array") {
     const parts = Object.keys(setting.items.properties).map((key) => [key, humanize(key)]);
     return listField(form, name, title, { noun: title.toLowerCase().replace(/s$/, ""), parts, hint: description });
   }
   const { storedSecrets, removedSecrets } = form.values;
-  const lines = type === "object" || format;
   const usual = type === "object" ? "name=value, one a line" : setting.default;
   return field(form, name, title, {
     hint: description,
@@ -113,7 +114,7 @@ function settingField(form, setting) {
       options: setting.enum.map((choice) => [choice, humanize(choice)]),
       value: form.values[name] || setting.default,
     }),
-    ...(lines ? { rows: 3, class: "mono" } : writeOnly && { type: "password", autocomplete: "new-password" }),
+    ...(hasLines(setting) ? { rows: 3, class: "mono" } : writeOnly && { type: "password", autocomplete: "new-password" }),
   });
 }
 
@@ -175,10 +176,12 @@ function connectionStep(form) {
   const { name, help, built_in, parameters } = typeOf(form.values);
   const settings = connectionSettings(form.values);
   const tuning = settings.filter((setting) => "default" in setting);
-  const fields = settings.filter((setting) => !tuning.includes(setting)).map((setting) => settingField(form, setting));
+  const main = settings.filter((setting) => !tuning.includes(setting));
+  const fields = main.filter((setting) => !hasLines(setting)).map((setting) => settingField(form, setting));
   return [
     built_in && parameters.length === 0 ? h.p(help) : field(form, "to", "URL", { class: "mono", hint: help }),
     inRows(name === "postgres" ? [...fields, sslField(form)] : fields),
+    main.filter(hasLines).map((setting) => settingField(form, setting)),
     settings
       .filter((setting) => form.values.storedSecrets.includes(setting.name))
       .map((setting) => removeSecretBox(form, setting)),

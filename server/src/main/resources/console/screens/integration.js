@@ -27,7 +27,7 @@ import { dataTable, usePages } from "../components/table.js";
 import { DeadLetters } from "./dead-letters.js";
 import { ON_ERROR } from "./integration-draft.js";
 import { IntegrationForm } from "./integration-form.js";
-import { integrationState } from "./integration-parts.js";
+import { integrationState, isReadings } from "./integration-parts.js";
 import { yamlBlock } from "./integration-yaml.js";
 
 const EVENT_TONES = { failed: "bad", paused: "bad", gap: "bad", rejected: "warn", notice: "warn", resumed: "good" };
@@ -180,10 +180,15 @@ function useLandingRate(status) {
   }, [status]);
 }
 
-function statistics(status, rate) {
+function statistics(integration, rate) {
+  const { status } = integration;
   return h.div(
     { class: "stats" },
-    statTile("Landed", formatCount(status.processed), `${formatCount(rate)} a second`),
+    statTile(
+      isReadings(integration) ? "Messages read" : "Landed",
+      formatCount(status.processed),
+      rate === null ? "so far" : `${formatCount(rate)} a second`,
+    ),
     status.filtered > 0 && statTile("Filtered", formatCount(status.filtered), "left out by shaping"),
     statTile("Lag", formatCount(status.lag), "waiting to land"),
     statTile("Errors", formatCount(status.errors), "refused so far"),
@@ -222,7 +227,7 @@ export const IntegrationPage = component(({ name, tab = "events", edit }) => {
     loadState(live),
     status.reason &&
       notice(status.state === "waiting" || status.state === "paused" ? "bad" : "warn", h.pre(status.reason)),
-    statistics(status, rate),
+    statistics(integration, rate),
     isAdmin() && segmented("Section", tabs, tab, (chosen) => replaceWith("integrations", { name, tab: chosen }), "tabs"),
     tab === "dead-letters" && isAdmin()
       ? DeadLetters({ name, status, replayable: integration.from === "broker" })

@@ -1,10 +1,9 @@
 package dev.millrace.server.internal.console;
 
-import dev.millrace.testkit.Api;
-import org.openqa.selenium.interactions.Actions;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.millrace.testkit.Api;
 import dev.millrace.testkit.ChildProcess;
 import dev.millrace.testkit.Command;
 import dev.millrace.testkit.MillraceProcess;
@@ -22,6 +21,7 @@ import org.openqa.selenium.Keys;
 import org.openqa.selenium.WebDriverException;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeOptions;
+import org.openqa.selenium.interactions.Actions;
 import org.openqa.selenium.logging.LogEntry;
 import org.openqa.selenium.remote.RemoteWebDriver;
 
@@ -103,12 +103,15 @@ final class Browser implements AutoCloseable {
     }
 
     void doubleClick(String words) {
-        eventually(() -> new Actions(driver).doubleClick(driver.findElement(control(words))).perform());
+        eventually(() -> new Actions(driver)
+                .doubleClick(driver.findElement(control(words)))
+                .perform());
     }
 
     private static By control(String words) {
-        return By.xpath("(//*[self::button or self::a or self::strong or self::label or self::summary][normalize-space()=\""
-                + words + "\" or @aria-label=\"" + words + "\"])[last()]");
+        return By.xpath(
+                "(//*[self::button or self::a or self::strong or self::label or self::summary][normalize-space()=\""
+                        + words + "\" or @aria-label=\"" + words + "\"])[last()]");
     }
 
     void reload() {

@@ -1,35 +1,34 @@
 package dev.millrace.server.internal.console;
 
-import dev.millrace.server.internal.integrations.Planner;
-import dev.millrace.server.internal.integrations.IntegrationSettings;
-import dev.millrace.server.internal.settings.Settings;
-import dev.millrace.testkit.Command;
-import dev.millrace.testkit.Ports;
-import dev.millrace.testkit.TcpProxy;
-import dev.millrace.testkit.Postgres;
-import dev.millrace.testkit.Database;
-import java.util.HashMap;
 import static dev.millrace.server.internal.console.Browser.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.server.internal.integrations.Planner;
+import dev.millrace.server.internal.settings.Settings;
+import dev.millrace.testkit.Command;
+import dev.millrace.testkit.Database;
+import dev.millrace.testkit.Ports;
+import dev.millrace.testkit.Postgres;
+import dev.millrace.testkit.TcpProxy;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
-import org.openqa.selenium.Keys;
-import java.nio.file.Files;
-import java.util.Map;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.io.TempDir;
 import org.openqa.selenium.By;
+import org.openqa.selenium.Keys;
 import tools.jackson.databind.JsonNode;
 
 /** The console says what an action will do and what it did, also to someone who is hasty, or whose node is slow. */
@@ -50,10 +49,17 @@ class ConsoleActionsIT {
         toDatabase = TcpProxy.to(database.port());
         toBroker = TcpProxy.to(node.mqttPort());
         node.create("/api/broker/logins", Map.of("name", "idler", "password", "secret", "profile", "full"));
-        integrate("idle-table", "never", Map.of("to", database.through(toDatabase.port()).uri(), "table", "idle"));
-        integrate("idle-forwarder", "never", Map.of("to", "mqtt://idler:secret@" + Ports.HOST + ":" + toBroker.port() + "?topic=sent"));
+        integrate(
+                "idle-table",
+                "never",
+                Map.of("to", database.through(toDatabase.port()).uri(), "table", "idle"));
+        integrate(
+                "idle-forwarder",
+                "never",
+                Map.of("to", "mqtt://idler:secret@" + Ports.HOST + ":" + toBroker.port() + "?topic=sent"));
         for (String name : List.of("idle-table", "idle-forwarder")) {
-            eventually(() -> assertThat(integration(name).get("status").toString()).contains("\"running\"", "\"lag\":0"));
+            eventually(
+                    () -> assertThat(integration(name).get("status").toString()).contains("\"running\"", "\"lag\":0"));
         }
         for (TcpProxy proxy : List.of(toDatabase, toBroker)) {
             proxy.refuse();
@@ -96,7 +102,13 @@ class ConsoleActionsIT {
         browser.seesIn(".made", "2 kept, 0 dropped");
         pick("payload.values[0].q", "Add a condition");
         browser.click(By.cssSelector(".sample .mono .pick:last-child"));
-        browser.seesIn(".made", "kep/yard", "7.5", "181.5", "Mar 2, 2026, 01:50:00", "2 kept, 2 dropped and 0 bad, from 2 messages");
+        browser.seesIn(
+                ".made",
+                "kep/yard",
+                "7.5",
+                "181.5",
+                "Mar 2, 2026, 01:50:00",
+                "2 kept, 2 dropped and 0 bad, from 2 messages");
         browser.type("Value of column 2", "item.`PM2.5` *");
         browser.seesIn(".made .notice", "pm2_5");
         browser.press(" 2");
@@ -120,7 +132,10 @@ class ConsoleActionsIT {
     }
 
     private static void saysTheSame(Path file, String name) {
-        JsonNode written = Planner.fromFile("node", Settings.load(file, Map.of("PASSWORD", "hidden")).integrations()).get(0).settings().toJson();
+        JsonNode written = Planner.fromFile(Settings.load(file, Map.of("PASSWORD", "hidden")))
+                .get(0)
+                .settings()
+                .toJson();
         JsonNode stored = integration(name);
         assertThat(written.properties())
                 .filteredOn(field -> !field.getKey().equals("password"))
@@ -134,11 +149,13 @@ class ConsoleActionsIT {
 
     @Test
     void anEditKeepsShapingAndAnotherKindOfDestinationGetsNoCredentials(@TempDir Path directory) throws IOException {
-        node.api.post("/api/integrations", """
+        node.api
+                .post("/api/integrations", """
                 {"name": "moved", "enabled": false, "topics": ["a/{b}"], "format": "csv", "format_options": {"delimiter": "\\t"},
                  "where": "payload.x != \\"it's: #1\\"", "columns": {"no": "payload.y", "größe": "1"}, "key": ["b"],
                  "on_change": {"deadband": 0.5, "heartbeat": "10m"}, "to": "%s", "username": "writer", "password": "hidden",
-                 "sql": "INSERT INTO t\\n  VALUES (${id})"}""".formatted("postgres://" + Ports.HOST + ":" + toDatabase.port() + "/d")).orFail();
+                 "sql": "INSERT INTO t\\n  VALUES (${id})"}""".formatted("postgres://" + Ports.HOST + ":" + toDatabase.port() + "/d"))
+                .orFail();
         JsonNode before = integration("moved");
         browser.open("integrations?name=moved&tab=settings");
         browser.sees("${env:PASSWORD}");
@@ -186,15 +203,27 @@ class ConsoleActionsIT {
     @Test
     void aNewPasswordComesWithSettingsThatTheEditedRulesAllow() {
         node.create("/api/broker/logins", Map.of("name", "plug", "profile", "tasmota"));
-        node.api.put("/api/broker/logins/plug", "{\"subscribe\": [\"cmnd/%u/#\", \"clock\"]}").orFail();
+        node.api
+                .put("/api/broker/logins/plug", "{\"subscribe\": [\"cmnd/%u/#\", \"clock\"]}")
+                .orFail();
         assertThat(newPassword("plug")).contains("MqttUser plug;");
 
         node.create("/api/broker/logins", Map.of("name", "a;b", "profile", "tasmota"));
         assertThat(newPassword("a;b")).contains("User: a;b\n").doesNotContain("Backlog");
 
-        node.create("/api/broker/logins", Map.of(
-                "name", "pump", "publish", List.of("shut/#", "farm/+/%c/#"), "deny_publish", List.of("shut/+"), "subscribe", List.of()));
-        String[] words = Pattern.compile(" ").splitAsStream(newPassword("pump")).skip(1).toArray(String[]::new);
+        node.create(
+                "/api/broker/logins",
+                Map.of(
+                        "name",
+                        "pump",
+                        "publish",
+                        List.of("shut/#", "farm/+/%c/#"),
+                        "deny_publish",
+                        List.of("shut/+"),
+                        "subscribe",
+                        List.of()));
+        String[] words =
+                Pattern.compile(" ").splitAsStream(newPassword("pump")).skip(1).toArray(String[]::new);
         Command.program("mosquitto_pub", words).run().orFail();
         eventually(() -> assertThat(node.api.column("SELECT topic FROM messages WHERE username = 'pump'"))
                 .containsExactly("farm/pump/pump-trial/temperature"));
@@ -233,7 +262,10 @@ class ConsoleActionsIT {
     @Test
     void aRetryOnTheSecondPageGoesBackToWhatIsLeftAndADiscardedLetterIsReplayed() {
         database.execute("CREATE TABLE levels (n int CONSTRAINT low CHECK (n < 0))");
-        integrate("levels", "levels", Map.of("to", database.uri(), "each", "payload", "sql", "INSERT INTO levels VALUES (${item})"));
+        integrate(
+                "levels",
+                "levels",
+                Map.of("to", database.uri(), "each", "payload", "sql", "INSERT INTO levels VALUES (${item})"));
         node.publish("levels", IntStream.range(0, 102).boxed().toList().toString());
         browser.open("integrations?name=levels&tab=dead-letters");
         browser.sees("102 dead letters");
@@ -252,7 +284,8 @@ class ConsoleActionsIT {
         browser.click("Replay");
         browser.seesIn("dialog", "Your SQL writes each row a second time");
         browser.click("Replay");
-        eventually(() -> assertThat(database.number("SELECT count(*) FROM levels WHERE n = 50")).isOne());
+        eventually(() -> assertThat(database.number("SELECT count(*) FROM levels WHERE n = 50"))
+                .isOne());
     }
 
     @Test
@@ -274,7 +307,10 @@ class ConsoleActionsIT {
     @Test
     void aDoubleClickMakesOneChange() {
         node.announce("owner", "boiler", "°C");
-        eventually(() -> assertThat(node.api.post("/api/devices/homeassistant:boiler/accept", "{}").status()).isLessThan(300));
+        eventually(() -> assertThat(node.api
+                        .post("/api/devices/homeassistant:boiler/accept", "{}")
+                        .status())
+                .isLessThan(300));
         node.announce("other", "boiler", "°F");
         browser.open("devices?id=homeassistant:boiler");
         browser.sees("Change held for review");
@@ -304,12 +340,17 @@ class ConsoleActionsIT {
                   if (path.includes("integrations") && window.held) skipped = 3_600_000;
                   return answer;
                 };""");
-        eventually(() -> assertThat(browser.run("return performance.now() > 3_600_000")).isEqualTo(true));
+        eventually(() ->
+                assertThat(browser.run("return performance.now() > 3_600_000")).isEqualTo(true));
 
-        integrate("nowhere", "never", Map.of("to", database.through(toDatabase.port()).uri(), "table", "t"));
+        integrate(
+                "nowhere",
+                "never",
+                Map.of("to", database.through(toDatabase.port()).uri(), "table", "t"));
 
         browser.seesIn(".concerns", "nowhere is waiting");
-        assertThat(((Number) browser.run("return Math.max(...pauses)")).intValue()).isLessThan(60_000);
+        assertThat(((Number) browser.run("return Math.max(...pauses)")).intValue())
+                .isLessThan(60_000);
     }
 
     @Test
@@ -324,8 +365,7 @@ class ConsoleActionsIT {
 
         eventually(() -> assertThat(browser.run("""
                 const row = document.querySelector(".tree-row[aria-selected=true]")?.getBoundingClientRect();
-                return row?.top > 0 && row.bottom <= innerHeight + 1;"""))
-                .isEqualTo(true));
+                return row?.top > 0 && row.bottom <= innerHeight + 1;""")).isEqualTo(true));
     }
 
     @Test

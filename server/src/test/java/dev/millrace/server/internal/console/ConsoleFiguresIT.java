@@ -1,35 +1,35 @@
 package dev.millrace.server.internal.console;
 
+import static dev.millrace.server.internal.console.Browser.eventually;
+import static java.net.URLEncoder.encode;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
+import dev.millrace.databases.duckdb.internal.embedded.EmbeddedSettings;
+import dev.millrace.server.internal.Json;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
-import dev.millrace.databases.duckdb.internal.embedded.EmbeddedSettings;
-import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
-import dev.millrace.server.internal.Json;
-import dev.millrace.testkit.Postgres;
 import dev.millrace.testkit.Database;
-import static dev.millrace.server.internal.console.Browser.eventually;
-import static org.assertj.core.api.Assertions.assertThat;
-
+import dev.millrace.testkit.Postgres;
 import java.io.IOException;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.openqa.selenium.Keys;
-import static java.net.URLEncoder.encode;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.within;
-import java.net.http.HttpRequest.BodyPublishers;
-import java.nio.file.Files;
-import java.util.Map;
-import java.util.regex.Pattern;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.openqa.selenium.By;
+import org.openqa.selenium.Keys;
 
 /** What charts, tables and files show is what SQL finds in the same rows, wherever history is. */
 class ConsoleFiguresIT {
@@ -57,9 +57,13 @@ class ConsoleFiguresIT {
 
         /** The minimum, mean, maximum and count of a value. */
         List<Double> figures(String value, String rows) {
-            String sql = "SELECT concat_ws(' ', min(v), avg(v), max(v), count(v)) FROM (SELECT " + value + " AS v FROM " + rows + ") AS raw";
+            String sql = "SELECT concat_ws(' ', min(v), avg(v), max(v), count(v)) FROM (SELECT " + value + " AS v FROM "
+                    + rows + ") AS raw";
             String found = (this == EMBEDDED ? embedded.api.column(sql) : database.column(sql)).get(0);
-            return Pattern.compile(" ").splitAsStream(found).map(Double::valueOf).toList();
+            return Pattern.compile(" ")
+                    .splitAsStream(found)
+                    .map(Double::valueOf)
+                    .toList();
         }
     }
 
@@ -74,7 +78,8 @@ class ConsoleFiguresIT {
         database = Postgres.shared().createDatabase();
         withPostgres = new ConsoleNode(directory.resolve("postgres"), database.uri());
         browser = new Browser();
-        eventually(() -> assertThat(database.column("SELECT tablename FROM pg_tables")).contains("messages", "readings"));
+        eventually(() ->
+                assertThat(database.column("SELECT tablename FROM pg_tables")).contains("messages", "readings"));
         database.execute(PAST);
     }
 
@@ -95,8 +100,16 @@ class ConsoleFiguresIT {
     @EnumSource
     void aNumberInJsonCountsEveryMessageThoughSomeAreBrokenOrQuoted(Home home) {
         ConsoleNode node = home.node();
-        node.publish("json", IntStream.rangeClosed(1, 17).mapToObj(n -> "{\"v\": " + (n == 7 ? 900 : n) + "}").toArray(String[]::new));
-        node.publish("json", "{\"v\": ", "{\"v\": 18.5, \"failed\": nan}", "{\"v\": 19, \"long\": \"" + "x".repeat(70_000) + "\"}");
+        node.publish(
+                "json",
+                IntStream.rangeClosed(1, 17)
+                        .mapToObj(n -> "{\"v\": " + (n == 7 ? 900 : n) + "}")
+                        .toArray(String[]::new));
+        node.publish(
+                "json",
+                "{\"v\": ",
+                "{\"v\": 18.5, \"failed\": nan}",
+                "{\"v\": 19, \"long\": \"" + "x".repeat(70_000) + "\"}");
         node.publish("json", "{\"v\": \"20.25\"}", "");
         String digits = home == Home.EMBEDDED
                 ? "TRY_CAST(regexp_extract(payload, '[0-9.]+') AS DOUBLE)"
@@ -159,8 +172,7 @@ class ConsoleFiguresIT {
                   run = data[at + 3] > 240 && data[at + 2] - data[at] > 80 ? run + 1 : 0;
                   widest = Math.max(widest, run);
                 }
-                return widest;"""))
-                .isGreaterThanOrEqualTo(5));
+                return widest;""")).isGreaterThanOrEqualTo(5));
     }
 
     @Test
@@ -202,7 +214,9 @@ class ConsoleFiguresIT {
     void oneRowIsABarWithItsOwnLabel() {
         chart("SELECT DATE '2026-03-02' AS day, 7 AS n");
 
-        eventually(() -> assertThat(labels()).filteredOn(label -> label.matches(".*[-:].*")).containsOnly("2026-03-02"));
+        eventually(() -> assertThat(labels())
+                .filteredOn(label -> label.matches(".*[-:].*"))
+                .containsOnly("2026-03-02"));
     }
 
     @Test
@@ -225,7 +239,8 @@ class ConsoleFiguresIT {
     }
 
     private static String download() {
-        browser.run("URL.createObjectURL = (blob) => (window.saved = blob); HTMLAnchorElement.prototype.click = () => {}");
+        browser.run(
+                "URL.createObjectURL = (blob) => (window.saved = blob); HTMLAnchorElement.prototype.click = () => {}");
         browser.click("Download CSV");
         return (String) browser.run("return saved.text()");
     }
@@ -274,7 +289,8 @@ class ConsoleFiguresIT {
     }
 
     private static List<String> labels() {
-        return ((List<?>) browser.run("return labels")).stream().map(String::valueOf).toList();
+        return ((List<?>) browser.run("return labels"))
+                .stream().map(String::valueOf).toList();
     }
 
     private static void run(String sql) {

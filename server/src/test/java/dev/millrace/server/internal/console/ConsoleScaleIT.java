@@ -1,6 +1,5 @@
 package dev.millrace.server.internal.console;
 
-import java.util.Locale;
 import static dev.millrace.server.internal.console.Browser.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -15,6 +14,7 @@ import dev.millrace.testkit.load.LoadRun;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Instant;
+import java.util.Locale;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -42,7 +42,7 @@ class ConsoleScaleIT {
                         "INSERT INTO readings SELECT to_timestamp(%d + %d * range), '%s', 'Meter', 'Power', if(range = 123456, 9000, range %% 100), NULL, 'W' FROM range(%d, %d)"
                                 .formatted(
                                         Instant.now().getEpochSecond() - STEP_SECONDS * READINGS,
-STEP_SECONDS,
+                                        STEP_SECONDS,
                                         DEVICE,
                                         first,
                                         first + READINGS / 10);
