@@ -97,6 +97,9 @@ final class Admissions {
                 });
             }
         }
+        if (!change.isDone()) {
+            var unused = raft.mark();
+        }
     }
 
     /** See {@link RunningCluster#replace}. */

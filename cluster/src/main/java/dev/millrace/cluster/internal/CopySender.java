@@ -2,7 +2,6 @@ package dev.millrace.cluster.internal;
 
 import dev.millrace.cluster.internal.ClusterFiles.Applied;
 import dev.millrace.cluster.internal.CopyManifest.CopiedFile;
-import dev.millrace.cluster.internal.EntryPart.PartKind;
 import dev.millrace.core.internal.DaemonThreads;
 import dev.millrace.core.internal.FileTrees;
 import dev.millrace.log.internal.Log;
@@ -19,7 +18,6 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
-import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -152,9 +150,7 @@ final class CopySender implements AutoCloseable {
         if (closed) {
             throw new IOException("it is stopping");
         }
-        long term = raft.info().getCurrentTerm();
-        long mark = raft.append(new EntryPart(PartKind.MARK, term, true, true, 0, 0, ByteString.EMPTY))
-                .get(10, TimeUnit.SECONDS);
+        long mark = raft.mark().get(10, TimeUnit.SECONDS);
         reservations.put(member, new Reservation(mark - 1, System.nanoTime()));
         long began = System.nanoTime();
         while (!closed && System.nanoTime() - began < STALL.toNanos()) {

@@ -8,7 +8,6 @@ import dev.millrace.core.internal.DaemonThreads;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.log.internal.LogException;
 import dev.millrace.log.internal.LogReplica;
-import dev.millrace.log.internal.Volume;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -33,7 +32,7 @@ public final class RaftMember implements RunningCluster, AutoCloseable {
     /** An election takes less, and is not worth a warning. */
     private static final long QUIET_NANOS = TimeUnit.SECONDS.toNanos(3);
 
-    private static final String JOINING = "This member is joining the cluster.";
+    private static final String JOINING = "Members are still joining the cluster.";
     private static final String ELECTING = "The cluster has no leader at the moment, so nothing is acknowledged.";
 
     private final ClusterSettings settings;
@@ -157,7 +156,7 @@ public final class RaftMember implements RunningCluster, AutoCloseable {
     }
 
     private boolean hasRoom() {
-        return RaftNode.hasRoom(Volume.of(files.dataDirectory()));
+        return RaftNode.hasRoom(replica.volume());
     }
 
     private MemberReport report() {
@@ -229,7 +228,7 @@ public final class RaftMember implements RunningCluster, AutoCloseable {
     private void saveAndPurge() throws IOException, InterruptedException {
         long index = RaftLogPurge.upTo(
                 RaftSegment.list(files.raftState(identity.clusterId())),
-                Volume.of(files.dataDirectory()),
+                replica.volume(),
                 machine.save(),
                 raft.committedByAll(),
                 copies.reserved());
@@ -282,6 +281,8 @@ public final class RaftMember implements RunningCluster, AutoCloseable {
                     ? JOINING
                     : "This member is new or has lost its data, so it has no vote. Run millrace cluster replace with "
                             + "the address of the member whose place it takes.";
+        } else if (voters.size() < settings.majority()) {
+            return JOINING;
         } else if (!hasRoom()) {
             return "The disk of this member is full, so it cannot keep up with the cluster. Free some space.";
         } else if (leader.isPresent()) {

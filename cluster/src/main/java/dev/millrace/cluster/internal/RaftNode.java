@@ -24,6 +24,7 @@ import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.RaftServerConfigKeys;
 import org.apache.ratis.server.storage.RaftStorage;
 import org.apache.ratis.statemachine.StateMachine;
+import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
 import org.apache.ratis.util.SizeInBytes;
 import org.apache.ratis.util.TimeDuration;
 import org.jspecify.annotations.Nullable;
@@ -167,6 +168,12 @@ final class RaftNode implements AutoCloseable {
                 .thenApply(RaftClientReply::getLogIndex);
     }
 
+    /** Appends an entry that changes nothing. Ratis learns how far a member has come only when it sends it one. */
+    CompletableFuture<Long> mark() {
+        return append(
+                new EntryPart(EntryPart.PartKind.MARK, info().getCurrentTerm(), true, true, 0, 0, ByteString.EMPTY));
+    }
+
     CompletableFuture<?> setVoters(Collection<String> ids) {
         List<RaftPeer> peers = ids.stream().map(MemberIdentity::peer).toList();
         return request(() -> server.setConfigurationAsync(
@@ -175,6 +182,7 @@ final class RaftNode implements AutoCloseable {
 
     /** To the member with that id, or with null to whichever wins the election. */
     CompletableFuture<?> handOver(@Nullable String id) {
+        var unused = mark();
         RaftPeerId next = id == null ? null : RaftPeerId.valueOf(id);
         return request(() -> server.transferLeadershipAsync(new TransferLeadershipRequest(
                 client, server.getId(), group, calls.incrementAndGet(), next, TRANSFER_MILLIS)));

@@ -48,7 +48,7 @@ final class RaftTransport implements RaftServerRpc, ServerFactory {
 
     private static final String SERVICE = "raft";
     private static final Duration TIMEOUT = Duration.ofSeconds(4);
-    private static final int SNAPSHOT_PAUSE_MILLIS = 200;
+    private static final int REFUSAL_PAUSE_MILLIS = 300;
 
     private static final int VOTE = 1;
     private static final int APPEND = 2;
@@ -147,7 +147,7 @@ final class RaftTransport implements RaftServerRpc, ServerFactory {
                     .build();
         } catch (IOException e) {
             // Ratis asks again at once.
-            Waits.pause(SNAPSHOT_PAUSE_MILLIS);
+            Waits.pause(REFUSAL_PAUSE_MILLIS);
             throw e;
         }
     }
@@ -168,6 +168,8 @@ final class RaftTransport implements RaftServerRpc, ServerFactory {
             throw new IOException(e.getMessage(), e);
         }
         if (answer.reply() == null) {
+            // Ratis would send the same entries again at once, for as long as the member refuses them.
+            Waits.pause(operation == APPEND ? REFUSAL_PAUSE_MILLIS : 0);
             throw new IOException(answer.refusal());
         }
         return answer.reply();
@@ -246,7 +248,11 @@ final class RaftTransport implements RaftServerRpc, ServerFactory {
         if (!header.getReplyId().toStringUtf8().equals(identity.id())) {
             throw new IOException("it has lost its data, and is no longer the member that it was");
         }
-        return Objects.requireNonNull(server);
+        RaftServer running = Objects.requireNonNull(server);
+        if (running.getLifeCycleState().isClosingOrClosed()) {
+            throw new IOException("it is stopping");
+        }
+        return running;
     }
 
     @Override

@@ -22,12 +22,12 @@ final class RoleChanges implements AutoCloseable {
     /** How long a leader's parts may take to finish their work before the next leader takes over regardless. */
     private static final int DRAIN_MILLIS = 2000;
 
-    /** How long a leader that cannot apply the entries before its term keeps the others from leading. */
-    private static final long READY_NANOS = TimeUnit.SECONDS.toNanos(10);
+    /** The same when there is no next leader. */
+    private static final int LAST_DRAIN_SECONDS = 20;
 
     private record Led(LeaderTerm term, AutoCloseable parts) {}
 
-    private record HandOver(String successor, CompletableFuture<@Nullable Void> done) {}
+    private record HandOver(CompletableFuture<Boolean> drained, CompletableFuture<?> elected) {}
 
     private final ClusterSettings settings;
     private final RaftNode raft;
@@ -43,8 +43,6 @@ final class RoleChanges implements AutoCloseable {
     private volatile @Nullable Led led;
     private volatile boolean closed;
     private long spentTerm = -1;
-    private long electedTerm = -1;
-    private long electedNanos;
     private @Nullable String followed;
 
     RoleChanges(
@@ -75,13 +73,18 @@ final class RoleChanges implements AutoCloseable {
 
     /** Stops the leader's parts, and returns once the member with that id has been elected. */
     void handOver(String successor) {
-        HandOver request = new HandOver(successor, new CompletableFuture<>());
-        if (!wanted.compareAndSet(null, request)) {
+        CompletableFuture<Boolean> drained = new CompletableFuture<>();
+        CompletableFuture<?> elected = drained.thenCompose(inTime -> raft.handOver(successor));
+        if (!wanted.compareAndSet(null, new HandOver(drained, elected))) {
             throw new MillraceException("The leader is already stepping down.");
         }
+        LOG.info("This member hands the lead to {}", MemberIdentity.addressOf(successor));
         wakeup.signal();
         try {
-            request.done().orTimeout(1, TimeUnit.MINUTES).join();
+            // The roles' thread may be waiting for something that only the term's end brings.
+            drained.completeOnTimeout(false, DRAIN_MILLIS, TimeUnit.MILLISECONDS)
+                    .join();
+            elected.orTimeout(10, TimeUnit.SECONDS).join();
         } catch (CompletionException e) {
             throw new MillraceException(
                     MemberIdentity.addressOf(successor) + " did not take over, so the members elect a leader. See "
@@ -119,7 +122,7 @@ final class RoleChanges implements AutoCloseable {
         }
         HandOver request = wanted.get();
         if (request != null) {
-            handOver(now, request);
+            drain(now, request);
         } else if (!info.isLeader()) {
             follow(raft.leader());
         } else if (now == null) {
@@ -141,11 +144,7 @@ final class RoleChanges implements AutoCloseable {
 
     private void tryToLead(long term) throws InterruptedException {
         boolean enoughMembers = raft.commitsOn(settings.majority());
-        if (term != electedTerm || !enoughMembers) {
-            electedTerm = term;
-            electedNanos = System.nanoTime();
-        }
-        if (term == spentTerm || (commands.problem() != null && System.nanoTime() - electedNanos > READY_NANOS)) {
+        if (term == spentTerm) {
             raft.handOver(null).handle((done, failure) -> true).join();
             return;
         }
@@ -169,23 +168,14 @@ final class RoleChanges implements AutoCloseable {
         }
     }
 
-    private void handOver(@Nullable Led now, HandOver request) {
-        CompletableFuture<Boolean> drained =
-                new CompletableFuture<Boolean>().completeOnTimeout(false, DRAIN_MILLIS, TimeUnit.MILLISECONDS);
-        CompletableFuture<?> elected = drained.thenCompose(inTime -> raft.handOver(request.successor()));
-        LOG.info("This member hands the lead to {}", MemberIdentity.addressOf(request.successor()));
+    private void drain(@Nullable Led now, HandOver request) {
         if (now != null) {
             stop(now);
             roles.follow(null);
         }
-        drained.complete(true);
-        Throwable failure = elected.handle((done, thrown) -> thrown).join();
+        request.drained().complete(true);
+        request.elected().handle((done, failure) -> true).join();
         wanted.set(null);
-        if (failure == null) {
-            request.done().complete(null);
-        } else {
-            request.done().completeExceptionally(failure);
-        }
     }
 
     private void stop(Led now) {
@@ -204,6 +194,12 @@ final class RoleChanges implements AutoCloseable {
     public void close() {
         closed = true;
         wakeup.signal();
+        try {
+            TimeUnit.SECONDS.timedJoin(thread, LAST_DRAIN_SECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        machine.stop();
         Waits.join(thread);
     }
 }

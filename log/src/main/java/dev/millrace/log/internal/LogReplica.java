@@ -77,6 +77,10 @@ public final class LogReplica implements AutoCloseable {
         return writer.outOfSpace() || headroom.isExhaustedAt(backlog.end());
     }
 
+    public Volume volume() {
+        return disk.volume();
+    }
+
     /** Keeps the records from here on, as the leader does. */
     public synchronized void keepFrom(long offset) {
         leadersHold = offset;
