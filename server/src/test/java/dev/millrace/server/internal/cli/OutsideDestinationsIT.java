@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.testkit.Command;
 import dev.millrace.testkit.InfluxServer;
+import dev.millrace.testkit.MariaDb;
 import dev.millrace.testkit.MillraceProcess;
 import dev.millrace.testkit.MosquittoClients;
 import dev.millrace.testkit.Ports;
@@ -29,7 +30,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 /**
- * Webhooks, InfluxDB and Parquet on a real node, with the manual's recipes. {@code -Dmillrace.fullSize=true} adds the
+ * Webhooks, MariaDB, InfluxDB and Parquet on a real node, with the manual's recipes. {@code -Dmillrace.fullSize=true} adds the
  * backlogs, and {@code -Dmillrace.python=PATH} names a Python that has pandas and PyArrow.
  */
 class OutsideDestinationsIT {
@@ -120,7 +121,7 @@ class OutsideDestinationsIT {
                 .doesNotContain("XXXX");
         assertThat(Files.readString(loaded))
                 .contains("WebhookEndpoint")
-                .doesNotContain("software.amazon", "InfluxApi", "ParquetTarget");
+                .doesNotContain("software.amazon", "org.mariadb", "InfluxApi", "ParquetTarget");
     }
 
     @Test
@@ -203,11 +204,18 @@ class OutsideDestinationsIT {
             id.matcher(request.body()).results().forEach(found -> ids.add(found.group(1)));
             WebhookServer.answer(exchange, 204, "");
         });
-        try (InfluxServer influx = InfluxServer.start()) {
+        try (InfluxServer influx = InfluxServer.start();
+                MariaDb maria = MariaDb.durable("--max-allowed-packet=64M")) {
+            String database = maria.createDatabase();
             Map<String, String> places = Map.of(
-                    "hook", "'batch':1000,'to':'" + hook.url("/") + "'",
-                    "influx", "'table':'t','to':'" + influx.create("iot") + "'",
-                    "files", "'table':'t','to':'parquet:///archive?roll_every=1s'");
+                    "hook",
+                    "'batch':1000,'to':'" + hook.url("/") + "'",
+                    "influx",
+                    "'table':'t','to':'" + influx.create("iot") + "'",
+                    "maria",
+                    "'table':'t','to':'" + maria.uri(database) + "'",
+                    "files",
+                    "'table':'t','to':'parquet:///archive?roll_every=1s'");
             node.patience(Duration.ofMinutes(15)).start();
             // It waits for ever, and so has the log take and keep the messages.
             save("held", "'topics':['load/#'],'to':'http://" + Ports.HOST + ":" + Ports.free() + "'");
@@ -227,6 +235,8 @@ class OutsideDestinationsIT {
                             .get("count")
                             .asInt())
                     .isEqualTo(messages);
+            assertThat(maria.run("SELECT count(*), count(DISTINCT pub, seq) FROM " + database + ".t"))
+                    .isEqualTo(messages + "\t" + messages);
             assertThat(fromFiles("t", "count(*) || ' ' || count(DISTINCT (pub, seq))"))
                     .isEqualTo(messages + " " + messages);
             assertThat(node.stop().stderr()).doesNotContain("OutOfMemory");
