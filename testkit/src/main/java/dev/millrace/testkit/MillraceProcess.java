@@ -24,7 +24,7 @@ public final class MillraceProcess implements AutoCloseable {
     private final Scratch scratch = Scratch.create("node");
     private final int mqttPort = Ports.free();
     private final int httpPort = Ports.free();
-    private final String token = UUID.randomUUID().toString();
+    private String token = UUID.randomUUID().toString();
     private final Map<String, String> environment = new HashMap<>();
     private final List<String> jvmOptions = new ArrayList<>();
     private List<String> wrapper = List.of();
@@ -74,6 +74,11 @@ public final class MillraceProcess implements AutoCloseable {
         return environment(variable(key), value);
     }
 
+    MillraceProcess token(String secret) {
+        token = secret;
+        return setting("http.token", secret);
+    }
+
     /** Leaves a key to the file, or to its default. */
     public MillraceProcess unset(String key) {
         environment.remove(variable(key));
@@ -121,6 +126,11 @@ public final class MillraceProcess implements AutoCloseable {
 
     /** Runs {@code serve}, and waits until it is ready. */
     public MillraceProcess start() {
+        return launch().awaitReady();
+    }
+
+    /** Runs {@code serve}, and does not wait. */
+    public MillraceProcess launch() {
         if (process != null && process.isAlive()) {
             throw new IllegalStateException("The node is already running.");
         }
@@ -130,7 +140,11 @@ public final class MillraceProcess implements AutoCloseable {
             serve.under(List.of("env", "--default-signal=HUP"));
         }
         process = serve.start().patience(patience);
-        process.awaitUntil("/readyz", api()::isReady);
+        return this;
+    }
+
+    public MillraceProcess awaitReady() {
+        process().awaitUntil("/readyz", api()::isReady);
         return this;
     }
 

@@ -22,6 +22,7 @@ final class Scenarios {
         all.addAll(new ForwardingScenarios(setup).all());
         all.addAll(new FootprintScenarios(setup).all());
         all.addAll(new ScalingScenarios(setup).all());
+        all.addAll(new ClusterScenarios(setup).all());
         all.addAll(new ConsoleScenarios(setup).all());
         all.addAll(new PortScenarios(setup).all());
         return all;
