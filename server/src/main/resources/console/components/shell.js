@@ -7,6 +7,7 @@ import { linkTo } from "../app/router.js";
 import { useStore } from "../app/store.js";
 import { testStore } from "../app/test-session.js";
 import { toggleTheme } from "../app/theme.js";
+import { ClusterAlone } from "../screens/cluster.js";
 import { badge, button, iconButton, mono, stateDot } from "./controls.js";
 import { Feedback } from "./feedback.js";
 import { icon } from "./icons.js";
@@ -93,7 +94,10 @@ const Content = component(({ screen, page, children }) => {
           " Whoever reaches the broker may publish and read everything. Create logins, then turn off broker.allow_anonymous.",
         ),
       ),
-    h.main({ ref: element, tabIndex: -1, class: `screen-${screen.id}` }, overview && children),
+    h.main(
+      { ref: element, tabIndex: -1, class: `screen-${screen.id}` },
+      overview ? children : lost && ClusterAlone(),
+    ),
   );
 });
 

@@ -19,6 +19,7 @@ import {
 } from "../components/controls.js";
 import { icon } from "../components/icons.js";
 import { stacked } from "../components/table.js";
+import { clusterCard, clusterConcerns, useCluster } from "./cluster.js";
 import { integrationTable, noIntegrations } from "./integration-parts.js";
 
 const TRAFFIC = [
@@ -123,7 +124,8 @@ function nodeCard({ listeners, started_at, history }) {
 export const OverviewScreen = component(() => {
   const { overview, samples } = useStore(nodeStore);
   const health = useStore(healthStore);
-  const concerns = health ? concernsOf(overview, health) : [];
+  const cluster = useCluster();
+  const concerns = [...clusterConcerns(cluster), ...(health ? concernsOf(overview, health) : [])];
   const calm = health && concerns.length === 0 && (!overview.allow_anonymous || overview.anonymous_login);
   return [
     pageHeader({ title: "Overview", beside: calm && badge("Nothing needs attention", "good") }),
@@ -134,6 +136,7 @@ export const OverviewScreen = component(() => {
       h.div(
         { class: "stack" },
         trafficCard(overview, samples),
+        clusterCard(cluster),
         card(
           {
             title: "Integrations",

@@ -1,15 +1,13 @@
 package dev.millrace.testkit;
 
 import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.Collections;
+import java.util.List;
+import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import tools.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Objects;
 import java.util.stream.Stream;
-import java.util.UUID;
+import tools.jackson.databind.JsonNode;
 
 /** Three processes of the shipped jar that are one cluster. They share a token, and are numbered from 0. */
 public final class MillraceCluster implements AutoCloseable {
@@ -64,12 +62,13 @@ public final class MillraceCluster implements AutoCloseable {
     /** Waits until every member serves and votes, and returns the leader. */
     public int awaitWhole() {
         members.forEach(MillraceProcess::awaitReady);
-        AtomicReference<List<String>> states = new AtomicReference<>(List.of());
+        List<String> states = new ArrayList<>();
         member(0).process().awaitUntil("a leader and two followers", () -> {
-            states.set(states(0));
-            return states.get().stream().sorted().toList().equals(List.of("follower", "follower", "leader"));
+            states.clear();
+            states.addAll(states(0));
+            return states.stream().sorted().toList().equals(List.of("follower", "follower", "leader"));
         });
-        return Objects.requireNonNull(states.get()).indexOf("leader");
+        return states.indexOf("leader");
     }
 
     /** Each member's state, as one of them finds it. */

@@ -1,17 +1,18 @@
 package dev.millrace.bench.internal;
 
-import java.util.function.BiFunction;
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.testkit.ChildProcess;
-import java.time.Duration;
-import java.util.function.Function;
-import java.util.function.IntFunction;
-import java.util.List;
-import dev.millrace.testkit.load.Load;
-import java.util.concurrent.locks.LockSupport;
 import dev.millrace.testkit.MillraceCluster;
 import dev.millrace.testkit.MillraceProcess;
 import dev.millrace.testkit.Unchecked;
-import static java.util.Objects.requireNonNull;
+import dev.millrace.testkit.load.Load;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.IntFunction;
 
 /** Three members, which share this machine's cores and its disk with each other and with the load. */
 final class ClusterScenarios {
@@ -26,7 +27,10 @@ final class ClusterScenarios {
 
     List<Scenario> all() {
         return List.of(
-                throughput("cluster-qos1", "Three members: QoS 1, 100 publishers to 1 subscriber", BrokerScenarios::hundredToOne),
+                throughput(
+                        "cluster-qos1",
+                        "Three members: QoS 1, 100 publishers to 1 subscriber",
+                        BrokerScenarios::hundredToOne),
                 throughput(
                         "cluster-single",
                         "Three members: QoS 1, one publisher with one in flight, no subscriber",
@@ -61,7 +65,9 @@ final class ClusterScenarios {
 
     private Scenario throughput(String name, String title, IntFunction<Load> load) {
         BiFunction<String, Integer, Entrant> through = (label, steps) -> new Entrant(
-                label, resources -> new Throughput(setup, load.apply(afterLeader(start(resources), steps).mqttPort())));
+                label,
+                resources -> new Throughput(
+                        setup, load.apply(afterLeader(start(resources), steps).mqttPort())));
         Function<MeasuredBroker.Running, Trial> alone = broker -> new Throughput(setup, load.apply(broker.port()));
         return new Scenario(
                 name,
@@ -83,7 +89,10 @@ final class ClusterScenarios {
 
     private Trial memory(int port, ChildProcess process) {
         return Trial.cold(() -> {
-            BrokerScenarios.hundredToOne(port).messagesEach(setup.size(2000)).run().orFail();
+            BrokerScenarios.hundredToOne(port)
+                    .messagesEach(setup.size(2000))
+                    .run()
+                    .orFail();
             Unchecked.run(() -> Thread.sleep(setup.size(SETTLING_MILLIS)));
             return process.residentBytes() / 1e6;
         });

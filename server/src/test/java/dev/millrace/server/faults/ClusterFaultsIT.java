@@ -1,31 +1,30 @@
 package dev.millrace.server.faults;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import dev.millrace.testkit.Api;
-import java.util.ArrayList;
 import dev.millrace.testkit.ChildProcess;
-import java.util.Collections;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import java.util.List;
+import dev.millrace.testkit.Database;
 import dev.millrace.testkit.MillraceCluster;
 import dev.millrace.testkit.MillraceProcess;
 import dev.millrace.testkit.MosquittoClients;
-import java.nio.file.Path;
-import java.util.Random;
+import dev.millrace.testkit.Postgres;
 import dev.millrace.testkit.Repository;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import java.io.UncheckedIOException;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static org.awaitility.Awaitility.await;
-import dev.millrace.testkit.Database;
-import dev.millrace.testkit.Postgres;
-import java.util.concurrent.Callable;
 
 /**
  * Three real members suffer faults in an order drawn from a seed, while devices publish and subscribe through all of them.
@@ -114,9 +113,11 @@ class ClusterFaultsIT {
             awaitService(publishers());
             addToken(random.nextInt(MillraceCluster.SIZE), "before-" + count);
             int victim = (leader + pastLeader) % MillraceCluster.SIZE;
-            say("Fault %d of seed %d: %s of member %d, while %d leads".formatted(count + 1, SEED, fault, victim, leader));
+            say("Fault %d of seed %d: %s of member %d, while %d leads"
+                    .formatted(count + 1, SEED, fault, victim, leader));
             inflict(fault, victim);
-            assertThat(devices().stream().flatMap(device -> device.violations.stream())).isEmpty();
+            assertThat(devices().stream().flatMap(device -> device.violations.stream()))
+                    .isEmpty();
         }
     }
 
@@ -140,7 +141,9 @@ class ClusterFaultsIT {
                 site.cutTo(victim);
                 long from = System.nanoTime();
                 awaitService(roaming);
-                waitFor("the minority to say so", () -> member.api().get("/readyz").status() == 503);
+                waitFor(
+                        "the minority to say so",
+                        () -> member.api().get("/readyz").status() == 503);
                 isolations.add(new Isolation(member.mqttPort(), from, System.nanoTime()));
                 site.mendNetwork();
             }
@@ -153,7 +156,9 @@ class ClusterFaultsIT {
                 awaitService(roaming);
                 member.launch();
                 int asked = FaultySite.others(victim).get(0);
-                waitFor("the wiped member's copy", () -> cluster.states(asked).get(victim).equals("waiting"));
+                waitFor(
+                        "the wiped member's copy",
+                        () -> cluster.states(asked).get(victim).equals("waiting"));
                 other.cli("cluster", "replace", cluster.address(victim)).run().orFail();
             }
             case KILL_ALL -> {
@@ -189,7 +194,8 @@ class ClusterFaultsIT {
     private void addToken(int member, String name) {
         Api.Reply reply;
         try {
-            reply = cluster.member(member).api()
+            reply = cluster.member(member)
+                    .api()
                     .post("/api/tokens", "{\"name\": \"%s\", \"role\": \"viewer\"}".formatted(name));
         } catch (IllegalStateException cutOff) {
             say("No answer came for the token " + name);
@@ -221,38 +227,53 @@ class ClusterFaultsIT {
         for (MillraceProcess member : cluster.members()) {
             member.awaitNumber(rows.formatted("messages"), closing.last());
         }
-        waitFor("the subscribers", () -> subscribers.stream()
-                .allMatch(each -> each.received(closing.topic()).contains(closing.last())));
+        waitFor(
+                "the subscribers",
+                () -> subscribers.stream()
+                        .allMatch(each -> each.received(closing.topic()).contains(closing.last())));
     }
 
     private void check(Database database) {
-        assertThat(devices().stream().flatMap(device -> device.violations.stream())).isEmpty();
+        assertThat(devices().stream().flatMap(device -> device.violations.stream()))
+                .isEmpty();
         for (CountingPublisher publisher : publishers()) {
             checkNoMinorityAcknowledged(publisher);
             String where = " WHERE topic = '" + publisher.topic() + "'";
             List<Integer> rows = database.column("SELECT number FROM counts" + where + " ORDER BY landed").stream()
                     .map(Integer::valueOf)
                     .toList();
-            assertThat(outOfOrder(rows)).as("rows of %s that are doubled or out of order", publisher.name).isEmpty();
-            assertThat(missing(publisher, rows)).as("acknowledged messages of %s with no row", publisher.name).isEmpty();
+            assertThat(outOfOrder(rows))
+                    .as("rows of %s that are doubled or out of order", publisher.name)
+                    .isEmpty();
+            assertThat(missing(publisher, rows))
+                    .as("acknowledged messages of %s with no row", publisher.name)
+                    .isEmpty();
 
             for (CountingSubscriber subscriber : subscribers) {
                 List<Integer> got = subscriber.received(publisher.topic());
-                assertThat(missing(publisher, got)).as("of %s, not sent to %s", publisher.name, subscriber.name).isEmpty();
+                assertThat(missing(publisher, got))
+                        .as("of %s, not sent to %s", publisher.name, subscriber.name)
+                        .isEmpty();
                 if (publisher.qos == 2) {
-                    assertThat(outOfOrder(got)).as("of %s, twice or late to %s", publisher.name, subscriber.name).isEmpty();
+                    assertThat(outOfOrder(got))
+                            .as("of %s, twice or late to %s", publisher.name, subscriber.name)
+                            .isEmpty();
                 }
             }
             for (MillraceProcess member : cluster.members()) {
                 String digest = "SELECT md5(string_agg(payload, ',' ORDER BY value)) FROM messages" + where;
                 assertThat(member.api().column(digest))
                         .as("the messages of %s on the member at %d", publisher.name, member.httpPort())
-                        .isEqualTo(database.column("SELECT md5(string_agg(number::text, ',' ORDER BY number)) FROM counts" + where));
+                        .isEqualTo(database.column(
+                                "SELECT md5(string_agg(number::text, ',' ORDER BY number)) FROM counts" + where));
             }
         }
         checkRetained();
         checkMembersAgree();
-        say("Checked %d acknowledged messages".formatted(publishers().stream().mapToInt(each -> each.acknowledged.size()).sum()));
+        say("Checked %d acknowledged messages"
+                .formatted(publishers().stream()
+                        .mapToInt(each -> each.acknowledged.size())
+                        .sum()));
     }
 
     /** The majority had a leader that acknowledged in each of these times, so this would be a second one. */
@@ -270,7 +291,9 @@ class ClusterFaultsIT {
         try (MosquittoClients.Subscriber fresh =
                 MosquittoClients.subscribe(cluster.member(0).mqttPort(), "-t", CountingPublisher.PREFIX + "#")) {
             assertThat(fresh.awaitMessages(publishers().size()))
-                    .containsExactlyInAnyOrderElementsOf(publishers().stream().map(each -> each.topic() + " " + each.last()).toList());
+                    .containsExactlyInAnyOrderElementsOf(publishers().stream()
+                            .map(each -> each.topic() + " " + each.last())
+                            .toList());
         }
     }
 
@@ -279,15 +302,17 @@ class ClusterFaultsIT {
         for (String table : List.of("messages", "client_events")) {
             String digest = "SELECT count(*) || ' rows, ' || sum(hash(t)) FROM " + table + " t";
             // The last clients' departures are still on their way.
-            await().atMost(ChildProcess.PATIENCE).untilAsserted(() -> assertThat(cluster.members().stream()
-                            .map(member -> member.api().column(digest).get(0))
-                            .distinct())
-                    .as("the members' %s", table)
-                    .hasSize(1));
+            await().atMost(ChildProcess.PATIENCE)
+                    .untilAsserted(() -> assertThat(cluster.members().stream()
+                                    .map(member -> member.api().column(digest).get(0))
+                                    .distinct())
+                            .as("the members' %s", table)
+                            .hasSize(1));
         }
         assertThat(tokens).isNotEmpty();
         for (MillraceProcess member : cluster.members()) {
-            tokens.forEach(token -> new Api(member.httpPort(), token).get("/api/cluster").orFail());
+            tokens.forEach(token ->
+                    new Api(member.httpPort(), token).get("/api/cluster").orFail());
         }
     }
 
@@ -311,11 +336,15 @@ class ClusterFaultsIT {
     }
 
     private List<ReturningDevice> devices() {
-        return Stream.<ReturningDevice>concat(publishers().stream(), subscribers.stream()).toList();
+        return Stream.<ReturningDevice>concat(publishers().stream(), subscribers.stream())
+                .toList();
     }
 
     private static void waitFor(String what, Callable<Boolean> condition) {
-        await(what).atMost(ChildProcess.PATIENCE).pollInterval(Duration.ofMillis(50)).until(condition);
+        await(what)
+                .atMost(ChildProcess.PATIENCE)
+                .pollInterval(Duration.ofMillis(50))
+                .until(condition);
     }
 
     private static void say(String text) {

@@ -1,16 +1,16 @@
 package dev.millrace.server.faults;
 
-import java.util.concurrent.ConcurrentLinkedQueue;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
-import java.io.IOException;
-import java.util.stream.IntStream;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Queue;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 
 /**
  * Publishes 1, 2, 3 and so on as retained messages on a topic of its own. At QoS 2 it sees each one through. At QoS 1 it

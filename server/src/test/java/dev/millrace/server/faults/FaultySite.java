@@ -1,22 +1,23 @@
 package dev.millrace.server.faults;
 
-import java.util.ArrayList;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.core.internal.FileTrees;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
 import dev.millrace.testkit.MillraceCluster;
 import dev.millrace.testkit.MillraceProcess;
-import java.util.Objects;
-import java.util.Optional;
-import java.io.OutputStream;
-import java.nio.file.Path;
 import dev.millrace.testkit.Ports;
 import dev.millrace.testkit.SmallVolume;
-import java.nio.file.StandardOpenOption;
-import java.util.stream.Stream;
 import dev.millrace.testkit.TcpProxy;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Three members, each with a volume that can be filled and a network that can be cut in either direction. */
 final class FaultySite implements AutoCloseable {
@@ -33,7 +34,11 @@ final class FaultySite implements AutoCloseable {
             for (int to : others(from)) {
                 network[from][to] = TcpProxy.to(cluster.memberPort(to));
                 member.jvmOption("-Dmillrace.cluster.via.%d.%d=%s:%d"
-                        .formatted(cluster.memberPort(from), cluster.memberPort(to), Ports.HOST, network[from][to].port()));
+                        .formatted(
+                                cluster.memberPort(from),
+                                cluster.memberPort(to),
+                                Ports.HOST,
+                                network[from][to].port()));
             }
         }
     }
@@ -72,7 +77,9 @@ final class FaultySite implements AutoCloseable {
     }
 
     private Path data(int member) {
-        return volumes.get(member).map(SmallVolume::path).orElse(cluster.member(member).dataDirectory());
+        return volumes.get(member)
+                .map(SmallVolume::path)
+                .orElse(cluster.member(member).dataDirectory());
     }
 
     /** Takes whatever room there is now. Never on the ordinary disk. */

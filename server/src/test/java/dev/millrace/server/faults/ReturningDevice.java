@@ -1,12 +1,11 @@
 package dev.millrace.server.faults;
 
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.time.Duration;
-import java.io.IOException;
-import java.util.List;
-import java.util.concurrent.locks.LockSupport;
-
 import dev.millrace.testkit.Daemons;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.locks.LockSupport;
 
 /** A client that comes back whenever it loses its connection, each time to the next of its members. */
 abstract class ReturningDevice implements AutoCloseable {

@@ -1,14 +1,15 @@
 package dev.millrace.server.faults;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.testkit.Ports;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
-import dev.millrace.testkit.Ports;
 import java.net.Socket;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** One connection of a persistent MQTT 3.1.1 session. Its owner keeps the session's state, so that no library hides a fault. */
 final class SessionSocket implements AutoCloseable {

@@ -27,6 +27,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 @Command(name = "demo", description = "Run a temporary node on loopback with simulated devices, until stopped.")
@@ -40,13 +41,20 @@ final class DemoCommand implements Runnable {
     @Spec
     private CommandSpec spec = CommandSpec.create();
 
+    @Option(names = "--cluster", description = "Run three members, and show what happens when one is killed.")
+    private boolean cluster;
+
     @Override
     public void run() {
         UntilSignalled.run(signalled -> {
             try {
                 Path directory = Files.createTempDirectory("millrace-demo-");
                 try {
-                    simulate(settings(directory), signalled);
+                    if (cluster) {
+                        ClusterDemo.run(directory, spec.commandLine().getOut(), () -> endsWithinASecond(signalled));
+                    } else {
+                        simulate(settings(directory), signalled);
+                    }
                 } finally {
                     FileTrees.delete(directory);
                 }
@@ -84,7 +92,7 @@ final class DemoCommand implements Runnable {
                 Node node = Node.start(settings);
                 Fleet fleet = Fleet.connect(
                         new NodeClient(node.running()),
-                        Objects.requireNonNull(node.listeners().get("mqtt")))) {
+                        List.of(Objects.requireNonNull(node.listeners().get("mqtt"))))) {
             Fleet.integrate(new NodeClient(node.running()), alerts);
             fleet.report();
             introduce(

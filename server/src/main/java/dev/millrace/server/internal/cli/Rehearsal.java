@@ -10,6 +10,7 @@ import java.io.PrintWriter;
 import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
@@ -31,7 +32,7 @@ public final class Rehearsal {
         try (Node node = Node.start(Settings.load(file, Map.of(Settings.DATA_DIRECTORY_VARIABLE, data)));
                 Fleet fleet = Fleet.connect(
                         new NodeClient(node.running()),
-                        Objects.requireNonNull(node.listeners().get("mqtt")))) {
+                        List.of(Objects.requireNonNull(node.listeners().get("mqtt"))))) {
             fleet.report();
             Cli.run(nowhere, nowhere, "sql", "--config", file.toString(), "--data", data, "FROM messages");
         } finally {

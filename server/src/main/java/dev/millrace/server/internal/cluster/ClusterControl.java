@@ -130,6 +130,11 @@ public final class ClusterControl {
                     "How many problems the cluster's status names for a member.",
                     member.problems().size(),
                     label);
+            samples.gauge(
+                    "millrace_cluster_member_database_lag",
+                    "Transactions that a member's embedded database has yet to make.",
+                    member.databaseLag(),
+                    label);
             Long lag = member.lag();
             if (lag != null) {
                 samples.gauge("millrace_cluster_member_lag_bytes", "How much of the log a member lacks.", lag, label);

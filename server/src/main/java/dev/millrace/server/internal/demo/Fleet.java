@@ -17,6 +17,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,25 +27,48 @@ public final class Fleet implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Fleet.class);
     private static final int PATIENCE_SECONDS = 60;
 
-    private record Connected(Simulated device, Mqtt3AsyncClient client) {}
+    private static final int CLUSTER_PATIENCE_SECONDS = 5;
+
+    /** A device, and its connection to one of the brokers. */
+    private static final class Connected {
+        final Simulated device;
+        final String password;
+        int broker;
+        Mqtt3AsyncClient client;
+
+        Connected(Simulated device, String password, int broker, Mqtt3AsyncClient client) {
+            this.device = device;
+            this.password = password;
+            this.broker = broker;
+            this.client = client;
+        }
+    }
 
     private final List<Connected> fleet;
+    private final List<InetSocketAddress> brokers;
     private final Set<String> disconnected = new HashSet<>();
     private long second;
 
-    private Fleet(List<Connected> fleet) {
+    private Fleet(List<Connected> fleet, List<InetSocketAddress> brokers) {
         this.fleet = fleet;
+        this.brokers = brokers;
     }
 
-    /** Returns once every device has announced itself. */
-    public static Fleet connect(NodeClient api, InetSocketAddress broker) {
+    /** Returns once every device has announced itself. They spread over the brokers, which are a node or a cluster's members. */
+    public static Fleet connect(NodeClient api, List<InetSocketAddress> brokers) {
+        List<Simulated> devices = Stream.concat(Household.all().stream(), Stream.of(Factory.line(), Gateway.device()))
+                .toList();
         // In parallel, since hashing and checking the passwords is most of the demo's start.
         return new Fleet(
-                Stream.concat(Household.all().stream(), Stream.of(Factory.line(), Gateway.device()))
-                        .toList()
-                        .parallelStream()
-                        .map(device -> connect(device, api, broker))
-                        .toList());
+                IntStream.range(0, devices.size())
+                        .parallel()
+                        .mapToObj(index -> connect(devices.get(index), api, brokers, index % brokers.size()))
+                        .toList(),
+                brokers);
+    }
+
+    public int size() {
+        return fleet.size();
     }
 
     /** Adds the integrations that shape the gateway's batches. */
@@ -53,13 +77,23 @@ public final class Fleet implements AutoCloseable {
         api.send("POST", "/api/integrations", Gateway.alert(alerts.url()));
     }
 
-    private static Connected connect(Simulated device, NodeClient api, InetSocketAddress broker) {
+    private static Connected connect(Simulated device, NodeClient api, List<InetSocketAddress> brokers, int broker) {
         String password = UUID.randomUUID().toString();
         api.send(
                 "POST",
                 "/api/broker/logins",
                 Map.of("name", device.login(), "password", password, "profile", device.profile()));
-        Mqtt3AsyncClient client = Mqtt3Client.builder()
+        Mqtt3AsyncClient client = client(device, password, brokers.get(broker));
+        try {
+            await(client.connect().thenCompose(accepted -> publish(client, device.announcements())));
+        } catch (CompletionException e) {
+            throw new MillraceException("The device " + device.login() + " could not connect: " + e.getMessage(), e);
+        }
+        return new Connected(device, password, broker, client);
+    }
+
+    private static Mqtt3AsyncClient client(Simulated device, String password, InetSocketAddress broker) {
+        return Mqtt3Client.builder()
                 .identifier(device.login())
                 .serverAddress(broker)
                 .simpleAuth()
@@ -67,29 +101,41 @@ public final class Fleet implements AutoCloseable {
                 .password(password.getBytes(UTF_8))
                 .applySimpleAuth()
                 .buildAsync();
-        try {
-            await(client.connect().thenCompose(accepted -> publish(client, device.announcements())));
-        } catch (CompletionException e) {
-            throw new MillraceException("The device " + device.login() + " could not connect: " + e.getMessage(), e);
-        }
-        return new Connected(device, client);
     }
 
-    /** Has every device send its next values, and waits for the acknowledgements. To be called once a second. */
-    public void report() {
-        for (Connected each : fleet) {
-            try {
-                await(publish(each.client(), each.device().reports().apply(second)));
-            } catch (CompletionException e) {
+    /** Has every device send its next values, and returns how many were acknowledged. To be called once a second. */
+    public int report() {
+        List<CompletableFuture<Boolean>> reports =
+                fleet.stream().map(this::report).toList();
+        second++;
+        for (int index = 0; index < fleet.size(); index++) {
+            String login = fleet.get(index).device.login();
+            if (reports.get(index).join()) {
+                disconnected.remove(login);
+            } else if (disconnected.add(login) && brokers.size() == 1) {
                 // Someone who tries the API may disconnect it, or remove its login.
-                if (disconnected.add(each.device().login())) {
-                    LOG.warn(
-                            "The device {} is no longer connected",
-                            each.device().login());
-                }
+                LOG.warn("The device {} is no longer connected", login);
             }
         }
-        second++;
+        return fleet.size() - disconnected.size();
+    }
+
+    private CompletableFuture<Boolean> report(Connected each) {
+        List<Packet> packets = each.device.reports().apply(second);
+        if (brokers.size() == 1) {
+            return answered(publish(each.client, packets), PATIENCE_SECONDS);
+        }
+        if (!disconnected.contains(each.device.login())) {
+            return answered(publish(each.client, packets), CLUSTER_PATIENCE_SECONDS);
+        }
+        each.broker = (each.broker + 1) % brokers.size();
+        Mqtt3AsyncClient next = client(each.device, each.password, brokers.get(each.broker));
+        each.client = next;
+        return answered(next.connect().thenCompose(accepted -> publish(next, packets)), CLUSTER_PATIENCE_SECONDS);
+    }
+
+    private static CompletableFuture<Boolean> answered(CompletableFuture<?> step, int seconds) {
+        return step.orTimeout(seconds, TimeUnit.SECONDS).handle((done, failure) -> failure == null);
     }
 
     private static CompletableFuture<Void> publish(Mqtt3AsyncClient client, List<Packet> packets) {
@@ -110,6 +156,6 @@ public final class Fleet implements AutoCloseable {
     @Override
     public void close() {
         // It fails only for a client that is already gone.
-        fleet.forEach(each -> await(each.client().disconnect().exceptionally(gone -> null)));
+        fleet.forEach(each -> await(each.client.disconnect().exceptionally(gone -> null)));
     }
 }

@@ -22,6 +22,11 @@ public final class Metrics {
         sources.add(source);
     }
 
+    /** For other metrics that include these. */
+    public void sample(Samples samples) {
+        sources.forEach(source -> source.accept(samples));
+    }
+
     /** In Prometheus's text format. */
     public String scrape() {
         return Scrape.of(sources);

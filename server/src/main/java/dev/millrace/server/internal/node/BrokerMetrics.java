@@ -6,10 +6,18 @@ import dev.millrace.core.internal.settings.Units;
 import dev.millrace.log.internal.Log;
 import dev.millrace.log.internal.LogStats;
 import dev.millrace.server.internal.metrics.Samples;
+import dev.millrace.server.internal.store.HeldDirectory;
 
 /** The figures of the broker and its log. */
 final class BrokerMetrics {
     private BrokerMetrics() {}
+
+    static void sample(HeldDirectory directory, Samples samples) {
+        samples.gauge(
+                "millrace_disk_free_bytes",
+                "Room on the data directory's file system.",
+                directory.path().toFile().getUsableSpace());
+    }
 
     static void sample(BrokerStats broker, Samples samples) {
         samples.gauge("millrace_broker_connections", "Connected clients.", broker.connections());

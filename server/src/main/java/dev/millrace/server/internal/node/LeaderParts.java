@@ -104,10 +104,7 @@ final class LeaderParts {
         metrics.add(samples -> BrokerMetrics.sample(broker.stats(), samples));
         metrics.add(samples -> BrokerMetrics.sample(log, samples));
         metrics.add(integrations::sample);
-        metrics.add(samples -> samples.gauge(
-                "millrace_disk_free_bytes",
-                "Room on the data directory's file system.",
-                directory.path().toFile().getUsableSpace()));
+        metrics.add(samples -> BrokerMetrics.sample(directory, samples));
         if (devices != null) {
             metrics.add(devices::sample);
         }

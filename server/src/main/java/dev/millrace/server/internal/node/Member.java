@@ -24,6 +24,7 @@ import dev.millrace.server.internal.integrations.Planner;
 import dev.millrace.server.internal.member.DirectoryConversion;
 import dev.millrace.server.internal.member.MemberState;
 import dev.millrace.server.internal.metrics.Metrics;
+import dev.millrace.server.internal.metrics.Samples;
 import dev.millrace.server.internal.query.Embedded;
 import dev.millrace.server.internal.query.PostgresPort;
 import dev.millrace.server.internal.query.SqlRoutes;
@@ -120,7 +121,7 @@ final class Member implements OpenNode, MemberRoles {
         control = new ClusterControl(cluster, port, ports);
         Metrics metrics = new Metrics();
         metrics.add(control::sample);
-        metrics.add(samples -> BrokerMetrics.sample(log, samples));
+        metrics.add(samples -> sample(log, samples));
         http = ports.serve(
                 this::callerOnceCaughtUp,
                 List.of(
@@ -141,6 +142,16 @@ final class Member implements OpenNode, MemberRoles {
             // Without a leader, this member still answers with what it has.
         }
         return state.sessions().callerOf(bearer);
+    }
+
+    private void sample(Log log, Samples samples) {
+        Leading now = leading;
+        if (now == null) {
+            BrokerMetrics.sample(log, samples);
+            BrokerMetrics.sample(directory, samples);
+        } else {
+            now.parts().metrics().sample(samples);
+        }
     }
 
     private void requireReady() {
@@ -166,7 +177,6 @@ final class Member implements OpenNode, MemberRoles {
                             term.log(), clock, settings.broker().limits(), access, ports.listeners()));
             LeaderParts.Started started = leader.start(source, state.tokens(), state.sessions(), ports.mqtt());
             started.reloader().onReload(state.settings()::reloaded);
-            leader.metrics().add(control::sample);
             List<Routes> routes = new ArrayList<>(started.routes());
             routes.add(new HealthRoutes(this::requireReady, leader.metrics()));
             routes.add(new ClusterRoutes(control));

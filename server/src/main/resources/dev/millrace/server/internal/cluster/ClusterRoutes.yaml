@@ -20,6 +20,7 @@ paths:
                         address: {type: string}
                         state: {enum: [leader, follower, candidate, joining, waiting, unreachable]}
                         lag: {type: [integer, "null"], description: Bytes of the log that it lacks}
+                        database_lag: {type: integer, description: Transactions that its embedded database has yet to make}
                         problems: {type: array, items: {type: string}}
         default: {$ref: "#/components/responses/Problem"}
   /api/cluster/step-down:
