@@ -1,6 +1,7 @@
 package dev.millrace.server.internal.console;
 
 import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.history.ReadingChart;
 import dev.millrace.sql.internal.schema.BuiltInTables;
 import dev.millrace.sql.internal.schema.Table;
 import java.sql.SQLException;
@@ -52,13 +53,17 @@ final class HistoryQueries {
                 before);
     }
 
-    Series readings(String deviceId, String entity, Span span) throws SQLException {
-        return downsample(
-                span,
-                session.dialect().quote("value"),
-                table(BuiltInTables.READINGS) + " WHERE device_id = ? AND entity = ?",
-                deviceId,
-                entity);
+    /** Of one unit, which is empty for numbers without any. Null stands for the last that the entity had within the span. */
+    Series readings(String deviceId, String entity, @Nullable String wanted, Span span) throws SQLException {
+        ReadingChart chart = new ReadingChart(session, deviceId, entity, span.since(), span.until(), span.stepMillis());
+        List<@Nullable String> units = chart.units();
+        String unit =
+                wanted == null && !units.isEmpty() ? units.get(0) : wanted == null || wanted.isEmpty() ? null : wanted;
+        List<Series.Point> points = chart.steps(unit).stream()
+                .map(step ->
+                        new Series.Point(step.start(), step.min(), step.sum() / step.count(), step.max(), step.count()))
+                .toList();
+        return new Series(chart.since(), chart.until(), chart.stepMillis(), unit, units, countOf(points), points);
     }
 
     /** The payload's number or, given a pointer, the number there in its JSON. */
@@ -88,8 +93,11 @@ final class HistoryQueries {
     }
 
     private static Series series(Span span, List<Series.Point> points) {
-        long count = points.stream().mapToLong(Series.Point::count).sum();
-        return new Series(span.since(), span.until(), span.stepMillis(), count, points);
+        return new Series(span.since(), span.until(), span.stepMillis(), null, List.of(), countOf(points), points);
+    }
+
+    private static long countOf(List<Series.Point> points) {
+        return points.stream().mapToLong(Series.Point::count).sum();
     }
 
     private static Object[] within(Span span, Object... arguments) {

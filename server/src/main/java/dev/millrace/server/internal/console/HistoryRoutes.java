@@ -83,11 +83,12 @@ final class HistoryRoutes implements Routes {
         }
         String device = fields.text("device_id", "");
         String entity = fields.text("entity", "");
+        String unit = fields.verbatim("unit");
         fields.rejectUnknown();
         if (device.isEmpty() || entity.isEmpty()) {
             throw fields.invalid(device.isEmpty() ? "device_id" : "entity", "is required, or else topic");
         }
-        return read(caller, session -> new HistoryQueries(session).readings(device, entity, span));
+        return read(caller, session -> new HistoryQueries(session).readings(device, entity, unit, span));
     }
 
     private HistoryQueries.Span span(Fields fields) {

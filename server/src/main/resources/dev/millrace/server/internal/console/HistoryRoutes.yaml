@@ -56,6 +56,7 @@ paths:
       parameters:
         - {name: device_id, in: query, description: With `entity`, schema: {type: string}}
         - {name: entity, in: query, schema: {type: string}}
+        - {name: unit, in: query, description: "Of an entity's readings; empty for those with none. Default: the last that it had within the span", schema: {type: string}}
         - {name: topic, in: query, description: In place of a device, schema: {type: string}}
         - {name: pointer, in: query, description: Where in the topic's JSON (RFC 6901), schema: {type: string}}
         - {name: span, in: query, description: At most 3660d, schema: {type: string, default: 1h}}
@@ -71,7 +72,9 @@ paths:
                 properties:
                   since: {type: string, format: date-time}
                   until: {type: string, format: date-time}
-                  step_ms: {type: integer}
+                  step_ms: {type: integer, description: "Like the span, it is widened to whole buckets where only a rollup is left"}
+                  unit: {type: [string, "null"], description: That of all the points}
+                  units: {type: array, description: "All that the entity had within the span, the last first", items: {type: [string, "null"]}}
                   count: {type: integer, description: The rows that the points stand for}
                   points:
                     type: array

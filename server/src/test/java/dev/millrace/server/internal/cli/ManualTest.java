@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 
 import dev.millrace.core.internal.connector.Connector;
 import dev.millrace.core.internal.destination.Destinations;
+import dev.millrace.core.internal.destination.Keep;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.record.ShapeSettings;
 import dev.millrace.core.internal.template.Placeholders;
@@ -17,6 +18,7 @@ import dev.millrace.server.internal.settings.Settings;
 import dev.millrace.server.internal.store.DataDirectory;
 import dev.millrace.sql.internal.SqlSettings;
 import dev.millrace.sql.internal.SqlWriter;
+import dev.millrace.sql.internal.history.HistoryUpkeep;
 import dev.millrace.sql.internal.schema.BuiltInTables;
 import dev.millrace.testkit.Repository;
 import java.io.IOException;
@@ -86,6 +88,11 @@ class ManualTest {
         try (EmbeddedDatabase database = EmbeddedDatabase.open(directory, EmbeddedSettings.DEFAULTS);
                 SqlWriter embedded = SqlWriter.open("manual", SqlSettings.of(SqlSettings.EMBEDDED), () -> database)) {
             BuiltInTables.ALL.forEach(table -> embedded.transaction(session -> session.create(table)));
+            HistoryUpkeep.ofReadings(
+                            Keep.FOREVER,
+                            Settings.load(null, Map.of()).history().rollups(),
+                            false)
+                    .fill(embedded);
         }
 
         assertThat(inEveryPage(ManualPage::commandLines))

@@ -20,6 +20,7 @@ import dev.millrace.sql.internal.database.RowQuery;
 import dev.millrace.sql.internal.history.HistoryRows;
 import dev.millrace.sql.internal.history.HistoryUpkeep;
 import dev.millrace.sql.internal.history.MissingReadings;
+import dev.millrace.sql.internal.history.ReadingChart;
 import dev.millrace.sql.internal.history.ReadingRanks;
 import dev.millrace.sql.internal.history.ReadingSummaries;
 import dev.millrace.sql.internal.history.SummedReadings;
@@ -31,6 +32,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.function.ObjIntConsumer;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -197,6 +199,55 @@ public abstract class ReadingSummariesContract {
                             "60|d|t|null|3|2|6|4");
             assertThat(latest()).containsExactly("190|d|t|9|null|null");
         }
+    }
+
+    private String chart(long since, long until, long stepSeconds) {
+        ReadingChart chart = target.destination()
+                .transaction(session -> new ReadingChart(
+                        session,
+                        "d",
+                        "t",
+                        Instant.ofEpochSecond(since),
+                        Instant.ofEpochSecond(until),
+                        stepSeconds * 1000));
+        return chart.since().getEpochSecond() + ".." + chart.until().getEpochSecond() + " by "
+                + chart.stepMillis() / 1000
+                + " " + chart.units() + ":"
+                + chart.steps("C").stream()
+                        .map(step -> " %d=%d/%d/%d/%d"
+                                .formatted(
+                                        step.start() / 1000, step.count(), (long) step.sum(), (long) step.min(), (long)
+                                                step.max()))
+                        .collect(Collectors.joining());
+    }
+
+    @Test
+    void aChartHasTheFiguresOfTheFinestTableThatCoversItsSpan() {
+        commit(
+                writer(new Spelled()),
+                "-10 d t 1 C",
+                "10 d t 2 C",
+                "50 d t 4 C",
+                "70 d t 8 C",
+                "80 d t 99 F",
+                "130 d t 16 C");
+        commit(writer(summed()), "190 d t 32 C", "230 d t 64 C", "20 e t 5 C");
+        String unaligned = "30..200 by 120 [C, F]: 0=2/12/4/8 120=2/48/16/32";
+        assertThat(chart(30, 200, 100)).as("while the rollup is not filled").isEqualTo(unaligned);
+
+        tend(Keep.FOREVER, 0);
+        assertThat(chart(30, 200, 100)).isEqualTo(unaligned);
+        assertThat(chart(-30, 90, 30)).isEqualTo("-30..90 by 30 [F, C]: -30=1/1/1/1 0=1/2/2/2 30=1/4/4/4 60=1/8/8/8");
+        target.execute("UPDATE readings SET value = 0 WHERE value IN (8, 16)");
+        assertThat(chart(30, 200, 100))
+                .as("whole buckets are not read row by row")
+                .isEqualTo(unaligned);
+
+        keepFrom(135);
+        assertThat(chart(140, 200, 10)).isEqualTo("140..200 by 10 [C]: 190=1/32/32/32");
+        assertThat(chart(30, 200, 10))
+                .isEqualTo("0..200 by 60 [C, F]: 0=2/6/2/4 60=1/8/8/8 120=1/16/16/16 180=1/32/32/32");
+        assertThat(chart(15, 20, 1)).isEqualTo("0..60 by 60 [C]: 0=2/6/2/4");
     }
 
     @Test
