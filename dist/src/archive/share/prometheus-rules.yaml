@@ -36,6 +36,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has {{ $value | humanize1024 }}B of disk left"
           description: "Free space, or lower history.keep or log.max_size."
+      - alert: MillraceDiskFilling
+        expr: millrace_disk_days_left < 14
+        for: 6h
+        labels: {severity: warning}
+        annotations:
+          summary: "The database will fill the disk of {{ $labels.instance }} in {{ $value | humanize }} days"
+          description: "Set history.keep, or exclude the topics that millrace_history_topic_bytes names."
       - alert: MillraceRecordsDropped
         expr: increase(millrace_log_dropped_bytes_total[15m]) > 0
         labels: {severity: critical}

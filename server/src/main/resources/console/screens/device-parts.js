@@ -21,7 +21,7 @@ export function deviceBadges({ state, review }) {
 export function devicePresence({ online, last_seen }) {
   if (online === false) return stateDot("Offline", "bad");
   return last_seen
-    ? stateDot(formatAgo(last_seen), "good")
+    ? stateDot(formatAgo(last_seen), online && "good")
     : stateDot(online ? "Online" : "Not heard", online && "good");
 }
 

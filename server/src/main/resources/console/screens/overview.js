@@ -97,6 +97,13 @@ function meter(label, used, total) {
   );
 }
 
+const topicWeight = ({ topic, bytes }) => h.div(mono(topic), ` ${formatBytes(bytes)}`);
+
+function roomLeft(days) {
+  if (days < 1) return "Less than a day";
+  return days > 3650 ? "More than ten years" : `About ${countOf(Math.round(days), "day")}`;
+}
+
 function diskCard({ disk, broker }) {
   return card(
     { title: "Disk" },
@@ -104,7 +111,9 @@ function diskCard({ disk, broker }) {
     meter("Volume", disk.total_bytes - disk.free_bytes, disk.total_bytes),
     facts([
       ["Database", formatBytes(disk.database_bytes)],
+      ["Room left", disk.days_left != null && roomLeft(disk.days_left)],
       ["Retained", countOf(broker.retained_messages, "message")],
+      ["Largest topics", disk.largest_topics.length > 0 && disk.largest_topics.slice(0, 5).map(topicWeight)],
     ]),
   );
 }

@@ -6,6 +6,7 @@ import dev.millrace.log.internal.Log;
 import dev.millrace.server.internal.http.Caller;
 import dev.millrace.server.internal.http.Routes;
 import dev.millrace.server.internal.integrations.History;
+import dev.millrace.server.internal.metrics.Samples;
 import dev.millrace.server.internal.settings.Settings;
 import dev.millrace.server.internal.tokens.ConsoleSessions;
 import java.net.InetSocketAddress;
@@ -16,6 +17,7 @@ import java.util.Map;
 /** The console's part of a node. */
 public final class Console implements AutoCloseable {
     private final TopicWatch watch;
+    private final DiskOutlook outlook;
     private final SignInRoutes signIn;
     private final List<Routes> routes;
 
@@ -29,11 +31,12 @@ public final class Console implements AutoCloseable {
             History history,
             InstantSource clock) {
         watch = new TopicWatch(broker, log, clock);
+        outlook = new DiskOutlook(settings, history, clock);
         signIn = new SignInRoutes(sessions, clock);
         routes = List.of(
                 new PageRoutes(),
                 signIn,
-                new OverviewRoutes(settings, history, broker, log, access, listeners, clock),
+                new OverviewRoutes(settings, history, outlook, broker, log, access, listeners, clock),
                 new TopicRoutes(watch, broker, settings.node()),
                 new HistoryRoutes(history, watch, clock),
                 new PreviewRoutes(watch, broker, settings.node()),
@@ -45,6 +48,11 @@ public final class Console implements AutoCloseable {
         return routes;
     }
 
+    /** What the overview says of the disk. */
+    public void sample(Samples samples) {
+        outlook.sample(samples);
+    }
+
     /** What to add to the node's URL for a link that signs in once. */
     public String newSignInPath(AccessToken token) {
         return signIn.newPath(new Caller(token));
@@ -52,6 +60,7 @@ public final class Console implements AutoCloseable {
 
     @Override
     public void close() {
+        outlook.close();
         watch.close();
     }
 }

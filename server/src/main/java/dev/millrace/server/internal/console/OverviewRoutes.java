@@ -4,7 +4,6 @@ import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.broker.internal.protocol.BrokerStats;
 import dev.millrace.core.internal.destination.Destinations;
 import dev.millrace.core.internal.settings.Units;
-import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
 import dev.millrace.log.internal.Log;
 import dev.millrace.log.internal.LogStats;
 import dev.millrace.server.internal.Version;
@@ -19,6 +18,7 @@ import java.net.InetSocketAddress;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 final class OverviewRoutes implements Routes {
     private final Settings settings;
     private final History history;
+    private final DiskOutlook outlook;
     private final BrokerNode broker;
     private final Log log;
     private final OperatorAccess access;
@@ -70,11 +71,14 @@ final class OverviewRoutes implements Routes {
             long logDamagedBytes,
             long databaseBytes,
             long freeBytes,
-            long totalBytes) {}
+            long totalBytes,
+            @Nullable Double daysLeft,
+            List<DiskOutlook.TopicWeight> largestTopics) {}
 
     OverviewRoutes(
             Settings settings,
             History history,
+            DiskOutlook outlook,
             BrokerNode broker,
             Log log,
             OperatorAccess access,
@@ -82,6 +86,7 @@ final class OverviewRoutes implements Routes {
             InstantSource clock) {
         this.settings = settings;
         this.history = history;
+        this.outlook = outlook;
         this.broker = broker;
         this.log = log;
         this.access = access;
@@ -146,9 +151,10 @@ final class OverviewRoutes implements Routes {
                 log.failure() != null,
                 stats.droppedBytes(),
                 stats.damagedBytes(),
-                new File(directory, EmbeddedDatabase.FILE).length()
-                        + new File(directory, EmbeddedDatabase.FILE + ".wal").length(),
+                outlook.databaseBytes(),
                 directory.getUsableSpace(),
-                directory.getTotalSpace());
+                directory.getTotalSpace(),
+                outlook.daysLeft().stream().boxed().findAny().orElse(null),
+                outlook.largestTopics());
     }
 }

@@ -14,6 +14,7 @@ import dev.millrace.server.internal.NotFoundException;
 import dev.millrace.server.internal.http.Allow;
 import dev.millrace.server.internal.http.PageRequest;
 import dev.millrace.server.internal.http.Routes;
+import dev.millrace.server.internal.integrations.History;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.Context;
 import io.javalin.http.HttpStatus;
@@ -33,12 +34,14 @@ public final class DeviceRoutes implements Routes {
     private static final int DECISION_SECONDS = 30;
 
     private final @Nullable Devices devices;
+    private final LastReadings lastReadings;
 
     record Summary(boolean enabled, long devices, long reviews, long problems) {}
 
     /** With null, discovery is off and the lists are empty. */
-    public DeviceRoutes(@Nullable Devices devices) {
+    public DeviceRoutes(@Nullable Devices devices, History history) {
         this.devices = devices;
+        this.lastReadings = new LastReadings(history);
     }
 
     @Override
@@ -70,7 +73,7 @@ public final class DeviceRoutes implements Routes {
     private void list(Context request) {
         PageRequest page = PageRequest.of(request);
         List<DeviceView> found = devices == null ? List.of() : registry().devices(page.after(), page.limit() + 1);
-        request.json(page.answer(found, DeviceView::id));
+        request.json(page.answer(lastReadings.complete(found), DeviceView::id));
     }
 
     private Summary summary() {
@@ -94,7 +97,8 @@ public final class DeviceRoutes implements Routes {
 
     private void show(Context request) {
         String id = request.pathParam("id");
-        request.json(registry().device(id).orElseThrow(() -> noSuchDevice(id)));
+        DeviceView device = registry().device(id).orElseThrow(() -> noSuchDevice(id));
+        request.json(lastReadings.complete(List.of(device)).get(0));
     }
 
     private void setState(Context request, DeviceState state) {

@@ -120,7 +120,7 @@ final class LeaderParts {
                 settings.broker().limits().maxPacketSize()));
         routes.add(new IntegrationRoutes(integrations));
         routes.add(new BackupRoutes(directory, store, log, embedded));
-        routes.add(new DeviceRoutes(devices));
+        routes.add(new DeviceRoutes(devices, history));
 
         // Closed again, ahead of the integrations, so that they can store all that it has acknowledged.
         parts.add(broker);
@@ -141,6 +141,7 @@ final class LeaderParts {
         routes.add(new TokenRoutes(tokens));
         Console console = parts.add(new Console(settings, sessions, broker, listeners, log, access, history, clock));
         routes.addAll(console.routes());
+        metrics.add(console::sample);
         return new Started(reloader, console, List.copyOf(routes));
     }
 

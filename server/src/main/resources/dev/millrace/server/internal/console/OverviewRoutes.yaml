@@ -46,4 +46,14 @@ paths:
                       database_bytes: {type: integer}
                       free_bytes: {type: integer}
                       total_bytes: {type: integer}
+                      days_left: {type: [number, "null"], description: "Until the embedded database has filled the disk, at its rate of the last week. Null if it does not grow, or that is not known yet"}
+                      largest_topics:
+                        type: array
+                        description: The ten with the most bytes in the embedded `messages`, before compression
+                        items:
+                          type: object
+                          properties:
+                            topic: {type: string}
+                            bytes: {type: integer}
+                            messages: {type: integer}
         default: {$ref: "#/components/responses/Problem"}

@@ -34,6 +34,7 @@ public final class DuckFile implements AutoCloseable {
     private final DuckOpener opener;
     private final DuckCheckpoints checkpoints;
     private final DuckLocks locks = new DuckLocks();
+    private final DuckCompaction compaction = new DuckCompaction(this);
     private final List<Connection> connections = new ArrayList<>();
     private @Nullable DuckDBConnection root;
     private @Nullable DuckBytes bytes;
@@ -74,6 +75,28 @@ public final class DuckFile implements AutoCloseable {
                 checkpoints,
                 locks,
                 tap(connection, queryTimeout));
+    }
+
+    /** A session whose transactions no tap sees, for what changes the file but not its tables' content. */
+    synchronized Session localSession(Duration queryTimeout) throws SQLException {
+        DuckDBConnection connection = connect();
+        return new DuckSession(
+                connection, catalog, queryTimeout, opener.memoryLimit(), checkpoints, locks, TransactionTap.NONE);
+    }
+
+    /**
+     * Runs the task in a {@link #localSession} once every other connection has ended, and lets no other in meanwhile.
+     *
+     * @return false if one was left for too long, and the task has not run
+     */
+    synchronized boolean alone(Duration queryTimeout, DuckOpener.Task task) throws SQLException {
+        if (!connectionsEnd()) {
+            return false;
+        }
+        try (Session session = localSession(queryTimeout)) {
+            task.run(session);
+            return true;
+        }
     }
 
     /** Holds for the sessions that are opened from now on. */
@@ -125,6 +148,15 @@ public final class DuckFile implements AutoCloseable {
         return DuckFaults.of(failure);
     }
 
+    /** See {@link DuckCompaction#step}. It changes no table's content, so a cluster's other members need not know of it. */
+    public boolean giveRoomBack() {
+        try {
+            return compaction.step();
+        } catch (SQLException e) {
+            throw fault(e).asOutage(e);
+        }
+    }
+
     /** Whether writers of large values wait for a checkpoint. */
     public boolean isOverdue() {
         return checkpoints.isOverdue();
@@ -136,13 +168,20 @@ public final class DuckFile implements AutoCloseable {
 
     /** While one is left, the driver would hand out the invalidated database again. */
     private void awaitNoConnections() throws SQLException {
+        if (!connectionsEnd()) {
+            throw new SQLException(path() + " failed, and is opened again once the work on it has ended");
+        }
+    }
+
+    private boolean connectionsEnd() throws SQLException {
         long deadline = System.nanoTime() + PATIENCE.toNanos();
         for (forgetClosed(); !connections.isEmpty(); forgetClosed()) {
             if (System.nanoTime() - deadline > 0) {
-                throw new SQLException(path() + " failed, and is opened again once the work on it has ended");
+                return false;
             }
             LockSupport.parkNanos(PAUSE.toNanos());
         }
+        return true;
     }
 
     private void forgetClosed() throws SQLException {

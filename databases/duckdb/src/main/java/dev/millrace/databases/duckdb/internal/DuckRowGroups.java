@@ -6,6 +6,7 @@ import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -45,7 +46,7 @@ final class DuckRowGroups {
 
     /** It sees only what has been checkpointed. */
     boolean anyIsHeavy() throws SQLException {
-        for (TableName table : tables()) {
+        for (TableName table : tables(session)) {
             if (!heavy(table).isEmpty()) {
                 return true;
             }
@@ -55,7 +56,7 @@ final class DuckRowGroups {
 
     /** Nobody else may use the database meanwhile. Each step is a transaction, so a crash loses and doubles nothing. */
     void split() throws SQLException {
-        for (TableName table : tables()) {
+        for (TableName table : tables(session)) {
             try {
                 // A row group that is emptied goes, and the rows behind it get other numbers.
                 for (int left = heavy(table).size(); left > 0; left--) {
@@ -63,17 +64,19 @@ final class DuckRowGroups {
                     moveToEnd(table, heavy(table).get(0));
                 }
             } catch (SQLException e) {
-                Fault fault = DuckFaults.of(e);
-                // Such as rows that a foreign key refers to. The other tables can still be helped.
-                if (fault.kind() != Fault.Kind.ROW && !"Binder".equals(fault.code())) {
+                // The other tables can still be helped.
+                if (!cannotBeMoved(e)) {
                     throw e;
                 }
-                LOG.warn("Could not rewrite {}: {}", session.sql(table), fault.message());
+                LOG.warn(
+                        "Could not rewrite {}: {}",
+                        session.sql(table),
+                        DuckFaults.of(e).message());
             }
         }
     }
 
-    private List<TableName> tables() throws SQLException {
+    static List<TableName> tables(Session session) throws SQLException {
         return session.query(
                 "SELECT schema_name, table_name FROM duckdb_tables() WHERE database_name = current_database()",
                 row -> new TableName(row.getString(1), row.getString(2)));
@@ -84,18 +87,33 @@ final class DuckRowGroups {
                 HEAVY, row -> new Group(row.getLong(1), row.getLong(2)), session.sql(table), VECTOR_ROWS, heavyBytes);
     }
 
+    /** Such as rows that a foreign key refers to. */
+    static boolean cannotBeMoved(SQLException failure) {
+        Fault fault = DuckFaults.of(failure);
+        return fault.kind() == Fault.Kind.ROW || "Binder".equals(fault.code());
+    }
+
     private void moveToEnd(TableName table, Group group) throws SQLException {
-        String name = session.sql(table);
         for (Group slice : slices(table, group)) {
-            session.transaction(() -> {
-                // By way of a copy, since a key must go before it can come again.
-                session.update("CREATE TEMPORARY TABLE millrace_moved AS FROM " + name + within(slice));
-                session.update("DELETE FROM " + name + within(slice));
-                session.update("INSERT INTO " + name + " FROM temp.main.millrace_moved");
-                session.update("DROP TABLE temp.main.millrace_moved");
-            });
-            session.update("CHECKPOINT");
+            moveToEnd(session, table, slice.first(), slice.rows());
         }
+    }
+
+    /** Makes a row group of the rows that have these numbers. Nobody else may use the database meanwhile. */
+    static void moveToEnd(Session session, TableName table, long first, long rows) throws SQLException {
+        String name = session.sql(table);
+        String those = name + within(new Group(first, rows));
+        String stored = session.filledColumns(table, 0).stream()
+                .map(column -> session.dialect().quote(column.name()))
+                .collect(Collectors.joining(", "));
+        session.transaction(() -> {
+            // By way of a copy, since a key must go before it can come again.
+            session.update("CREATE TEMPORARY TABLE millrace_moved AS SELECT " + stored + " FROM " + those);
+            session.update("DELETE FROM " + those);
+            session.update("INSERT INTO " + name + " (" + stored + ") FROM temp.main.millrace_moved");
+            session.update("DROP TABLE temp.main.millrace_moved");
+        });
+        session.update("CHECKPOINT");
     }
 
     private List<Group> slices(TableName table, Group group) throws SQLException {

@@ -269,6 +269,11 @@ public final class EmbeddedDatabase implements NodeDatabase, QueryEngine, AutoCl
         }
     }
 
+    /** See {@link SqlDatabase#giveRoomBack}. In a cluster, any member may do it for itself. */
+    public boolean giveRoomBack() {
+        return file.giveRoomBack();
+    }
+
     @Override
     public SqlDatabase asDestination(Duration queryTimeout) {
         return new EmbeddedDestination(file, queries, directory, settings, queryTimeout);

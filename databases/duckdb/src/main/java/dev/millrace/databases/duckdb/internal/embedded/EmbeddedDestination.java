@@ -25,6 +25,11 @@ record EmbeddedDestination(
     }
 
     @Override
+    public boolean giveRoomBack() {
+        return file.giveRoomBack();
+    }
+
+    @Override
     public Fault fault(SQLException failure) {
         if (DuckFaults.isOutOfMemory(failure)) {
             queries.giveWayToIntake();
