@@ -10,12 +10,17 @@ import java.util.HexFormat;
 public final class Sha256 {
     private Sha256() {}
 
-    public static byte[] of(byte[] bytes) {
+    /** For bytes that come in parts. */
+    public static MessageDigest digest() {
         try {
-            return MessageDigest.getInstance("SHA-256").digest(bytes);
+            return MessageDigest.getInstance("SHA-256");
         } catch (NoSuchAlgorithmException e) {
             throw new IllegalStateException("every Java has SHA-256", e);
         }
+    }
+
+    public static byte[] of(byte[] bytes) {
+        return digest().digest(bytes);
     }
 
     public static String hex(String text) {

@@ -45,6 +45,11 @@ public enum Conversion {
         this.takes = takes;
     }
 
+    /** What such a column takes, such as "a whole number". */
+    public String takes() {
+        return takes;
+    }
+
     /** What such a column is given for the value, or null if it cannot hold it. */
     public @Nullable Object of(Object value) {
         return switch (this) {

@@ -1,5 +1,6 @@
 package dev.millrace.databases.duckdb.internal;
 
+import java.util.function.DoubleSupplier;
 import dev.millrace.core.internal.value.Values;
 import dev.millrace.sql.internal.database.BulkLoad;
 import dev.millrace.sql.internal.database.Fault;
@@ -29,10 +30,11 @@ import java.util.concurrent.locks.Lock;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import org.duckdb.DuckDBConnection;
+import org.duckdb.DuckDBPreparedStatement;
 import org.jspecify.annotations.Nullable;
 
 /** DuckDB: the Appender where it means the same as INSERT, and a statement for each row elsewhere. */
-final class DuckSession extends Session {
+final class DuckSession extends Session implements DuckProgress {
     static final String TEMPORARY = "temp";
     private static final TableName STAGING = new TableName(TEMPORARY, "millrace_staging");
     private static final int MAX_DECIMAL_DIGITS = 38;
@@ -63,6 +65,7 @@ final class DuckSession extends Session {
     private final TransactionTap tap;
     private final List<Lock> held = new ArrayList<>();
     private long largeBytes;
+    private volatile @Nullable PreparedStatement running;
     private @Nullable Statement bounded;
     private @Nullable BooleanSupplier outgrown;
 
@@ -250,6 +253,7 @@ final class DuckSession extends Session {
 
     @Override
     protected Watchdog watch(PreparedStatement statement) {
+        running = statement;
         BooleanSupplier tooLarge = outgrown;
         if (tooLarge == null) {
             return new Watchdog(queryTimeout, statement::cancel);
@@ -397,5 +401,23 @@ final class DuckSession extends Session {
         public void finish() throws SQLException {
             load.finish();
         }
+    }
+
+    @Override
+    public DoubleSupplier followProgress() throws SQLException {
+        try (java.sql.Statement statement = duck.createStatement()) {
+            statement.execute("SET enable_progress_bar = true");
+            statement.execute("SET enable_progress_bar_print = false");
+        }
+        return () -> {
+            try {
+                PreparedStatement statement = running;
+                return statement == null
+                        ? 0
+                        : Math.max(0, statement.unwrap(DuckDBPreparedStatement.class).getQueryProgress().getPercentage() / 100);
+            } catch (SQLException hasEnded) {
+                return 0;
+            }
+        };
     }
 }

@@ -93,7 +93,8 @@ public final class EmbeddedDatabase implements NodeDatabase, QueryEngine, AutoCl
                 "SET enable_external_access = false",
                 // DuckDB sets the last one itself around a statement that it splits, as when a new column has a
                 // default.
-                "SET allowed_configs = ['preserve_insertion_order', 'TimeZone', 'current_transaction_invalidation_policy']",
+                "SET allowed_configs = ['preserve_insertion_order', 'TimeZone', 'enable_progress_bar', 'enable_progress_bar_print',"
+ + " 'current_transaction_invalidation_policy']",
                 "SET lock_configuration = true");
         this.file = new DuckFile(new DuckOpener(
                 directory.resolve(FILE),
@@ -272,6 +273,16 @@ public final class EmbeddedDatabase implements NodeDatabase, QueryEngine, AutoCl
     /** See {@link SqlDatabase#giveRoomBack}. In a cluster, any member may do it for itself. */
     public boolean giveRoomBack() {
         return file.giveRoomBack();
+    }
+
+    /** A name in the one directory whose files statements may read. The caller deletes the file. */
+    public Path newScratchFile() {
+        return scratch.newFile();
+    }
+
+    /** How much may still be written before rows have to wait for room. */
+    public long spareBytes() {
+        return directory.toFile().getUsableSpace() - settings.minFreeDisk();
     }
 
     @Override

@@ -1,0 +1,22 @@
+package dev.millrace.databases.duckdb.internal.imports;
+
+import dev.millrace.core.internal.InvalidInputException;
+import java.nio.file.Path;
+import static dev.millrace.core.internal.Printable.quote;
+
+/**
+ * A file that has been copied to where the database may read it.
+ *
+ * @param name what its user calls it
+ * @param sha256 of the bytes that were sent
+ */
+public record ImportFile(String name, Path path, String sha256) {
+    InvalidInputException fault(String problem) {
+        return new InvalidInputException(quote(name) + " " + problem + ". Nothing was imported.");
+    }
+
+    /** The path as a string in SQL. */
+    static String literal(Path path) {
+        return "'" + path.toString().replace("'", "''") + "'";
+    }
+}

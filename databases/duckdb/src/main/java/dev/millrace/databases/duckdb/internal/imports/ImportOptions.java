@@ -1,0 +1,22 @@
+package dev.millrace.databases.duckdb.internal.imports;
+
+import java.nio.charset.Charset;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.time.ZoneId;
+
+/**
+ * What a user can say where a file is ambiguous.
+ *
+ * @param columns by the file's name for a column, the table's; an empty one leaves the column out
+ * @param force whether a file that was imported before is imported again
+ */
+public record ImportOptions(
+        @Nullable DateOrder dateOrder,
+        @Nullable ZoneId timeZone,
+        @Nullable DecimalMark decimal,
+        @Nullable Charset encoding,
+        Map<String, String> columns,
+        boolean force) {
+    public static final ImportOptions NONE = new ImportOptions(null, null, null, null, Map.of(), false);
+}
