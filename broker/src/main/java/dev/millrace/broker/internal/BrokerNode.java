@@ -155,6 +155,16 @@ public final class BrokerNode implements AutoCloseable {
         return ask(() -> engine.inspector().retained(filter, afterTopic));
     }
 
+    /** Erases the retained messages of these topics that came before the offset, and tells nobody. */
+    public CompletableFuture<Long> unretain(List<String> topics, long below) {
+        return ask(() -> engine.unretain(topics, below));
+    }
+
+    /** An offset past every message that has been given its time by now. */
+    public long offsetAfterThisTurn() {
+        return ask(log::end);
+    }
+
     /** Those of the topics that retain a message. */
     public Set<String> retainedAmong(List<String> topics) {
         return ask(() -> topics.stream().filter(engine.inspector()::retains).collect(Collectors.toSet()));

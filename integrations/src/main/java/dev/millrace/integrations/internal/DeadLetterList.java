@@ -8,6 +8,7 @@ import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.core.internal.record.RecordKeys;
 import dev.millrace.integrations.internal.store.IntegrationCommand.AddLetter;
+import dev.millrace.integrations.internal.store.IntegrationCommand.DropLetters;
 import dev.millrace.integrations.internal.store.IntegrationCommand.ForgetLanded;
 import dev.millrace.integrations.internal.store.IntegrationCommand.ForgetRemoved;
 import dev.millrace.integrations.internal.store.IntegrationCommand.LandLetters;
@@ -29,6 +30,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One integration's dead letters, through all its runs: what may be added, and what is kept of those that have gone. */
@@ -43,9 +46,12 @@ public final class DeadLetterList {
     private final StoredLetters stored;
     private final InstantSource clock;
     private final Usage limit;
+    private final Predicate<Entry> erased;
     private volatile boolean holdsRemoved = true;
 
-    public DeadLetterList(String id, IntegrationStore store, InstantSource clock, Usage limit) {
+    public DeadLetterList(
+            String id, IntegrationStore store, InstantSource clock, Usage limit, Predicate<Entry> erased) {
+        this.erased = erased;
         this.id = id;
         this.store = store;
         this.stored = store.letters(id);
@@ -64,6 +70,9 @@ public final class DeadLetterList {
 
     /** Replaces any letter of the same record, and throws {@link PausedException} if there is no room. */
     public synchronized void add(DeadLetter letter, boolean needsReceipt) {
+        if (erased.test(letter.entry())) {
+            return;
+        }
         String key = letter.recordKey();
         Usage usage = stored.usage();
         if ((usage.letters() >= limit.letters() || usage.bytes() >= limit.bytes())
@@ -91,6 +100,18 @@ public final class DeadLetterList {
     public synchronized void remove(long first, long last) {
         store.apply(new RemoveLetters(id, first, last, clock.millis()));
         holdsRemoved = true;
+    }
+
+    /** Deletes the letters, listed or landed, that are chosen while none can be added. Returns how many were listed. */
+    public synchronized long drop(Supplier<List<Long>> sequences) {
+        List<Long> chosen = sequences.get();
+        if (chosen.isEmpty()) {
+            return 0;
+        }
+        long before = count();
+        store.apply(new DropLetters(id, chosen, clock.millis()));
+        holdsRemoved = true;
+        return before - count();
     }
 
     /** Takes the letters off the list, but keeps them. */

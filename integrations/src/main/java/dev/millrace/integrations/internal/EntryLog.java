@@ -1,5 +1,6 @@
 package dev.millrace.integrations.internal;
 
+import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Event;
 import dev.millrace.core.internal.pipeline.EntryFeed;
 import java.time.Instant;
@@ -32,4 +33,9 @@ public interface EntryLog {
     long start();
 
     long end();
+
+    /** Whether an operator has erased the entry since it was read. */
+    default boolean isErased(Entry entry) {
+        return false;
+    }
 }

@@ -40,7 +40,7 @@ public final class Integration<P extends IntegrationPlan> {
         this.saved = saved;
         this.node = node;
         this.listening = new ListeningTime(node.clock(), node.steadyMillis());
-        this.letters = new DeadLetterList(id, node.store(), node.clock(), DeadLetterList.LIMIT);
+        this.letters = new DeadLetterList(id, node.store(), node.clock(), DeadLetterList.LIMIT, node.log()::isErased);
         this.events = new IntegrationEvents(id, plan, node);
     }
 
@@ -215,6 +215,14 @@ public final class Integration<P extends IntegrationPlan> {
                 letters.count(),
                 0,
                 false);
+    }
+
+    /** Returns once all that its live flow, replay or retry had read by now is committed or given up. */
+    public void awaitSteps() {
+        IntegrationRun current = run;
+        if (current != null) {
+            current.awaitSteps();
+        }
     }
 
     public boolean isCatchingUp() {

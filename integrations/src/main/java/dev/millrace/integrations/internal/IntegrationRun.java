@@ -154,6 +154,11 @@ final class IntegrationRun implements LiveFlow, AutoCloseable {
         return letters.isUnderWay(letter);
     }
 
+    void awaitSteps() {
+        pipeline.awaitStep();
+        jobs.awaitStep();
+    }
+
     JobQueue jobs() {
         return jobs;
     }

@@ -258,6 +258,13 @@ final class JobQueue implements AutoCloseable {
         }
     }
 
+    void awaitStep() {
+        Running current = running;
+        if (current != null) {
+            current.pipeline().awaitStep();
+        }
+    }
+
     int replays() {
         return (int) queue.stream()
                 .filter(queued -> queued.job().pass() == Pass.REPLAY)

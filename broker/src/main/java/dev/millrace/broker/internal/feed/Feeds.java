@@ -22,6 +22,12 @@ public final class Feeds {
     private final String node;
     private final List<LogFeed> live = new ArrayList<>();
     private volatile WantedTopics wanted = new WantedTopics(List.of());
+    private volatile Erased erased = (topic, time, offset) -> false;
+
+    /** Knows the messages that the log still holds, but that an operator has erased. */
+    public interface Erased {
+        boolean covers(String topic, long time, long offset);
+    }
 
     public Feeds(Log log, InstantSource clock, String node) {
         this.log = log;
@@ -55,13 +61,22 @@ public final class Feeds {
         return wanted.contains(topic);
     }
 
+    /** Keeps those messages out of every {@link #recall} from now on. */
+    public void neverRecall(Erased messages) {
+        erased = messages;
+    }
+
     /** Shows the messages from one offset to another, for as long as the reader returns true. It holds nothing. */
     public void recall(long from, long to, Predicate<ApplicationMessage> reader) {
         try (LogReader records = log.reader()) {
             records.seek(from);
             boolean wantsMore = true;
             while (wantsMore && records.nextOffset() < to && records.next()) {
-                if (ChangeDecoder.decodeEntry(records.body()) instanceof StateChange.Published published) {
+                if (ChangeDecoder.decodeEntry(records.body()) instanceof StateChange.Published published
+                        && !erased.covers(
+                                published.message().topic().name(),
+                                published.message().time(),
+                                records.offset())) {
                     wantsMore = reader.test(published.message());
                 }
             }

@@ -25,6 +25,7 @@ import dev.millrace.broker.internal.journal.StateChange.Started;
 import dev.millrace.broker.internal.journal.StateChange.Step;
 import dev.millrace.broker.internal.journal.StateChange.Subscribed;
 import dev.millrace.broker.internal.journal.StateChange.Target;
+import dev.millrace.broker.internal.journal.StateChange.Unretained;
 import dev.millrace.broker.internal.journal.StateChange.Unsubscribed;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.message.Event;
@@ -95,6 +96,7 @@ public final class ChangeDecoder {
             case RETAINED_DONE -> new RetainedDone(in.number(), filter());
             case QUEUED ->
                 new Queued(in.number(), in.list(this::delivery), in.list(this::page), in.list(this::delivery));
+            case UNRETAINED -> new Unretained(in.text());
             case RETAINED -> new Retained(in.text(), locator(), in.number());
             case COPIED -> new Copied(publication());
             case PAGED -> new Paged(in.list(this::delivery));

@@ -21,6 +21,7 @@ import dev.millrace.broker.internal.journal.StateChange.SentRetained;
 import dev.millrace.broker.internal.journal.StateChange.Started;
 import dev.millrace.broker.internal.journal.StateChange.Subscribed;
 import dev.millrace.broker.internal.journal.StateChange.Target;
+import dev.millrace.broker.internal.journal.StateChange.Unretained;
 import dev.millrace.broker.internal.journal.StateChange.Unsubscribed;
 
 /** Lays out each {@link StateChange} as bytes. {@link ChangeDecoder} mirrors it line for line. */
@@ -93,6 +94,8 @@ final class ChangeEncoder {
             out.constant(RecordType.RETAINED).text(c.topic());
             locator(c.message());
             out.number(c.expiresAt());
+        } else if (change instanceof Unretained c) {
+            out.constant(RecordType.UNRETAINED).text(c.topic());
         } else if (change instanceof Copied c) {
             out.constant(RecordType.COPIED);
             publication(c.message());

@@ -18,7 +18,8 @@ enum RecordType {
     QUEUED,
     RETAINED,
     COPIED,
-    PAGED;
+    PAGED,
+    UNRETAINED;
 
     /** The version of all these layouts together. */
     static final int FORMAT = 1;

@@ -125,6 +125,9 @@ public sealed interface StateChange {
     record Queued(long queue, List<PendingDelivery> head, List<QueuePage> pages, List<PendingDelivery> tail)
             implements StateChange {}
 
+    /** A retained message is erased. Unlike an empty one in its place, this tells no subscriber and makes no row. */
+    record Unretained(String topic) implements StateChange {}
+
     /** In snapshots: one retained message. */
     record Retained(String topic, Locator message, long expiresAt) implements StateChange {}
 

@@ -20,6 +20,7 @@ import dev.millrace.log.internal.LogException;
 import io.netty.channel.ChannelHandler;
 import io.netty.util.concurrent.EventExecutor;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -175,6 +176,15 @@ public final class Engine {
             done.completeExceptionally(
                     failure != null ? failure : new MillraceException("The log is full (log.max_size, or the disk)."));
         }
+    }
+
+    /** See {@link BrokerState#unretain}. The future gives how many went, once that is on disk. */
+    public CompletableFuture<Long> unretain(List<String> topics, long below) {
+        long erased =
+                topics.stream().filter(topic -> state.unretain(topic, below)).count();
+        CompletableFuture<@Nullable Void> synced = new CompletableFuture<>();
+        scheduler.completeAfterSync(synced);
+        return synced.thenApply(done -> erased);
     }
 
     /** Disconnects a session's client or, if it has none, ends it. Returns false if there is no such session. */

@@ -20,6 +20,7 @@ import dev.millrace.broker.internal.journal.StateChange.SentRetained;
 import dev.millrace.broker.internal.journal.StateChange.Started;
 import dev.millrace.broker.internal.journal.StateChange.Subscribed;
 import dev.millrace.broker.internal.journal.StateChange.Target;
+import dev.millrace.broker.internal.journal.StateChange.Unretained;
 import dev.millrace.broker.internal.journal.StateChange.Unsubscribed;
 import java.util.Collections;
 import java.util.Comparator;
@@ -167,6 +168,18 @@ public final class BrokerState {
         space.trimIfFull();
     }
 
+    /** Erases a topic's retained message, unless that came at or after the offset. Returns whether it did. */
+    public boolean unretain(String topic, long below) {
+        Retained entry = retained.get(topic);
+        if (entry == null || entry.message().id() >= below) {
+            return false;
+        }
+        Unretained change = new Unretained(topic);
+        journal.append(change);
+        apply(change);
+        return true;
+    }
+
     /** Applies a change that the session causes, and logs it if the session is journaled. */
     public void commit(MqttSession session, StateChange change) {
         // A group outlives a crash if any member does, and must then get back what the others had not acknowledged.
@@ -233,6 +246,8 @@ public final class BrokerState {
             queues.get(c.queue()).restore(c);
         } else if (change instanceof Retained c) {
             retained.put(c);
+        } else if (change instanceof Unretained c) {
+            retained.publish(EncodedClient.UNKNOWN, c.topic(), null);
         } else if (change instanceof Started c) {
             brokerId = c.brokerId();
         }

@@ -12,6 +12,8 @@ import java.time.InstantSource;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +42,7 @@ public final class Pipeline implements AutoCloseable {
     private final BatchLimit limit;
     private final RollSchedule rolls;
     private final AtomicBoolean reconnectWanted = new AtomicBoolean();
+    private final Lock stepping = new ReentrantLock(true);
     private final Allowance memory = HeapBudget.OF_THIS_PROCESS.open();
 
     private @Nullable Sink sink;
@@ -76,6 +79,7 @@ public final class Pipeline implements AutoCloseable {
 
     /** Connects if need be, then reads, commits and acknowledges once. A failure is reported, not thrown. */
     public Step step(int maxEntries, Duration wait) {
+        stepping.lock();
         try {
             Step step = attempt(maxEntries, wait);
             // A batch that memory cut short, or kept out, says nothing of how much more the source has.
@@ -85,9 +89,17 @@ public final class Pipeline implements AutoCloseable {
                 case AGAIN, FAILED -> step;
             };
         } finally {
+            stepping.unlock();
             errors.finished();
             memory.release();
         }
+    }
+
+    /** Returns once the step that is under way has ended, and with it all that it had read. Any thread may ask. */
+    @SuppressWarnings("LockNotBeforeTry") // To have had the lock is all that it wants.
+    public void awaitStep() {
+        stepping.lock();
+        stepping.unlock();
     }
 
     private Step attempt(int maxEntries, Duration wait) {

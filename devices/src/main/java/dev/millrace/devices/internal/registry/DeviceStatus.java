@@ -58,6 +58,18 @@ final class DeviceStatus {
         return silent ? null : !signals.containsValue(false);
     }
 
+    /** Forgets the values from before that time. Readers hold on to each {@link Latest}, so it is emptied in place. */
+    void eraseBefore(long time) {
+        for (Latest latest : values.values()) {
+            if (latest.time < time) {
+                latest.number = Double.NaN;
+                latest.text = null;
+                latest.failure = null;
+            }
+        }
+        lastSeen = lastSeen < time ? 0 : lastSeen;
+    }
+
     /** Forgets the values of all other entities, and every failure, since a new config may have mended it. */
     void keepValues(Predicate<String> ofEntity) {
         values.keySet().removeIf(ofEntity.negate());

@@ -34,6 +34,26 @@ public record DeviceView(
         @JsonInclude(NON_NULL) @Nullable List<UnreadView> unread,
         @JsonInclude(NON_NULL) @Nullable List<ConfigView> configs) {
 
+    public DeviceView named(String given) {
+        return new DeviceView(
+                id,
+                given,
+                format,
+                manufacturer,
+                model,
+                state,
+                announcedBy,
+                clientId,
+                online,
+                lastSeen,
+                counters,
+                review,
+                entities,
+                problems,
+                unread,
+                configs);
+    }
+
     public record EntityView(
             String name,
             @Nullable String unit,

@@ -24,6 +24,13 @@ public final class Formats {
         return announcingOn(topic) != null || recognise(topic) != null;
     }
 
+    /** The id of the device that a topic gives away, whether or not such a device is known. Any thread may ask. */
+    public @Nullable String deviceOf(String topic) {
+        Recognised recognised = recognise(topic);
+        recognised = recognised != null ? recognised : owner(topic);
+        return recognised == null ? null : recognised.deviceId();
+    }
+
     Format named(String name) {
         return all.stream()
                 .filter(format -> format.name().equals(name))

@@ -1,5 +1,6 @@
 package dev.millrace.devices.internal.registry;
 
+import dev.millrace.core.internal.message.FilterSet;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.devices.internal.format.Findings.Counter;
 import dev.millrace.devices.internal.format.Format;
@@ -133,6 +134,45 @@ public final class Registry {
         configs.forEach(described -> announcements.retire(described, List.of()));
         unread.forget(id);
         return Outcome.DONE;
+    }
+
+    /** Stops showing what the device sent before that time. */
+    public synchronized Outcome eraseValues(String id, long before) {
+        Known known = catalog.device(id);
+        if (known == null) {
+            return Outcome.NO_SUCH_DEVICE;
+        }
+        known.status.eraseBefore(before);
+        unread.forget(id);
+        return Outcome.DONE;
+    }
+
+    public synchronized Optional<DeviceTopics> topicsOf(String id) {
+        catalog.settle();
+        return Optional.ofNullable(catalog.device(id)).map(known -> DeviceTopics.of(known, catalog.devices()));
+    }
+
+    /** The ids of the devices that are read from, or announced on, a topic that the filters match. */
+    public synchronized List<String> devicesOn(FilterSet filters) {
+        catalog.settle();
+        return catalog.devices().stream()
+                .filter(known -> DeviceTopics.meets(known, filters))
+                .map(known -> known.id)
+                .sorted()
+                .toList();
+    }
+
+    /** All that a {@link Rereading} needs to know of a device. One that is not known has none. */
+    public synchronized List<FactChange> factsOf(String id) {
+        Known known = catalog.device(id);
+        if (known == null) {
+            return List.of();
+        }
+        List<Fact> facts = new ArrayList<>(List.of(known.device()));
+        known.configs.values().forEach(described -> facts.add(described.config()));
+        facts.addAll(known.learned.values());
+        facts.addAll(known.remembered.values());
+        return facts.stream().map(fact -> FactChange.of(0, 0, fact.key(), fact)).toList();
     }
 
     public synchronized Outcome clearProblems() {

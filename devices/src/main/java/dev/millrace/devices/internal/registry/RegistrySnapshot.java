@@ -41,7 +41,7 @@ public final class RegistrySnapshot {
     }
 
     /** Records only the entities that the registry admitted. */
-    private record Recording(TopicReader reader, long arrival, List<DeviceReading> readings) implements Receiver {
+    record Recording(TopicReader reader, long arrival, List<DeviceReading> readings) implements Receiver {
         @Override
         public void declared(String key, @Nullable ReadingValue value, Sample sample) {
             Entity entity = reader.entity(key);

@@ -32,6 +32,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.BiPredicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -352,6 +353,22 @@ public final class LetterTables implements StoredLetters {
                 SELECT entry_id FROM spent_receipts WHERE integration = ?1 ORDER BY time LIMIT (
                     SELECT min(?4, max(count(*) - ?3, count(*) FILTER (WHERE time < ?2)))
                     FROM spent_receipts WHERE integration = ?1)""", row -> row.getString(1), id, beforeMillis, limit, most);
+    }
+
+    /** Of the letters whose message has such a topic and time, in milliseconds. */
+    List<Long> sequencesOf(BiPredicate<String, Long> wanted, boolean onlyListed) {
+        Where messages = Where.of("entry ->> 'topic' IS NOT NULL");
+        return select(
+                        "sequence, entry ->> 'topic', entry ->> 'time'",
+                        onlyListed ? messages.and(LISTED) : messages,
+                        row -> wanted.test(
+                                        row.getString(2),
+                                        Instant.parse(row.getString(3)).toEpochMilli())
+                                ? Optional.of(row.getLong(1))
+                                : Optional.<Long>empty())
+                .stream()
+                .flatMap(Optional::stream)
+                .toList();
     }
 
     /** Of those that are listed, newest first. */

@@ -50,7 +50,12 @@ class DeadLetterListTest {
     private void reopen() {
         IntegrationTables tables = new IntegrationTables(store);
         stored = tables.letters("id");
-        letters = new DeadLetterList("id", tables, () -> now, new Usage(2, 1 << 20));
+        letters = new DeadLetterList(
+                "id",
+                tables,
+                () -> now,
+                new Usage(2, 1 << 20),
+                entry -> entry.id().equals("erased"));
     }
 
     private void add(Entry entry) {
@@ -80,6 +85,13 @@ class DeadLetterListTest {
                 true,
                 properties,
                 new Provenance("kafka", "0:7", Map.of("key", "v")));
+    }
+
+    @Test
+    void anEntryThatWasErasedWhileItsBatchWasWrittenMakesNoLetter() {
+        letters.add(new DeadLetter(event("erased"), DataRecord.WHOLE, Instant.EPOCH, "refused", null), true);
+
+        assertThat(letters.count()).isZero();
     }
 
     @Test
@@ -171,7 +183,8 @@ class DeadLetterListTest {
 
     @Test
     void theLettersOfOneMessagesRecordsKeepItsPayloadOnce() {
-        letters = new DeadLetterList("id", new IntegrationTables(store), () -> now, new Usage(100, 100_000));
+        letters = new DeadLetterList(
+                "id", new IntegrationTables(store), () -> now, new Usage(100, 100_000), entry -> false);
         Message message = message(new byte[60_000]);
         for (int attempt = 0; attempt < 2; attempt++) {
             for (int index = 0; index < 10; index++) {

@@ -1,8 +1,9 @@
 package dev.millrace.sql.internal.automatic;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.List;
 import java.util.function.Predicate;
-import static java.util.stream.Collectors.joining;
 
 /** Names columns as automatic tables do, for those who fill a table in another way. */
 public final class ColumnNames {

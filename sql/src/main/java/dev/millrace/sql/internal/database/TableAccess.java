@@ -204,7 +204,8 @@ public abstract class TableAccess {
                 + fromKeys(List.of(column)) + ")";
     }
 
-    protected long changeRows(String statement, Object... arguments) throws SQLException {
+    /** Runs a DELETE or an UPDATE of the table, and returns how many rows it changed. */
+    public long changeRows(String statement, Object... arguments) throws SQLException {
         return session.update(statement, arguments);
     }
 

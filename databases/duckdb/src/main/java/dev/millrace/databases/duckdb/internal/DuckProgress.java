@@ -1,7 +1,7 @@
 package dev.millrace.databases.duckdb.internal;
 
-import java.util.function.DoubleSupplier;
 import java.sql.SQLException;
+import java.util.function.DoubleSupplier;
 
 /** What every session of DuckDB can tell of its statement. */
 public interface DuckProgress {

@@ -1,6 +1,5 @@
 package dev.millrace.databases.duckdb.internal;
 
-import java.util.function.DoubleSupplier;
 import dev.millrace.core.internal.value.Values;
 import dev.millrace.sql.internal.database.BulkLoad;
 import dev.millrace.sql.internal.database.Fault;
@@ -28,6 +27,7 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import java.util.function.BooleanSupplier;
+import java.util.function.DoubleSupplier;
 import java.util.stream.IntStream;
 import org.duckdb.DuckDBConnection;
 import org.duckdb.DuckDBPreparedStatement;
@@ -414,7 +414,13 @@ final class DuckSession extends Session implements DuckProgress {
                 PreparedStatement statement = running;
                 return statement == null
                         ? 0
-                        : Math.max(0, statement.unwrap(DuckDBPreparedStatement.class).getQueryProgress().getPercentage() / 100);
+                        : Math.max(
+                                0,
+                                statement
+                                                .unwrap(DuckDBPreparedStatement.class)
+                                                .getQueryProgress()
+                                                .getPercentage()
+                                        / 100);
             } catch (SQLException hasEnded) {
                 return 0;
             }

@@ -94,7 +94,7 @@ public final class EmbeddedDatabase implements NodeDatabase, QueryEngine, AutoCl
                 // DuckDB sets the last one itself around a statement that it splits, as when a new column has a
                 // default.
                 "SET allowed_configs = ['preserve_insertion_order', 'TimeZone', 'enable_progress_bar', 'enable_progress_bar_print',"
- + " 'current_transaction_invalidation_policy']",
+                        + " 'current_transaction_invalidation_policy']",
                 "SET lock_configuration = true");
         this.file = new DuckFile(new DuckOpener(
                 directory.resolve(FILE),

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * A result as DuckDB makes it, 2,048 rows at a time, of which only one is in the heap. Once a result streams, the driver
  * ignores a cancel, and takes a failure for the end of the rows. It has the means for both but keeps them to its package.
  */
-final class StreamedRows implements AutoCloseable {
+public final class StreamedRows implements AutoCloseable {
     private static final Method CHECK_ERROR;
     private static final Method INTERRUPT;
     private static final Field CONNECTION_LOCK;
@@ -46,7 +46,7 @@ final class StreamedRows implements AutoCloseable {
     private long rows;
 
     /** The first so many columns are read. Each is a BIGINT, a DOUBLE or a VARCHAR. */
-    StreamedRows(Connection connection, String sql, int columns) throws SQLException {
+    public StreamedRows(Connection connection, String sql, int columns) throws SQLException {
         statement = connection.prepareStatement(sql);
         // The driver closes a statement that fails.
         result = statement.unwrap(DuckDBPreparedStatement.class).query();
@@ -71,7 +71,7 @@ final class StreamedRows implements AutoCloseable {
         }
     }
 
-    boolean next() throws SQLException {
+    public boolean next() throws SQLException {
         for (row++; row >= rows; row = 0) {
             if (!result.nextChunk()) {
                 requireNoError();
@@ -104,8 +104,7 @@ final class StreamedRows implements AutoCloseable {
     }
 
     /** Each value is null, a Long, a Double or a String. */
-    @Nullable
-    Object[] values() {
+    public @Nullable Object[] values() {
         @Nullable Object[] values = new Object[vectors.length];
         for (int i = 0; i < values.length; i++) {
             DuckDBReadableVector vector = vectors[i];

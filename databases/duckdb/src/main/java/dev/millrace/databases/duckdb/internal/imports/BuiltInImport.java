@@ -1,18 +1,19 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
-import java.util.function.BiConsumer;
-import dev.millrace.sql.internal.schema.BuiltInTables;
-import java.util.Collection;
 import dev.millrace.databases.duckdb.internal.DuckDialect;
+import dev.millrace.sql.internal.schema.BuiltInTables;
+import dev.millrace.sql.internal.schema.Table;
+import dev.millrace.sql.internal.schema.TableName;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
-import dev.millrace.sql.internal.schema.Table;
-import dev.millrace.sql.internal.schema.TableName;
 
 /** The built-in tables that take imports: which columns a file must have, and what stands in for the others. */
+@SuppressWarnings("ImmutableEnumChecker") // The lists cannot be modified.
 enum BuiltInImport {
     READINGS(BuiltInTables.READINGS, List.of("time", "device_id", "entity"), List.of("value", "text")),
     MESSAGES(BuiltInTables.MESSAGES, List.of("time", "topic"), List.of("payload"));
@@ -31,7 +32,9 @@ enum BuiltInImport {
     }
 
     static Optional<BuiltInImport> of(TableName name) {
-        return Stream.of(values()).filter(each -> each.table.name().equals(name)).findAny();
+        return Stream.of(values())
+                .filter(each -> each.table.name().equals(name))
+                .findAny();
     }
 
     Table table() {
@@ -58,8 +61,8 @@ enum BuiltInImport {
     Map<String, String> completed(Collection<String> given, String idPrefix) {
         Map<String, String> all = new LinkedHashMap<>();
         given.forEach(name -> all.put(name, DuckDialect.INSTANCE.quote(name)));
-        BiConsumer<String, String> orElse = (name, fallback) ->
-                all.merge(name, fallback, (own, other) -> "coalesce(" + own + ", " + other + ")");
+        BiConsumer<String, String> orElse =
+                (name, fallback) -> all.merge(name, fallback, (own, other) -> "coalesce(" + own + ", " + other + ")");
         if (this == READINGS) {
             orElse.accept("device", "device_id");
             return all;

@@ -1,27 +1,29 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
-import java.util.regex.MatchResult;
+import java.time.temporal.ChronoField;
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.core.internal.pipeline.BadEntryException;
-import java.math.BigDecimal;
-import dev.millrace.core.internal.value.Conversion;
-import java.time.format.DateTimeFormatter;
-import java.time.Instant;
-import tools.jackson.core.JacksonException;
-import tools.jackson.databind.json.JsonMapper;
-import java.util.List;
-import java.time.LocalDateTime;
-import java.util.Map;
-import java.util.regex.Matcher;
-import java.math.MathContext;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
-import java.util.function.Predicate;
-import java.math.RoundingMode;
 import dev.millrace.core.internal.settings.Units;
+import dev.millrace.core.internal.value.Conversion;
 import dev.millrace.core.internal.value.Values;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.math.RoundingMode;
+import java.time.Instant;
+import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
-import static java.util.Objects.requireNonNull;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.json.JsonMapper;
 
 /**
  * Puts one of a file's columns through the table of conversions, into text that DuckDB's cast to the table's type cannot
@@ -88,7 +90,8 @@ final class CellConversion {
 
     /** Whether the nearest double has the number's digits, when it is printed with as many. */
     static boolean isDouble(BigDecimal number) {
-        return (number.precision() <= ALWAYS_DOUBLE_DIGITS && Math.abs((long) number.scale()) < NEVER_SUBNORMAL_SCALE / 2)
+        return (number.precision() <= ALWAYS_DOUBLE_DIGITS
+                        && Math.abs((long) number.scale()) < NEVER_SUBNORMAL_SCALE / 2)
                 || printsAs(number.doubleValue(), number);
     }
 
@@ -189,8 +192,10 @@ final class CellConversion {
     }
 
     private String local(LocalDateTime time) {
-        int step = column.type().equals("TIMESTAMP_S") ? 1_000_000_000 : column.type().equals("TIMESTAMP_MS") ? 1_000_000 : 1;
-        if (time.getNano() % step != 0) {
+        int step = column.type().equals("TIMESTAMP_S")
+                ? 1_000_000_000
+                : column.type().equals("TIMESTAMP_MS") ? 1_000_000 : 1;
+        if (time.get(ChronoField.NANO_OF_SECOND) % step != 0) {
             throw new BadEntryException("is of the type " + column.type() + ", which would round it");
         }
         return DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(time);

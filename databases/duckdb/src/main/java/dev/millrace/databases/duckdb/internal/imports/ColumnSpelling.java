@@ -1,13 +1,14 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
-import java.util.regex.MatchResult;
-import java.util.EnumSet;
-import java.util.Locale;
-import java.time.Month;
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
 import static dev.millrace.core.internal.Printable.quote;
 import static java.util.Objects.requireNonNullElse;
+
+import java.time.Month;
+import java.util.EnumSet;
+import java.util.Locale;
+import java.util.Set;
+import java.util.regex.MatchResult;
+import org.jspecify.annotations.Nullable;
 
 /** How one of a file's columns writes numbers and dates, as far as its user or its values leave no doubt. */
 final class ColumnSpelling {

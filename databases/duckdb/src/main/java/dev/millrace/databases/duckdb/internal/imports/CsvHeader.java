@@ -4,9 +4,9 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.TreeMap;
 
 /**
  * Where a CSV file's table begins, and how it is delimited. DuckDB's own sniffer would do, but that it passes over rows
@@ -58,7 +58,8 @@ record CsvHeader(char delimiter, int offset, int line, List<String> names) {
         for (int i = 0; i + 1 < lines.size(); i++) {
             CsvHeader line = lines.get(i);
             if (line.filled() > most / 2
- || (lines.get(i + 1).names.size() == width && lines.get(i + 1).holdsValues())) {
+                    || (lines.get(i + 1).names.size() == width
+                            && lines.get(i + 1).holdsValues())) {
                 return line;
             }
         }

@@ -1,14 +1,15 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
-import dev.millrace.sql.internal.automatic.ColumnNames;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.nio.file.Path;
-import java.sql.SQLException;
-import dev.millrace.sql.internal.database.Session;
 import static dev.millrace.core.internal.Printable.quote;
 import static java.util.stream.Collectors.joining;
+
+import dev.millrace.sql.internal.automatic.ColumnNames;
+import dev.millrace.sql.internal.database.Session;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /** A CSV file with a header. Every cell is read as text, and a row with too few or too many is an error. */
 final class CsvSource implements ImportSource {
@@ -67,7 +68,7 @@ final class CsvSource implements ImportSource {
 
     @Override
     public void scan(Session session, long most, RowVisitor visitor) throws SQLException, IOException {
-        ImportSource.scanText(session, query(), most, visitor);
+        ImportSource.scanText(session, query(), header.names().size(), most, visitor);
     }
 
     @Override

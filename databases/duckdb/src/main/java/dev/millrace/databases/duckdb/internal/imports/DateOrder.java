@@ -2,8 +2,8 @@ package dev.millrace.databases.duckdb.internal.imports;
 
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The order of day, month and year in a date such as 02/03/2026. */
 public enum DateOrder {

@@ -1,9 +1,9 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
 import dev.millrace.core.internal.value.Values;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** How a spreadsheet writes numbers. The other of the two marks groups thousands, as a space or an apostrophe may. */
 public enum DecimalMark {
@@ -17,8 +17,9 @@ public enum DecimalMark {
     DecimalMark(char mark, char other) {
         this.mark = mark;
         this.plain = Pattern.compile("[+-]?+(?:\\d++[%1$c]?+\\d*+|[%1$c]\\d++)(?:[eE][+-]?+\\d++)?+".formatted(mark));
-        this.grouped = Pattern.compile("[+-]?+[1-9]\\d{0,2}+([%c '\u2019\u00A0\u202F])\\d{3}(?:\\1\\d{3})*+(?:[%c]\\d++)?+"
-                .formatted(other, mark));
+        this.grouped =
+                Pattern.compile("[+-]?+[1-9]\\d{0,2}+([%c '\u2019\u00A0\u202F])\\d{3}(?:\\1\\d{3})*+(?:[%c]\\d++)?+"
+                        .formatted(other, mark));
     }
 
     char mark() {

@@ -1,24 +1,25 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
-import java.util.ArrayList;
+import static dev.millrace.core.internal.Printable.quote;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
 import dev.millrace.core.internal.pipeline.BadEntryException;
-import java.io.BufferedWriter;
 import dev.millrace.core.internal.value.Conversion;
-import java.util.function.DoubleConsumer;
+import dev.millrace.core.internal.value.Values;
 import dev.millrace.databases.duckdb.internal.DuckDialect;
+import dev.millrace.sql.internal.database.Session;
+import java.io.BufferedWriter;
 import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.io.OutputStreamWriter;
+import java.io.Writer;
 import java.nio.file.Path;
 import java.sql.SQLException;
-import dev.millrace.sql.internal.database.Session;
-import dev.millrace.core.internal.value.Values;
-import java.io.Writer;
-import static dev.millrace.core.internal.Printable.quote;
-import static java.util.stream.Collectors.joining;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.DoubleConsumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** One file on its way into the table, as a query of the rows to insert. */
 final class FileLoad {

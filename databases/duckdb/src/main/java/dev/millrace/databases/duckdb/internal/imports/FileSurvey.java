@@ -1,21 +1,22 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
-import java.util.ArrayList;
-import dev.millrace.sql.internal.automatic.ColumnNames;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.millrace.core.internal.value.Conversion;
 import dev.millrace.databases.duckdb.internal.DuckDialect;
-import java.util.HashSet;
+import dev.millrace.sql.internal.automatic.ColumnNames;
+import dev.millrace.sql.internal.database.Session;
 import java.io.IOException;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Predicate;
-import java.sql.SQLException;
-import dev.millrace.sql.internal.database.Session;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
-import static java.util.Objects.requireNonNullElse;
+import org.jspecify.annotations.Nullable;
 
 /** What some or all of a file's rows show: where each of its columns goes, how it is spelled, and what it holds. */
 final class FileSurvey {

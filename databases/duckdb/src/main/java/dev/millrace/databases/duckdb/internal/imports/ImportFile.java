@@ -1,8 +1,9 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
+import static dev.millrace.core.internal.Printable.quote;
+
 import dev.millrace.core.internal.InvalidInputException;
 import java.nio.file.Path;
-import static dev.millrace.core.internal.Printable.quote;
 
 /**
  * A file that has been copied to where the database may read it.

@@ -1,19 +1,20 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
-import java.time.temporal.ChronoUnit;
-import dev.millrace.sql.internal.schema.Column;
+import static dev.millrace.core.internal.Printable.quote;
+
 import dev.millrace.core.internal.ConflictException;
-import java.util.HashMap;
-import java.time.Instant;
-import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import java.sql.SQLException;
 import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.schema.Column;
 import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.schema.Table;
 import dev.millrace.sql.internal.schema.TableName;
-import static dev.millrace.core.internal.Printable.quote;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 
 /** The table {@code millrace_imports}. Its rows commit with those that they stand for. */
 final class ImportLedger {

@@ -1,9 +1,9 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
 import java.nio.charset.Charset;
+import java.time.ZoneId;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import java.time.ZoneId;
 
 /**
  * What a user can say where a file is ambiguous.

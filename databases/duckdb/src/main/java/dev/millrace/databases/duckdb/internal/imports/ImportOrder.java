@@ -1,11 +1,11 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
+import dev.millrace.sql.internal.SqlSettings;
+import dev.millrace.sql.internal.automatic.TableNames;
+import dev.millrace.sql.internal.schema.TableName;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
-import dev.millrace.sql.internal.SqlSettings;
-import dev.millrace.sql.internal.schema.TableName;
-import dev.millrace.sql.internal.automatic.TableNames;
 
 /**
  * One import, of which all files land or none.

@@ -1,17 +1,16 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
-import java.util.ArrayList;
-import java.nio.file.Files;
-import java.util.HexFormat;
+import dev.millrace.databases.duckdb.internal.embedded.StreamedRows;
+import dev.millrace.sql.internal.database.Session;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
+import java.nio.file.Files;
 import java.sql.SQLException;
-import dev.millrace.sql.internal.database.Session;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** A file as rows, by one of DuckDB's readers. */
 interface ImportSource {
@@ -82,18 +81,12 @@ interface ImportSource {
                 : new CsvSource(file, text);
     }
 
-    /** Streams a query whose columns are all text. */
-    static void scanText(Session session, String query, long most, RowVisitor visitor)
+    /** Streams a query of that many columns of text. */
+    static void scanText(Session session, String query, int width, long most, RowVisitor visitor)
             throws SQLException, IOException {
-        try (PreparedStatement statement = session.statement(query);
-                ResultSet rows = statement.executeQuery()) {
-            int width = rows.getMetaData().getColumnCount();
+        try (StreamedRows rows = new StreamedRows(session.connection(), query, width)) {
             for (long number = 1; number <= most && rows.next(); number++) {
-                List<@Nullable Object> row = new ArrayList<>(width);
-                for (int i = 1; i <= width; i++) {
-                    row.add(rows.getString(i));
-                }
-                visitor.visit(number, row);
+                visitor.visit(number, Arrays.asList(rows.values()));
             }
         }
     }

@@ -1,22 +1,22 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
-import java.io.FilterOutputStream;
-import java.util.ArrayList;
-import java.io.BufferedOutputStream;
-import java.security.DigestOutputStream;
+import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.Sha256;
 import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
-import java.nio.file.Files;
-import java.util.HexFormat;
+import java.io.BufferedOutputStream;
+import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.DigestOutputStream;
+import java.security.MessageDigest;
+import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.security.MessageDigest;
-import dev.millrace.core.internal.MillraceException;
-import java.io.OutputStream;
-import java.nio.file.Path;
-import dev.millrace.core.internal.Sha256;
 
 /** The files of one import, in the one directory that the database may read. A start empties that of what a kill left. */
 public final class ImportSpace implements AutoCloseable {

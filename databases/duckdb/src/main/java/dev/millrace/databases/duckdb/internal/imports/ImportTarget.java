@@ -1,21 +1,22 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
-import java.util.ArrayList;
-import dev.millrace.sql.internal.automatic.ColumnNames;
+import static dev.millrace.core.internal.Printable.quote;
+import static java.util.stream.Collectors.joining;
+
 import dev.millrace.core.internal.ConflictException;
-import java.util.EnumSet;
 import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.sql.internal.automatic.ColumnNames;
+import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.database.TableAccess;
+import dev.millrace.sql.internal.schema.TableName;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.sql.SQLException;
-import dev.millrace.sql.internal.database.Session;
 import java.util.Set;
-import dev.millrace.sql.internal.database.TableAccess;
-import dev.millrace.sql.internal.schema.TableName;
-import static dev.millrace.core.internal.Printable.quote;
-import static java.util.stream.Collectors.joining;
+import org.jspecify.annotations.Nullable;
 
 /** The table that is imported into, with the columns that it has and those that the files call for. */
 final class ImportTarget {

@@ -1,18 +1,19 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
-import java.nio.charset.CharacterCodingException;
-import java.nio.charset.Charset;
-import java.nio.file.Files;
-import java.util.HexFormat;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.io.InputStream;
-import org.jspecify.annotations.Nullable;
 import java.io.OutputStreamWriter;
-import java.nio.file.Path;
 import java.io.Reader;
-import java.nio.charset.StandardCharsets;
 import java.io.Writer;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
 
 /** A text file, in the encoding that its byte order mark or its user names, or else in UTF-8. */
 final class ImportText {

@@ -1,27 +1,28 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
-import java.util.ArrayList;
-import java.util.function.DoubleSupplier;
+import static dev.millrace.core.internal.Printable.quote;
+
+import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.Printable;
 import dev.millrace.databases.duckdb.internal.DuckFaults;
 import dev.millrace.databases.duckdb.internal.DuckProgress;
-import java.time.Duration;
 import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
 import dev.millrace.sql.internal.database.Fault;
-import java.io.IOException;
-import java.util.function.IntConsumer;
-import dev.millrace.core.internal.InvalidInputException;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import dev.millrace.core.internal.MillraceException;
-import org.jspecify.annotations.Nullable;
-import dev.millrace.core.internal.Printable;
-import java.sql.SQLException;
 import dev.millrace.sql.internal.database.Session;
-import java.util.Set;
 import dev.millrace.sql.internal.database.SqlDatabase;
 import dev.millrace.sql.internal.database.TableAccess;
-import static dev.millrace.core.internal.Printable.quote;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.DoubleSupplier;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Carries out one import, in one transaction. It first tries DuckDB alone, which fails on any value that is not plainly
@@ -79,10 +80,12 @@ public final class Importer {
             if (!order.options().force()) {
                 ImportLedger.requireNew(session, order.table(), order.files());
             }
-            Set<String> wholeKeys = new ImportTarget(order.table(), session).existing().keySet();
+            Set<String> wholeKeys =
+                    new ImportTarget(order.table(), session).existing().keySet();
             List<ImportSource> sources = new ArrayList<>();
             for (ImportFile file : order.files()) {
-                sources.add(reading(file, 0, () -> ImportSource.open(file, order.options(), wholeKeys, space, session)));
+                sources.add(
+                        reading(file, 0, () -> ImportSource.open(file, order.options(), wholeKeys, space, session)));
             }
             List<Imported> plain = tryPlainly(session, sources, statement);
             return plain != null ? plain : carefully(session, sources, statement);
@@ -125,12 +128,7 @@ public final class Importer {
             throws SQLException {
         ImportTarget target = new ImportTarget(order.table(), session);
         double share = CONVERTING / 2 / sources.size();
-        List<FileLoad> loads = plan(
-                session,
-                sources,
-                target,
-                Long.MAX_VALUE,
-                file -> progress = () -> share * file);
+        List<FileLoad> loads = plan(session, sources, target, Long.MAX_VALUE, file -> progress = () -> share * file);
         progress = () -> converted;
         List<String> queries = new ArrayList<>();
         for (FileLoad load : loads) {
@@ -187,13 +185,15 @@ public final class Importer {
             for (FileLoad load : loads) {
                 int place = imported.size();
                 progress = () -> doneBefore + (1 - doneBefore) * (place + statement.getAsDouble()) / loads.size();
-                long rows = target.insert(session, load.names(), queries.get(place), "import-" + order.id() + "-" + place);
+                long rows =
+                        target.insert(session, load.names(), queries.get(place), "import-" + order.id() + "-" + place);
                 ImportLedger.add(session, order, load.file(), rows);
                 imported.add(new Imported(load.file().name(), rows, load.notes()));
             }
             progress = () -> 1;
             // Until they are committed, a transaction's own rows have numbers above those of all others.
-            followers.feed(session, "(SELECT * FROM " + session.sql(order.table()) + " WHERE rowid >= 36028797018960000)");
+            followers.feed(
+                    session, "(SELECT * FROM " + session.sql(order.table()) + " WHERE rowid >= 36028797018960000)");
         });
         return imported;
     }

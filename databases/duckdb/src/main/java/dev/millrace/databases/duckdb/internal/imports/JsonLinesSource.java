@@ -1,28 +1,29 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
-import java.util.ArrayList;
-import java.util.Collections;
-import dev.millrace.sql.internal.automatic.ColumnNames;
-import tools.jackson.databind.DeserializationFeature;
-import java.util.HashMap;
-import java.io.IOException;
-import tools.jackson.core.JacksonException;
-import tools.jackson.core.json.JsonFactory;
-import tools.jackson.databind.json.JsonMapper;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.core.json.JsonReadFeature;
+import static dev.millrace.core.internal.Printable.quote;
+
+import dev.millrace.core.internal.Storable;
 import dev.millrace.core.internal.value.JsonValue;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import dev.millrace.sql.internal.automatic.ColumnNames;
+import dev.millrace.sql.internal.database.Session;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
-import dev.millrace.sql.internal.database.Session;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import dev.millrace.core.internal.Storable;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.StreamReadFeature;
-import static dev.millrace.core.internal.Printable.quote;
+import tools.jackson.core.json.JsonFactory;
+import tools.jackson.core.json.JsonReadFeature;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
 
 /** An object on each line, or one array of objects. DuckDB gives each as text, since it would round a long fraction. */
 final class JsonLinesSource implements ImportSource {
@@ -69,7 +70,7 @@ final class JsonLinesSource implements ImportSource {
     public void scan(Session session, long most, RowVisitor visitor) throws SQLException, IOException {
         String objects = "SELECT CAST(json AS VARCHAR) FROM read_json_objects(" + ImportFile.literal(path)
                 + ", format = 'auto', compression = 'uncompressed', hive_partitioning = false)";
-        ImportSource.scanText(session, objects, most, (number, text) -> {
+        ImportSource.scanText(session, objects, 1, most, (number, text) -> {
             List<@Nullable Object> row = new ArrayList<>(Collections.nCopies(columns.size(), null));
             addMembers(parse(String.valueOf(text.get(0)), number), List.of(), row);
             visitor.visit(number, row);

@@ -1,12 +1,13 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
-import dev.millrace.sql.internal.automatic.ColumnNames;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.sql.SQLException;
-import dev.millrace.sql.internal.database.Session;
 import static java.util.stream.Collectors.joining;
+
+import dev.millrace.sql.internal.automatic.ColumnNames;
+import dev.millrace.sql.internal.database.Session;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /** A Parquet file, whose columns have types of their own. */
 final class ParquetSource implements ImportSource {
@@ -42,6 +43,7 @@ final class ParquetSource implements ImportSource {
 
     @Override
     public void scan(Session session, long most, RowVisitor visitor) throws SQLException, IOException {
-        ImportSource.scanText(session, "SELECT CAST(COLUMNS(*) AS VARCHAR) FROM (" + query() + ")", most, visitor);
+        ImportSource.scanText(
+                session, "SELECT CAST(COLUMNS(*) AS VARCHAR) FROM (" + query() + ")", columns.size(), most, visitor);
     }
 }

@@ -1,7 +1,8 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNullElse;
+
+import org.jspecify.annotations.Nullable;
 
 /**
  * SQL that converts values which are written in the plainest way, at DuckDB's own speed, and fails on any other. It must
@@ -43,8 +44,8 @@ final class PlainCells {
 
     private static String unchanged(String cell, ImportedColumn column) {
         if (column.isTrimmed() && column.type().equals(ValueKinds.TEXT)) {
-            return "CASE WHEN " + cell + " = '' OR prefix(" + cell + ", ' ') OR suffix(" + cell + ", ' ') THEN nullif(trim("
-                    + cell + ", ' '), '') ELSE " + cell + " END";
+            return "CASE WHEN " + cell + " = '' OR prefix(" + cell + ", ' ') OR suffix(" + cell
+                    + ", ' ') THEN nullif(trim(" + cell + ", ' '), '') ELSE " + cell + " END";
         }
         boolean finite = column.type().equals("DOUBLE") || column.type().equals(ValueKinds.INSTANT);
         return column.isBuiltIn() && finite ? "CASE WHEN isfinite(" + cell + ") THEN " + cell + " END" : cell;
@@ -52,17 +53,16 @@ final class PlainCells {
 
     private static @Nullable String parsed(String text, ImportedColumn column, DecimalMark mark, boolean inUtc) {
         String cast = " THEN CAST(" + text + " AS " + column.type() + ")";
-        String cases =
-                switch (column.type()) {
-                    case "BIGINT", "INTEGER" -> when(text, WHOLE) + cast;
-                    case "BOOLEAN" -> " WHEN lower(" + text + ") IN ('true', 'false')" + cast;
-                    case "DATE" -> when(text, DATE) + cast;
-                    case "TIMESTAMP" -> when(text, DATE + CLOCK) + cast;
-                    case "JSON" -> " WHEN json_valid(" + text + ")" + cast;
-                    case "DOUBLE" -> fraction(text, mark);
-                    case ValueKinds.INSTANT -> instant(text, inUtc);
-                    default -> null;
-                };
+        String cases = switch (column.type()) {
+            case "BIGINT", "INTEGER" -> when(text, WHOLE) + cast;
+            case "BOOLEAN" -> " WHEN lower(" + text + ") IN ('true', 'false')" + cast;
+            case "DATE" -> when(text, DATE) + cast;
+            case "TIMESTAMP" -> when(text, DATE + CLOCK) + cast;
+            case "JSON" -> " WHEN json_valid(" + text + ")" + cast;
+            case "DOUBLE" -> fraction(text, mark);
+            case ValueKinds.INSTANT -> instant(text, inUtc);
+            default -> null;
+        };
         return cases == null ? null : "CASE WHEN " + text + " IS NULL THEN NULL" + cases + OTHERWISE;
     }
 

@@ -1,8 +1,8 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
+import dev.millrace.core.internal.Printable;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import dev.millrace.core.internal.Printable;
 
 /** Puts in our own words what DuckDB's readers say, which names a copy of the file and settings that nobody can change. */
 final class ReaderFaults {

@@ -1,24 +1,25 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
-import java.util.regex.MatchResult;
-import java.math.BigDecimal;
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.core.internal.value.Conversion;
+import dev.millrace.core.internal.value.Times;
+import dev.millrace.core.internal.value.Values;
 import dev.millrace.databases.duckdb.internal.DuckDialect;
+import java.math.BigDecimal;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;
-import java.time.LocalDateTime;
-import java.time.LocalTime;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import java.util.regex.Pattern;
-import java.util.function.Predicate;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import dev.millrace.core.internal.value.Times;
-import dev.millrace.core.internal.value.Values;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
 
 /** The kinds of value that a column has been seen to hold, from which follows the type of a column that holds them all. */
 final class ValueKinds {
@@ -29,7 +30,8 @@ final class ValueKinds {
     private static final Pattern CODE = Pattern.compile("-?0\\d.*|\\+\\d{6,}|\\d+[eE]\\d+");
 
     /** What only looks like a date: {@code 2024.10.1} and {@code 1.2.10}. */
-    private static final Pattern VERSION = Pattern.compile("\\d{4}\\.\\d+\\.\\d+|\\d\\.\\d+\\.\\d\\d|\\d+\\.\\d\\.\\d\\d");
+    private static final Pattern VERSION =
+            Pattern.compile("\\d{4}\\.\\d+\\.\\d+|\\d\\.\\d+\\.\\d\\d|\\d+\\.\\d\\.\\d\\d");
 
     private static final int EXACT_BITS = 53;
     private static final int DECIMAL_SCALE = 18;
@@ -101,7 +103,8 @@ final class ValueKinds {
         if (text.equalsIgnoreCase("true") || text.equalsIgnoreCase("false")) {
             return ValueKind.BOOLEAN;
         }
-        if (Values.exact(text) != null || (options.dateOrder() == null && VERSION.matcher(text).matches())) {
+        if (Values.exact(text) != null
+                || (options.dateOrder() == null && VERSION.matcher(text).matches())) {
             return ValueKind.TEXT;
         }
         MatchResult parts = DateOrder.parts(text);
@@ -124,7 +127,8 @@ final class ValueKinds {
             return number.unscaledValue().bitLength() <= EXACT_BITS ? ValueKind.INTEGER : ValueKind.LARGE_INTEGER;
         }
         BigDecimal least = number.stripTrailingZeros();
-        boolean decimal = least.scale() <= DECIMAL_SCALE && (long) least.precision() - least.scale() <= DECIMAL_WHOLE_DIGITS;
+        boolean decimal =
+                least.scale() <= DECIMAL_SCALE && (long) least.precision() - least.scale() <= DECIMAL_WHOLE_DIGITS;
         if (number.scale() != 0 && CellConversion.isDouble(number)) {
             return decimal ? ValueKind.FRACTION : ValueKind.EXTREME;
         }
