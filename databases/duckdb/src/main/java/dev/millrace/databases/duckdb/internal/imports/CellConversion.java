@@ -1,6 +1,5 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
-import java.time.temporal.ChronoField;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.core.internal.pipeline.BadEntryException;
@@ -15,6 +14,7 @@ import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.time.temporal.ChronoField;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;

@@ -128,7 +128,7 @@ final class FileLoad {
                 .mapToObj(i -> "CAST(c" + i + " AS " + routes.get(i).to.type() + ")")
                 .toList();
         return select(values) + " FROM "
-                + CsvSource.reader(converted, ',', routes.size() + 1, 2 * Importer.MAX_ROW_BYTES);
+                + DelimitedSource.reader(converted, ',', routes.size() + 1, 2 * Importer.MAX_ROW_BYTES);
     }
 
     private String select(List<String> values) {

@@ -100,7 +100,7 @@ final class FileSurvey {
     private String nameFor(ImportSource.FileColumn column) {
         String wanted = options.columns().get(column.shown());
         if ("".equals(wanted)) {
-            return wanted;
+            return "";
         }
         Predicate<String> isTaken = name -> taken.contains(name.toLowerCase(Locale.ROOT));
         String made = ColumnNames.of(wanted == null ? column.path() : List.of(wanted), isTaken);

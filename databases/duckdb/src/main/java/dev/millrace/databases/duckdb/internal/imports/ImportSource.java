@@ -78,7 +78,7 @@ interface ImportSource {
         ImportText text = new ImportText(file, options.encoding(), space);
         return text.head().matches("(?s)\\s*+(?:\\[\\s*+)?\\{\\s*+[\"}].*")
                 ? new JsonLinesSource(file, text.asUtf8From(0), wholeKeys)
-                : new CsvSource(file, text);
+                : new DelimitedSource(file, text);
     }
 
     /** Streams a query of that many columns of text. */

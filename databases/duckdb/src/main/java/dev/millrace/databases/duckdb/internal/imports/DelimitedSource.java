@@ -12,12 +12,12 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /** A CSV file with a header. Every cell is read as text, and a row with too few or too many is an error. */
-final class CsvSource implements ImportSource {
+final class DelimitedSource implements ImportSource {
     private final ImportFile file;
     private final CsvHeader header;
     private final Path path;
 
-    CsvSource(ImportFile file, ImportText text) throws IOException {
+    DelimitedSource(ImportFile file, ImportText text) throws IOException {
         this.file = file;
         this.header = CsvHeader.find(text.head());
         String names = String.join(String.valueOf(header.delimiter()), header.names());
