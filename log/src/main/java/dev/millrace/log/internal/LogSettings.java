@@ -1,5 +1,7 @@
 package dev.millrace.log.internal;
 
+import java.time.Instant;
+import java.util.Optional;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
@@ -13,6 +15,7 @@ public record LogSettings(long maxSize, Duration keep, WhenFull whenFull) {
     public static final LogSettings DEFAULTS = new LogSettings(10L << 30, Duration.ofDays(7), WhenFull.REFUSE);
 
     private static final long MIN_SIZE = 16 << 10;
+    private static final long CENTURY_DAYS = 36_500;
 
     /** What gives way when holds keep the log near its maximum size. */
     public enum WhenFull {
@@ -33,6 +36,13 @@ public record LogSettings(long maxSize, Duration keep, WhenFull whenFull) {
     LogSettings within(Volume volume) {
         long room = Math.max(MIN_SIZE, volume.size() - volume.reserve());
         return new LogSettings(Math.min(maxSize, room), keep, whenFull);
+    }
+
+    /** By when the records of that time go, unless someone holds them. Empty if age takes none within a century. */
+    public Optional<Instant> expiryOf(Instant time) {
+        return keep.toDays() >= CENTURY_DAYS
+                ? Optional.empty()
+                : Optional.of(time.plus(keep).plusMillis(segmentMillis()));
     }
 
     long segmentSize() {

@@ -1,5 +1,8 @@
 package dev.millrace.server.internal.cli;
 
+import dev.millrace.server.internal.repair.DeviceCommand;
+import dev.millrace.server.internal.repair.EraseCommand;
+import dev.millrace.server.internal.repair.ImportCommand;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.core.internal.InvalidInputException;
@@ -46,6 +49,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
             LoginCommand.class,
             TokenCommand.class,
             ClusterCommand.class,
+            DeviceCommand.class,
+            ImportCommand.class,
+            EraseCommand.class,
             ImportMosquittoCommand.class,
             BackupCommand.class,
             RestoreCommand.class,

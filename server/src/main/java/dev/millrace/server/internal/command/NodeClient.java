@@ -32,6 +32,7 @@ import tools.jackson.databind.JsonNode;
 /** Calls a running node's API. A problem comes back as the kind of exception that caused it. */
 public final class NodeClient {
     private static final int CONNECT_MILLISECONDS = 10_000;
+    private static final int CHUNK_BYTES = 1 << 16;
     /** Above the longest that a query may take. */
     private static final Duration PATIENCE = Duration.ofMinutes(15);
 
@@ -76,6 +77,44 @@ public final class NodeClient {
 
     /** The reply as it arrives. */
     public InputStream open(String method, String path, @Nullable Object body, String accept) {
+        return exchange(method, path, accept, connection -> {
+            if (body != null) {
+                byte[] bytes = Json.MAPPER.writeValueAsBytes(body);
+                connection.setRequestProperty("Content-Type", "application/json");
+                connection.setDoOutput(true);
+                // Without this, a POST whose reply is lost is silently sent again.
+                connection.setFixedLengthStreamingMode(bytes.length);
+                try (OutputStream out = connection.getOutputStream()) {
+                    out.write(bytes);
+                }
+            }
+        });
+    }
+
+    /** Posts a body of any length. If writing it fails, the node sees that it is not whole. */
+    public JsonNode upload(String path, Writing<OutputStream> body) {
+        try (InputStream reply = exchange("POST", path, "application/json", connection -> {
+            connection.setRequestProperty("Content-Type", "application/octet-stream");
+            connection.setDoOutput(true);
+            connection.setChunkedStreamingMode(CHUNK_BYTES);
+            try {
+                body.to(connection.getOutputStream());
+            } catch (IOException | RuntimeException e) {
+                connection.disconnect();
+                throw e;
+            }
+        })) {
+            return Json.MAPPER.readTree(reply.readAllBytes());
+        } catch (IOException e) {
+            throw unreachable(e);
+        }
+    }
+
+    public interface Writing<T> {
+        void to(T target) throws IOException;
+    }
+
+    private InputStream exchange(String method, String path, String accept, Writing<HttpURLConnection> body) {
         try {
             // HttpClient takes several times as long to load, and a command makes only a request or two.
             HttpURLConnection connection =
@@ -88,16 +127,7 @@ public final class NodeClient {
             connection.setReadTimeout(Math.toIntExact(patience.toMillis()));
             connection.setRequestProperty("Authorization", "Bearer " + node.token());
             connection.setRequestProperty("Accept", accept);
-            if (body != null) {
-                byte[] bytes = Json.MAPPER.writeValueAsBytes(body);
-                connection.setRequestProperty("Content-Type", "application/json");
-                connection.setDoOutput(true);
-                // Without this, a POST whose reply is lost is silently sent again.
-                connection.setFixedLengthStreamingMode(bytes.length);
-                try (OutputStream out = connection.getOutputStream()) {
-                    out.write(bytes);
-                }
-            }
+            body.to(connection);
             if (connection.getResponseCode() >= 400) {
                 throw problem(connection);
             }

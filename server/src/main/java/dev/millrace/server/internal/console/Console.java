@@ -53,6 +53,11 @@ public final class Console implements AutoCloseable {
         outlook.sample(samples);
     }
 
+    /** Has the topic tree read again from the log, and from the retained messages. */
+    public void forgetTopics() {
+        watch.end();
+    }
+
     /** What to add to the node's URL for a link that signs in once. */
     public String newSignInPath(AccessToken token) {
         return signIn.newPath(new Caller(token));

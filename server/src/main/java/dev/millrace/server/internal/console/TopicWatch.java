@@ -85,10 +85,14 @@ final class TopicWatch implements AutoCloseable {
     synchronized boolean endIfIdle() {
         if (session != null
                 && Duration.between(lastAsked, clock.instant()).abs().compareTo(LEASE) >= 0) {
-            session = null;
-            broker.watch(null);
+            end();
         }
         return session == null;
+    }
+
+    synchronized void end() {
+        session = null;
+        broker.watch(null);
     }
 
     private void recall(Session begun) {

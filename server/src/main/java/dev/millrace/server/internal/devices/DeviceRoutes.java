@@ -31,15 +31,16 @@ import org.jspecify.annotations.Nullable;
 public final class DeviceRoutes implements Routes {
     private static final String DEVICES = "/api/devices";
     private static final String ONE = DEVICES + "/{id}";
-    private static final int DECISION_SECONDS = 30;
 
     private final @Nullable Devices devices;
     private final LastReadings lastReadings;
+    private final ReadingRepairs repairs;
 
     record Summary(boolean enabled, long devices, long reviews, long problems) {}
 
     /** With null, discovery is off and the lists are empty. */
-    public DeviceRoutes(@Nullable Devices devices, History history) {
+    public DeviceRoutes(@Nullable Devices devices, History history, ReadingRepairs repairs) {
+        this.repairs = repairs;
         this.devices = devices;
         this.lastReadings = new LastReadings(history);
     }
@@ -73,7 +74,7 @@ public final class DeviceRoutes implements Routes {
     private void list(Context request) {
         PageRequest page = PageRequest.of(request);
         List<DeviceView> found = devices == null ? List.of() : registry().devices(page.after(), page.limit() + 1);
-        request.json(page.answer(lastReadings.complete(found), DeviceView::id));
+        request.json(page.answer(lastReadings.complete(found.stream().map(this::named).toList()), DeviceView::id));
     }
 
     private Summary summary() {
@@ -97,8 +98,13 @@ public final class DeviceRoutes implements Routes {
 
     private void show(Context request) {
         String id = request.pathParam("id");
-        DeviceView device = registry().device(id).orElseThrow(() -> noSuchDevice(id));
-        request.json(lastReadings.complete(List.of(device)).get(0));
+        DeviceView device = registry().device(id).orElseThrow(() -> DeviceAccess.noSuchDevice(id));
+        request.json(lastReadings.complete(List.of(named(device))).get(0));
+    }
+
+    private DeviceView named(DeviceView device) {
+        String given = repairs.givenName(device.id());
+        return given == null ? device : device.named(given);
     }
 
     private void setState(Context request, DeviceState state) {
@@ -116,7 +122,7 @@ public final class DeviceRoutes implements Routes {
         String id = request.pathParam("id");
         switch (decide(registry -> action.apply(registry, id))) {
             case DONE -> {}
-            case NO_SUCH_DEVICE -> throw noSuchDevice(id);
+            case NO_SUCH_DEVICE -> throw DeviceAccess.noSuchDevice(id);
             case NOTHING_HELD -> throw new ConflictException("No change to the device " + id + " is held.");
             case REVIEW_CHANGED ->
                 throw new ConflictException("What is held for the device " + id + " has changed. Look at it again.");
@@ -124,27 +130,17 @@ public final class DeviceRoutes implements Routes {
     }
 
     private Outcome decide(Function<Registry, Outcome> action) {
-        CompletableFuture<Outcome> outcome = discovery().decide(action);
-        try {
-            return outcome.orTimeout(DECISION_SECONDS, TimeUnit.SECONDS).join();
-        } catch (CompletionException e) {
-            throw new MillraceException(
-                    "Discovery is far behind or cannot write to disk, and has not confirmed the change. Try again.", e);
-        }
+        return new DeviceAccess(devices).inTurn(action).orElseThrow(DeviceRoutes::off);
     }
 
     private Registry registry() {
-        return discovery().registry();
-    }
-
-    private Discovery discovery() {
         if (devices == null) {
-            throw new NotFoundException("There are no devices, because broker.discovery is false.");
+            throw off();
         }
-        return devices.discovery();
+        return devices.discovery().registry();
     }
 
-    private static NotFoundException noSuchDevice(String id) {
-        return new NotFoundException("There is no device with the id " + quote(id) + ".");
+    private static NotFoundException off() {
+        return new NotFoundException("There are no devices, because broker.discovery is false.");
     }
 }

@@ -73,10 +73,10 @@ public final class Devices implements AutoCloseable {
         return !topic.startsWith("$");
     }
 
-    public BuiltIn readings() {
+    public BuiltIn readings(ReadingRepairs repairs) {
         return new BuiltIn("readings", Devices::mayBeRead, Set.of(), request -> {
             List<RollupSettings> rollups = request.settings().get(Setting.ROLLUPS);
-            return SqlTarget.writing(new SummedReadings(new ReadingRows(discovery, wholeLog), rollups))
+            return SqlTarget.writing(new SummedReadings(new ReadingRows(discovery, wholeLog, repairs), rollups))
                     .apply(request);
         });
     }

@@ -21,32 +21,29 @@ import org.jspecify.annotations.Nullable;
 final class ReadingRows extends HistoryRows {
     private final Discovery discovery;
     private final Supplier<LogFeed> wholeLog;
+    private final ReadingRepairs repairs;
 
-    ReadingRows(Discovery discovery, Supplier<LogFeed> wholeLog) {
-        super(BuiltInTables.READINGS, mapping(discovery.readings()));
+    ReadingRows(Discovery discovery, Supplier<LogFeed> wholeLog, ReadingRepairs repairs) {
+        super(BuiltInTables.READINGS, mapping(discovery.readings(), repairs));
         this.discovery = discovery;
         this.wholeLog = wholeLog;
+        this.repairs = repairs;
     }
 
-    private static BiConsumer<DataRecord, List<@Nullable Object[]>> mapping(Readings readings) {
+    private static BiConsumer<DataRecord, List<@Nullable Object[]>> mapping(Readings readings, ReadingRepairs repairs) {
         return (record, rows) -> {
             if (record.entry() instanceof Message message) {
-                addRows(readings, message, rows);
+                for (DeviceReading reading : readings.of(message)) {
+                    addRow(reading, message, repairs, rows);
+                }
             }
         };
     }
 
-    private static void addRows(Readings readings, Message message, List<@Nullable Object[]> rows) {
-        for (DeviceReading reading : readings.of(message)) {
-            rows.add(new @Nullable Object[] {
-                Instant.ofEpochMilli(reading.time()),
-                reading.deviceId(),
-                reading.device(),
-                reading.entity(),
-                reading.value(),
-                reading.text(),
-                reading.unit()
-            });
+    private static void addRow(
+            DeviceReading reading, Message message, ReadingRepairs repairs, List<@Nullable Object[]> rows) {
+        if (!repairs.isErased(reading, message)) {
+            rows.add(reading.named(repairs.givenName(reading.deviceId())).row());
         }
     }
 
@@ -56,7 +53,11 @@ final class ReadingRows extends HistoryRows {
         Readings readings = discovery.readings();
         LogRanks ranks = new LogRanks(wholeLog, message -> {
             List<@Nullable Object[]> rows = new ArrayList<>();
-            addRows(readings, message, rows);
+            for (DeviceReading reading : readings.of(message)) {
+                if (!repairs.isRecomputed(reading, message)) {
+                    addRow(reading, message, repairs, rows);
+                }
+            }
             return rows;
         });
         return new MissingReadings(ranks, added);

@@ -1,5 +1,6 @@
 package dev.millrace.server.internal.member;
 
+import dev.millrace.server.internal.repair.RepairStore;
 import dev.millrace.cluster.internal.ReplicatedState;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
@@ -94,6 +95,7 @@ public final class MemberState implements ReplicatedState, AutoCloseable {
     private static void defineLeadersFeatures(ControlStore store) {
         LoginManager.defineTables(store);
         Devices.defineTables(store);
+        RepairStore.defineTables(store);
         var unused = new IntegrationTables(store);
     }
 

@@ -1,5 +1,15 @@
 package dev.millrace.server.internal.node;
 
+import dev.millrace.server.internal.devices.DeviceAccess;
+import dev.millrace.server.internal.repair.EraseRoutes;
+import dev.millrace.server.internal.repair.ErasingLog;
+import dev.millrace.server.internal.repair.FileImports;
+import dev.millrace.server.internal.repair.ImportRoutes;
+import dev.millrace.server.internal.integrations.IntegrationReach;
+import org.jspecify.annotations.Nullable;
+import dev.millrace.server.internal.repair.RepairMarks;
+import dev.millrace.server.internal.repair.RepairRoutes;
+import dev.millrace.server.internal.repair.Repairs;
 import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.core.internal.destination.HostNode;
 import dev.millrace.core.internal.destination.OwnBroker;
@@ -60,6 +70,10 @@ final class LeaderParts {
     private final OperatorAccess access;
     private final BrokerNode broker;
     private final History history;
+    private final Embedded embedded;
+    private final @Nullable Devices devices;
+    private final RepairMarks marks;
+    private final ErasingLog entries;
     private final List<BuiltIn> builtIns;
     private final Integrations integrations;
     private final Metrics metrics = new Metrics();
@@ -79,7 +93,7 @@ final class LeaderParts {
         this.log = stores.log();
         HeldDirectory directory = stores.directory();
         ControlStore store = stores.control();
-        Embedded embedded = stores.embedded();
+        embedded = stores.embedded();
 
         logins = parts.add(new LoginManager(store, settings.broker(), clock));
         access = new OperatorAccess(logins.access());
@@ -92,14 +106,17 @@ final class LeaderParts {
                 .with(WorkDirectory.class, () -> work)
                 .with(OwnBroker.class, () -> broker::publish);
         history = parts.add(new History(settings.history(), settings.broker().discovery(), host, clock));
-        Devices devices = settings.broker().discovery()
+        devices = settings.broker().discovery()
                 ? parts.add(new Devices(settings, () -> history.settings().enabled(), store, log, broker, clock))
                 : null;
-        builtIns = devices == null ? List.of() : List.of(devices.readings());
+        marks = new RepairMarks(store, log, settings.broker().discoveryPrefix());
+        broker.feeds().neverRecall(marks::isErased);
+        entries = new ErasingLog(new BrokerLog(log, broker.feeds()), marks);
+        builtIns = devices == null ? List.of() : List.of(devices.readings(marks));
         List<Definition> declared = new ArrayList<>(fromFile);
         declared.addAll(History.definitions(settings.history(), builtIns));
         Planner planner = new Planner(host, settings.cluster() != null);
-        integrations = parts.add(new Integrations(declared, store, new BrokerLog(log, broker.feeds()), planner, clock));
+        integrations = parts.add(new Integrations(declared, store, entries, planner, clock));
 
         metrics.add(samples -> BrokerMetrics.sample(broker.stats(), samples));
         metrics.add(samples -> BrokerMetrics.sample(log, samples));
@@ -120,7 +137,7 @@ final class LeaderParts {
                 settings.broker().limits().maxPacketSize()));
         routes.add(new IntegrationRoutes(integrations));
         routes.add(new BackupRoutes(directory, store, log, embedded));
-        routes.add(new DeviceRoutes(devices, history));
+        routes.add(new DeviceRoutes(devices, history, marks));
 
         // Closed again, ahead of the integrations, so that they can store all that it has acknowledged.
         parts.add(broker);
@@ -142,6 +159,11 @@ final class LeaderParts {
         Console console = parts.add(new Console(settings, sessions, broker, listeners, log, access, history, clock));
         routes.addAll(console.routes());
         metrics.add(console::sample);
+
+        Repairs repairs = parts.add(new Repairs(marks, entries, new Repairs.Surroundings(history, new IntegrationReach(integrations), broker, new DeviceAccess(devices), console::forgetTopics, clock)));
+        routes.add(new RepairRoutes(repairs));
+        routes.add(new EraseRoutes(repairs, log.settings()));
+        routes.add(new ImportRoutes(new FileImports(embedded::get, history::settings, repairs.turn(), clock)));
         return new Started(reloader, console, List.copyOf(routes));
     }
 

@@ -1,5 +1,6 @@
 package dev.millrace.sql.internal.history;
 
+import java.util.Set;
 import static dev.millrace.sql.internal.schema.BuiltInTables.READINGS;
 
 import dev.millrace.sql.internal.database.RowQuery;
@@ -108,14 +109,21 @@ public final class ReadingSummaries {
             sumUp(rollup, deviceId, whole, end);
         }
         if (hasLatest) {
-            session.update(
-                    "DELETE FROM " + session.sql(LatestReadings.TABLE.name()) + OF_DEVICE_DURING,
-                    deviceId,
-                    later(since, keptFrom),
-                    until);
-            LatestReadings.catchUp(session, RowQuery.of("device_id = ?", deviceId));
+            rebuildLatest(deviceId, later(since, keptFrom), until);
         }
         return left;
+    }
+
+    /** Older readings have no index by device, so they are searched only for an entity that has lost its last. */
+    private void rebuildLatest(String deviceId, Instant from, Instant to) throws SQLException {
+        String rows = " FROM " + session.sql(LatestReadings.TABLE.name()) + OF_DEVICE_DURING;
+        List<String> had = session.query("SELECT entity" + rows, row -> row.getString(1), deviceId, from, to);
+        TableAccess.of(session, LatestReadings.TABLE.name()).changeRows("DELETE" + rows, deviceId, from, to);
+        LatestReadings.catchUp(session, RowQuery.of("device_id = ? AND time >= ? AND time < ?", deviceId, from, to));
+        if (!Set.copyOf(session.query("SELECT entity" + rows, row -> row.getString(1), deviceId, from, to))
+                .containsAll(had)) {
+            LatestReadings.catchUp(session, RowQuery.of("device_id = ? AND time < ?", deviceId, from));
+        }
     }
 
     /**

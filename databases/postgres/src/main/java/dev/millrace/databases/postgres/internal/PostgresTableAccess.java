@@ -175,7 +175,7 @@ final class PostgresTableAccess extends TableAccess {
     }
 
     @Override
-    protected long changeRows(String statement, Object... arguments) throws SQLException {
+    public long changeRows(String statement, Object... arguments) throws SQLException {
         session.update("SAVEPOINT millrace_change");
         try {
             return session.update(statement, arguments);

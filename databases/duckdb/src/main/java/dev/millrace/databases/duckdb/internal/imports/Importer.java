@@ -1,5 +1,8 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
+import dev.millrace.sql.internal.schema.BuiltInTables;
+import dev.millrace.sql.internal.history.ReadingSummaries;
+import dev.millrace.sql.internal.database.RowQuery;
 import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.core.internal.InvalidInputException;
@@ -36,35 +39,29 @@ public final class Importer {
     private static final Duration TIME_LIMIT = Duration.ofHours(12);
     private static final int SAMPLE_ROWS = 2000;
 
+    /** DuckDB numbers a transaction's own rows from here on, until it commits. */
+    private static final long FIRST_UNCOMMITTED_ROW = 36_028_797_018_960_000L;
+
     /** Of the careful way, the share of the time that converting takes. */
     private static final double CONVERTING = 0.85;
 
     private final SqlDatabase database;
     private final ImportSpace space;
     private final ImportOrder order;
-    private final Followers followers;
     private volatile DoubleSupplier progress = () -> 0;
     private volatile double converted;
 
-    /** The tables that are derived from the one that is imported into. Both steps are in the import's transaction. */
-    public interface Followers {
-        Followers NONE = new Followers() {};
+    /**
+     * What became of one file.
+     *
+     * @param plain whether DuckDB read it alone, which is several times as fast
+     */
+    public record Imported(String file, long rows, boolean plain, List<String> notes) {}
 
-        /** Comes before anything is read. */
-        default void lock(Session session) throws SQLException {}
-
-        /** Takes a subquery of the rows that were added. */
-        default void feed(Session session, String rows) throws SQLException {}
-    }
-
-    /** What became of one file. */
-    public record Imported(String file, long rows, List<String> notes) {}
-
-    public Importer(EmbeddedDatabase database, ImportSpace space, ImportOrder order, Followers followers) {
+    public Importer(EmbeddedDatabase database, ImportSpace space, ImportOrder order) {
         this.database = database.asDestination(TIME_LIMIT);
         this.space = space;
         this.order = order;
-        this.followers = followers;
     }
 
     /** From 0 to 1. It starts again if the careful way has to be taken. Any thread may ask. */
@@ -179,7 +176,8 @@ public final class Importer {
                 .sum());
         List<Imported> imported = new ArrayList<>();
         session.transaction(() -> {
-            followers.lock(session);
+            ReadingSummaries summaries =
+                    order.table().equals(BuiltInTables.READINGS.name()) ? ReadingSummaries.lock(session) : null;
             TableAccess.of(session, order.table()).lockForWriting();
             target.grow(session);
             for (FileLoad load : loads) {
@@ -188,12 +186,13 @@ public final class Importer {
                 long rows =
                         target.insert(session, load.names(), queries.get(place), "import-" + order.id() + "-" + place);
                 ImportLedger.add(session, order, load.file(), rows);
-                imported.add(new Imported(load.file().name(), rows, load.notes()));
+                imported.add(new Imported(load.file().name(), rows, doneBefore == 0, load.notes()));
             }
             progress = () -> 1;
-            // Until they are committed, a transaction's own rows have numbers above those of all others.
-            followers.feed(
-                    session, "(SELECT * FROM " + session.sql(order.table()) + " WHERE rowid >= 36028797018960000)");
+            if (summaries != null) {
+                summaries.add(RowQuery.of(
+                        "SELECT * FROM " + session.sql(order.table()) + " WHERE rowid >= " + FIRST_UNCOMMITTED_ROW));
+            }
         });
         return imported;
     }

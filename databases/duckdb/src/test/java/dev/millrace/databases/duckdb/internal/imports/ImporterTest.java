@@ -76,7 +76,7 @@ class ImporterTest {
                 files.add(space.receive("file" + files.size(), new ByteArrayInputStream(content)));
             }
             ImportOrder order = new ImportOrder("1", Instant.EPOCH, ImportOrder.table(table), files, options);
-            return new Importer(database, space, order, Importer.Followers.NONE).run();
+            return new Importer(database, space, order).run();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -332,11 +332,11 @@ class ImporterTest {
             text.append(times.get(random.nextInt(times.size())) + ",a,T," + values.get(random.nextInt(values.size()))
                     + "\n");
         }
-        load("readings", text + "2026-03-02T10:00:00Z,a,T,1\n");
+        assertThat(load("readings", text + "2026-03-02T10:00:00Z,a,T,1\n")).allMatch(Importer.Imported::plain);
         List<String> plain = rows(READINGS);
         empty();
 
-        load("readings", text + "2026-03-02T10:00:00Z,a,T, 1\n");
+        assertThat(load("readings", text + "2026-03-02T10:00:00Z,a,T, 1\n")).noneMatch(Importer.Imported::plain);
 
         assertThat(rows(READINGS)).hasSize(3001).isEqualTo(plain);
     }

@@ -1,0 +1,54 @@
+package dev.millrace.server.internal.repair;
+
+import dev.millrace.core.internal.pipeline.Allowance;
+import dev.millrace.core.internal.pipeline.Batch;
+import dev.millrace.core.internal.pipeline.Cursors;
+import java.time.Duration;
+import dev.millrace.core.internal.message.EntryPosition;
+import java.util.OptionalLong;
+import dev.millrace.core.internal.pipeline.Source;
+
+/** A source of the log that passes over erased messages. Its positions move as if it did not. */
+record ErasingSource(Source source, RepairMarks marks) implements Source {
+    @Override
+    public Batch poll(int maxEntries, Duration wait) {
+        Batch batch = source.poll(maxEntries, wait);
+        return batch.entries().isEmpty() || !marks.reaches(EntryPosition.offsetOf(batch.entries().get(0)))
+                ? batch
+                : new Batch(
+                        batch.entries().stream()
+                                .filter(entry -> !marks.isErased(entry))
+                                .toList(),
+                        batch.positions());
+    }
+
+    @Override
+    public void resume(Cursors cursors) {
+        source.resume(cursors);
+    }
+
+    @Override
+    public void drawOn(Allowance memory) {
+        source.drawOn(memory);
+    }
+
+    @Override
+    public void acknowledge(Batch batch) {
+        source.acknowledge(batch);
+    }
+
+    @Override
+    public boolean readsAhead() {
+        return source.readsAhead();
+    }
+
+    @Override
+    public OptionalLong lag() {
+        return source.lag();
+    }
+
+    @Override
+    public void close() {
+        source.close();
+    }
+}
