@@ -1,5 +1,6 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
+import dev.millrace.sql.internal.rollup.UpkeepTable;
 import dev.millrace.sql.internal.schema.BuiltInTables;
 import dev.millrace.sql.internal.history.ReadingSummaries;
 import dev.millrace.sql.internal.database.RowQuery;
@@ -192,6 +193,8 @@ public final class Importer {
             if (summaries != null) {
                 summaries.add(RowQuery.of(
                         "SELECT * FROM " + session.sql(order.table()) + " WHERE rowid >= " + FIRST_UNCOMMITTED_ROW));
+            } else {
+                new UpkeepTable(session, order.table()).refill();
             }
         });
         return imported;
