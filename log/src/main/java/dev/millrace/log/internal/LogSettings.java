@@ -1,8 +1,8 @@
 package dev.millrace.log.internal;
 
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
-import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
 /**

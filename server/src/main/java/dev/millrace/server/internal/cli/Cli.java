@@ -1,8 +1,5 @@
 package dev.millrace.server.internal.cli;
 
-import dev.millrace.server.internal.repair.DeviceCommand;
-import dev.millrace.server.internal.repair.EraseCommand;
-import dev.millrace.server.internal.repair.ImportCommand;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.core.internal.InvalidInputException;
@@ -18,6 +15,9 @@ import dev.millrace.server.internal.logging.LineLogging;
 import dev.millrace.server.internal.logins.LoginCommand;
 import dev.millrace.server.internal.mosquitto.ImportMosquittoCommand;
 import dev.millrace.server.internal.reload.ReloadCommand;
+import dev.millrace.server.internal.repair.DeviceCommand;
+import dev.millrace.server.internal.repair.EraseCommand;
+import dev.millrace.server.internal.repair.ImportCommand;
 import dev.millrace.server.internal.tokens.TokenCommand;
 import java.io.PrintWriter;
 import org.slf4j.LoggerFactory;

@@ -1,15 +1,16 @@
 package dev.millrace.server.internal.devices;
 
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.CompletionException;
-import java.util.function.Function;
-import dev.millrace.core.internal.MillraceException;
-import dev.millrace.server.internal.NotFoundException;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import dev.millrace.devices.internal.registry.Registry;
-import java.util.concurrent.TimeUnit;
 import static dev.millrace.core.internal.Printable.quote;
+
+import dev.millrace.core.internal.MillraceException;
+import dev.millrace.devices.internal.registry.Registry;
+import dev.millrace.server.internal.NotFoundException;
+import java.util.Optional;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The registry, for those outside this package.

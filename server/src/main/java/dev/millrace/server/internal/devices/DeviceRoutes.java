@@ -1,10 +1,6 @@
 package dev.millrace.server.internal.devices;
 
-import static dev.millrace.core.internal.Printable.quote;
-
 import dev.millrace.core.internal.ConflictException;
-import dev.millrace.core.internal.MillraceException;
-import dev.millrace.devices.internal.Discovery;
 import dev.millrace.devices.internal.registry.DeviceState;
 import dev.millrace.devices.internal.registry.DeviceView;
 import dev.millrace.devices.internal.registry.DeviceView.ProblemView;
@@ -20,9 +16,6 @@ import io.javalin.http.Context;
 import io.javalin.http.HttpStatus;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;

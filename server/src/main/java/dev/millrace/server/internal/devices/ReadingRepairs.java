@@ -1,7 +1,7 @@
 package dev.millrace.server.internal.devices;
 
-import dev.millrace.devices.internal.registry.DeviceReading;
 import dev.millrace.core.internal.message.Message;
+import dev.millrace.devices.internal.registry.DeviceReading;
 import org.jspecify.annotations.Nullable;
 
 /** What an operator has since decided of devices' readings. It holds wherever in the log a message is read. */

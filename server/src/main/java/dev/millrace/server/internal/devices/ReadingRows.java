@@ -9,7 +9,6 @@ import dev.millrace.devices.internal.registry.DeviceReading;
 import dev.millrace.sql.internal.history.HistoryRows;
 import dev.millrace.sql.internal.history.MissingReadings;
 import dev.millrace.sql.internal.schema.BuiltInTables;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;

@@ -1,6 +1,5 @@
 package dev.millrace.server.internal.member;
 
-import dev.millrace.server.internal.repair.RepairStore;
 import dev.millrace.cluster.internal.ReplicatedState;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
@@ -9,6 +8,7 @@ import dev.millrace.server.internal.devices.Devices;
 import dev.millrace.server.internal.integrations.IntegrationTables;
 import dev.millrace.server.internal.logins.LoginManager;
 import dev.millrace.server.internal.query.Embedded;
+import dev.millrace.server.internal.repair.RepairStore;
 import dev.millrace.server.internal.settings.Settings;
 import dev.millrace.server.internal.store.ControlStore;
 import dev.millrace.server.internal.store.HeldDirectory;

@@ -1,15 +1,5 @@
 package dev.millrace.server.internal.node;
 
-import dev.millrace.server.internal.devices.DeviceAccess;
-import dev.millrace.server.internal.repair.EraseRoutes;
-import dev.millrace.server.internal.repair.ErasingLog;
-import dev.millrace.server.internal.repair.FileImports;
-import dev.millrace.server.internal.repair.ImportRoutes;
-import dev.millrace.server.internal.integrations.IntegrationReach;
-import org.jspecify.annotations.Nullable;
-import dev.millrace.server.internal.repair.RepairMarks;
-import dev.millrace.server.internal.repair.RepairRoutes;
-import dev.millrace.server.internal.repair.Repairs;
 import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.core.internal.destination.HostNode;
 import dev.millrace.core.internal.destination.OwnBroker;
@@ -19,6 +9,7 @@ import dev.millrace.server.internal.backup.BackupRoutes;
 import dev.millrace.server.internal.console.Console;
 import dev.millrace.server.internal.console.OperatorAccess;
 import dev.millrace.server.internal.destinations.DestinationRoutes;
+import dev.millrace.server.internal.devices.DeviceAccess;
 import dev.millrace.server.internal.devices.DeviceRoutes;
 import dev.millrace.server.internal.devices.Devices;
 import dev.millrace.server.internal.http.Routes;
@@ -26,6 +17,7 @@ import dev.millrace.server.internal.integrations.BrokerLog;
 import dev.millrace.server.internal.integrations.BuiltIn;
 import dev.millrace.server.internal.integrations.Definition;
 import dev.millrace.server.internal.integrations.History;
+import dev.millrace.server.internal.integrations.IntegrationReach;
 import dev.millrace.server.internal.integrations.IntegrationRoutes;
 import dev.millrace.server.internal.integrations.Integrations;
 import dev.millrace.server.internal.integrations.Planner;
@@ -37,6 +29,13 @@ import dev.millrace.server.internal.query.Embedded;
 import dev.millrace.server.internal.query.SqlRoutes;
 import dev.millrace.server.internal.reload.ReloadRoutes;
 import dev.millrace.server.internal.reload.Reloader;
+import dev.millrace.server.internal.repair.EraseRoutes;
+import dev.millrace.server.internal.repair.ErasingLog;
+import dev.millrace.server.internal.repair.FileImports;
+import dev.millrace.server.internal.repair.ImportRoutes;
+import dev.millrace.server.internal.repair.RepairMarks;
+import dev.millrace.server.internal.repair.RepairRoutes;
+import dev.millrace.server.internal.repair.Repairs;
 import dev.millrace.server.internal.settings.Settings;
 import dev.millrace.server.internal.store.ControlStore;
 import dev.millrace.server.internal.store.HeldDirectory;
@@ -51,6 +50,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Puts together all that writes: the broker, logins, devices and integrations, with their routes. A single node does it
@@ -160,7 +160,16 @@ final class LeaderParts {
         routes.addAll(console.routes());
         metrics.add(console::sample);
 
-        Repairs repairs = parts.add(new Repairs(marks, entries, new Repairs.Surroundings(history, new IntegrationReach(integrations), broker, new DeviceAccess(devices), console::forgetTopics, clock)));
+        Repairs repairs = parts.add(new Repairs(
+                marks,
+                entries,
+                new Repairs.Surroundings(
+                        history,
+                        new IntegrationReach(integrations),
+                        broker,
+                        new DeviceAccess(devices),
+                        console::forgetTopics,
+                        clock)));
         routes.add(new RepairRoutes(repairs));
         routes.add(new EraseRoutes(repairs, log.settings()));
         routes.add(new ImportRoutes(new FileImports(embedded::get, history::settings, repairs.turn(), clock)));

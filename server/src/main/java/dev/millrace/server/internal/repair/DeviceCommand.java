@@ -1,23 +1,24 @@
 package dev.millrace.server.internal.repair;
 
-import java.time.temporal.ChronoUnit;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
-import java.time.Instant;
+import static dev.millrace.core.internal.Printable.quote;
+
 import dev.millrace.core.internal.InvalidInputException;
-import tools.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Map;
-import picocli.CommandLine.Mixin;
+import dev.millrace.core.internal.Printable;
 import dev.millrace.server.internal.command.NodeClient;
 import dev.millrace.server.internal.command.NodeOptions;
+import dev.millrace.server.internal.command.TextTable;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import dev.millrace.core.internal.Printable;
 import picocli.CommandLine.Spec;
-import dev.millrace.server.internal.command.TextTable;
-import static dev.millrace.core.internal.Printable.quote;
+import tools.jackson.databind.JsonNode;
 
 @Command(name = "device", description = "List the running node's devices, and repair their readings.")
 public final class DeviceCommand {
@@ -37,7 +38,9 @@ public final class DeviceCommand {
                     Integer.toString(device.path("entities").size()),
                     device.path("last_seen")
                             .stringValueOpt()
-                            .map(time -> Instant.parse(time).truncatedTo(ChronoUnit.SECONDS).toString())
+                            .map(time -> Instant.parse(time)
+                                    .truncatedTo(ChronoUnit.SECONDS)
+                                    .toString())
                             .orElse("-")));
         }
         table.print(spec.commandLine().getOut());
@@ -50,20 +53,21 @@ public final class DeviceCommand {
             @Mixin NodeOptions node) {
         JsonNode reply = RepairText.client(node).send("PUT", pathOf(id), Map.of("name", name));
         RepairText.requireFinished(reply);
-        say("Renamed " + id + " to " + reply.path("name").asString() + ", also in " + readings(reply, "readings") + ".");
+        say("Renamed " + id + " to " + reply.path("name").asString() + ", also in " + readings(reply, "readings")
+                + ".");
     }
 
     @Command(name = "recompute", description = "Make a device's readings again from messages, with its present config.")
     void recompute(
             @Parameters(paramLabel = "ID") String id,
-            @Option(names = "--since", paramLabel = "TIME", description = "Such as 2026-01-31T00:00:00Z.")
-                    @Nullable
+            @Option(names = "--since", paramLabel = "TIME", description = "Such as 2026-01-31T00:00:00Z.") @Nullable
                     String since,
             @Mixin NodeOptions node) {
         JsonNode reply = RepairText.client(node)
                 .send("POST", pathOf(id) + "/recompute", since == null ? Map.of() : Map.of("since", since));
         RepairText.requireFinished(reply);
-        say("Replaced " + readings(reply, "replaced") + ", added " + reply.path("added").asLong() + " and removed "
+        say("Replaced " + readings(reply, "replaced") + ", added "
+                + reply.path("added").asLong() + " and removed "
                 + reply.path("removed").asLong() + ". " + readings(reply, "unchanged") + " came out the same.");
         if (reply.path("without_message").asLong() > 0) {
             say("Kept " + readings(reply, "without_message") + " whose message is not in history, or cannot be read.");

@@ -1,27 +1,28 @@
 package dev.millrace.server.internal.repair;
 
-import picocli.CommandLine.ArgGroup;
-import java.util.ArrayList;
-import java.io.BufferedReader;
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
-import picocli.CommandLine;
-import picocli.CommandLine.Model.CommandSpec;
-import java.io.IOException;
-import java.io.InputStreamReader;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.core.internal.Printable;
 import dev.millrace.server.internal.Json;
-import tools.jackson.databind.JsonNode;
-import java.util.List;
-import picocli.CommandLine.Mixin;
 import dev.millrace.server.internal.command.NodeClient;
 import dev.millrace.server.internal.command.NodeOptions;
-import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.node.ObjectNode;
-import picocli.CommandLine.Option;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
 import java.io.PrintWriter;
-import dev.millrace.core.internal.Printable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.ArgGroup;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 @Command(name = "erase", description = "Delete a topic's or a device's history. It shows what would go, and asks.")
 public final class EraseCommand implements Callable<Integer> {
@@ -47,7 +48,10 @@ public final class EraseCommand implements Callable<Integer> {
         @Nullable
         String topic;
 
-        @Option(names = "--device", paramLabel = "ID", description = "The same, and readings, latest values and rollups.")
+        @Option(
+                names = "--device",
+                paramLabel = "ID",
+                description = "The same, and readings, latest values and rollups.")
         @Nullable
         String device;
     }
@@ -63,11 +67,13 @@ public final class EraseCommand implements Callable<Integer> {
                 .removeIf(JsonNode::isNull);
         PrintWriter out = spec.commandLine().getOut();
         if (!yes) {
-            JsonNode preview = client.send("POST", EraseRoutes.PATH, request.deepCopy().put("dry_run", true));
+            JsonNode preview =
+                    client.send("POST", EraseRoutes.PATH, request.deepCopy().put("dry_run", true));
             out.println("This would erase " + counts(preview) + ".");
             preview.path("problem")
                     .stringValueOpt()
-                    .ifPresent(problem -> out.println(Printable.escape("History's rows could not be counted: " + problem)));
+                    .ifPresent(problem ->
+                            out.println(Printable.escape("History's rows could not be counted: " + problem)));
             explain(preview, out);
             out.flush();
             if (!isConfirmed()) {
@@ -94,14 +100,16 @@ public final class EraseCommand implements Callable<Integer> {
     }
 
     private String counts(JsonNode reply) {
-        List<String> parts = new ArrayList<>(List.of(RepairText.count(reply.path("messages").asLong(), "message")));
+        List<String> parts =
+                new ArrayList<>(List.of(RepairText.count(reply.path("messages").asLong(), "message")));
         if (subject.device != null) {
             parts.add(RepairText.count(reply.path("readings").asLong(), "reading"));
             parts.add(RepairText.count(reply.path("latest_values").asLong(), "latest value"));
             parts.add(RepairText.count(reply.path("rollup_buckets").asLong(), "rollup bucket"));
         }
         parts.add(RepairText.count(reply.path("dead_letters").asLong(), "dead letter"));
-        return String.join(", ", parts) + " and " + RepairText.count(reply.path("retained").asLong(), "retained message");
+        return String.join(", ", parts) + " and "
+                + RepairText.count(reply.path("retained").asLong(), "retained message");
     }
 
     private void explain(JsonNode reply, PrintWriter out) {

@@ -1,30 +1,31 @@
 package dev.millrace.server.internal.repair;
 
-import dev.millrace.server.internal.http.Allow;
-import java.util.ArrayList;
-import io.javalin.http.Context;
-import dev.millrace.server.internal.devices.DeviceAccess;
-import dev.millrace.devices.internal.registry.DeviceTopics;
-import dev.millrace.core.internal.settings.Fields;
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.core.internal.message.FilterSet;
-import java.util.function.Function;
-import io.javalin.http.HttpStatus;
-import java.time.Instant;
-import dev.millrace.server.internal.Json;
-import java.util.List;
-import dev.millrace.log.internal.LogSettings;
-import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.node.ObjectNode;
-import java.util.Optional;
+import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.core.internal.pipeline.OutageException;
+import dev.millrace.core.internal.settings.Fields;
+import dev.millrace.core.internal.settings.Units;
+import dev.millrace.devices.internal.registry.DeviceTopics;
+import dev.millrace.log.internal.LogSettings;
+import dev.millrace.server.internal.Json;
+import dev.millrace.server.internal.devices.DeviceAccess;
+import dev.millrace.server.internal.http.Allow;
 import dev.millrace.server.internal.http.Requests;
 import dev.millrace.server.internal.http.Routes;
 import io.javalin.config.RoutesConfig;
-import java.util.stream.Stream;
+import io.javalin.http.Context;
+import io.javalin.http.HttpStatus;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
-import dev.millrace.core.internal.message.TopicFilter;
-import dev.millrace.core.internal.settings.Units;
-import static java.util.Objects.requireNonNull;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Erasing, and saying first what that would do. */
 public final class EraseRoutes implements Routes {
@@ -58,7 +59,8 @@ public final class EraseRoutes implements Routes {
         long before = fields.has("before")
                 ? fields.blaming("before", () -> millis(fields.text("before", "")))
                 : Repair.NO_END;
-        boolean dryRun = fields.has("dry_run") && fields.blaming("dry_run", () -> Units.bool(fields.text("dry_run", "")));
+        boolean dryRun =
+                fields.has("dry_run") && fields.blaming("dry_run", () -> Units.bool(fields.text("dry_run", "")));
         fields.rejectUnknown();
         if ((topic == null) == (device == null)) {
             throw fields.invalid("topic", "or else device is required, and not both");
@@ -79,7 +81,8 @@ public final class EraseRoutes implements Routes {
     /** Rounded up, since a message's time is a whole millisecond. */
     static long millis(String text) {
         Instant time = Units.time(text.strip());
-        if (time.isAfter(Instant.parse("9999-01-01T00:00:00Z")) || time.isBefore(Instant.parse("0001-01-01T00:00:00Z"))) {
+        if (time.isAfter(Instant.parse("9999-01-01T00:00:00Z"))
+                || time.isBefore(Instant.parse("0001-01-01T00:00:00Z"))) {
             throw Units.expected("a time in the years 1 to 9998", text);
         }
         return time.plusNanos(TimeUnit.MILLISECONDS.toNanos(1) - 1).toEpochMilli();
@@ -96,8 +99,10 @@ public final class EraseRoutes implements Routes {
 
     /** A device that is to lose only its past goes on sending, so whoever reads its retained configs still needs them. */
     private Scope ofDevice(String id, long before) {
-        Optional<DeviceTopics> known =
-                repairs.node().devices().inTurn(registry -> registry.topicsOf(id)).flatMap(found -> found);
+        Optional<DeviceTopics> known = repairs.node()
+                .devices()
+                .inTurn(registry -> registry.topicsOf(id))
+                .flatMap(found -> found);
         DeviceTopics own = known.orElse(DeviceTopics.NONE);
         List<String> topics = new ArrayList<>(own.data());
         if (before == Repair.NO_END) {
@@ -127,7 +132,8 @@ public final class EraseRoutes implements Routes {
     /** Of a device that discovery does not know, which may have been forgotten or imported. */
     private boolean isNothing(Repairs.RepairOutcome counted) {
         return counted.problem() == null
-                && Stream.of(RepairTally.Count.values()).allMatch(count -> counted.tally().of(count) == 0);
+                && Stream.of(RepairTally.Count.values())
+                        .allMatch(count -> counted.tally().of(count) == 0);
     }
 
     private ObjectNode report(Scope scope, Repairs.RepairOutcome outcome, boolean dryRun) {
@@ -150,7 +156,8 @@ public final class EraseRoutes implements Routes {
         scope.devices().forEach(json.putArray("devices")::add);
         notReached(scope).forEach(json.putArray("not_reached")::add);
         Instant accepted = Instant.ofEpochMilli(outcome.repair().accepted().time());
-        return json.put("log_expires", log.expiryOf(accepted).map(Instant::toString).orElse(null));
+        return json.put(
+                "log_expires", log.expiryOf(accepted).map(Instant::toString).orElse(null));
     }
 
     private List<String> notReached(Scope scope) {

@@ -1,23 +1,23 @@
 package dev.millrace.server.internal.repair;
 
-import java.util.function.BiPredicate;
-import dev.millrace.sql.internal.schema.BuiltInTables;
-import java.util.concurrent.CompletionException;
-import java.util.function.Consumer;
-import dev.millrace.core.internal.message.EntryPosition;
-import dev.millrace.server.internal.Failures;
-import java.time.Instant;
-import java.util.List;
-import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.MillraceException;
-import java.util.function.Predicate;
-import dev.millrace.sql.internal.history.ReadingSummaries;
-import java.sql.SQLException;
+import dev.millrace.core.internal.message.EntryPosition;
+import dev.millrace.core.internal.message.Message;
+import dev.millrace.core.internal.message.TopicFilter;
+import dev.millrace.server.internal.Failures;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.TableAccess;
+import dev.millrace.sql.internal.history.ReadingSummaries;
+import dev.millrace.sql.internal.schema.BuiltInTables;
 import dev.millrace.sql.internal.schema.TableName;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
-import dev.millrace.core.internal.message.TopicFilter;
+import java.util.function.BiPredicate;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /**
  * Deletes what an erasure covers, after its mark has begun to keep that out of every reader of the log. Each step may be
@@ -70,8 +70,8 @@ final class Eraser {
 
     private void forRetained(Repair.Erase erase, long end, Consumer<List<String>> work) {
         Predicate<String> topics = erase.selection(marks.formats());
-        TopicFilter filter = TopicFilter.parse(
-                erase.device() == null ? erase.topics().get(0) : TopicFilter.ANY_LEVELS);
+        TopicFilter filter =
+                TopicFilter.parse(erase.device() == null ? erase.topics().get(0) : TopicFilter.ANY_LEVELS);
         List<Message> some = node.broker().retained(filter, "");
         while (!some.isEmpty()) {
             List<String> covered = some.stream()
@@ -119,7 +119,8 @@ final class Eraser {
                     var unused = ReadingSummaries.lock(session);
                     return TableAccess.of(session, readings)
                             .changeRows(
-                                    "DELETE FROM " + session.sql(readings) + HistorySlices.DURING + " AND device_id = ?",
+                                    "DELETE FROM " + session.sql(readings) + HistorySlices.DURING
+                                            + " AND device_id = ?",
                                     slice.with(List.of(device)));
                 })));
     }
@@ -182,7 +183,8 @@ final class Eraser {
                         BuiltInTables.MESSAGES,
                         Repair.NO_START,
                         erase.before(),
-                        (session, slice) -> SliceTopics.of(session, slice, topics, false).messages()));
+                        (session, slice) ->
+                                SliceTopics.of(session, slice, topics, false).messages()));
         String device = erase.device();
         if (device != null && slices.has(BuiltInTables.READINGS)) {
             tally.add(RepairTally.Count.READINGS, slices.countReadings(device, Repair.NO_START, erase.before()));

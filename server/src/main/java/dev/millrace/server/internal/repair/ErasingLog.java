@@ -1,17 +1,17 @@
 package dev.millrace.server.internal.repair;
 
-import dev.millrace.sql.internal.schema.BuiltInTables;
-import java.util.function.Consumer;
 import dev.millrace.core.internal.message.Entry;
-import dev.millrace.core.internal.pipeline.EntryFeed;
-import dev.millrace.integrations.internal.EntryLog;
 import dev.millrace.core.internal.message.Event;
+import dev.millrace.core.internal.pipeline.EntryFeed;
 import dev.millrace.core.internal.pipeline.Gap;
-import java.util.HashSet;
-import java.time.Instant;
-import java.util.function.Predicate;
-import java.util.Set;
 import dev.millrace.core.internal.pipeline.Source;
+import dev.millrace.integrations.internal.EntryLog;
+import dev.millrace.sql.internal.schema.BuiltInTables;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /** The log as integrations read it: without the messages that were erased, and with history held back while it must be. */
 public final class ErasingLog implements EntryLog {

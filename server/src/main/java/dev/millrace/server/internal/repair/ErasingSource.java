@@ -1,19 +1,20 @@
 package dev.millrace.server.internal.repair;
 
+import dev.millrace.core.internal.message.EntryPosition;
 import dev.millrace.core.internal.pipeline.Allowance;
 import dev.millrace.core.internal.pipeline.Batch;
 import dev.millrace.core.internal.pipeline.Cursors;
-import java.time.Duration;
-import dev.millrace.core.internal.message.EntryPosition;
-import java.util.OptionalLong;
 import dev.millrace.core.internal.pipeline.Source;
+import java.time.Duration;
+import java.util.OptionalLong;
 
 /** A source of the log that passes over erased messages. Its positions move as if it did not. */
 record ErasingSource(Source source, RepairMarks marks) implements Source {
     @Override
     public Batch poll(int maxEntries, Duration wait) {
         Batch batch = source.poll(maxEntries, wait);
-        return batch.entries().isEmpty() || !marks.reaches(EntryPosition.offsetOf(batch.entries().get(0)))
+        return batch.entries().isEmpty()
+                        || !marks.reaches(EntryPosition.offsetOf(batch.entries().get(0)))
                 ? batch
                 : new Batch(
                         batch.entries().stream()

@@ -1,35 +1,36 @@
 package dev.millrace.server.internal.repair;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import dev.millrace.sql.internal.schema.BuiltInTables;
-import java.nio.charset.Charset;
+import static dev.millrace.core.internal.Printable.quote;
+
 import dev.millrace.core.internal.ConflictException;
-import dev.millrace.databases.duckdb.internal.imports.DateOrder;
-import java.time.DateTimeException;
-import dev.millrace.databases.duckdb.internal.imports.DecimalMark;
-import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
+import dev.millrace.core.internal.destination.Keep;
 import dev.millrace.core.internal.settings.Fields;
-import java.util.function.Function;
-import java.util.HashMap;
-import dev.millrace.server.internal.settings.HistorySettings;
-import java.io.IOException;
+import dev.millrace.core.internal.settings.Units;
+import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
+import dev.millrace.databases.duckdb.internal.imports.DateOrder;
+import dev.millrace.databases.duckdb.internal.imports.DecimalMark;
 import dev.millrace.databases.duckdb.internal.imports.ImportFile;
 import dev.millrace.databases.duckdb.internal.imports.ImportOptions;
 import dev.millrace.databases.duckdb.internal.imports.ImportOrder;
 import dev.millrace.databases.duckdb.internal.imports.ImportSpace;
 import dev.millrace.databases.duckdb.internal.imports.Importer;
-import java.time.InstantSource;
-import dev.millrace.core.internal.destination.Keep;
-import java.util.List;
-import java.util.concurrent.locks.Lock;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Supplier;
+import dev.millrace.server.internal.settings.HistorySettings;
+import dev.millrace.sql.internal.schema.BuiltInTables;
 import dev.millrace.sql.internal.schema.TableName;
-import java.util.concurrent.ThreadLocalRandom;
-import dev.millrace.core.internal.settings.Units;
+import java.io.IOException;
+import java.nio.charset.Charset;
+import java.time.DateTimeException;
+import java.time.InstantSource;
 import java.time.ZoneId;
-import static dev.millrace.core.internal.Printable.quote;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.Lock;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Imports into a node's embedded database, one at a time, whether or not the node runs. */
 public final class FileImports {
@@ -66,8 +67,8 @@ public final class FileImports {
 
     /** The fields are the route's parameters. */
     ImportReport run(Fields fields, Upload upload) throws IOException {
-        TableName table = fields.parsed("table", ImportOrder::table)
-                .orElseThrow(() -> fields.invalid("table", "is required"));
+        TableName table =
+                fields.parsed("table", ImportOrder::table).orElseThrow(() -> fields.invalid("table", "is required"));
         ImportOptions options = options(fields);
         boolean builtIn = BuiltInTables.isReserved(table.name());
         if (builtIn && !history.get().isEmbedded()) {
@@ -117,7 +118,8 @@ public final class FileImports {
             if (sign < 0) {
                 throw fields.invalid("column", "is written FROM=TO, unlike " + quote(pair));
             }
-            columns.put(pair.substring(0, sign).strip(), pair.substring(sign + 1).strip());
+            columns.put(
+                    pair.substring(0, sign).strip(), pair.substring(sign + 1).strip());
         }
         ImportOptions options = new ImportOptions(
                 fields.has("date_order") ? fields.choice("date_order", DateOrder.DMY) : null,

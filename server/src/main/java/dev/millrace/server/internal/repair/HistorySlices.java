@@ -1,21 +1,21 @@
 package dev.millrace.server.internal.repair;
 
+import dev.millrace.core.internal.MillraceException;
+import dev.millrace.server.internal.integrations.History;
+import dev.millrace.sql.internal.SqlWriter;
+import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.database.TableAccess;
+import dev.millrace.sql.internal.schema.BuiltInTables;
+import dev.millrace.sql.internal.schema.Table;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
-import dev.millrace.sql.internal.schema.BuiltInTables;
-import java.util.Collection;
 import java.util.function.Consumer;
-import dev.millrace.server.internal.integrations.History;
-import java.time.Instant;
-import java.util.List;
-import dev.millrace.core.internal.MillraceException;
-import java.util.Optional;
-import java.sql.SQLException;
-import dev.millrace.sql.internal.database.Session;
-import dev.millrace.sql.internal.SqlWriter;
 import java.util.stream.Stream;
-import dev.millrace.sql.internal.schema.Table;
-import dev.millrace.sql.internal.database.TableAccess;
 
 /**
  * Walks a built-in table from old to new, in slices of time. Only its times have an index, so it is the number of all rows in a

@@ -1,56 +1,59 @@
 package dev.millrace.server.internal.repair;
 
-import java.util.concurrent.FutureTask;
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicLong;
-import java.io.BufferedOutputStream;
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
-import dev.millrace.core.internal.DaemonThreads;
-import java.util.zip.Deflater;
-import java.util.function.DoubleSupplier;
-import java.time.Duration;
-import dev.millrace.server.internal.query.Embedded;
-import java.util.concurrent.ExecutionException;
-import dev.millrace.server.internal.Failures;
-import dev.millrace.core.internal.settings.Fields;
-import java.nio.file.Files;
-import dev.millrace.server.internal.store.HeldDirectory;
-import java.io.IOException;
-import dev.millrace.databases.duckdb.internal.imports.ImportFile;
-import dev.millrace.databases.duckdb.internal.imports.ImportSpace;
-import java.io.InputStream;
-import java.time.InstantSource;
-import dev.millrace.core.internal.InvalidInputException;
-import dev.millrace.server.internal.Json;
-import tools.jackson.databind.JsonNode;
-import java.util.List;
-import dev.millrace.core.internal.MillraceException;
-import picocli.CommandLine.Mixin;
-import dev.millrace.server.internal.command.NodeClient;
-import dev.millrace.server.internal.command.NodeOptions;
-import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.node.ObjectNode;
-import picocli.CommandLine.Option;
-import java.io.OutputStream;
-import picocli.CommandLine.Parameters;
-import java.nio.file.Path;
-import java.io.PrintWriter;
-import dev.millrace.core.internal.Printable;
-import dev.millrace.server.internal.command.Progress;
-import java.util.concurrent.locks.ReentrantLock;
-import dev.millrace.server.internal.store.RunningNode;
-import dev.millrace.server.internal.settings.Settings;
-import picocli.CommandLine.Spec;
-import java.util.stream.Stream;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
-import java.util.zip.ZipEntry;
-import java.util.zip.ZipOutputStream;
 import static java.util.Objects.requireNonNullElse;
 
-@Command(name = "import", description = "Load CSV, JSON Lines or Parquet files into the embedded database, all or nothing.")
+import dev.millrace.core.internal.DaemonThreads;
+import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.Printable;
+import dev.millrace.core.internal.settings.Fields;
+import dev.millrace.databases.duckdb.internal.imports.ImportFile;
+import dev.millrace.databases.duckdb.internal.imports.ImportSpace;
+import dev.millrace.server.internal.Failures;
+import dev.millrace.server.internal.Json;
+import dev.millrace.server.internal.command.NodeClient;
+import dev.millrace.server.internal.command.NodeOptions;
+import dev.millrace.server.internal.command.Progress;
+import dev.millrace.server.internal.query.Embedded;
+import dev.millrace.server.internal.settings.Settings;
+import dev.millrace.server.internal.store.HeldDirectory;
+import dev.millrace.server.internal.store.RunningNode;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.DoubleSupplier;
+import java.util.stream.Stream;
+import java.util.zip.Deflater;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipOutputStream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+@Command(
+        name = "import",
+        description = "Load CSV, JSON Lines or Parquet files into the embedded database, all or nothing.")
 public final class ImportCommand implements Runnable {
     private static final Duration PATIENCE = Duration.ofHours(12);
     private static final int BETWEEN_LOOKS_MILLIS = 500;
@@ -96,16 +99,17 @@ public final class ImportCommand implements Runnable {
         if (files.size() > FileImports.MAX_FILES) {
             throw new InvalidInputException("An import takes at most " + FileImports.MAX_FILES + " files.");
         }
-        FileImports.ImportReport report = node.dataDirectory()
-                .create()
-                .use(running -> throughNode(running, bytes), held -> onFiles(held, bytes));
+        FileImports.ImportReport report =
+                node.dataDirectory().create().use(running -> throughNode(running, bytes), held -> onFiles(held, bytes));
         PrintWriter err = spec.commandLine().getErr();
         report.files()
-                .forEach(file -> file.notes().forEach(note -> err.println(Printable.escape(file.file() + ": " + note))));
+                .forEach(file ->
+                        file.notes().forEach(note -> err.println(Printable.escape(file.file() + ": " + note))));
         report.notes().forEach(err::println);
         spec.commandLine()
                 .getOut()
-                .println(Printable.escape("Imported " + RepairText.count(report.rows(), "row") + " into " + report.table() + "."));
+                .println(Printable.escape(
+                        "Imported " + RepairText.count(report.rows(), "row") + " into " + report.table() + "."));
     }
 
     private static long sizeOf(Path file) {
@@ -134,14 +138,22 @@ public final class ImportCommand implements Runnable {
 
     private FileImports.ImportReport throughNode(RunningNode running, long bytes) {
         StringBuilder path = new StringBuilder(ImportRoutes.PATH + "?")
-                .append(files.size() == 1 ? "name=" + NodeClient.encode(nameOf(files.get(0))) : "files=" + files.size());
-        parameters().forEachEntry((key, value) -> (value.isArray() ? value.valueStream() : Stream.of(value))
-                .forEach(each -> path.append('&').append(key).append('=').append(NodeClient.encode(each.asString()))));
+                .append(
+                        files.size() == 1
+                                ? "name=" + NodeClient.encode(nameOf(files.get(0)))
+                                : "files=" + files.size());
+        parameters()
+                .forEachEntry((key, value) -> (value.isArray() ? value.valueStream() : Stream.of(value))
+                        .forEach(each ->
+                                path.append('&').append(key).append('=').append(NodeClient.encode(each.asString()))));
         NodeClient client = new NodeClient(running, PATIENCE);
         return withBar(
                 bytes,
-                () -> client.send("GET", ImportRoutes.PATH, null).path("progress").asDouble(0),
-                () -> Json.MAPPER.treeToValue(client.upload(path.toString(), this::send), FileImports.ImportReport.class));
+                () -> client.send("GET", ImportRoutes.PATH, null)
+                        .path("progress")
+                        .asDouble(0),
+                () -> Json.MAPPER.treeToValue(
+                        client.upload(path.toString(), this::send), FileImports.ImportReport.class));
     }
 
     private void send(OutputStream out) throws IOException {
@@ -204,10 +216,12 @@ public final class ImportCommand implements Runnable {
         return received;
     }
 
-    private FileImports.ImportReport withBar(long bytes, DoubleSupplier loaded, Callable<FileImports.ImportReport> work) {
+    private FileImports.ImportReport withBar(
+            long bytes, DoubleSupplier loaded, Callable<FileImports.ImportReport> work) {
         FutureTask<FileImports.ImportReport> task = new FutureTask<>(work);
         DaemonThreads.start("millrace-import", task);
-        try (Progress bar = new Progress("Importing", Progress.Kind.BYTES, spec.commandLine().getErr())) {
+        try (Progress bar = new Progress(
+                "Importing", Progress.Kind.BYTES, spec.commandLine().getErr())) {
             while (true) {
                 try {
                     FileImports.ImportReport report = task.get(BETWEEN_LOOKS_MILLIS, TimeUnit.MILLISECONDS);

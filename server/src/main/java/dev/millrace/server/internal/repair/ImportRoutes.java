@@ -1,27 +1,27 @@
 package dev.millrace.server.internal.repair;
 
-import dev.millrace.server.internal.http.Allow;
-import java.util.ArrayList;
-import java.io.BufferedInputStream;
-import io.javalin.http.Context;
-import dev.millrace.server.internal.Failures;
+import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.core.internal.MillraceException;
+import dev.millrace.core.internal.Printable;
+import dev.millrace.core.internal.Storable;
 import dev.millrace.core.internal.settings.Fields;
-import java.io.IOException;
 import dev.millrace.databases.duckdb.internal.imports.ImportFile;
 import dev.millrace.databases.duckdb.internal.imports.ImportSpace;
-import java.io.InputStream;
-import dev.millrace.core.internal.InvalidInputException;
+import dev.millrace.server.internal.Failures;
 import dev.millrace.server.internal.Json;
-import java.util.List;
-import dev.millrace.core.internal.MillraceException;
-import tools.jackson.databind.node.ObjectNode;
-import java.io.OutputStream;
-import dev.millrace.core.internal.Printable;
+import dev.millrace.server.internal.http.Allow;
 import dev.millrace.server.internal.http.Routes;
 import io.javalin.config.RoutesConfig;
-import dev.millrace.core.internal.Storable;
+import io.javalin.http.Context;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Takes a file as the body, or several as a ZIP archive. A body goes to disk as it comes. */
 public final class ImportRoutes implements Routes {

@@ -1,35 +1,36 @@
 package dev.millrace.server.internal.repair;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.core.internal.Recent;
+import dev.millrace.devices.internal.registry.DeviceReading;
+import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.database.TableAccess;
+import dev.millrace.sql.internal.history.ReadingSummaries;
+import dev.millrace.sql.internal.schema.BuiltInTables;
+import dev.millrace.sql.internal.schema.TableName;
+import java.sql.SQLException;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.function.BiPredicate;
-import dev.millrace.sql.internal.schema.BuiltInTables;
 import java.util.Collection;
-import java.util.stream.Collectors;
 import java.util.Deque;
-import dev.millrace.devices.internal.registry.DeviceReading;
 import java.util.HashMap;
-import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import dev.millrace.sql.internal.history.ReadingSummaries;
-import dev.millrace.core.internal.Recent;
-import java.sql.SQLException;
-import dev.millrace.sql.internal.database.Session;
 import java.util.Set;
-import java.util.stream.Stream;
-import dev.millrace.sql.internal.database.TableAccess;
-import dev.millrace.sql.internal.schema.TableName;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
-import static java.util.Objects.requireNonNull;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.function.BiPredicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Puts a device's new readings in the place of its old ones. A reading does not name its message, so they are paired by time and
@@ -62,7 +63,8 @@ final class ReadingSwap {
         ReadingSummaries summaries = ReadingSummaries.lock(session);
         NavigableMap<Long, List<DeviceReading>> byTime = new TreeMap<>();
         topicsByTime.keySet().forEach(time -> byTime.put(time, new ArrayList<>()));
-        made.forEach(reading -> byTime.computeIfAbsent(reading.time(), time -> new ArrayList<>()).add(reading));
+        made.forEach(reading -> byTime.computeIfAbsent(reading.time(), time -> new ArrayList<>())
+                .add(reading));
         NavigableSet<Long> changed = new TreeSet<>();
         List<Long> times = List.copyOf(byTime.keySet());
         for (int first = 0; first < times.size(); first += TIMES_AT_A_TIME) {
@@ -91,7 +93,8 @@ final class ReadingSwap {
     }
 
     /** All the rows that one time is to have, unless it has just those. */
-    private Optional<List<DeviceReading>> swap(List<DeviceReading> stored, List<DeviceReading> made, Set<String> topics) {
+    private Optional<List<DeviceReading>> swap(
+            List<DeviceReading> stored, List<DeviceReading> made, Set<String> topics) {
         List<DeviceReading> rows = new ArrayList<>();
         Map<String, Deque<DeviceReading>> unpaired = new LinkedHashMap<>();
         Map<String, Integer> seen = new HashMap<>();
@@ -99,7 +102,8 @@ final class ReadingSwap {
             if (seen.merge(content(old), 1, Integer::sum) <= settled.getOrDefault(content(old), 0)) {
                 rows.add(old);
             } else {
-                unpaired.computeIfAbsent(old.entity(), entity -> new ArrayDeque<>()).add(old);
+                unpaired.computeIfAbsent(old.entity(), entity -> new ArrayDeque<>())
+                        .add(old);
             }
         }
         List<DeviceReading> fresh = new ArrayList<>();
@@ -114,7 +118,8 @@ final class ReadingSwap {
         }
         tally.add(RepairTally.Count.UNCHANGED, (long) made.size() - fresh.size());
         for (DeviceReading reading : fresh) {
-            boolean replaces = unpaired.getOrDefault(reading.entity(), new ArrayDeque<>()).poll() != null;
+            boolean replaces =
+                    unpaired.getOrDefault(reading.entity(), new ArrayDeque<>()).poll() != null;
             tally.add(replaces ? RepairTally.Count.REPLACED : RepairTally.Count.ADDED, 1);
             rows.add(reading);
         }
@@ -160,7 +165,9 @@ final class ReadingSwap {
         List<Long> times = List.copyOf(wanted.keySet());
         TableName readings = BuiltInTables.READINGS.name();
         TableAccess.of(session, readings)
-                .changeRows("DELETE FROM " + session.sql(readings) + AT + HistorySlices.among("time", times), arguments(times));
+                .changeRows(
+                        "DELETE FROM " + session.sql(readings) + AT + HistorySlices.among("time", times),
+                        arguments(times));
         List<@Nullable Object[]> rows = new ArrayList<>();
         wanted.values().forEach(some -> some.forEach(reading -> rows.add(reading.row())));
         if (!rows.isEmpty()) {

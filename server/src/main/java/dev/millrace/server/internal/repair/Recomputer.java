@@ -1,29 +1,30 @@
 package dev.millrace.server.internal.repair;
 
-import java.util.ArrayList;
-import dev.millrace.sql.internal.schema.BuiltInTables;
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.core.internal.message.Client;
-import java.util.Comparator;
-import java.util.function.Consumer;
-import dev.millrace.devices.internal.registry.DeviceReading;
 import dev.millrace.core.internal.message.EntryPosition;
-import java.util.HashMap;
-import java.util.HashSet;
-import dev.millrace.devices.internal.format.Incoming;
-import java.util.List;
-import java.util.Map;
 import dev.millrace.core.internal.message.Message;
 import dev.millrace.core.internal.message.MessageProperties;
 import dev.millrace.core.internal.payload.PayloadText;
-import java.util.function.Predicate;
-import dev.millrace.sql.internal.history.ReadingSummaries;
+import dev.millrace.devices.internal.format.Incoming;
+import dev.millrace.devices.internal.registry.DeviceReading;
 import dev.millrace.devices.internal.registry.Rereading;
-import java.sql.SQLException;
 import dev.millrace.sql.internal.database.Session;
-import java.util.Set;
-import java.util.stream.Stream;
 import dev.millrace.sql.internal.database.TableAccess;
-import static java.util.Objects.requireNonNull;
+import dev.millrace.sql.internal.history.ReadingSummaries;
+import dev.millrace.sql.internal.schema.BuiltInTables;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * Makes one device's readings again from {@code messages}. Each batch commits with its rollups, and one that is done again
@@ -122,7 +123,8 @@ final class Recomputer {
                 },
                 slice.with(topics)));
         messages.sort(Comparator.comparingLong(Message::time)
-                .thenComparingLong(message -> message.position() == null ? 0 : message.position().offset())
+                .thenComparingLong(message ->
+                        message.position() == null ? 0 : message.position().offset())
                 .thenComparingInt(message -> message.id().length())
                 .thenComparing(Message::id));
         return messages;
@@ -143,7 +145,9 @@ final class Recomputer {
             if (made.size() >= MAX_READINGS && !topicsByTime.containsKey(message.time())) {
                 commit();
             }
-            topicsByTime.computeIfAbsent(message.time(), time -> new HashSet<>()).add(message.topic());
+            topicsByTime
+                    .computeIfAbsent(message.time(), time -> new HashSet<>())
+                    .add(message.topic());
             for (DeviceReading reading : rereading.read(message)) {
                 if (marks.wasErased(reading, message.time())) {
                     tally.add(RepairTally.Count.ERASED, 1);

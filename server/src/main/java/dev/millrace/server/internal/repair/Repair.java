@@ -1,12 +1,13 @@
 package dev.millrace.server.internal.repair;
 
-import dev.millrace.devices.internal.registry.FactChange;
+import static dev.millrace.core.internal.Printable.quote;
+
 import dev.millrace.core.internal.message.FilterSet;
+import dev.millrace.devices.internal.registry.FactChange;
 import dev.millrace.devices.internal.registry.Formats;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.function.Predicate;
-import static dev.millrace.core.internal.Printable.quote;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A change to history, as it was accepted. It is stored as JSON, so the names of these records and their parts stay. Times are

@@ -1,20 +1,20 @@
 package dev.millrace.server.internal.repair;
 
-import java.util.ArrayList;
-import dev.millrace.server.internal.store.ControlStore;
-import dev.millrace.devices.internal.registry.DeviceReading;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.EntryPosition;
+import dev.millrace.core.internal.message.Message;
+import dev.millrace.devices.internal.registry.DeviceReading;
 import dev.millrace.devices.internal.registry.Formats;
+import dev.millrace.log.internal.Log;
+import dev.millrace.log.internal.Resume;
+import dev.millrace.server.internal.devices.ReadingRepairs;
+import dev.millrace.server.internal.store.ControlStore;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import dev.millrace.log.internal.Log;
 import java.util.Map;
-import dev.millrace.core.internal.message.Message;
-import org.jspecify.annotations.Nullable;
 import java.util.function.Predicate;
-import dev.millrace.server.internal.devices.ReadingRepairs;
-import dev.millrace.log.internal.Resume;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the stored repairs mean to whoever reads the log, which itself never changes. A mark covers only what lies before its
@@ -68,12 +68,15 @@ public final class RepairMarks implements ReadingRepairs {
                     erasures.add(erasure);
                 }
                 if (erase.device() != null) {
-                    ofDevices.computeIfAbsent(erase.device(), id -> new ArrayList<>()).add(erasure);
+                    ofDevices
+                            .computeIfAbsent(erase.device(), id -> new ArrayList<>())
+                            .add(erasure);
                 }
             } else if (each.repair() instanceof Repair.Recompute recompute) {
                 recomputations
                         .computeIfAbsent(recompute.device(), id -> new ArrayList<>())
-                        .add(new Recomputation(recompute.since(), recompute.accepted().time(), end));
+                        .add(new Recomputation(
+                                recompute.since(), recompute.accepted().time(), end));
             }
         }
         long end = erasures.stream().mapToLong(Erasure::end).max().orElse(0);

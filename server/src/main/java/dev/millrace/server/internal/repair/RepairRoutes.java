@@ -1,29 +1,30 @@
 package dev.millrace.server.internal.repair;
 
-import dev.millrace.server.internal.http.Allow;
-import java.util.Comparator;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.millrace.core.internal.ConflictException;
-import io.javalin.http.Context;
-import dev.millrace.server.internal.devices.DeviceAccess;
+import dev.millrace.core.internal.Printable;
+import dev.millrace.core.internal.settings.Fields;
+import dev.millrace.core.internal.settings.Units;
 import dev.millrace.devices.internal.format.DeviceNames;
 import dev.millrace.devices.internal.registry.DeviceState;
 import dev.millrace.devices.internal.registry.DeviceView;
 import dev.millrace.devices.internal.registry.FactChange;
-import dev.millrace.core.internal.settings.Fields;
-import io.javalin.http.HttpStatus;
-import java.time.Instant;
 import dev.millrace.server.internal.Json;
-import tools.jackson.databind.JsonNode;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import tools.jackson.databind.node.ObjectNode;
+import dev.millrace.server.internal.devices.DeviceAccess;
+import dev.millrace.server.internal.http.Allow;
 import dev.millrace.server.internal.http.PageRequest;
-import dev.millrace.core.internal.Printable;
 import dev.millrace.server.internal.http.Requests;
 import dev.millrace.server.internal.http.Routes;
 import io.javalin.config.RoutesConfig;
-import dev.millrace.core.internal.settings.Units;
-import static java.util.Objects.requireNonNullElse;
+import io.javalin.http.Context;
+import io.javalin.http.HttpStatus;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 /** Renaming and recomputing a device, and how all repairs stand. */
 public final class RepairRoutes implements Routes {
@@ -34,7 +35,12 @@ public final class RepairRoutes implements Routes {
     private final Repairs repairs;
 
     /** @param problem why it waits, or has failed */
-    record RepairView(String id, Instant time, String task, String state, @Nullable String problem) {}
+    record RepairView(
+            String id,
+            Instant time,
+            String task,
+            String state,
+            @Nullable String problem) {}
 
     public RepairRoutes(Repairs repairs) {
         this.repairs = repairs;
@@ -82,7 +88,8 @@ public final class RepairRoutes implements Routes {
         fields.rejectUnknown();
         DeviceView device = device(request);
         if (device.state().equals(Units.show(DeviceState.IGNORED))) {
-            throw new ConflictException("The device " + device.id() + " is ignored, and has no readings. Accept it first.");
+            throw new ConflictException(
+                    "The device " + device.id() + " is ignored, and has no readings. Accept it first.");
         }
         repairs.requireHistoryCaughtUp();
         List<FactChange> facts = repairs.node()

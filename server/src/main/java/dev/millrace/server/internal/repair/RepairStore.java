@@ -1,13 +1,13 @@
 package dev.millrace.server.internal.repair;
 
-import java.util.stream.Collectors;
-import dev.millrace.server.internal.store.ControlStore;
+import dev.millrace.core.internal.MillraceException;
 import dev.millrace.server.internal.Json;
+import dev.millrace.server.internal.store.ControlStore;
 import java.util.List;
 import java.util.Map;
-import dev.millrace.core.internal.MillraceException;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The control store's tables of repairs, and of the names that devices were given. */
 public final class RepairStore {
@@ -32,7 +32,8 @@ public final class RepairStore {
 
     record DropRepair(String id) implements RepairChange {}
 
-    record StoredRepair(Repair repair, Stage stage, @Nullable String problem) {
+    record StoredRepair(
+            Repair repair, Stage stage, @Nullable String problem) {
         String id() {
             return repair.accepted().id();
         }
@@ -97,7 +98,8 @@ public final class RepairStore {
     }
 
     Map<String, String> givenNames() {
-        return store.query("SELECT device, name FROM device_names", row -> Map.entry(row.getString(1), row.getString(2)))
+        return store
+                .query("SELECT device, name FROM device_names", row -> Map.entry(row.getString(1), row.getString(2)))
                 .stream()
                 .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
     }

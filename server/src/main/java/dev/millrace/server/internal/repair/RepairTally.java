@@ -1,10 +1,10 @@
 package dev.millrace.server.internal.repair;
 
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Map;
-import tools.jackson.databind.node.ObjectNode;
-import java.util.stream.Stream;
 import dev.millrace.core.internal.settings.Units;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import tools.jackson.databind.node.ObjectNode;
 
 /** What one repair has done in this process, or what an erasure would do. Only the repairs' thread writes it. */
 final class RepairTally {

@@ -1,10 +1,10 @@
 package dev.millrace.server.internal.repair;
 
-import tools.jackson.databind.JsonNode;
-import java.util.Locale;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.server.internal.command.NodeClient;
 import dev.millrace.server.internal.command.NodeOptions;
+import java.util.Locale;
+import tools.jackson.databind.JsonNode;
 
 /** What the commands that repair history have in common. */
 final class RepairText {
@@ -24,7 +24,10 @@ final class RepairText {
     static void requireFinished(JsonNode reply) {
         if (!reply.path("finished").asBoolean()) {
             throw new MillraceException("It is accepted, but not finished"
-                    + reply.path("problem").stringValueOpt().map(problem -> ": " + problem).orElse("")
+                    + reply.path("problem")
+                            .stringValueOpt()
+                            .map(problem -> ": " + problem)
+                            .orElse("")
                     + ".\nThe node goes on with it by itself, also after a restart. GET " + RepairRoutes.PATH
                     + " tells when it is done.");
         }

@@ -1,35 +1,36 @@
 package dev.millrace.server.internal.repair;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicReference;
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.broker.internal.BrokerNode;
-import dev.millrace.sql.internal.schema.BuiltInTables;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import dev.millrace.core.internal.ConflictException;
 import dev.millrace.core.internal.DaemonThreads;
-import dev.millrace.server.internal.devices.DeviceAccess;
-import java.time.Duration;
-import java.util.function.Function;
-import dev.millrace.server.internal.integrations.History;
-import java.time.InstantSource;
-import dev.millrace.server.internal.integrations.IntegrationReach;
-import java.util.List;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.LockSupport;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Map;
 import dev.millrace.core.internal.MillraceException;
-import org.jspecify.annotations.Nullable;
-import dev.millrace.sql.internal.history.ReadingSummaries;
-import java.util.concurrent.locks.ReentrantLock;
-import java.util.concurrent.Semaphore;
+import dev.millrace.server.internal.devices.DeviceAccess;
+import dev.millrace.server.internal.integrations.History;
+import dev.millrace.server.internal.integrations.IntegrationReach;
 import dev.millrace.sql.internal.database.TableAccess;
+import dev.millrace.sql.internal.history.ReadingSummaries;
+import dev.millrace.sql.internal.schema.BuiltInTables;
 import dev.millrace.sql.internal.schema.TableName;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
-import static java.util.Objects.requireNonNull;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Accepts repairs, and carries them out in order on a thread of its own. A repair is accepted by one command to the control
@@ -72,7 +73,11 @@ public final class Repairs implements AutoCloseable {
             InstantSource clock) {}
 
     /** Without an end, the problem is the last that it met, if any. */
-    record RepairOutcome(Repair repair, RepairTally tally, boolean finished, @Nullable String problem) {}
+    record RepairOutcome(
+            Repair repair,
+            RepairTally tally,
+            boolean finished,
+            @Nullable String problem) {}
 
     /** This process's work on one repair. */
     private static final class Effort {
@@ -120,7 +125,8 @@ public final class Repairs implements AutoCloseable {
 
     /** Returns when it has ended, or has to wait for the database. It throws if the database has refused it for good. */
     RepairOutcome submit(Function<Repair.Acceptance, Repair> maker) {
-        String id = node.clock().millis() + "-" + Long.toHexString(ThreadLocalRandom.current().nextLong());
+        String id = node.clock().millis() + "-"
+                + Long.toHexString(ThreadLocalRandom.current().nextLong());
         Effort effort = new Effort();
         efforts.put(id, effort);
         Repair repair;
@@ -144,7 +150,8 @@ public final class Repairs implements AutoCloseable {
     }
 
     private synchronized Repair accept(String id, Function<Repair.Acceptance, Repair> maker) {
-        List<Repair> open = open().stream().map(RepairStore.StoredRepair::repair).toList();
+        List<Repair> open =
+                open().stream().map(RepairStore.StoredRepair::repair).toList();
         if (open.size() >= MAX_OPEN) {
             throw new ConflictException(MAX_OPEN + " repairs wait for history's database. Try again once it is back.");
         }
@@ -313,7 +320,10 @@ public final class Repairs implements AutoCloseable {
         } else if (++effort.refusals >= MAX_REFUSALS) {
             try {
                 end(first, RepairStore.Stage.FAILED, problem);
-                LOG.error("Cannot {}, and has given up. A part may be done: {}", first.repair().describe(), problem);
+                LOG.error(
+                        "Cannot {}, and has given up. A part may be done: {}",
+                        first.repair().describe(),
+                        problem);
             } catch (MillraceException notStored) {
                 LOG.debug("Cannot give up a repair", notStored);
             }
@@ -322,7 +332,8 @@ public final class Repairs implements AutoCloseable {
 
     private boolean isHistoryThere() {
         try {
-            return slices.transaction(session -> session.query("SELECT 1", row -> true).get(0));
+            return slices.transaction(
+                    session -> session.query("SELECT 1", row -> true).get(0));
         } catch (RuntimeException outage) {
             return false;
         }

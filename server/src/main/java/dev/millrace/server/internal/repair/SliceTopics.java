@@ -1,12 +1,12 @@
 package dev.millrace.server.internal.repair;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicLong;
-import dev.millrace.sql.internal.schema.BuiltInTables;
-import java.util.List;
-import java.util.function.Predicate;
-import java.sql.SQLException;
 import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.schema.BuiltInTables;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 
 /**
  * The messages of one slice whose topics are wanted. No database can match a topic as the formats do, so it lists them.

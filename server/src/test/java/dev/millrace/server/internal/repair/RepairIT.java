@@ -1,22 +1,23 @@
 package dev.millrace.server.internal.repair;
 
-import dev.millrace.testkit.ChildProcess;
-import dev.millrace.testkit.Database;
-import java.time.Duration;
-import java.nio.file.Files;
-import dev.millrace.testkit.Finished;
-import java.io.IOException;
-import java.time.Instant;
-import dev.millrace.server.IntegrationApi;
-import tools.jackson.databind.JsonNode;
-import java.util.List;
-import dev.millrace.testkit.MariaDb;
-import java.nio.file.Path;
-import dev.millrace.testkit.Postgres;
-import dev.millrace.testkit.TcpProxy;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+
+import dev.millrace.server.IntegrationApi;
+import dev.millrace.testkit.ChildProcess;
+import dev.millrace.testkit.Database;
+import dev.millrace.testkit.Finished;
+import dev.millrace.testkit.MariaDb;
+import dev.millrace.testkit.Postgres;
+import dev.millrace.testkit.TcpProxy;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
 
 /** Erase, rename and recompute, with history in each database that can keep it. */
 class RepairIT {
@@ -37,7 +38,8 @@ class RepairIT {
     void inPostgres() {
         try (Database database = Postgres.shared().createDatabase();
                 TcpProxy network = TcpProxy.to(database.port());
-                RepairSite site = new RepairSite(database.through(network.port()).uri(), database::column)) {
+                RepairSite site =
+                        new RepairSite(database.through(network.port()).uri(), database::column)) {
             repairAll(site);
             outlastsAnOutageAndAKill(site, network);
         }
@@ -48,7 +50,8 @@ class RepairIT {
         MariaDb server = MariaDb.shared();
         String name = server.createDatabase();
         try (RepairSite site = new RepairSite(
-                server.uri(name), sql -> server.run("USE " + name + "; " + sql).lines().toList())) {
+                server.uri(name),
+                sql -> server.run("USE " + name + "; " + sql).lines().toList())) {
             repairAll(site);
         }
     }
@@ -71,15 +74,19 @@ class RepairIT {
         site.retain("oven/state", "{\"w\": 2, \"kw\": 12}", "{\"kw\": 13}", "{\"w\": 4}");
         site.retain("unkept/fan", "7");
         site.awaitHistory();
-        assertThat(site.run("erase", "--topic", "oven/+", "--before", first.toString(), "--yes").orFail())
+        assertThat(site.run("erase", "--topic", "oven/+", "--before", first.toString(), "--yes")
+                        .orFail())
                 .contains("Erased 1 message, 0 dead letters and 0 retained messages.", "Devices affected:\n  " + OVEN);
         site.announce("oven", "Power", "oven/state", "value_json.kw");
 
         assertThat(site.run("device", "recompute", OVEN).orFail())
-                .contains("Replaced 1 reading, added 1 and removed 1.", "Kept 2 readings whose message is not in history");
+                .contains(
+                        "Replaced 1 reading, added 1 and removed 1.",
+                        "Kept 2 readings whose message is not in history");
 
         site.replayHistory();
-        assertThat(site.readings(OVEN)).containsExactly("oven Fan 7", "oven Power 12", "oven Power 13", "oven Power 100");
+        assertThat(site.readings(OVEN))
+                .containsExactly("oven Fan 7", "oven Power 12", "oven Power 13", "oven Power 100");
         assertThat(site.rollup(OVEN)).containsExactly("Fan 1 7 7", "Power 3 125 100");
         assertThat(site.latest(OVEN)).containsExactly("oven Fan 7", "oven Power 13");
         assertThat(site.payloads("oven/state")).hasSize(3);
@@ -108,15 +115,21 @@ class RepairIT {
         assertThat(site.readings(OVEN)).containsExactly("oven Power 20");
         assertThat(site.rollup(OVEN)).containsExactly("Power 1 20 20");
         assertThat(site.latest(OVEN)).containsExactly("oven Power 20");
-        assertThat(site.shown("homeassistant/sensor/oven/Fan/config").hasNonNull("retained")).isTrue();
+        assertThat(site.shown("homeassistant/sensor/oven/Fan/config").hasNonNull("retained"))
+                .isTrue();
         assertThat(site.shown("oven/state").hasNonNull("last")).isTrue();
 
         assertThat(site.run("erase", "--device", OVEN, "--yes").orFail())
-                .contains("1 reading, 1 latest value, 1 rollup bucket", "other devices share: bridge/state", "expires by");
+                .contains(
+                        "1 reading, 1 latest value, 1 rollup bucket",
+                        "other devices share: bridge/state",
+                        "expires by");
         site.replayHistory();
         site.run("device", "recompute", OVEN).orFail();
-        assertThat(site.column("SELECT topic FROM messages WHERE topic LIKE '%oven%'")).isEmpty();
-        assertThat(List.of(site.readings(OVEN), site.rollup(OVEN), site.latest(OVEN))).allMatch(List::isEmpty);
+        assertThat(site.column("SELECT topic FROM messages WHERE topic LIKE '%oven%'"))
+                .isEmpty();
+        assertThat(List.of(site.readings(OVEN), site.rollup(OVEN), site.latest(OVEN)))
+                .allMatch(List::isEmpty);
         assertThat(site.shown("oven/state").hasNonNull("last")).isFalse();
         assertThat(site.device(OVEN).findValues("value")).allMatch(JsonNode::isNull);
         assertThat(site.payloads("bridge/state")).containsExactly("online");
@@ -139,7 +152,8 @@ class RepairIT {
         site.sparkplug("edge", "Speed", time.plusSeconds(3), 4);
         site.sparkplug("edge", null, time.plusSeconds(4), 5);
 
-        assertThat(site.run("device", "recompute", EDGE, "--since", since.toString()).orFail())
+        assertThat(site.run("device", "recompute", EDGE, "--since", since.toString())
+                        .orFail())
                 .contains("Replaced 0 readings, added 1 and removed 0.");
         assertThat(site.readings(EDGE))
                 .containsExactly("edge Heat 1", "edge Heat 2", "edge Heat 3", "edge Speed 4", "edge Speed 5");
@@ -167,12 +181,16 @@ class RepairIT {
         orders.awaitCaughtUp();
         site.awaitHistory();
 
-        Finished refused = site.node.cli("erase", "--topic", "shop/kim").input("n\n").run();
+        Finished refused =
+                site.node.cli("erase", "--topic", "shop/kim").input("n\n").run();
         assertThat(refused.status()).isEqualTo(1);
         assertThat(refused.stdout())
                 .contains("would erase 2 messages, 1 dead letter and 1 retained message.", "orders (embedded)");
         assertThat(site.payloads("shop/kim")).hasSize(2);
-        assertThat(site.node.api().post("/api/erase", "{\"topic\": \"#\", \"before\": \"\"}").status())
+        assertThat(site.node
+                        .api()
+                        .post("/api/erase", "{\"topic\": \"#\", \"before\": \"\"}")
+                        .status())
                 .isEqualTo(400);
         assertThat(site.run("erase", "--device", "no:such", "--yes").stderr()).contains("no device with the id");
 
@@ -215,7 +233,10 @@ class RepairIT {
         Finished erasing = site.run("erase", "--device", PUMP, "--yes");
         assertThat(erasing.status()).isEqualTo(1);
         assertThat(erasing.stderr()).contains("accepted, but not finished");
-        assertThat(site.node.api().put("/api/devices/" + OVEN, "{\"name\": \"Stove\"}").status())
+        assertThat(site.node
+                        .api()
+                        .put("/api/devices/" + OVEN, "{\"name\": \"Stove\"}")
+                        .status())
                 .isEqualTo(202);
         site.killAndStart();
         assertThat(site.shown("pump/state").hasNonNull("last")).isFalse();

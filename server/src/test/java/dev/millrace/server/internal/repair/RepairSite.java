@@ -1,27 +1,28 @@
 package dev.millrace.server.internal.repair;
 
-import java.time.temporal.ChronoUnit;
-import dev.millrace.server.internal.cli.Cli;
-import java.time.Duration;
-import dev.millrace.testkit.Finished;
-import java.util.function.Function;
-import java.time.Instant;
-import dev.millrace.server.IntegrationApi;
-import tools.jackson.databind.JsonNode;
-import java.util.List;
-import dev.millrace.testkit.MillraceProcess;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.awaitility.Awaitility.await;
+
+import com.hivemq.client.mqtt.datatypes.MqttQos;
 import com.hivemq.client.mqtt.mqtt5.Mqtt5BlockingClient;
 import com.hivemq.client.mqtt.mqtt5.Mqtt5Client;
-import com.hivemq.client.mqtt.datatypes.MqttQos;
-import org.jspecify.annotations.Nullable;
+import dev.millrace.server.IntegrationApi;
+import dev.millrace.server.internal.cli.Cli;
+import dev.millrace.testkit.Finished;
+import dev.millrace.testkit.MillraceProcess;
 import dev.millrace.testkit.Ports;
 import java.io.PrintWriter;
-import java.util.stream.Stream;
 import java.io.StringWriter;
-import static org.awaitility.Awaitility.await;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.eclipse.tahu.protobuf.SparkplugBProto.DataType;
 import org.eclipse.tahu.protobuf.SparkplugBProto.Payload;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /** A node, its devices, and the means to read its history wherever that is. */
 final class RepairSite implements AutoCloseable {
@@ -72,7 +73,8 @@ final class RepairSite implements AutoCloseable {
     void announce(String device, String entity, String topic, String template) {
         retain("homeassistant/sensor/" + device + "/" + entity + "/config", """
                 {"name": "%2$s", "stat_t": "%3$s", "val_tpl": "{{ %4$s }}", "unit_of_meas": "W",
-                 "avty_t": "bridge/state", "dev": {"ids": "%1$s", "name": "%1$s"}}""".formatted(device, entity, topic, template));
+                 "avty_t": "bridge/state", "dev": {"ids": "%1$s", "name": "%1$s"}}""".formatted(
+                        device, entity, topic, template));
     }
 
     /** One metric with the alias 1, which a birth also names. */
@@ -142,15 +144,20 @@ final class RepairSite implements AutoCloseable {
 
     /** What the console shows of a topic, once it has looked through the log. */
     JsonNode shown(String topic) {
-        await().until(() ->
-                !node.api().post("/api/topics/tree", "{}").orFail().get("loading").asBoolean());
+        await().until(() -> !node.api()
+                .post("/api/topics/tree", "{}")
+                .orFail()
+                .get("loading")
+                .asBoolean());
         return node.api().get("/api/topics/last?topic=" + topic).orFail();
     }
 
     Finished run(String... arguments) {
         StringWriter out = new StringWriter();
         StringWriter err = new StringWriter();
-        String[] words = Stream.concat(Stream.of(arguments), Stream.of("--data", node.dataDirectory().toString()))
+        String[] words = Stream.concat(
+                        Stream.of(arguments),
+                        Stream.of("--data", node.dataDirectory().toString()))
                 .toArray(String[]::new);
         return new Finished(Cli.run(new PrintWriter(out), new PrintWriter(err), words), out.toString(), err.toString());
     }

@@ -39,7 +39,7 @@ class ControlCommandsTest {
                 "dev.millrace.integrations.internal.store.IntegrationCommand",
                 "dev.millrace.server.internal.logins.LoginStore$Command",
                 "dev.millrace.server.internal.tokens.TokenStore$TokenChange",
-"dev.millrace.server.internal.repair.RepairStore$RepairChange",
+                "dev.millrace.server.internal.repair.RepairStore$RepairChange",
                 "dev.millrace.server.internal.devices.StoredJournal$Command",
                 "dev.millrace.server.internal.member.StoredChanges$Command",
                 "dev.millrace.server.internal.member.ClusterValues$SetValue"

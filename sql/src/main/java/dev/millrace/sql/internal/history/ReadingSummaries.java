@@ -1,6 +1,5 @@
 package dev.millrace.sql.internal.history;
 
-import java.util.Set;
 import static dev.millrace.sql.internal.schema.BuiltInTables.READINGS;
 
 import dev.millrace.sql.internal.database.RowQuery;
@@ -19,6 +18,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,9 +1,5 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
-import dev.millrace.sql.internal.rollup.UpkeepTable;
-import dev.millrace.sql.internal.schema.BuiltInTables;
-import dev.millrace.sql.internal.history.ReadingSummaries;
-import dev.millrace.sql.internal.database.RowQuery;
 import static dev.millrace.core.internal.Printable.quote;
 
 import dev.millrace.core.internal.InvalidInputException;
@@ -13,9 +9,13 @@ import dev.millrace.databases.duckdb.internal.DuckFaults;
 import dev.millrace.databases.duckdb.internal.DuckProgress;
 import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
 import dev.millrace.sql.internal.database.Fault;
+import dev.millrace.sql.internal.database.RowQuery;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.SqlDatabase;
 import dev.millrace.sql.internal.database.TableAccess;
+import dev.millrace.sql.internal.history.ReadingSummaries;
+import dev.millrace.sql.internal.rollup.UpkeepTable;
+import dev.millrace.sql.internal.schema.BuiltInTables;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
