@@ -67,7 +67,8 @@ public final class DeviceRoutes implements Routes {
     private void list(Context request) {
         PageRequest page = PageRequest.of(request);
         List<DeviceView> found = devices == null ? List.of() : registry().devices(page.after(), page.limit() + 1);
-        request.json(page.answer(lastReadings.complete(found.stream().map(this::named).toList()), DeviceView::id));
+        request.json(page.answer(
+                lastReadings.complete(found.stream().map(this::named).toList()), DeviceView::id));
     }
 
     private Summary summary() {

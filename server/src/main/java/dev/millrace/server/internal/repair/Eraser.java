@@ -52,14 +52,9 @@ final class Eraser {
             }
         });
         node.forgetTopics().run();
-        eraseLastValues(erase, stage == RepairStore.Stage.ACCEPTED ? erase.before() : erase.past());
-    }
-
-    /** It is done again after each part of the rows, from which a node that has just started may have recalled them. */
-    private void eraseLastValues(Repair.Erase erase, long before) {
         String device = erase.device();
-        if (device != null) {
-            var unused = node.devices().inTurn(registry -> registry.eraseValues(device, before));
+        if (device != null && stage == RepairStore.Stage.ACCEPTED) {
+            var unused = node.devices().inTurn(registry -> registry.eraseValues(device, erase.before()));
         }
     }
 
@@ -92,7 +87,6 @@ final class Eraser {
         if (erase.reachesAhead()) {
             eraseRows(erase, erase.past(), erase.before(), tally);
             eraseSummaries(erase, erase.before(), tally);
-            eraseLastValues(erase, erase.before());
         }
     }
 
@@ -100,7 +94,6 @@ final class Eraser {
         eraseRows(erase, Repair.NO_START, erase.past(), tally);
         // If they went already, this is for a rollup that was being filled from the rows meanwhile.
         eraseSummaries(erase, erase.past(), erase.reachesAhead() ? new RepairTally() : tally);
-        eraseLastValues(erase, erase.past());
     }
 
     private void eraseRows(Repair.Erase erase, long from, long to, RepairTally tally) {
