@@ -56,8 +56,16 @@ final class CopySender implements AutoCloseable {
         this.log = log;
     }
 
-    /** The entries after this one are needed by a member that is taking a copy. */
-    long reserved() {
+    /** The entries after this one are needed by a member that is taking a copy, or is catching up from one. */
+    long reserved(long saved) {
+        reservations.forEach((member, reservation) -> {
+            long committed = raft.committedBy(member);
+            if (committed > reservation.index() && committed >= saved) {
+                reservations.remove(member, reservation);
+            } else if (committed > reservation.index()) {
+                reservations.replace(member, reservation, new Reservation(committed, System.nanoTime()));
+            }
+        });
         reservations.values().removeIf(each -> System.nanoTime() - each.sinceNanos() > GRACE_NANOS);
         return reservations.values().stream()
                 .mapToLong(Reservation::index)

@@ -226,12 +226,13 @@ public final class RaftMember implements RunningCluster, AutoCloseable {
     }
 
     private void saveAndPurge() throws IOException, InterruptedException {
+        long saved = machine.save();
         long index = RaftLogPurge.upTo(
                 RaftSegment.list(files.raftState(identity.clusterId())),
                 replica.volume(),
-                machine.save(),
+                saved,
                 raft.committedByAll(),
-                copies.reserved());
+                copies.reserved(saved));
         if (index >= 0) {
             raft.purge(index).orTimeout(10, TimeUnit.SECONDS).join();
         }

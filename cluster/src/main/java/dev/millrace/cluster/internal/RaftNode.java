@@ -8,6 +8,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.ratis.conf.RaftProperties;
+import org.apache.ratis.proto.RaftProtos.CommitInfoProto;
 import org.apache.ratis.protocol.ClientId;
 import org.apache.ratis.protocol.Message;
 import org.apache.ratis.protocol.RaftClientReply;
@@ -139,16 +140,17 @@ final class RaftNode implements AutoCloseable {
         return (before == 0 ? voters : Math.min(voters, before)) / 2 + 1 >= copies;
     }
 
-    /** The last entry that every voter is known to have committed. */
+    /** The last entry that the member at this address is known to have committed. */
+    long committedBy(String address) {
+        return division.getCommitInfos().stream()
+                .filter(each -> MemberIdentity.addressOf(each.getServer().getId().toStringUtf8()).equals(address))
+                .mapToLong(CommitInfoProto::getCommitIndex)
+                .max()
+                .orElse(-1);
+    }
+
     long committedByAll() {
-        List<String> voters = voters();
-        List<Long> known = division.getCommitInfos().stream()
-                .filter(each -> voters.contains(each.getServer().getId().toStringUtf8()))
-                .map(each -> each.getCommitIndex())
-                .toList();
-        return known.size() < voters.size()
-                ? -1
-                : known.stream().reduce(Math::min).orElse(-1L);
+        return voters().stream().map(MemberIdentity::addressOf).mapToLong(this::committedBy).min().orElse(-1);
     }
 
     CompletableFuture<Long> purge(long index) {
