@@ -62,6 +62,11 @@ record ClusterFiles(Path dataDirectory) {
         return root().resolve("applied.json");
     }
 
+    /** Where a leader copies its state for another member. */
+    Path outgoing() {
+        return root().resolve("outgoing");
+    }
+
     Path raft() {
         return root().resolve("raft");
     }

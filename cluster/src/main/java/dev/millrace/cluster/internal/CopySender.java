@@ -124,11 +124,11 @@ final class CopySender implements AutoCloseable {
     /** Opens the files. They need not be of one moment, as long as none is older than the entry that is named. */
     private CopyManifest prepare(String member, List<LogBackup.Part> parts)
             throws IOException, InterruptedException, ExecutionException, TimeoutException {
-        Path directory = files.root().resolve("outgoing");
+        Path directory = files.outgoing();
         try {
             Applied applied = appliedPastAMark(member);
             byte[] voters = Files.readAllBytes(files.voters(identity.clusterId()));
-            FileTrees.delete(directory);
+            log.makeRoom(state.copySize());
             state.copyTo(ClusterFiles.createParent(directory.resolve("file")));
             try (Stream<Path> copies = Files.list(directory)) {
                 for (Path file : copies.toList()) {

@@ -2,6 +2,7 @@ package dev.millrace.cluster.internal;
 
 import dev.millrace.cluster.internal.ClusterFiles.Need;
 import dev.millrace.cluster.internal.ReportExchange.Survey;
+import dev.millrace.core.internal.FileTrees;
 import dev.millrace.core.internal.MillraceException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -60,6 +61,7 @@ public final class Joining {
      */
     public MemberIdentity run(Runnable beforeConverting) {
         try (ReportExchange exchange = new ReportExchange(port, this::report)) {
+            FileTrees.delete(files.outgoing());
             copies.install();
             MemberIdentity known = files.identity();
             identity = known;

@@ -153,16 +153,9 @@ final class LeaderTerm implements Leadership, AutoCloseable {
             throw new InvalidInputException(
                     "A change of " + command.length + " bytes is over the limit of 512 MiB for a cluster.");
         }
-        try {
-            long end = log.end();
-            log.requestSync();
-            while (!log.awaitSynced(end, Duration.ofMillis(SLICE_MILLIS))) {
-                requireLeading();
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new NotLeadingException("The change was given up, because its thread is being stopped.");
-        }
+        long end = log.end();
+        log.requestSync();
+        uninterruptibly(() -> log.awaitSynced(end, Duration.ofMillis(SLICE_MILLIS)));
         long index = commitInParts(UnsafeByteOperations.unsafeWrap(command));
         transport.announceCommit();
         uninterruptibly(() -> commands.awaitApplied(index, SLICE_MILLIS));
@@ -188,7 +181,10 @@ final class LeaderTerm implements Leadership, AutoCloseable {
     private long commit(EntryPart part) {
         while (!hasRoom.getAsBoolean()) {
             requireLeading();
-            Waits.pause(SLICE_MILLIS);
+            uninterruptibly(() -> {
+                Thread.sleep(SLICE_MILLIS);
+                return true;
+            });
         }
         requireLeading();
         CompletableFuture<Long> index = raft.append(part);

@@ -47,6 +47,10 @@ public final class MemberLink implements AutoCloseable {
         deadlineNanos = System.nanoTime() + time.toNanos();
     }
 
+    void cancelDeadline() {
+        deadlineNanos = null;
+    }
+
     /** Whether {@link #closeAfter} has run out. */
     boolean isOverdue() {
         Long deadline = deadlineNanos;

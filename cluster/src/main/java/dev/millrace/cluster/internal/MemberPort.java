@@ -105,11 +105,11 @@ public final class MemberPort implements AutoCloseable {
                 if (!refusal.isEmpty()) {
                     throw new IOException(refusal);
                 }
-                link.readTimeout(Duration.ZERO);
+                link.cancelDeadline();
                 return link;
             } catch (IOException e) {
                 link.close();
-                throw e;
+                throw link.isOverdue() ? new IOException("it does not answer", e) : e;
             }
         } catch (IOException e) {
             plain.close();
@@ -131,7 +131,6 @@ public final class MemberPort implements AutoCloseable {
     private MemberLink secure(Socket plain, boolean asClient) throws IOException {
         plain.setTcpNoDelay(true);
         plain.setKeepAlive(true);
-        plain.setSoTimeout((int) GREETING_TIMEOUT.toMillis());
         SSLSocket secured =
                 (SSLSocket) key.context().getSocketFactory().createSocket(plain, null, plain.getPort(), true);
         secured.setUseClientMode(asClient);
@@ -141,6 +140,7 @@ public final class MemberPort implements AutoCloseable {
             links.remove(closed);
             served.remove(closed);
         });
+        link.closeAfter(GREETING_TIMEOUT);
         links.add(link);
         if (server.isClosed()) {
             link.close();
@@ -189,7 +189,7 @@ public final class MemberPort implements AutoCloseable {
             link.out().writeUTF(refusal);
             link.out().flush();
             if (service != null && refusal.isEmpty()) {
-                link.readTimeout(Duration.ZERO);
+                link.cancelDeadline();
                 service.serve(caller, link);
             }
         } catch (IOException e) {

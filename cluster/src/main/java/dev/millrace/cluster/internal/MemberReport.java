@@ -25,7 +25,7 @@ record MemberReport(
      * How a member stands in Raft.
      *
      * @param lastCommand the index of the last command that it knows to be committed
-     * @param fit whether it has the room and the health to lead
+     * @param fit whether it has room, and applies what it is sent
      */
     record RaftProgress(
             String id,

@@ -163,7 +163,10 @@ public final class RaftMember implements RunningCluster, AutoCloseable {
         String problem = commands.problem();
         if (replica.outOfRoom() || !hasRoom()) {
             problem = RaftTransport.NO_ROOM;
-        } else if (problem == null && replica.log().stats().damagedBytes() > 0) {
+        }
+        // Members that were copied from one damaged log all have its gaps, and one of them must lead.
+        boolean fit = problem == null && !closed;
+        if (problem == null && replica.log().stats().damagedBytes() > 0) {
             problem = "its log is damaged, so empty its data directory and replace it";
         }
         RaftProgress progress = new RaftProgress(
@@ -173,7 +176,7 @@ public final class RaftMember implements RunningCluster, AutoCloseable {
                 raft.voters(),
                 replica.log().end(),
                 commands.lastIndex(),
-                problem == null && !closed);
+                fit);
         return new MemberReport(
                 settings.address(), settings.members(), identity.clusterId(), false, progress, roles.facts(), problem);
     }
@@ -241,10 +244,13 @@ public final class RaftMember implements RunningCluster, AutoCloseable {
     private void leadOnlyIfFit() {
         String problem = report().problem();
         if (raft.info().isLeader() && problem != null) {
-            successor().ifPresent(next -> {
-                LOG.warn("This member gives up the lead, because {}.", problem);
-                roleChanges.handOver(next);
-            });
+            successor()
+                    .filter(next -> next.problem() == null)
+                    .map(RaftMember::idOf)
+                    .ifPresent(next -> {
+                        LOG.warn("This member gives up the lead, because {}.", problem);
+                        roleChanges.handOver(next);
+                    });
         }
     }
 
@@ -343,17 +349,21 @@ public final class RaftMember implements RunningCluster, AutoCloseable {
         }
     }
 
-    /** The id of the follower that is fit to lead and furthest on. */
-    private Optional<String> successor() {
+    /** Of the followers that are fit to lead, one without problems, and then the one that is furthest on. */
+    private Optional<MemberReport> successor() {
         List<String> voters = raft.voters();
         return survey().reports().values().stream()
-                .map(MemberReport::progress)
-                .filter(each -> each != null
-                        && each.fit()
-                        && voters.contains(each.id())
-                        && settings.address().equals(each.leader()))
-                .max(Comparator.comparingLong(RaftProgress::logEnd))
-                .map(RaftProgress::id);
+                .filter(each -> each.progress() != null
+                        && each.progress().fit()
+                        && voters.contains(each.progress().id())
+                        && settings.address().equals(each.progress().leader()))
+                .max(Comparator.comparing((MemberReport each) -> each.problem() == null)
+                        .thenComparingLong(
+                                each -> Objects.requireNonNull(each.progress()).logEnd()));
+    }
+
+    private static String idOf(MemberReport voter) {
+        return Objects.requireNonNull(voter.progress()).id();
     }
 
     private void requireLeading() {
@@ -368,6 +378,7 @@ public final class RaftMember implements RunningCluster, AutoCloseable {
     public String stepDown() {
         requireLeading();
         String next = successor()
+                .map(RaftMember::idOf)
                 .orElseThrow(() -> new MillraceException(
                         "No other member is fit to lead, so this one goes on. See millrace cluster status."));
         roleChanges.handOver(next);
@@ -388,7 +399,7 @@ public final class RaftMember implements RunningCluster, AutoCloseable {
         Waits.join(keeper);
         try {
             if (roleChanges.leads()) {
-                successor().ifPresent(roleChanges::handOver);
+                successor().map(RaftMember::idOf).ifPresent(roleChanges::handOver);
             }
         } catch (MillraceException e) {
             LOG.debug("No member took over", e);

@@ -143,14 +143,20 @@ final class RaftNode implements AutoCloseable {
     /** The last entry that the member at this address is known to have committed. */
     long committedBy(String address) {
         return division.getCommitInfos().stream()
-                .filter(each -> MemberIdentity.addressOf(each.getServer().getId().toStringUtf8()).equals(address))
+                .filter(each -> MemberIdentity.addressOf(
+                                each.getServer().getId().toStringUtf8())
+                        .equals(address))
                 .mapToLong(CommitInfoProto::getCommitIndex)
                 .max()
                 .orElse(-1);
     }
 
     long committedByAll() {
-        return voters().stream().map(MemberIdentity::addressOf).mapToLong(this::committedBy).min().orElse(-1);
+        return voters().stream()
+                .map(MemberIdentity::addressOf)
+                .mapToLong(this::committedBy)
+                .min()
+                .orElse(-1);
     }
 
     CompletableFuture<Long> purge(long index) {

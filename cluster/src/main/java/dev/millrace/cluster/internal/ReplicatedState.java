@@ -12,6 +12,9 @@ public interface ReplicatedState {
      */
     void apply(long index, byte[] command);
 
+    /** About how many bytes {@link #copyTo} writes. */
+    long copySize();
+
     /**
      * Writes files into an empty directory that hold at least every command applied so far. On another member they are
      * put into the data directory while nothing is open there.

@@ -25,6 +25,9 @@ final class RoleChanges implements AutoCloseable {
     /** The same when there is no next leader. */
     private static final int LAST_DRAIN_SECONDS = 20;
 
+    /** A leader that has only stalled keeps its term, and need not cost a follower's devices their connections. */
+    private static final long SILENCE_NANOS = TimeUnit.SECONDS.toNanos(2);
+
     private record Led(LeaderTerm term, AutoCloseable parts) {}
 
     private record HandOver(CompletableFuture<Boolean> drained, CompletableFuture<?> elected) {}
@@ -43,6 +46,7 @@ final class RoleChanges implements AutoCloseable {
     private volatile @Nullable Led led;
     private volatile boolean closed;
     private long spentTerm = -1;
+    private long heardNanos;
     private @Nullable String followed;
 
     RoleChanges(
@@ -124,7 +128,13 @@ final class RoleChanges implements AutoCloseable {
         if (request != null) {
             drain(now, request);
         } else if (!info.isLeader()) {
-            follow(raft.leader());
+            String leader = raft.leader();
+            if (leader != null) {
+                heardNanos = System.nanoTime();
+            }
+            if (leader != null || System.nanoTime() - heardNanos > SILENCE_NANOS) {
+                follow(leader);
+            }
         } else if (now == null) {
             follow(null);
             tryToLead(term);

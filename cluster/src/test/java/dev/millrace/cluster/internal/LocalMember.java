@@ -152,6 +152,11 @@ final class LocalMember implements MemberRoles, ReplicatedState {
     }
 
     @Override
+    public long copySize() {
+        return directory.resolve(STATE).toFile().length();
+    }
+
+    @Override
     public void copyTo(Path copy) throws IOException {
         Files.write(copy.resolve(STATE), lines());
     }

@@ -118,6 +118,11 @@ public final class MemberState implements ReplicatedState, AutoCloseable {
         commands.apply(index, command);
     }
 
+    @Override
+    public long copySize() {
+        return store.size() + embedded.get().roomForBackup();
+    }
+
     /** The two are of one moment, so the store has each change that the database lacks. */
     @Override
     public void copyTo(Path directory) {
