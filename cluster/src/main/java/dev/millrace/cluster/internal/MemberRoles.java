@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 public interface MemberRoles {
     /**
      * Starts the parts that only a leader runs. Every earlier record and command has been applied. The result is closed
-     * when the term ends. If it throws, the member lets another lead.
+     * on another thread when the term ends, and before the next call. If it throws, the member lets another lead.
      */
     AutoCloseable lead(Leadership term);
 

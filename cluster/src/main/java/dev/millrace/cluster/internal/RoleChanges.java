@@ -46,6 +46,7 @@ final class RoleChanges implements AutoCloseable {
     private volatile @Nullable Led led;
     private volatile boolean closed;
     private long spentTerm = -1;
+    private CompletableFuture<?> stopping = CompletableFuture.completedFuture(null);
     private long heardNanos;
     private @Nullable String followed;
 
@@ -110,6 +111,7 @@ final class RoleChanges implements AutoCloseable {
         if (last != null) {
             stop(last);
         }
+        stopping.join();
     }
 
     private void step() throws InterruptedException {
@@ -158,6 +160,9 @@ final class RoleChanges implements AutoCloseable {
             raft.handOver(null).handle((done, failure) -> true).join();
             return;
         }
+        if (!stopping.isDone()) {
+            return;
+        }
         Wakeup sender = new Wakeup();
         LeaderLog log = enoughMembers && raft.info().isLeaderReady() ? machine.lead(term, sender::signal) : null;
         if (log == null) {
@@ -181,23 +186,31 @@ final class RoleChanges implements AutoCloseable {
     private void drain(@Nullable Led now, HandOver request) {
         if (now != null) {
             stop(now);
+        }
+        var unused = stopping.thenRun(() -> request.drained().complete(true));
+        request.drained().join();
+        if (now != null) {
             roles.follow(null);
         }
-        request.drained().complete(true);
         request.elected().handle((done, failure) -> true).join();
         wanted.set(null);
     }
 
+    /** An integration may wait for a destination that does not answer, and this member must follow meanwhile. */
     private void stop(Led now) {
         led = null;
         now.term().retire();
-        try {
-            now.parts().close();
-        } catch (Exception e) {
-            LOG.error("The parts of the leader did not stop cleanly", e);
-        } finally {
-            now.term().close();
-        }
+        stopping = CompletableFuture.runAsync(
+                () -> {
+                    try {
+                        now.parts().close();
+                    } catch (Exception e) {
+                        LOG.error("The parts of the leader did not stop cleanly", e);
+                    } finally {
+                        now.term().close();
+                    }
+                },
+                work -> DaemonThreads.start("millrace-term-end", work));
     }
 
     @Override
