@@ -23,7 +23,7 @@ public final class AmqpConnector implements Connector {
     @Override
     public Parameters sourceParameters() {
         return Parameters.of("queue", "exchange", "prefetch_count", "subscribe_mode", "no_declare_queue")
-                .and("no_persistence", "deliver_policy", "allow_gaps", "username", "password")
+                .and("no_persistence", "deliver_policy", "stream_port", "allow_gaps", "username", "password")
                 .withTls()
                 .ignoring("delayed_ack", "source_metadata");
     }

@@ -121,6 +121,10 @@ final class AmqpEndpoint implements SourceEndpoint {
         }
     }
 
+    Server server() {
+        return server;
+    }
+
     String identity() {
         return identity;
     }

@@ -110,7 +110,7 @@ final class AmqpStreamSource implements Source {
                 return Batch.EMPTY;
             }
             if (place == null && endpoint.startsAtFirst()) {
-                withheld.checkBefore(StreamPlace.offsetOf(taken.get(0)));
+                withheld.checkUndelivered(0, StreamPlace.offsetOf(taken.get(0)));
             }
             for (Delivery delivery : taken.subList(0, count)) {
                 String own = Objects.requireNonNullElse(delivery.getProperties().getMessageId(), "");
@@ -139,7 +139,7 @@ final class AmqpStreamSource implements Source {
                     throw pause("no longer has what followed offset " + previous
                             + ", so messages are missing; to go on without them");
                 }
-                withheld.checkBetween(previous, offset);
+                withheld.checkUndelivered(previous + 1, offset);
             }
             previous = offset;
         }

@@ -1,5 +1,10 @@
 package dev.millrace.connectors.amqp.internal;
 
+import javax.net.ssl.SSLParameters;
+import javax.net.ssl.SSLSocket;
+import java.io.EOFException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ConnectionFactory;
 import dev.millrace.core.internal.connector.ConnectionFailures;
@@ -22,6 +27,7 @@ final class Server {
     private final @Nullable TlsOptions tls;
     private final String username;
     private final String password;
+    private final int streamPort;
 
     Server(ConnectorUri uri) {
         tls = uri.tls();
@@ -29,6 +35,7 @@ final class Server {
         virtualHost = uri.path().isEmpty() ? "/" : uri.path();
         username = Objects.requireNonNullElse(uri.username(), ConnectionFactory.DEFAULT_USER);
         password = Objects.requireNonNullElse(uri.password(), ConnectionFactory.DEFAULT_PASS);
+        streamPort = uri.number("stream_port", 0, 1, 65_535);
     }
 
     /** The connection does not come back by itself, since delivery tags do not outlast it. */
@@ -53,6 +60,35 @@ final class Server {
         } catch (IOException | TimeoutException e) {
             throw ConnectionFailures.of("cannot connect to " + this, Refusals.inWords(e));
         }
+    }
+
+    /** It has no default, since the login must go to no port that the user has not named. */
+    boolean hasStreamPort() {
+        return streamPort != 0;
+    }
+
+    /** The first offset from this one on that holds a message, whether or not AMQP would deliver it. */
+    long firstMessageFrom(String stream, long offset) {
+        try (Socket plain = new Socket()) {
+            plain.connect(new InetSocketAddress(host.name(), streamPort), TIMEOUT_MILLIS);
+            plain.setSoTimeout(TIMEOUT_MILLIS);
+            try (Socket socket = tls == null ? plain : secure(plain, tls)) {
+                return new StreamChunks(socket, username, password, virtualHost).firstMessageFrom(stream, offset);
+            }
+        } catch (IOException e) {
+            throw ConnectionFailures.of(
+                    "cannot ask " + host.name() + " on stream_port " + streamPort + " about a gap in " + stream,
+                    e instanceof EOFException ? new IOException("it ended the connection", e) : e);
+        }
+    }
+
+    private Socket secure(Socket plain, TlsOptions options) throws IOException {
+        SSLSocket socket =
+                (SSLSocket) options.sslContext().getSocketFactory().createSocket(plain, host.name(), streamPort, true);
+        SSLParameters parameters = socket.getSSLParameters();
+        parameters.setEndpointIdentificationAlgorithm("HTTPS");
+        socket.setSSLParameters(parameters);
+        return socket;
     }
 
     /** Tells this server's queues from another's. */

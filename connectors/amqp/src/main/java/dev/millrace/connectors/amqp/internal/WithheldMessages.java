@@ -8,8 +8,6 @@ import dev.millrace.core.internal.pipeline.PausedException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Pauses for the messages that a stream keeps from readers over AMQP, which are those in compressed batches. RabbitMQ
@@ -17,11 +15,7 @@ import org.slf4j.LoggerFactory;
  * signs are offsets that do not come, and a stream that is not empty but has no last message.
  */
 final class WithheldMessages {
-    private static final Logger LOG = LoggerFactory.getLogger(WithheldMessages.class);
     private static final long INTERVAL_NANOS = Duration.ofSeconds(10).toNanos();
-
-    /** Each segment file but the first begins with a record of positions, in any stream that AMQP publishes to. */
-    private static final int OFFSETS_OF_A_NEW_SEGMENT = 1;
 
     private final AmqpEndpoint endpoint;
     private final Connection connection;
@@ -38,30 +32,31 @@ final class WithheldMessages {
         checkedCount = count();
     }
 
-    /** AMQP does not say where a stream begins, and its count is too rough to tell, so expiry looks just the same. */
-    void checkBefore(long first) {
-        if (!endpoint.allowsGaps() && first > 0) {
-            LOG.warn(
-                    "The stream {} delivers nothing before offset {}. Earlier messages have expired, unless a publisher"
-                            + " compressed its batches",
-                    endpoint.queue(),
-                    first);
+    /**
+     * No offset from the first up to the second was delivered. Over AMQP, compressed messages look just like RabbitMQ's
+     * own records, and at a stream's start like messages that have expired, so only the stream protocol can tell.
+     */
+    void checkUndelivered(long from, long delivered) throws IOException {
+        if (endpoint.allowsGaps() || from == delivered) {
+            return;
+        }
+        if (!endpoint.server().hasStreamPort()) {
+            throw new PausedException("the stream " + endpoint.queue() + " does not deliver " + offsets(from, delivered)
+                    + ". Over AMQP, RabbitMQ's own records and expired messages cannot be told from compressed batches,"
+                    + " which it keeps back. Add stream_port=5552 so that Millrace can ask, or allow_gaps=true if no"
+                    + " publisher compresses");
+        }
+        long message = endpoint.server().firstMessageFrom(endpoint.queue(), from);
+        if (message < delivered) {
+            throw pause("has messages in " + offsets(message, delivered) + " that it does not deliver");
+        }
+        if (message > delivered) {
+            throw new IOException("the offset " + delivered + " has expired while it was read");
         }
     }
 
-    /** One delivery has followed the other, and the stream still holds both. */
-    void checkBetween(long previous, long next) {
-        if (endpoint.allowsGaps()) {
-            return;
-        }
-        if (next - previous - 1 > OFFSETS_OF_A_NEW_SEGMENT) {
-            throw pause("does not deliver its offsets " + (previous + 1) + " to " + (next - 1));
-        }
-        LOG.warn(
-                "The stream {} does not deliver its offset {}. That is RabbitMQ's own record, as at the start of a"
-                        + " segment, unless a publisher compresses its batches",
-                endpoint.queue(),
-                previous + 1);
+    private static String offsets(long from, long until) {
+        return until == from + 1 ? "its offset " + from : "its offsets " + from + " to " + (until - 1);
     }
 
     /** Nothing is coming. If the publisher compresses everything, no later offset will ever show a gap. */
@@ -102,8 +97,7 @@ final class WithheldMessages {
 
     private PausedException pause(String problem) {
         return new PausedException("the stream " + endpoint.queue() + " " + problem
-                + ". RabbitMQ keeps compressed batches from readers over AMQP, so messages may be missing. If no"
-                + " publisher compresses and other readers store their offsets in the stream, or to go on without"
-                + " those messages, add allow_gaps=true");
+                + ". RabbitMQ keeps compressed batches from readers over AMQP. To go on without those messages, add"
+                + " allow_gaps=true");
     }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.connectors.amqp.internal;
 
+import dev.millrace.core.internal.connector.ConnectorUri;
+import java.util.stream.LongStream;
 import static dev.millrace.connectors.contract.internal.Feed.numbered;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -299,7 +301,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
 
     @Test
     void messagesThatAStreamHasDroppedPauseTheSource() {
-        Feed feed = stream();
+        Feed feed = stream().with("stream_port=" + STREAM_PORT);
         feed.publish(numbered(0, 2));
         MemoryTable table = SourceRun.drain(feed, new MemoryTable(), 1);
         await().atMost(ChildProcess.PATIENCE).until(() -> {
@@ -316,7 +318,7 @@ class AmqpSourceTest extends RedeliveringSourceContract {
     }
 
     @Test
-    void offsetsThatAStreamLeavesOutPauseTheSourceUnlessGapsAreAllowed() throws IOException {
+    void offsetsThatAStreamLeavesOutPauseTheSourceUnlessTheyAreKnownToHoldNoMessage() throws IOException {
         Feed feed = stream();
         try (StreamProtocolClient reader = new StreamProtocolClient(STREAM_PORT, feed.table())) {
             feed.publish(numbered(0, 1));
@@ -330,26 +332,45 @@ class AmqpSourceTest extends RedeliveringSourceContract {
 
         assertThatThrownBy(() -> SourceRun.drain(feed, table, 4))
                 .isInstanceOf(PausedException.class)
-                .hasMessageContainingAll("offsets 3 to 4", "compressed", "allow_gaps=true");
-        assertThat(table.texts()).isEqualTo(numbered(0, 2));
-        assertThat(SourceRun.drain(feed.with("allow_gaps=true"), table, 2).texts())
+                .hasMessageContainingAll("its offset 1.", "compressed", "stream_port", "allow_gaps=true");
+        assertThat(table.texts()).isEqualTo(numbered(0, 1));
+        assertThat(SourceRun.drain(feed.with("stream_port=" + STREAM_PORT), table, 3)
+                        .texts())
                 .isEqualTo(numbered(0, 4));
+        assertThat(SourceRun.drain(feed.with("allow_gaps=true"), new MemoryTable(), 4)
+                        .texts())
+                .isEqualTo(numbered(0, 4));
+    }
+
+    @Test
+    void theStreamProtocolTellsACompressedMessageFromRabbitMqsOwnRecord() throws IOException {
+        Feed feed = stream();
+        try (StreamProtocolClient client = new StreamProtocolClient(STREAM_PORT, feed.table())) {
+            client.storeOffset();
+            client.publishCompressed(2);
+            client.storeOffset();
+            feed.publish(numbered(0, 1));
+        }
+        Server asked = new Server(ConnectorUri.parse("amqp://" + Ports.HOST + "?stream_port=" + STREAM_PORT));
+
+        assertThat(LongStream.range(0, 5).map(from -> asked.firstMessageFrom(feed.table(), from)))
+                .containsExactly(1L, 1L, 2L, 4L, 4L);
     }
 
     /** RabbitMQ 3.10 ends the connection, where later versions pass over the batch. */
     @ParameterizedTest
-    @CsvSource({"0, 0", "1, 0", "1, 1"})
-    void aCompressedBatchAtTheEndOrInTheMiddleIsNotPassedOver(int before, int after) throws IOException {
-        Feed feed = stream();
+    @CsvSource({"0, 0, true", "1, 0, false", "0, 1, false", "0, 1, true", "1, 1, false", "1, 1, true"})
+    void aCompressedBatchOfOneIsNotPassedOverWhereverItIs(int before, int after, boolean asks) throws IOException {
+        Feed feed = asks ? stream().with("stream_port=" + STREAM_PORT) : stream();
         feed.publish(numbered(0, before));
         try (StreamProtocolClient publisher = new StreamProtocolClient(STREAM_PORT, feed.table())) {
-            publisher.publishCompressed(5);
+            publisher.publishCompressed(1);
         }
         feed.publish(numbered(before, before + after));
         MemoryTable table = new MemoryTable();
 
         assertThatThrownBy(() -> SourceRun.drain(feed, table, before + 1))
-                .hasMessageMatching("(?s).*(keeps compressed batches|INTERNAL_ERROR).*");
+                .hasMessageMatching("(?s).*(compressed batches|INTERNAL_ERROR).*");
         assertThat(table.texts()).isSubsetOf(numbered(0, before));
     }
 
