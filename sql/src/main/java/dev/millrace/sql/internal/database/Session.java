@@ -155,6 +155,11 @@ public abstract class Session implements AutoCloseable {
     /** For the rest of the transaction, keeps a user's statement from taking the memory of a database in this process. */
     public void bound(Statement template) throws SQLException {}
 
+    /** Whether the statement that was last bound may be run for all these rows. For a single row, it throws rather than say no. */
+    public boolean takesAtOnce(List<@Nullable Object[]> rows) throws SQLException {
+        return true;
+    }
+
     /** Respells, in place, JSON text that the statement would refuse for the way it is written. */
     public void respellJson(String sql, List<SqlType> types, List<@Nullable Object[]> rows) throws SQLException {}
 

@@ -114,7 +114,14 @@ final class Template {
         session.bound(statement);
         parameters.convert(session, rows);
         session.respellJson(sql, types, rows);
-        if (insert.isEmpty() || !insert.get().writeTogether(session, types, rows)) {
+        write(session, rows);
+    }
+
+    private void write(Session session, List<@Nullable Object[]> rows) throws SQLException {
+        if (!session.takesAtOnce(rows)) {
+            write(session, rows.subList(0, rows.size() / 2));
+            write(session, rows.subList(rows.size() / 2, rows.size()));
+        } else if (insert.isEmpty() || !insert.get().writeTogether(session, types, rows)) {
             session.executeEach(sql, types, rows);
         }
     }

@@ -1,10 +1,5 @@
 package dev.millrace.connectors.amqp.internal;
 
-import javax.net.ssl.SSLParameters;
-import javax.net.ssl.SSLSocket;
-import java.io.EOFException;
-import java.net.InetSocketAddress;
-import java.net.Socket;
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ConnectionFactory;
 import dev.millrace.core.internal.connector.ConnectionFailures;
@@ -12,9 +7,14 @@ import dev.millrace.core.internal.connector.Connector;
 import dev.millrace.core.internal.connector.ConnectorUri;
 import dev.millrace.core.internal.connector.Host;
 import dev.millrace.core.internal.connector.TlsOptions;
+import java.io.EOFException;
 import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.util.Objects;
 import java.util.concurrent.TimeoutException;
+import javax.net.ssl.SSLParameters;
+import javax.net.ssl.SSLSocket;
 import org.jspecify.annotations.Nullable;
 
 /** Where an AMQP server is, and how to log in. */

@@ -1,7 +1,5 @@
 package dev.millrace.connectors.amqp.internal;
 
-import dev.millrace.core.internal.connector.ConnectorUri;
-import java.util.stream.LongStream;
 import static dev.millrace.connectors.contract.internal.Feed.numbered;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -17,6 +15,7 @@ import dev.millrace.connectors.contract.internal.Feed;
 import dev.millrace.connectors.contract.internal.MemoryTable;
 import dev.millrace.connectors.contract.internal.RedeliveringSourceContract;
 import dev.millrace.connectors.contract.internal.SourceRun;
+import dev.millrace.core.internal.connector.ConnectorUri;
 import dev.millrace.core.internal.connector.Guarantee;
 import dev.millrace.core.internal.connector.SourceEndpoint;
 import dev.millrace.core.internal.message.Provenance;
@@ -36,6 +35,7 @@ import java.util.Date;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;

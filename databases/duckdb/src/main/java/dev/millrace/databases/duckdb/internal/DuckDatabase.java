@@ -17,6 +17,9 @@ import java.util.Map;
 final class DuckDatabase implements SqlDatabase {
     private static final long MEMORY_LIMIT = 512L << 20;
 
+    /** Each works on rows of its own, so more would leave each statement less memory for a row. */
+    private static final String THREADS = "2";
+
     /** Those of one file share a {@link DuckFile}, or an idle one would keep an invalidated database from being reopened. */
     private static final List<DuckDatabase> OPEN = new ArrayList<>();
 
@@ -31,8 +34,8 @@ final class DuckDatabase implements SqlDatabase {
                     .map(other -> other.file)
                     .filter(other -> other.path().equals(real))
                     .findAny()
-                    .orElseGet(() -> new DuckFile(
-                            DuckOpener.plain(real, MEMORY_LIMIT, Map.of("enable_external_access", "false"))));
+                    .orElseGet(() -> new DuckFile(DuckOpener.plain(
+                            real, MEMORY_LIMIT, Map.of("enable_external_access", "false", "threads", THREADS))));
             OPEN.add(this);
         }
     }

@@ -18,8 +18,8 @@ public final class DuckFaults {
             "(?s)^(?:Query failed: )?(?:Invalid Input Error: Attempting to execute an unsuccessful.*?\nError: )?");
     private static final Pattern APPENDER = Pattern.compile("(?s)^Appender error.*?message: (.*)");
 
-    /** The driver adds its stack trace to what {@link DuckBounds} says. */
-    private static final Pattern PAST_A_BOUND = Pattern.compile(".*? Error: \\S+\\$FunctionException: (.*)");
+    /** Begins the message for a row that its statement could not take within the memory limit. */
+    static final String PAST_A_BOUND = "Too large: ";
 
     private static final Pattern VIOLATION = Pattern.compile("(?i)constraint (?:failed|violat)|violates .* constraint");
     private static final Pattern NO_MEMORY =
@@ -35,9 +35,8 @@ public final class DuckFaults {
 
     public static Fault of(SQLException failure) {
         String message = WRAPPER.matcher(String.valueOf(failure.getMessage())).replaceFirst("");
-        Matcher bound = PAST_A_BOUND.matcher(message);
-        if (bound.lookingAt()) {
-            return new Fault(Fault.Kind.ROW, bound.group(1), "Out of Range");
+        if (message.startsWith(PAST_A_BOUND)) {
+            return new Fault(Fault.Kind.ROW, message.substring(PAST_A_BOUND.length()), "Out of Range");
         }
         Matcher appender = APPENDER.matcher(message);
         if (appender.matches()) {

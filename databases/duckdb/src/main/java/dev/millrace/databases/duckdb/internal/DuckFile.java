@@ -135,7 +135,7 @@ public final class DuckFile implements AutoCloseable {
             catalog = opened.getCatalog();
         }
         forgetClosed();
-        DuckDBConnection connection = root.duplicate();
+        DuckDBConnection connection = opener.duplicate(root, catalog);
         connections.add(connection);
         return connection;
     }
@@ -267,7 +267,7 @@ public final class DuckFile implements AutoCloseable {
      */
     public Share share() throws SQLException, IOException {
         DuckDBConnection connection = connect();
-        if (connection.isReadOnly()) {
+        if (opener.isReadOnly()) {
             return connection::close;
         }
         DuckBytes shared;

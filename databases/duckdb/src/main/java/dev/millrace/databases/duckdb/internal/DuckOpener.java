@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
@@ -47,7 +48,7 @@ public record DuckOpener(
         DuckDBConnection opened = null;
         try {
             opened = open(memoryLimit, memoryLimit / BYTES_FOR_A_KEY);
-            if (opened.isReadOnly() || isFit(opened)) {
+            if (isReadOnly() || isFit(opened)) {
                 return opened;
             }
             opened.close();
@@ -57,11 +58,26 @@ public record DuckOpener(
                 opened.close();
             }
             // With any other failure, such as a full disk, the file may still be good for queries.
-            if (DuckFaults.isOutOfMemory(e) && !"READ_ONLY".equals(options.get("access_mode"))) {
+            if (DuckFaults.isOutOfMemory(e) && !isReadOnly()) {
                 repair();
             }
         }
         return open(memoryLimit, memoryLimit / BYTES_FOR_A_KEY);
+    }
+
+    boolean isReadOnly() {
+        return "READ_ONLY".equals(options.get("access_mode"));
+    }
+
+    /** Another connection, which takes names to be the file's however that was opened. */
+    DuckDBConnection duplicate(DuckDBConnection opened, String catalog) throws SQLException {
+        DuckDBConnection connection = opened.duplicate();
+        if (isReadOnly()) {
+            try (Statement statement = connection.createStatement()) {
+                statement.execute("USE " + DuckDialect.INSTANCE.quote(catalog));
+            }
+        }
+        return connection;
     }
 
     private boolean isFit(DuckDBConnection opened) throws SQLException {
@@ -127,7 +143,7 @@ public record DuckOpener(
         // First, since it throws on an invalidated database, which a connection left open would keep alive.
         String catalog = opened.getCatalog();
         return new DuckSession(
-                opened.duplicate(),
+                duplicate(opened, catalog),
                 catalog,
                 PATIENCE,
                 memoryLimit,
@@ -137,10 +153,9 @@ public record DuckOpener(
     }
 
     private DuckDBConnection open(long memory, long indexedRows) throws SQLException {
-        DuckDBConnection opened = connect(file.toAbsolutePath().toString(), memory, indexedRows);
+        DuckDBConnection opened = connectToFile(memory, indexedRows);
         try (Statement statement = opened.createStatement();
                 Session session = session(opened)) {
-            DuckBounds.register(opened);
             for (String sql : setUp) {
                 statement.execute(sql);
             }
@@ -154,12 +169,44 @@ public record DuckOpener(
 
     /** An empty database with this file's settings. */
     DuckDBConnection openInMemory() throws SQLException {
-        DuckDBConnection opened = connect("", memoryLimit, 0);
-        DuckBounds.register(opened);
-        return opened;
+        return connect("", options, memoryLimit, 0);
     }
 
-    private DuckDBConnection connect(String path, long memory, long indexedRows) throws SQLException {
+    /**
+     * As it opens a file, DuckDB cannot replay an ALTER of a table that has a default such as {@code now()}, because it has
+     * no default database yet. It can when the file is attached to one in memory.
+     */
+    private DuckDBConnection connectToFile(long memory, long indexedRows) throws SQLException {
+        String path = file.toAbsolutePath().toString();
+        try {
+            return connect(path, options, memory, indexedRows);
+        } catch (SQLException e) {
+            if (!String.valueOf(e.getMessage()).contains("no default database set")) {
+                throw e;
+            }
+        }
+        Map<String, String> open = new HashMap<>(options);
+        open.keySet().removeAll(List.of("access_mode", "enable_external_access"));
+        DuckDBConnection host = connect("", open, memory, indexedRows);
+        try (Statement statement = host.createStatement()) {
+            String name = DuckDialect.INSTANCE.quote(
+                    isReadOnly() ? String.valueOf(file.getFileName()).split("\\.", 2)[0] : "replayed");
+            statement.execute(
+                    "ATTACH '" + path.replace("'", "''") + "' AS " + name + (isReadOnly() ? " (READ_ONLY)" : ""));
+            statement.execute((isReadOnly() ? "USE " : "CHECKPOINT ") + name);
+        } catch (SQLException e) {
+            host.close();
+            throw e;
+        }
+        if (isReadOnly()) {
+            return host;
+        }
+        host.close();
+        return connect(path, options, memory, indexedRows);
+    }
+
+    private static DuckDBConnection connect(String path, Map<String, String> options, long memory, long indexedRows)
+            throws SQLException {
         Properties all = new Properties();
         all.putAll(options);
         all.put("autoinstall_known_extensions", "false");

@@ -1,6 +1,7 @@
 package dev.millrace.databases.duckdb.internal;
 
 import dev.millrace.core.internal.value.Values;
+import dev.millrace.databases.duckdb.internal.bounds.WriteBounds;
 import dev.millrace.sql.internal.database.BulkLoad;
 import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Lease;
@@ -42,6 +43,8 @@ final class DuckSession extends Session implements DuckProgress {
     /** Below this, asking about a user's table and staging the rows costs more than it saves. */
     private static final int MIN_APPENDED_ROWS = 16;
 
+    private static final String WAY_OUT =
+            ". Work the value out with the integration's each or columns, or in a query or a view";
     private static final Duration FIRST_LOOK_AT_MEMORY = Duration.ofMillis(50);
     private static final Set<String> TEXT_TYPES = Set.of("VARCHAR", "JSON");
 
@@ -67,6 +70,7 @@ final class DuckSession extends Session implements DuckProgress {
     private long largeBytes;
     private volatile @Nullable PreparedStatement running;
     private @Nullable Statement bounded;
+    private @Nullable WriteBounds bounds;
     private @Nullable BooleanSupplier outgrown;
 
     DuckSession(
@@ -246,9 +250,25 @@ final class DuckSession extends Session implements DuckProgress {
     public void bound(Statement template) throws SQLException {
         if (!template.equals(bounded)) {
             tap.admit(template);
+            WriteBounds fresh = new WriteBounds(this, template, memoryLimit);
+            Optional<String> objection = fresh.objection();
+            if (objection.isPresent()) {
+                throw new SQLException(objection.get() + WAY_OUT);
+            }
             bounded = template;
-            outgrown = DuckBounds.concern(template) ? DuckBounds.impose(connection, template, memoryLimit) : null;
+            bounds = fresh;
+            boolean reads = template.tokens().stream().anyMatch(token -> token.is("FROM") || token.is("UPDATE"));
+            outgrown = reads ? ResidentMemory.alarm(connection, memoryLimit) : null;
         }
+    }
+
+    @Override
+    public boolean takesAtOnce(List<@Nullable Object[]> rows) throws SQLException {
+        Optional<String> objection = Objects.requireNonNull(bounds).objection(rows);
+        if (objection.isPresent() && rows.size() == 1) {
+            throw new SQLException(DuckFaults.PAST_A_BOUND + objection.get());
+        }
+        return objection.isEmpty();
     }
 
     @Override

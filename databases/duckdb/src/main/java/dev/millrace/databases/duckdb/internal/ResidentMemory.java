@@ -37,7 +37,7 @@ public final class ResidentMemory {
     }
 
     /** What {@link #besideTheHeap} may reach before such work is too large. */
-    static long ceiling(Connection connection, long memoryLimit) throws SQLException {
+    private static long ceiling(Connection connection, long memoryLimit) throws SQLException {
         try (Statement statement = connection.createStatement();
                 ResultSet used =
                         statement.executeQuery("SELECT sum(memory_usage_bytes)::BIGINT FROM duckdb_memory()")) {
@@ -46,7 +46,7 @@ public final class ResidentMemory {
         }
     }
 
-    static long besideTheHeap() {
+    private static long besideTheHeap() {
         return of(ProcessHandle.current().pid()) - Runtime.getRuntime().totalMemory();
     }
 }

@@ -64,8 +64,7 @@ class DuckTemplateTest {
                 "lpad(${payload.s}, ${payload.n}::integer, '0')",
                 "range(${payload.n})",
                 "generate_series(1, ${payload.n})",
-                "list_resize([1], ${payload.n})",
-                "printf('%' || ${payload.n} || 's', ${payload.s})"
+                "list_resize([1], ${payload.n})"
             })
     void aMessageThatAsksForAHugeValueIsABadRow(String call) {
         target.execute("CREATE TABLE t (n bigint)");
@@ -76,7 +75,7 @@ class DuckTemplateTest {
                 .extracting(DeadLetter::reason)
                 .containsExactly(
                         call.substring(0, call.indexOf('('))
-                                + "() would build a value of more than 64 MiB, which is an eighth of the database's memory limit");
+                                + "() could take more memory at once than a statement may, which is 256 MiB in all and 64 MiB for one value");
         assertThat(target.rows("SELECT n FROM t ORDER BY n")).containsExactly("3", "4");
     }
 
@@ -97,7 +96,77 @@ class DuckTemplateTest {
                         .problems())
                 .singleElement()
                 .asString()
-                .contains("repeat() would build");
+                .contains("repeat() could take more memory");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "printf('%*d', ${payload.n}::int, 1)",
+                "printf('%' || ${payload.n} || 's', 'a')",
+                "repeat('x', ${payload.n} * 1000)",
+                "list_reduce(range(40), lambda a, b: a || a, 'x')"
+            })
+    void whatHasNoKnownBoundFailsTheCheckAndSaysWhatToDo(String call) {
+        target.execute("CREATE TABLE t (n bigint)");
+        assertThat(target.destination()
+                        .check(target.template("INSERT INTO t VALUES (length(" + call + "))"))
+                        .problems())
+                .singleElement()
+                .asString()
+                .contains(call.substring(0, call.indexOf('(')) + "()", "columns");
+    }
+
+    @Test
+    void aLargePayloadMayGoToFewRowsOfALargeTableButNotToAll() {
+        target.execute("CREATE TABLE t AS SELECT i AS id, '' AS s FROM range(5000) r(i)");
+        String large = "x".repeat(1 << 20);
+        assertThat(target.commit(
+                        target.template("UPDATE t SET s = ${payload.s} WHERE id < ${payload.n}"),
+                        Entries.messages(
+                                "{\"n\":5000,\"s\":\"a\"}",
+                                "{\"n\":4000,\"s\":\"" + large + "\"}",
+                                "{\"n\":2,\"s\":\"" + large + "\"}")))
+                .extracting(DeadLetter::reason)
+                .singleElement()
+                .asString()
+                .startsWith("the rows that are stored could take more memory");
+        assertThat(target.rows("SELECT count(*) FROM t GROUP BY length(s) ORDER BY 1"))
+                .containsExactly("2", "4998");
+    }
+
+    @Test
+    void aValueThatEachMessageMultipliesStopsAtTheLimit() {
+        target.execute("CREATE TABLE t (id int PRIMARY KEY, s text)");
+        assertThat(target.commit(
+                        target.template(
+                                "INSERT INTO t VALUES (1, ${payload}::text) ON CONFLICT DO UPDATE SET s = repeat(t.s, 3000)"),
+                        Entries.messages("a", "b", "c", "d", "e", "f")))
+                .extracting(DeadLetter::reason)
+                .hasSize(3)
+                .allMatch(reason -> reason.startsWith("repeat() could take more memory"));
+        assertThat(target.rows("SELECT length(s) FROM t")).containsExactly("9000000");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "INSERT INTO t VALUES (1, upper(trim(${payload}::JSON->>'s')) || '-' || strftime(${time}, '%Y'))",
+                "INSERT INTO t VALUES ((SELECT max(id) FROM t), (SELECT s || '/' || id FROM t WHERE id = ${payload.n}))",
+                "INSERT INTO t SELECT a.id, concat_ws('/', a.s, b.s) FROM t a JOIN t b ON a.id = b.id + 1 WHERE a.id = ${payload.n}",
+                "INSERT INTO t SELECT 1, e->>'v' FROM unnest(from_json(${payload}::JSON->'list', '[\"JSON\"]')) u(e)",
+                "INSERT INTO t SELECT key::int, value->>'v' FROM json_each(${payload}::JSON->'list')",
+                "WITH j AS (SELECT ${payload}::JSON AS p) INSERT INTO t SELECT (p->>'n')::int, p->>'s' FROM j",
+                "INSERT INTO t SELECT 1, ${payload} WHERE NOT EXISTS (SELECT 1 FROM t WHERE s = ${payload})",
+                "INSERT INTO t VALUES (1, CASE ${payload.s} WHEN 'a' THEN printf('%05d', 7) ELSE nullif(split_part(${payload.s}, '/', 1), '') END)",
+                "INSERT INTO t SELECT median(id), string_agg(s, ',') FROM t",
+                "UPDATE t SET s = replace(s, 'e', 'ee') || ${payload.s}, id = id + 1 WHERE id BETWEEN 1 AND ${payload.n}"
+            })
+    void anOrdinaryTemplateIsAdmitted(String sql) {
+        target.execute("CREATE TABLE t AS SELECT i::int AS id, 'device ' || i AS s FROM range(5000) r(i)");
+        String payload = "{\"n\":3,\"s\":\"a\",\"list\":[{\"v\":1}],\"pad\":\"" + "x".repeat(2000) + "\"}";
+        assertThat(target.commit(target.template(sql), Entries.messages(payload, payload, payload)))
+                .isEmpty();
     }
 
     @Test

@@ -5,20 +5,17 @@ import dev.millrace.core.internal.query.QueryContext;
 import dev.millrace.core.internal.query.QueryEngine;
 import dev.millrace.core.internal.query.QueryException;
 import dev.millrace.core.internal.query.QueryLimits;
-import dev.millrace.databases.duckdb.internal.DuckBounds;
 import dev.millrace.databases.duckdb.internal.DuckDialect;
 import dev.millrace.databases.duckdb.internal.DuckFaults;
 import dev.millrace.databases.duckdb.internal.DuckFile;
 import dev.millrace.databases.duckdb.internal.DuckOpener;
 import dev.millrace.databases.duckdb.internal.ResidentMemory;
-import dev.millrace.databases.duckdb.internal.TransactionTap;
 import dev.millrace.databases.duckdb.internal.replica.ChangeJournal;
 import dev.millrace.databases.duckdb.internal.replica.Repeatability;
 import dev.millrace.databases.duckdb.internal.replica.Replica;
 import dev.millrace.sql.internal.database.NodeDatabase;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.SqlDatabase;
-import dev.millrace.sql.internal.database.Watchdog;
 import dev.millrace.sql.internal.schema.BuiltInTables;
 import dev.millrace.sql.internal.schema.Column;
 import dev.millrace.sql.internal.schema.SqlType;
@@ -30,12 +27,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.SQLTransientException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -53,7 +48,7 @@ public final class EmbeddedDatabase implements NodeDatabase, QueryEngine, AutoCl
             new Table(TableName.of("millrace_format"), List.of(new Column("version", SqlType.BIGINT)));
     private static final int MAX_STATEMENT_CHARACTERS = 1 << 20;
     private static final long MAX_SPILL_BYTES = 16L << 30;
-    private static final Duration WRITE_LIMIT = Duration.ofMinutes(5);
+    private static final Duration WRITE_LIMIT = UserWrites.TIME_LIMIT;
 
     /** What a backup's copy must leave free for the log. */
     private static final long BACKUP_RESERVE = 32L << 20;
@@ -184,38 +179,7 @@ public final class EmbeddedDatabase implements NodeDatabase, QueryEngine, AutoCl
     public long write(String sql) {
         Statement scanned = Statement.scan(bounded(sql), DuckDialect.INSTANCE.syntax());
         WriteGuard.check(scanned);
-        AtomicBoolean tooLarge = new AtomicBoolean();
-        long deadline = System.nanoTime() + WRITE_LIMIT.toNanos();
-        try (Connection connection = connect()) {
-            TransactionTap tap = file.tap(connection, WRITE_LIMIT);
-            boolean committed = false;
-            try (java.sql.Statement statement = connection.createStatement()) {
-                tap.beginning();
-                statement.execute("BEGIN");
-                tap.admit(scanned);
-                BooleanSupplier alarm = DuckBounds.impose(connection, scanned, settings.memoryLimit());
-                long changed;
-                try (Watchdog ignored = new Watchdog(Duration.ZERO, () -> {
-                    tooLarge.compareAndSet(false, alarm.getAsBoolean());
-                    if (tooLarge.get() || isInvalidated() || System.nanoTime() - deadline > 0) {
-                        statement.cancel();
-                    }
-                })) {
-                    changed = statement.execute(sql) ? -1 : statement.getLargeUpdateCount();
-                }
-                tap.executed(sql, changed);
-                tap.committing();
-                file.commit(connection, 0);
-                committed = true;
-                return Math.max(0, changed);
-            } finally {
-                tap.ended(committed);
-            }
-        } catch (SQLTransientException e) {
-            throw new MillraceException(String.valueOf(e.getMessage()), e);
-        } catch (SQLException e) {
-            throw tooLarge.get() ? QueryFaults.tooLarge() : QueryFaults.of(e);
-        }
+        return new UserWrites(this, file, scratch, settings.memoryLimit()).run(scanned);
     }
 
     /** Makes it one member's copy of a cluster's database. Call it before anything writes. */

@@ -23,7 +23,7 @@ class PlainQueriesTest {
     static void open() {
         database = EmbeddedDatabase.open(directory, new EmbeddedSettings(64 << 20, 1, 0));
         database.write("CREATE VIEW \"Seen\" AS SELECT 1");
-        database.write("CREATE TABLE generated (n BIGINT, text AS (repeat('x', n)))");
+        database.write("CREATE TABLE generated (n BIGINT, text AS (n || 'x'))");
     }
 
     @AfterAll

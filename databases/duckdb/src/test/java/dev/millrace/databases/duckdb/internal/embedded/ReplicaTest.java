@@ -250,6 +250,13 @@ class ReplicaTest {
     }
 
     @Test
+    void rowsThatAChildProcessMadeReachTheFollower() throws Exception {
+        leader.write("CREATE TABLE t AS SELECT list_reduce([3, 4], lambda a, b: a + b) AS n");
+        assertAgree();
+        assertThat(rows(follower, "FROM t")).containsExactly("7");
+    }
+
+    @Test
     void eachChangeIsMadeOnceAcrossARestartAndNoneWhileStopped() throws InterruptedException {
         leader.write("CREATE TABLE t AS SELECT 1 AS n");
         leader.write("UPDATE t SET n = n + 1");
