@@ -13,7 +13,6 @@ import dev.millrace.broker.internal.journal.EncodedClient;
 import dev.millrace.broker.internal.listener.ListenerSettings;
 import dev.millrace.broker.internal.listener.Listeners;
 import dev.millrace.broker.internal.listener.Tunnel;
-import dev.millrace.broker.internal.listener.UnavailableHandler;
 import dev.millrace.broker.internal.protocol.BrokerSettings;
 import dev.millrace.broker.internal.protocol.BrokerStats;
 import dev.millrace.broker.internal.protocol.Engine;
@@ -27,7 +26,9 @@ import dev.millrace.core.internal.message.MqttText;
 import dev.millrace.core.internal.message.TopicFilter;
 import dev.millrace.log.internal.Log;
 import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.EventLoop;
+import io.netty.channel.SimpleChannelInboundHandler;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -133,7 +134,17 @@ public final class BrokerNode implements AutoCloseable {
 
     /** Speaks MQTT on a channel of the broker's thread. */
     public ChannelHandler newHandler() {
-        return closed.get() ? new UnavailableHandler("the broker is stopping") : engine.newHandler();
+        if (!closed.get()) {
+            return engine.newHandler();
+        }
+        // With no refusal, which some clients take for final: the next leader is moments away.
+        return new SimpleChannelInboundHandler<>() {
+            @Override
+            @SuppressWarnings("FutureReturnValueIgnored") // Closing cannot fail.
+            protected void channelRead0(ChannelHandlerContext context, Object bytes) {
+                context.close();
+            }
+        };
     }
 
     /** Takes a client whose bytes another server carries. */

@@ -81,7 +81,7 @@ public final class LeaderLog extends Log {
                 return;
             }
             lastCommitted = replica.log().end();
-            ended = new LogException(why);
+            ended = LogException.endOfTerm(why);
             retire();
         }
         listeners.forEach(Runnable::run);

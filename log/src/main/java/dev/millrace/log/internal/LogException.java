@@ -6,12 +6,25 @@ import java.io.IOException;
 public final class LogException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
+    private boolean endOfTerm;
+
     LogException(String message) {
         super(message);
     }
 
     LogException(String message, Throwable cause) {
         super(message, cause);
+    }
+
+    static LogException endOfTerm(String message) {
+        LogException ended = new LogException(message);
+        ended.endOfTerm = true;
+        return ended;
+    }
+
+    /** Nothing is wrong with the disk: the member of a cluster that wrote here no longer leads. */
+    public boolean isEndOfTerm() {
+        return endOfTerm;
     }
 
     static LogException unreadable(Disk disk, IOException cause) {

@@ -150,9 +150,13 @@ public final class Engine {
         LogException failure = journal.log().failure();
         if (failure != null) {
             scheduler.breakPromises(failure);
-            // Or those that are closed last would be sent the wills of the others, who may find a new leader.
-            lifecycle.expectAllBack();
-            connections.closeAll(Reason.UNSPECIFIED_ERROR, "the broker can no longer write to its disk");
+            if (failure.isEndOfTerm()) {
+                connections.closeAll(Reason.SERVER_UNAVAILABLE, "this member no longer leads its cluster");
+            } else {
+                // Or those that are closed last would be sent the wills of the others, who may find a new leader.
+                lifecycle.expectAllBack();
+                connections.closeAll(Reason.UNSPECIFIED_ERROR, "the broker can no longer write to its disk");
+            }
         } else if (!stopping) {
             compactor.work();
         }

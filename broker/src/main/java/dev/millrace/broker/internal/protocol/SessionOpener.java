@@ -22,6 +22,7 @@ import dev.millrace.broker.internal.transport.NetworkConnection;
 import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.MqttText;
 import dev.millrace.log.internal.Log;
+import dev.millrace.log.internal.LogException;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.UUID;
@@ -106,7 +107,11 @@ final class SessionOpener {
     }
 
     private void checkRoom(@Nullable MqttSession known) {
-        if (log.failure() != null) {
+        LogException failure = log.failure();
+        if (failure != null && failure.isEndOfTerm()) {
+            throw new ProtocolException(Reason.SERVER_SHUTTING_DOWN, "this member no longer leads its cluster");
+        }
+        if (failure != null) {
             throw new ProtocolException(Reason.SERVER_UNAVAILABLE, "the broker can no longer write to its disk");
         }
         if ((known == null || known.recipient() == null) && lifecycle.online() >= settings.maxConnections()) {

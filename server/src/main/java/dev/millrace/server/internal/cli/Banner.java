@@ -7,6 +7,7 @@ import dev.millrace.server.internal.settings.Settings;
 import dev.millrace.server.internal.store.HeldDirectory;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -32,6 +33,9 @@ final class Banner {
         if (System.console() != null) {
             row(text, "Open", node.signInLink());
         }
+        Optional.ofNullable(settings.cluster())
+                .ifPresent(cluster ->
+                        row(text, "Member", cluster.address() + ", which serves while the cluster has a leader"));
         row(text, "Data", settings.dataDirectory().toString());
         if (node.listeners().isEmpty()) {
             return text.toString();

@@ -79,8 +79,9 @@ public final class DemoMember implements AutoCloseable {
     public static InetSocketAddress freeAddress() throws IOException {
         while (true) {
             int port = NEXT_PORT.incrementAndGet();
-            try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
-                return new InetSocketAddress(InetAddress.getLoopbackAddress(), socket.getLocalPort());
+            InetAddress loopback = InetAddress.getByAddress(new byte[] {127, 0, 0, 1});
+            try (ServerSocket socket = new ServerSocket(port, 1, loopback)) {
+                return new InetSocketAddress(loopback, socket.getLocalPort());
             } catch (BindException taken) {
                 if (port >= LAST_PORT) {
                     throw taken;

@@ -1,15 +1,22 @@
 package dev.millrace.server.internal.relay;
 
-import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.broker.internal.access.Access.Grant;
 import dev.millrace.broker.internal.access.ClientCertificate;
 import dev.millrace.broker.internal.listener.Tunnel;
+import io.netty.channel.ChannelHandler;
+import io.netty.channel.EventLoop;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The leader's broker, as the end of one relayed connection. */
+/** What speaks MQTT, as the end of one relayed connection. */
 record BrokerEnd(Tunnel tunnel) implements RelayEnd {
-    static RelayTarget of(BrokerNode broker) {
-        return (origin, client) -> new BrokerEnd(broker.tunnel(origin.address(), new Tunnel.Peer() {
+    static RelayTarget of(EventLoop loop, Supplier<ChannelHandler> mqtt) {
+        return (origin, client) ->
+                new BrokerEnd(new Tunnel(loop, origin.address(), peerOf(origin, client), mqtt.get()));
+    }
+
+    private static Tunnel.Peer peerOf(RelayTarget.ClientOrigin origin, RelayEnd client) {
+        return new Tunnel.Peer() {
             @Override
             public void write(byte[] bytes, Runnable done) {
                 client.write(bytes, done);
@@ -29,7 +36,7 @@ record BrokerEnd(Tunnel tunnel) implements RelayEnd {
             public @Nullable ClientCertificate certificate() {
                 return origin.certificate();
             }
-        }));
+        };
     }
 
     @Override

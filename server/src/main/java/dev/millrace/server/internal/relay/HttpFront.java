@@ -3,7 +3,6 @@ package dev.millrace.server.internal.relay;
 import dev.millrace.server.internal.http.HttpServer;
 import io.netty.channel.ChannelHandlerContext;
 import java.util.ArrayDeque;
-import java.util.Objects;
 import java.util.Queue;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -15,16 +14,16 @@ final class HttpFront extends SocketEnd {
             "|\\w+ /(|console/.*|(healthz|readyz|metrics|api/sql|api/sql/queries/.*|api/cluster(/.*)?)/?)");
 
     private final RelayTarget own;
-    private final LeaderRoute route;
+    private final RelayTarget leader;
     private final Queue<RequestSplitter.RequestBytes> waiting = new ArrayDeque<>();
     private boolean withOwn;
     /** The next request is for the other server, and waits until this one has answered all of its own and closed. */
     private boolean changing;
 
-    HttpFront(RelayTarget own, LeaderRoute route) {
+    HttpFront(RelayTarget own, RelayTarget leader) {
         super(HttpServer.IDLE_LIMIT);
         this.own = own;
-        this.route = route;
+        this.leader = leader;
     }
 
     @Override
@@ -40,7 +39,7 @@ final class HttpFront extends SocketEnd {
             boolean forOwn = request == null ? withOwn : OWN.matcher(request).matches();
             if (server == null) {
                 withOwn = forOwn;
-                server = connectTo(forOwn ? own : Objects.requireNonNullElse(route.target(), LeaderlessEnd.TARGET));
+                server = connectTo(forOwn ? own : leader);
             }
             if (forOwn == withOwn) {
                 server.add(waiting.remove().bytes());

@@ -31,6 +31,7 @@ final class LeaderRoute {
     private final String service;
     private final EventExecutor loop;
     private volatile Tenure tenure = new Tenure(null, null);
+    private volatile long lostNanos = System.nanoTime();
 
     /** The time for which one member leads, as this one sees it. */
     private static final class Tenure {
@@ -60,6 +61,11 @@ final class LeaderRoute {
         return now.own != null ? now.own : now.linked;
     }
 
+    /** For when there is no {@link #target}. */
+    Duration timeWithoutLeader() {
+        return Duration.ofNanos(System.nanoTime() - lostNanos);
+    }
+
     synchronized void lead(RelayTarget server) {
         begin(new Tenure(null, server));
     }
@@ -76,6 +82,9 @@ final class LeaderRoute {
 
     private void begin(Tenure next) {
         Tenure past = tenure;
+        if (target() != null) {
+            lostNanos = System.nanoTime();
+        }
         tenure = next;
         past.successor.complete(next);
         past.links.forEach(MemberLink::close);
@@ -117,6 +126,9 @@ final class LeaderRoute {
                 });
             }
         } finally {
+            if (during.own == null && during.linked != null) {
+                lostNanos = System.nanoTime();
+            }
             during.linked = null;
             during.links.remove(link);
             if (!loop.isShuttingDown()) {

@@ -4,6 +4,7 @@ import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.broker.internal.listener.ListenerSettings;
 import dev.millrace.broker.internal.listener.Listeners;
 import dev.millrace.broker.internal.listener.Stranding;
+import dev.millrace.broker.internal.listener.UnavailableHandler;
 import dev.millrace.broker.internal.protocol.BrokerSettings;
 import dev.millrace.cluster.internal.MemberPort;
 import dev.millrace.core.internal.MillraceException;
@@ -17,6 +18,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelInitializer;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -33,12 +35,17 @@ import org.jspecify.annotations.Nullable;
  * Anywhere else its connection is relayed there.
  */
 public final class MemberPorts implements AutoCloseable {
+    /** How long after the loss of a leader clients wait for the next, before they are refused. */
+    private static final Duration ELECTION = Duration.ofSeconds(5);
+
     private final Listeners mqttPorts = new Listeners();
     /** A loop of its own, so that a backup or a crowd of requests takes no time from the broker. */
     private final Listeners httpPort = new Listeners("millrace-http-port");
 
     private final LeaderRoute toBroker;
     private final LeaderRoute toRoutes;
+    private final WaitingRoom forBroker;
+    private final WaitingRoom forRoutes;
     private final Map<String, InetSocketAddress> mqtt = new LinkedHashMap<>();
     private final InetSocketAddress http;
     private final long maxDevices;
@@ -50,12 +57,15 @@ public final class MemberPorts implements AutoCloseable {
     private volatile RelayTarget own = LeaderlessEnd.TARGET;
     private @Nullable HttpServer ownServer;
 
-    /** Until there is a leader, they refuse. */
     public MemberPorts(MqttSettings devices, HttpSettings api, MemberPort port) {
         BrokerSettings limits = devices.limits();
         maxDevices = (long) limits.maxConnections() + limits.memory().spareSockets();
         toBroker = new LeaderRoute(port, "relay of MQTT", mqttPorts.loop());
         toRoutes = new LeaderRoute(port, "relay of HTTP", httpPort.loop());
+        RelayTarget unavailable =
+                BrokerEnd.of(mqttPorts.loop(), () -> new UnavailableHandler("the cluster has no leader"));
+        forBroker = new WaitingRoom(toBroker, unavailable, ELECTION, mqttPorts.loop());
+        forRoutes = new WaitingRoom(toRoutes, LeaderlessEnd.TARGET, ELECTION, httpPort.loop());
         try {
             http = httpPort.bind(
                     new ListenerSettings("http.listen_addr", api.address(), false, api.tls()),
@@ -83,12 +93,12 @@ public final class MemberPorts implements AutoCloseable {
         if (leading != null) {
             admit(socket, direct, Long.MAX_VALUE, leading.newHandler());
         } else {
-            admit(socket, relayed, maxDevices, new MqttFront(toBroker));
+            admit(socket, relayed, maxDevices, new MqttFront(forBroker));
         }
     }
 
     private void acceptCaller(Channel socket) {
-        admit(socket, callers, HttpPort.MAX_CONNECTIONS, new RequestSplitter(), new HttpFront(own, toRoutes));
+        admit(socket, callers, HttpPort.MAX_CONNECTIONS, new RequestSplitter(), new HttpFront(own, forRoutes));
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Closing cannot fail.
@@ -135,7 +145,7 @@ public final class MemberPorts implements AutoCloseable {
         HttpServer server = new HttpServer(entrance, bearers, routes);
         leading.startTimers();
         broker = leading;
-        toBroker.lead(BrokerEnd.of(leading));
+        toBroker.lead(BrokerEnd.of(mqttPorts.loop(), leading::newHandler));
         toRoutes.lead(entrance);
         return server;
     }

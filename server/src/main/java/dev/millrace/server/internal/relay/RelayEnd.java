@@ -8,6 +8,11 @@ interface RelayEnd {
     /** Takes no further piece until it has run {@code done}, which it may do at once. That is the back-pressure. */
     void write(byte[] piece, Runnable done);
 
+    /** False if it is a socket that has closed, though what was read from it may still be on its way. */
+    default boolean isConnected() {
+        return true;
+    }
+
     /** No more will be written. The end closes once it has answered what it has. */
     default void finish() {
         close();

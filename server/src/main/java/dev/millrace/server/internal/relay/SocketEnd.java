@@ -72,6 +72,11 @@ abstract class SocketEnd extends ChannelInboundHandlerAdapter implements RelayEn
     }
 
     @Override
+    public final boolean isConnected() {
+        return context().channel().isActive();
+    }
+
+    @Override
     public final void strand() {
         context().close();
     }

@@ -28,7 +28,6 @@ import dev.millrace.testkit.KeyType;
 import dev.millrace.testkit.MosquittoClients;
 import dev.millrace.testkit.Ports;
 import dev.millrace.testkit.Scratch;
-import dev.millrace.testkit.TcpProxy;
 import dev.millrace.testkit.load.Load;
 import dev.millrace.testkit.load.LoadResult;
 import java.io.ByteArrayOutputStream;
@@ -73,7 +72,6 @@ class MemberPortsTest {
     private BrokerNode broker;
     private MemberPorts leader;
     private MemberPorts follower;
-    private TcpProxy between;
     private int mqtt;
     private Api api;
 
@@ -99,8 +97,6 @@ class MemberPortsTest {
                 Map.of());
         leader = ports(settings, 0);
         follower = ports(settings, 1);
-        between = keep(TcpProxy.to(portOf(0)));
-        System.setProperty("millrace.cluster.via." + portOf(1) + "." + portOf(0), Ports.HOST + ":" + between.port());
 
         InstantSource clock = InstantSource.system();
         Log log =
@@ -127,10 +123,6 @@ class MemberPortsTest {
         return keep(new MemberPorts(settings.broker(), settings.http(), port));
     }
 
-    private int portOf(int member) {
-        return Units.address(members.get(member)).getPort();
-    }
-
     private <T extends AutoCloseable> T keep(T part) {
         opened.push(part);
         return part;
@@ -138,7 +130,6 @@ class MemberPortsTest {
 
     @BeforeEach
     void followTheLeader() {
-        between.thaw();
         follower.follow(members.get(0));
         await().atMost(PATIENCE).until(follower::isServing);
     }
@@ -234,10 +225,16 @@ class MemberPortsTest {
                 Socket before = new Socket(InetAddress.getLoopbackAddress(), mqtt);
                 Socket after = new Socket(InetAddress.getLoopbackAddress(), direct)) {
             assertThat(connect(before, "faithful")).isZero();
-            between.freeze();
             follower.follow(null);
 
             assertThat(before.getInputStream().read()).isEqualTo(-1);
+            await().atMost(PATIENCE)
+                    .until(() ->
+                            session("faithful").filter(SessionView::connected).isEmpty());
+            assertThat(connect(after, "faithful")).isZero();
+            after.getOutputStream().write(new byte[] {0x30, 4, 0, 1, 's', 'x', (byte) 0xE0, 0});
+            assertThat(watcher.awaitMessages(1)).containsExactly("s x");
+
             assertThat(follower.isServing()).isFalse();
             assertThat(MosquittoClients.publish(mqtt, "-t", "a", "-n", "-V", "311")
                             .stderr())
@@ -248,14 +245,22 @@ class MemberPortsTest {
             assertThat(api.get("/where").status()).isEqualTo(503);
             assertThat(api.get("/where").json().get("detail").asString()).contains("no leader");
             assertThat(api.get("/healthz").body()).isEqualTo("follower");
+        }
+    }
 
-            between.thaw();
-            await().atMost(PATIENCE)
-                    .until(() ->
-                            session("faithful").filter(SessionView::connected).isEmpty());
-            assertThat(connect(after, "faithful")).isZero();
-            after.getOutputStream().write(new byte[] {0x30, 4, 0, 1, 's', 'x', (byte) 0xE0, 0});
-            assertThat(watcher.awaitMessages(1)).containsExactly("s x");
+    @Test
+    void aClientThatComesDuringAnElectionWaitsForTheLeader() throws IOException {
+        follower.follow(null);
+        try (Socket patient = new Socket(InetAddress.getLoopbackAddress(), mqtt)) {
+            sendConnect(patient, "patient");
+            // On the thread that reads the CONNECT, so that it has done so by then.
+            follower.listeners()
+                    .loop()
+                    .schedule(() -> follower.follow(members.get(0)), 100, TimeUnit.MILLISECONDS)
+                    .syncUninterruptibly();
+
+            assertThat(patient.getInputStream().readNBytes(4)).containsExactly(0x20, 2, 0, 0);
+            patient.getOutputStream().write(new byte[] {(byte) 0xE0, 0});
         }
     }
 
@@ -319,6 +324,11 @@ class MemberPortsTest {
 
     /** Connects with a will that has the client's id on the topic s, and returns the CONNACK's code. */
     private static int connect(Socket socket, String id) throws IOException {
+        sendConnect(socket, id);
+        return socket.getInputStream().readNBytes(4)[3];
+    }
+
+    private static void sendConnect(Socket socket, String id) throws IOException {
         ByteArrayOutputStream packet = new ByteArrayOutputStream();
         DataOutputStream out = new DataOutputStream(packet);
         out.write(new byte[] {0x10, (byte) (17 + 2 * id.length()), 0, 4, 'M', 'Q', 'T', 'T', 4, 6, 0, 0});
@@ -327,6 +337,5 @@ class MemberPortsTest {
         out.writeUTF(id);
         socket.setSoTimeout((int) PATIENCE.toMillis());
         socket.getOutputStream().write(packet.toByteArray());
-        return socket.getInputStream().readNBytes(4)[3];
     }
 }
