@@ -1,5 +1,8 @@
 package dev.millrace.server.internal.member;
 
+import dev.millrace.core.internal.pipeline.OutageException;
+import java.util.stream.Stream;
+import java.util.function.BooleanSupplier;
 import dev.millrace.core.internal.DaemonThreads;
 import dev.millrace.databases.duckdb.internal.replica.Replica;
 import java.time.Duration;
@@ -14,6 +17,7 @@ import org.slf4j.LoggerFactory;
 final class ChangeFollower implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ChangeFollower.class);
     private static final Duration ROUND = Duration.ofSeconds(1);
+    private static final Duration BETWEEN_COMPACTIONS = Duration.ofMinutes(1);
     private static final String REMEDY =
             " Stop this member, empty its data directory, and run millrace cluster replace.";
     static final String LOST =
@@ -23,15 +27,19 @@ final class ChangeFollower implements AutoCloseable {
 
     private final Replica replica;
     private final StoredChanges changes;
+    private final BooleanSupplier compaction;
     private final Semaphore wanted = new Semaphore(0);
     private final Thread thread = DaemonThreads.named("embedded-changes").newThread(this::run);
     private volatile boolean stopping;
     private volatile @Nullable String problem;
     private volatile long settled;
     private long forgotten;
+    private long compactedAt = System.nanoTime();
     private long forgottenAt = System.nanoTime();
 
-    ChangeFollower(Replica replica, StoredChanges changes) {
+    /** The compaction does one step of giving disk back, and says whether another can follow at once. */
+    ChangeFollower(Replica replica, StoredChanges changes, BooleanSupplier compaction) {
+        this.compaction = compaction;
         this.replica = replica;
         this.changes = changes;
         settled = changes.settled();
@@ -50,13 +58,19 @@ final class ChangeFollower implements AutoCloseable {
                     round();
                     var unused = wanted.tryAcquire(ROUND.toNanos(), TimeUnit.NANOSECONDS);
                 } catch (RuntimeException | OutOfMemoryError e) {
-                    report("The embedded database waits, and will try again: " + e.getMessage());
+                    report("The embedded database waits, and will try again: " + e.getMessage() + (isOfContent(e) ? "." + REMEDY : ""));
                     TimeUnit.NANOSECONDS.sleep(ROUND.toNanos());
                 }
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
+    }
+
+    /** Whether trying again cannot help, since the tables are not what the change was made for. */
+    private static boolean isOfContent(Throwable failure) {
+        return failure instanceof OutageException outage
+                && Stream.of("Constraint", "Catalog", "Binder").anyMatch(kind -> kind.equals(outage.code()));
     }
 
     private void round() throws InterruptedException {
@@ -72,6 +86,19 @@ final class ChangeFollower implements AutoCloseable {
         }
         report(replica.differs() ? DIFFERS : null);
         forget(replica.applied());
+        compact();
+    }
+
+    /** Rows that the leader deletes go here too, but how a file is laid out is each member's own affair. */
+    private void compact() {
+        if (!stopping && System.nanoTime() - compactedAt >= BETWEEN_COMPACTIONS.toNanos()) {
+            long due = compactedAt;
+            compactedAt = System.nanoTime();
+            if (compaction.getAsBoolean()) {
+                compactedAt = due;
+                wanted.release();
+            }
+        }
     }
 
     /** Many at a time, since it costs a sync. */

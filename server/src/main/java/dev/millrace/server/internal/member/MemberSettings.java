@@ -1,5 +1,6 @@
 package dev.millrace.server.internal.member;
 
+import java.util.concurrent.atomic.AtomicInteger;
 import dev.millrace.core.internal.DaemonThreads;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.Sha256;
@@ -37,6 +38,7 @@ public final class MemberSettings {
     private final ClusterValues values;
     private final String salt;
     private final Object rereading = new Object();
+    private final AtomicInteger rereadsDue = new AtomicInteger();
     private Settings current;
     private Map<String, String> digests;
     private volatile List<String> differences = List.of();
@@ -55,6 +57,7 @@ public final class MemberSettings {
             if (set.key() == Subject.SETTINGS) {
                 compare();
             } else if (set.key() == Subject.RELOAD && !set.text().equals(ownReload)) {
+                rereadsDue.incrementAndGet();
                 DaemonThreads.start("reload", this::followReload);
             }
         });
@@ -120,6 +123,9 @@ public final class MemberSettings {
             reread();
         } catch (MillraceException e) {
             LOG.error("The leader has reloaded its settings, but this member keeps those that it had", e);
+        } finally {
+            rereadsDue.decrementAndGet();
+            compare();
         }
     }
 
@@ -157,7 +163,8 @@ public final class MemberSettings {
     private synchronized void compare() {
         JsonNode leaders =
                 values.get(Subject.SETTINGS).map(Json.MAPPER::readTree).orElse(null);
-        if (leaders == null) {
+        // A file that is about to be read may well agree.
+        if (leaders == null || rereadsDue.get() > 0) {
             return;
         }
         List<String> found = Stream.concat(digests.keySet().stream(), leaders.propertyNames().stream())

@@ -89,7 +89,7 @@ public final class MemberState implements ReplicatedState, AutoCloseable {
         }
         settings = new MemberSettings(started, source, values, cluster.secrets().apply("settings"));
         replica = embedded.get().replicate(changes);
-        follower = new ChangeFollower(replica, changes);
+        follower = new ChangeFollower(replica, changes, embedded.get()::giveRoomBack);
     }
 
     private static void defineLeadersFeatures(ControlStore store) {

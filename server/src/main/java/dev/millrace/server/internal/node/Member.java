@@ -1,5 +1,6 @@
 package dev.millrace.server.internal.node;
 
+import dev.millrace.server.internal.backup.BackupRoutes;
 import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.cluster.internal.Joining;
 import dev.millrace.cluster.internal.Leadership;
@@ -127,6 +128,7 @@ final class Member implements OpenNode, MemberRoles {
                 List.of(
                         new HealthRoutes(this::requireReady, metrics),
                         new SqlRoutes(embedded, directory.temporary()),
+                        new BackupRoutes(directory, store, log, embedded),
                         new ClusterRoutes(control),
                         new PageRoutes()));
         running = NodePorts.announce(parts, directory, settings.http(), ports.http(), ports.mqtt(), state.adminToken());

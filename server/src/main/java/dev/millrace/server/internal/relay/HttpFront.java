@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 final class HttpFront extends SocketEnd {
     /** What is about this member, or must work when there is no leader. Queries are here to spare the leader. */
     private static final Pattern OWN = Pattern.compile(
-            "|\\w+ /(|console/.*|(healthz|readyz|metrics|api/sql|api/sql/queries/.*|api/cluster(/.*)?)/?)");
+            "|\\w+ /(|console/.*|(healthz|readyz|metrics|api/backup|api/sql|api/sql/queries/.*|api/cluster(/.*)?)/?)");
 
     private final RelayTarget own;
     private final RelayTarget leader;
