@@ -1,14 +1,14 @@
 package dev.millrace.server.internal.member;
 
-import dev.millrace.core.internal.pipeline.OutageException;
-import java.util.stream.Stream;
-import java.util.function.BooleanSupplier;
 import dev.millrace.core.internal.DaemonThreads;
+import dev.millrace.core.internal.pipeline.OutageException;
 import dev.millrace.databases.duckdb.internal.replica.Replica;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -58,7 +58,8 @@ final class ChangeFollower implements AutoCloseable {
                     round();
                     var unused = wanted.tryAcquire(ROUND.toNanos(), TimeUnit.NANOSECONDS);
                 } catch (RuntimeException | OutOfMemoryError e) {
-                    report("The embedded database waits, and will try again: " + e.getMessage() + (isOfContent(e) ? "." + REMEDY : ""));
+                    report("The embedded database waits, and will try again: " + e.getMessage()
+                            + (isOfContent(e) ? "." + REMEDY : ""));
                     TimeUnit.NANOSECONDS.sleep(ROUND.toNanos());
                 }
             }

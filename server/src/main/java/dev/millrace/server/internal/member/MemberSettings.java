@@ -1,6 +1,5 @@
 package dev.millrace.server.internal.member;
 
-import java.util.concurrent.atomic.AtomicInteger;
 import dev.millrace.core.internal.DaemonThreads;
 import dev.millrace.core.internal.MillraceException;
 import dev.millrace.core.internal.Sha256;
@@ -13,6 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;

@@ -1,6 +1,5 @@
 package dev.millrace.server.internal.node;
 
-import dev.millrace.server.internal.backup.BackupRoutes;
 import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.cluster.internal.Joining;
 import dev.millrace.cluster.internal.Leadership;
@@ -13,6 +12,7 @@ import dev.millrace.databases.duckdb.internal.embedded.EmbeddedDatabase;
 import dev.millrace.log.internal.FileDisk;
 import dev.millrace.log.internal.Log;
 import dev.millrace.log.internal.LogReplica;
+import dev.millrace.server.internal.backup.BackupRoutes;
 import dev.millrace.server.internal.cluster.ClusterControl;
 import dev.millrace.server.internal.cluster.ClusterRoutes;
 import dev.millrace.server.internal.console.PageRoutes;
