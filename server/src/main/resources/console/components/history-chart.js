@@ -37,14 +37,16 @@ function columnsOf(points) {
 }
 
 /** Numbers that began only moments ago are loaded again more finely, or they would be a speck at the chart's edge. */
-async function loadSeries(source, { span, until, fit }, signal) {
-  const load = (length, end) => api.get("history/series", { ...source, span: `${length}ms`, until: end }, signal);
+async function loadSeries(source, { span, until, fit, unit }, signal) {
+  const load = (length, end) => api.get("history/series", { ...source, unit, span: `${length}ms`, until: end }, signal);
   const series = await load(span, until);
   const age = Date.parse(series.until) - series.points[0]?.[0];
-  return fit && age < span / 2 ? load(Math.max(LEAST_SPAN_MS, age + series.step_ms), series.until) : series;
+  if (!(fit && age < span / 2)) return series;
+  // What came earlier in the hour in another unit must stay on offer.
+  return { ...(await load(Math.max(LEAST_SPAN_MS, age + series.step_ms), series.until)), units: series.units };
 }
 
-function summary({ points, count, step_ms }, unit) {
+function summary({ points, count, step_ms, unit }) {
   const figures = {
     min: Math.min(...points.map((point) => point[1])),
     mean: points.reduce((sum, point) => sum + point[2] * point[4], 0) / count,
@@ -64,7 +66,7 @@ function summary({ points, count, step_ms }, unit) {
 }
 
 /** Charts a device's entity or a topic, as `source` names it to the API. */
-export const HistoryChart = component(({ title, source, unit, height }) => {
+export const HistoryChart = component(({ title, source, height }) => {
   const [view, setView] = useState({ span: HOUR_MS, fit: true });
   const key = JSON.stringify(source);
   const live = useLive(async (signal) => ({ ...(await loadSeries(source, view, signal)), key }), [key, view], {
@@ -73,7 +75,7 @@ export const HistoryChart = component(({ title, source, unit, height }) => {
   const series = live.data?.key === key ? live.data : undefined;
   const data = useMemo(() => series && columnsOf(series.points), [series]);
   const onZoom = (from, to) =>
-    setView({ span: Math.max(1, Math.round((to - from) * 1000)), until: Math.round(to * 1000) });
+    setView({ span: Math.max(1, Math.round((to - from) * 1000)), until: Math.round(to * 1000), unit: view.unit });
 
   return h.div(
     { class: "history-chart" },
@@ -83,6 +85,17 @@ export const HistoryChart = component(({ title, source, unit, height }) => {
       segmented("Time span", SPANS, view.until ? null : view.span, (span) => setView({ span, fit: span === HOUR_MS })),
     ),
     loadState({ ...live, data: series }),
+    series?.units.length > 1 &&
+      h.div(
+        { class: "actions units" },
+        h.span({ class: "hint" }, "The unit changed in this span. Show the readings in"),
+        segmented(
+          "Unit",
+          series.units.map((unit) => [unit ?? "", h.bdi(unit ?? "no unit")]),
+          series.unit ?? "",
+          (unit) => setView({ ...view, unit }),
+        ),
+      ),
     series?.count === 0 && emptyState("No numbers in this span", "Choose a longer one, or wait for the next message."),
     series?.count > 0 && [
       Chart({
@@ -90,12 +103,12 @@ export const HistoryChart = component(({ title, source, unit, height }) => {
         series: LINES,
         band: [3, 2],
         data,
-        unit,
+        unit: series.unit,
         height,
         onZoom,
         range: [Date.parse(series.since) / 1000, Date.parse(series.until) / 1000],
       }),
-      summary(series, unit),
+      summary(series),
     ],
   );
 });

@@ -182,7 +182,7 @@ export const DevicePage = component(({ id }) => {
             {},
             HistoryChart({
               title: chosen.name,
-              unit: chosen.unit,
+              key: chosen.name,
               source: { device_id: id, entity: chosen.name },
               height: 260,
             }),

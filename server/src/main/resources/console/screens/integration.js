@@ -61,11 +61,10 @@ const IntegrationEvents = component(({ name }) => {
 const localInput = (time) => new Date(time - new Date(time).getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 
 function replayEffect({ to, table, sql, events_sql }) {
-  if (!destinationOf(to)?.settings.some(({ name }) => name === "sql")) {
-    return to.startsWith("influxdb")
-      ? "A point that is there already is replaced by the same one."
-      : "The destination gets each of them a second time, even those that it has.";
+  if (!destinationOf(to)?.settings.some(({ name }) => ["sql", "table"].includes(name))) {
+    return "The destination gets each of them a second time, even those that it has.";
   }
+  if (to.startsWith("influxdb")) return "A point that is there already stays as it is.";
   return [
     table && "The table gains only the rows that it lacks.",
     (sql || events_sql) && "Your SQL writes each row a second time, unless a unique key has it skip those that exist.",
@@ -116,6 +115,9 @@ function settingsCard(integration) {
       ["To", mono(to)],
       ["Username", username && mono(username)],
       ["Table", table && mono(table)],
+      ["Latest values", expression(integration.latest)],
+      ["Keep", integration.keep],
+      ["Rollups", list((integration.rollups ?? []).map(({ every, keep }) => (keep ? `${every}, kept ${keep}` : every)))],
       ["Message SQL", sql && codeBlock(sql)],
       ["Event SQL", events_sql && codeBlock(events_sql)],
       ["A bad row", ON_ERROR.find(([value]) => value === on_error)[1]],

@@ -183,7 +183,7 @@ final class Browser implements AutoCloseable {
     }
 
     static void eventually(ThrowingRunnable step) {
-        await().atMost(Duration.ofSeconds(Long.getLong("console.patience", 60)))
+        await().atMost(Duration.ofSeconds(60))
                 .pollInSameThread()
                 .pollDelay(Duration.ZERO)
                 .pollInterval(Duration.ofMillis(50))

@@ -114,12 +114,17 @@ class ConsoleActionsIT {
         browser.press(" 2");
         browser.seesIn(".records", "363");
         browser.type("Table", "tags");
+        browser.type("Keep", "90y");
+        browser.click("Add a rollup");
+        browser.type("Every of rollup 1", "1h");
+        browser.seesIn(".as-yaml", "keep: 90y", "rollups: [{every: 1h}]");
         Path file = Files.writeString(directory.resolve("millrace.yaml"), browser.text(".as-yaml pre"));
         browser.click("Create");
 
         browser.seesIn(".stats", "Landed\n2");
         assertThat(node.api.column("SELECT concat_ws(' ', device, id, pm2_5::INTEGER, epoch(time)::BIGINT) FROM tags"))
                 .containsExactlyInAnyOrder("yard oven 15 1772445000", "hall oven 363 1772445000");
+        assertThat(node.api.number("SELECT sum(pm2_5_max)::INTEGER FROM tags_1h")).isEqualTo(378);
         saysTheSame(file, "tags");
         browser.click("Query");
         browser.click("Run");

@@ -152,6 +152,25 @@ class ConsoleFiguresIT {
 
     @ParameterizedTest
     @EnumSource
+    void readingsInTwoUnitsAreChartedApart(Home home) {
+        home.node().announce("owner", "oven", "°C");
+        home.node().publish("oven/state", "20", "21.5");
+        home.node().announce("owner", "oven", "°F");
+        home.node().publish("oven/state", "70", "71", "75");
+        String rows = "readings WHERE device = 'oven'";
+        awaitCount(home, "value", rows, 5);
+
+        open(home, "devices?id=homeassistant:oven");
+
+        showsFigures(".chart-summary", home.figures("value", rows + " AND unit = '°F'"));
+        browser.seesIn(".chart-summary", "Mean 72 °F");
+        browser.click(By.cssSelector(".units [aria-pressed=false]"));
+        showsFigures(".chart-summary", home.figures("value", rows + " AND unit = '°C'"));
+        browser.seesIn(".chart-summary", "Mean 20.75 °C");
+    }
+
+    @ParameterizedTest
+    @EnumSource
     void aTopicThatOnlyHistoryHasIsFoundAndItsLoneSpikeIsMarked(Home home) {
         open(home, "topics");
         browser.type("Search, or filter with + and #", "Quiet/+/#");
