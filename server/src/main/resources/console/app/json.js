@@ -1,5 +1,6 @@
-const TOKENS = /"(?:[^"\\]|\\.)*"|[{}[\],:]|[^\s"{}[\],:]+/g;
+const TOKENS = /"(?:[^"\\]|\\.)*"?|[{}[\],:]|[^\s"{}[\],:]+/g;
 const MAX_DEPTH = 40;
+const MAX_READING_CHARACTERS = 400;
 
 const NOT_FINITE = /^[+-]?(?:nan|inf|infinity)$/i;
 const READING = /^\s*("?)\s*[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?\s*\1\s*$/;
@@ -8,7 +9,7 @@ const READING = /^\s*("?)\s*[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?\s*\1\s*$/;
 const unframed = (text) => text.replace(/^\ufeff/, "").replace(/\0$/, "");
 
 /** Whether the node takes it for a number: bare, or in double quotes. */
-export const isReading = (text) => READING.test(unframed(text));
+export const isReading = (text) => text.length <= MAX_READING_CHARACTERS && READING.test(unframed(text));
 
 function kindOf(token) {
   if (token.startsWith('"')) return "string";

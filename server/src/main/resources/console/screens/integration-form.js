@@ -1,4 +1,4 @@
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { api, apiPath } from "../app/api.js";
 import { destinations } from "../app/destinations.js";
 import { component, h } from "../app/dom.js";
@@ -42,7 +42,7 @@ function requireBasics(draft, step) {
 function useCheck(draft, onInvalid) {
   const [check, setCheck] = useState(null);
   const request = useRef();
-  useEffect(
+  useLayoutEffect(
     () => () => {
       request.current?.abort();
       setCheck(null);
