@@ -295,6 +295,7 @@ class ConsoleFiguresIT {
             signedIn = home;
             // An axis is drawn on a canvas, so its labels can be had only as they are written.
             browser.run("""
+                    window.labels = [];
                     const { fillText } = CanvasRenderingContext2D.prototype;
                     CanvasRenderingContext2D.prototype.fillText = function (text, x, y) {
                       window.labels.push(String(text));
