@@ -124,7 +124,8 @@ class ConsoleActionsIT {
         browser.seesIn(".stats", "Landed\n2");
         assertThat(node.api.column("SELECT concat_ws(' ', device, id, pm2_5::INTEGER, epoch(time)::BIGINT) FROM tags"))
                 .containsExactlyInAnyOrder("yard oven 15 1772445000", "hall oven 363 1772445000");
-        assertThat(node.api.number("SELECT sum(pm2_5_max)::INTEGER FROM tags_1h")).isEqualTo(378);
+        assertThat(node.api.number("SELECT sum(pm2_5_max)::INTEGER FROM tags_1h"))
+                .isEqualTo(378);
         saysTheSame(file, "tags");
         browser.click("Query");
         browser.click("Run");

@@ -78,7 +78,8 @@ class ConsoleScaleIT {
                         .orFail()
                         .get("points")
                         .size())
-                .isBetween(1800, 2000);
+                .as("347 days in steps of five hours, since a step is made of whole hourly rollups")
+                .isBetween(1667, 1668);
         assertThat(node.api().get(series + "&points=2001").status()).isEqualTo(400);
     }
 
