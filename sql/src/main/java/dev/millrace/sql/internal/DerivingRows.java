@@ -129,7 +129,7 @@ public final class DerivingRows implements Rows {
             fresh.forEach(landed::remove);
         }
         List<DataRecord> fed = records.stream()
-                .filter(record -> !landed.contains(record) && neverLanded.test(record))
+                .filter(record -> (landed.isEmpty() || !landed.contains(record)) && neverLanded.test(record))
                 .toList();
         tables.forEach(table -> table.feed(fed));
         if (!joining || tables.stream().anyMatch(DerivedTable::isFull)) {

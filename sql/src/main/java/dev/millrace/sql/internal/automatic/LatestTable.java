@@ -183,7 +183,7 @@ public final class LatestTable implements DerivedTable {
 
     /** Null if the record makes no row. Throws {@link BadEntryException} for one that is bad, even if it is not the newest. */
     private @Nullable Contender contenderOf(DataRecord record, RowBuilder builder) {
-        Row row = prepared.get(record);
+        Row row = prepared.isEmpty() ? null : prepared.get(record);
         int cells = row == null && !outOfTurn ? cellsIfSurelyARow(record) : UNSURE;
         if (cells != UNSURE) {
             Rank rank = new Rank(timeOf(record), 0, 0, 0);

@@ -122,8 +122,9 @@ public final class TemplateRows implements Rows {
     private List<@Nullable Object[]> rowsOf(Template template, List<DataRecord> records) {
         List<@Nullable Object[]> rows = new ArrayList<>(records.size());
         for (DataRecord record : records) {
-            @Nullable Object[] prepared = values.get(record);
-            BadEntryException failure = prepared == null ? unreadable.get(record) : null;
+            // A joined commit prepares nothing, and an object's first identity hash is dear.
+            @Nullable Object[] prepared = values.isEmpty() ? null : values.get(record);
+            BadEntryException failure = prepared != null || unreadable.isEmpty() ? null : unreadable.get(record);
             if (failure != null) {
                 throw failure;
             }

@@ -127,11 +127,8 @@ final class ParquetSink implements Sink, Sink.Rolling {
         }
     }
 
-    /** A dead letter is known never to have landed. */
     private List<DataRecord> lackingOf(List<DataRecord> admitted, JobRules job) {
-        if (admitted.stream().allMatch(job::isLetter)) {
-            return admitted;
-        }
+
         List<DataRecord> lacking = table.lacking(admitted);
         Set<DataRecord> wanted = Collections.newSetFromMap(new IdentityHashMap<>());
         wanted.addAll(lacking);
