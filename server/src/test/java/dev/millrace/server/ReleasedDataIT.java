@@ -70,6 +70,9 @@ class ReleasedDataIT {
         assertThat(column("auto", "SELECT n FROM auto")).containsExactly("1", "2", "3");
         assertThat(column("readings", "SELECT value::INTEGER || unit FROM readings WHERE device = 'Boiler'"))
                 .containsExactly("1°C", "2°C", "3°C");
+        node.awaitNumber("SELECT coalesce(sum(value_sum), 0)::INTEGER FROM readings_1h WHERE unit = '°C'", 6);
+        assertThat(column("readings", "SELECT value::INTEGER FROM latest_readings WHERE device = 'Boiler'"))
+                .containsExactly("3");
         assertThat(column("late", "SELECT n FROM late"))
                 .as("what waited in the log")
                 .containsExactly("1", "2");

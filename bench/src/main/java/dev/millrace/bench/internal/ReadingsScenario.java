@@ -37,6 +37,16 @@ final class ReadingsScenario {
                         new Entrant("5,000 with 3 sensors", resources -> devices(resources, MANY, THREE_SENSORS))));
     }
 
+    Scenario rollup() {
+        return new Scenario(
+                "readings-rollup",
+                "The same from 5,000 devices with 3 sensors, with the default rollup",
+                Unit.MESSAGES,
+                List.of(
+                        new Entrant("With readings_1h", resources -> devices(resources, MANY, THREE_SENSORS)),
+                        new Entrant("Without", resources -> devices(resources, MANY, THREE_SENSORS, "[]"))));
+    }
+
     private Trial history(Resources resources) {
         MillraceProcess node = resources
                 .own(MillraceProcess.create())
@@ -50,9 +60,13 @@ final class ReadingsScenario {
     }
 
     private Trial devices(Resources resources, int devices, List<String> sensors) {
+        return devices(resources, devices, sensors, "null");
+    }
+
+    private Trial devices(Resources resources, int devices, List<String> sensors, String rollups) {
         MillraceProcess node = resources
                 .own(MillraceProcess.create())
-                .config("history: {exclude: ['homeassistant/#']}")
+                .config("history: {exclude: ['homeassistant/#'], rollups: " + rollups + "}")
                 .start();
         int each = devices / Landing.PUBLISHERS;
         for (int index = 0; index < each; index++) {

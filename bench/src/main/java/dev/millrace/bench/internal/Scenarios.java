@@ -18,6 +18,8 @@ final class Scenarios {
         all.add(new IsolationScenario(setup).scenario());
         all.addAll(new IngestScenarios(setup).all());
         all.add(new ReadingsScenario(setup).scenario());
+        all.add(new ReadingsScenario(setup).rollup());
+        all.addAll(new HistoryScenarios(setup).all());
         all.add(new FlinkScenario(setup).sink());
         all.addAll(new ForwardingScenarios(setup).all());
         all.addAll(new FootprintScenarios(setup).all());

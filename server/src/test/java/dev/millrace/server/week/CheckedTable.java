@@ -41,6 +41,8 @@ record CheckedTable(
         REPLAYED,
         /** It is in PostgreSQL, and its constraint {@code plausible} makes dead letters of negative levels. */
         STRICT,
+        /** Its rows are not checked, since {@code keep} or {@code on_change} takes some away. A {@link CheckedRollup} is. */
+        THINNED,
         /** It is in PostgreSQL, and its integration is in the settings file, so only a reload changes it. */
         DECLARED
     }
@@ -154,6 +156,9 @@ record CheckedTable(
                             "latest", "newest"),
                     "SELECT n::bigint, level::text FROM newest",
                     oneRow(message -> "" + message.level(), READING, DOCUMENT)),
+            summed("summed_here", Place.EMBEDDED, Set.of(Trait.REPLAYED, Trait.THINNED), "keep", "1s"),
+            summed("summed_changes", Place.EMBEDDED, Set.of(Trait.REPLAYED, Trait.THINNED), "on_change", Map.of("deadband", 100)),
+            summed("summed_there", Place.POSTGRES, Set.of(Trait.REPLAYED), "keep", "forever"),
             new CheckedTable(
                     "unkeyed",
                     Place.POSTGRES,
@@ -175,6 +180,28 @@ record CheckedTable(
                             "INSERT INTO keyed (n, level, note) " + VALUES + " ON CONFLICT DO NOTHING"),
                     FIELDS + ", floor(extract(epoch FROM written) * 1000)::bigint FROM keyed",
                     oneRow(Facts::fields, READING, DOCUMENT, STRAY)));
+
+    static CheckedTable named(String name) {
+        return ALL.stream().filter(table -> table.name().equals(name)).findAny().orElseThrow();
+    }
+
+    private static CheckedTable summed(String name, Place place, Set<Trait> traits, String field, Object value) {
+        return new CheckedTable(
+                name,
+                place,
+                traits,
+                "",
+                List.of(
+                        "topics", PLANT,
+                        "time", CheckedRollup.TIME,
+                        "columns", Map.of("site", "'north'", "level", "payload.level"),
+                        "key", List.of("site"),
+                        "table", name,
+                        "rollups", List.of(Map.of("every", "1m", "keep", "forever")),
+                        field, value),
+                "SELECT n::bigint, level::text FROM " + name,
+                oneRow(message -> "" + message.level(), READING, DOCUMENT));
+    }
 
     static List<CheckedTable> with(Trait trait) {
         return ALL.stream().filter(table -> table.traits().contains(trait)).toList();

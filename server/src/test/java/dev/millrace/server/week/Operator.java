@@ -1,5 +1,6 @@
 package dev.millrace.server.week;
 
+import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.server.week.CheckedTable.Trait;
@@ -27,6 +28,7 @@ final class Operator {
         RETRY,
         EDIT,
         DROP_A_FILTER,
+        ADD_OR_DROP_A_ROLLUP,
         OUTAGE,
         LOST_COMMIT,
         DATABASE_CRASH,
@@ -66,6 +68,7 @@ final class Operator {
     private int largestSent;
     private int edition;
     private boolean strict = true;
+    private boolean secondRollup;
 
     Operator(PlantSite site, Plant plant, WeekModel model, Random random) {
         this.site = site;
@@ -92,6 +95,7 @@ final class Operator {
                         .forEach(table ->
                                 site.integration(table).edit("metadata", Map.of("edit", random.nextInt() + "")));
             case DROP_A_FILTER -> strandLetters();
+            case ADD_OR_DROP_A_ROLLUP -> setSecondRollup(!secondRollup);
             case OUTAGE -> {
                 outageSteps = 2 + random.nextInt(3);
                 if (random.nextBoolean()) {
@@ -122,6 +126,7 @@ final class Operator {
     /** Ends what needs the load, with one more backup if the node went down under every other. */
     void finishUnderLoad() {
         endOutage();
+        setSecondRollup(true);
         query.join();
         site.node.process().awaitUntil("the large payloads to be sent", () -> !plant.hasOrders());
         if (!archived.join() && backupsChecked.get() == 0) {
@@ -244,6 +249,12 @@ final class Operator {
         Api.Reply reply = site.node.api().post(path, body);
         assertThat(reply.status()).as(path + " gave " + reply.body()).isIn(202, 409);
         return reply.status() == 202;
+    }
+
+    private void setSecondRollup(boolean wanted) {
+        secondRollup = wanted;
+        site.integration(CheckedTable.named("summed_there"))
+                .edit("rollups", Stream.of("1m", "2m").limit(wanted ? 2 : 1).map(every -> Map.of("every", every)).toList());
     }
 
     private void setStrict(boolean wanted) {

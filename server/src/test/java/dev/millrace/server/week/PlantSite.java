@@ -1,5 +1,7 @@
 package dev.millrace.server.week;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.server.IntegrationApi;
 import dev.millrace.server.internal.Json;
 import dev.millrace.server.week.CheckedTable.Place;
@@ -125,11 +127,27 @@ final class PlantSite implements AutoCloseable {
     /** With nothing being published and no outage. */
     void check(WeekModel model) {
         CheckedTable.ALL.forEach(table -> check(model, table));
+        CheckedRollup.ALL.forEach(rollup -> check(model, rollup, node));
+        node.awaitNumber("SELECT count(*) FROM summed_here", 0);
+        assertThat(node.api().number("SELECT count(*) FROM latest_readings l WHERE unit = 'W' AND time = (SELECT max(time)"
+                        + " FROM readings r WHERE (r.device_id, r.entity) = (l.device_id, l.entity))"))
+                .isOne();
+    }
+
+    private void check(WeekModel model, CheckedRollup rollup, MillraceProcess from) {
+        CheckedTable witness = CheckedTable.named(rollup.witness());
+        model.check(rollup, rows(from, rollup.place(), rollup.query()), rows(from, witness));
     }
 
     void check(WeekModel model, CheckedTable table) {
         integration(table).awaitCaughtUp();
-        model.check(table, rows(node, table), letters(node, table), model.acknowledged());
+        check(model, table, node, model.acknowledged());
+    }
+
+    private void check(WeekModel model, CheckedTable table, MillraceProcess from, long due) {
+        if (!table.traits().contains(CheckedTable.Trait.THINNED)) {
+            model.check(table, rows(from, table), letters(from, table), due);
+        }
     }
 
     /** Restores an archive on a second machine, where the first {@code due} acknowledged messages must be rows. */
@@ -158,15 +176,22 @@ final class PlantSite implements AutoCloseable {
             for (CheckedTable table : CheckedTable.ALL) {
                 if (table.place() == Place.EMBEDDED) {
                     new IntegrationApi(restored, table.name()).awaitCaughtUp();
-                    model.check(table, rows(restored, table), letters(restored, table), due);
+                    check(model, table, restored, due);
                 }
             }
+            CheckedRollup.ALL.stream()
+                    .filter(rollup -> rollup.place() == Place.EMBEDDED)
+                    .forEach(rollup -> check(model, rollup, restored));
         }
     }
 
     private List<Found> rows(MillraceProcess from, CheckedTable table) {
-        if (table.place() == Place.POSTGRES) {
-            return database.rows(table.query()).stream()
+        return rows(from, table.place(), table.query());
+    }
+
+    private List<Found> rows(MillraceProcess from, Place place, String query) {
+        if (place == Place.POSTGRES) {
+            return database.rows(query).stream()
                     .map(row -> new Found(
                             row.get(0) instanceof Long n ? n : -1,
                             String.valueOf(row.get(1)),
@@ -177,7 +202,7 @@ final class PlantSite implements AutoCloseable {
                     .toList();
         }
         return from.api()
-                .post("/api/sql", json(Map.of("sql", table.query(), "max_rows", 1_000_000_000, "timeout", "100s")))
+                .post("/api/sql", json(Map.of("sql", query, "max_rows", 1_000_000_000, "timeout", "100s")))
                 .orFail()
                 .get("rows")
                 .valueStream()

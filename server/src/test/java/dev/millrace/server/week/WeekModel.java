@@ -108,6 +108,28 @@ final class WeekModel {
                                 && !letter.received().isAfter(replay.until()));
     }
 
+    /** Each bucket has the figures of just those of its messages that the witness has. */
+    void check(CheckedRollup rollup, List<Found> buckets, List<Found> witnessed) {
+        List<String> expected = witnessed.stream()
+                .map(row -> sent.get(row.number()))
+                .collect(Collectors.groupingBy(rollup.bucket(), Collectors.summarizingLong(rollup.number())))
+                .entrySet()
+                .stream()
+                .map(bucket -> "%s: %d %d %d %d"
+                        .formatted(
+                                bucket.getKey(),
+                                bucket.getValue().getCount(),
+                                bucket.getValue().getMin(),
+                                bucket.getValue().getMax(),
+                                bucket.getValue().getSum()))
+                .toList();
+        assertThat(buckets)
+                .as(rollup.query())
+                .isNotEmpty()
+                .map(bucket -> bucket.number() + ": " + bucket.content())
+                .containsExactlyInAnyOrderElementsOf(expected);
+    }
+
     private boolean isRight(CheckedTable table, long number, List<String> found) {
         Facts message = sent.get(number);
         if (message == null || refused.contains(number)) {

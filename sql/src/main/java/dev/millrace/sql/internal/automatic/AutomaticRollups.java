@@ -179,7 +179,7 @@ public final class AutomaticRollups implements DerivedTable {
 
     @Override
     public void lock(Session session) throws SQLException {
-        TableAccess.of(session, plan.table()).lockForMerging();
+        RollupFeed.lockBeforeRows(session, plan.table(), job != null);
     }
 
     @Override
@@ -204,6 +204,9 @@ public final class AutomaticRollups implements DerivedTable {
 
     @Override
     public void flush(Session session) throws SQLException {
+        if (!fresh.isEmpty()) {
+            TableAccess.of(session, plan.table()).lockForMerging();
+        }
         flush(fresh, feed -> feed.flush(session));
         flush(replayed, feed -> feed.flushReplayed(session, findings));
     }

@@ -255,8 +255,14 @@ public abstract class TableAccess {
         StringBuilder sql = new StringBuilder(session.grant(table, session.definitions(new Table(table, columns))));
         if (!session.exists(table)) {
             indexes.forEach(index -> sql.append(" " + indexStatement(index) + ";"));
+            sql.append(preparation());
         }
         return sql.toString();
+    }
+
+    /** Further statements for a table that an administrator creates. */
+    protected String preparation() {
+        return "";
     }
 
     protected String indexStatement(List<String> columns) {

@@ -58,7 +58,7 @@ public final class ReadingSummaries {
         return new KeyPart(new Column(name, SqlType.TEXT), name, false, nullable);
     }
 
-    /** Keeps out every other writer of readings until the transaction ends. Call it before the transaction reads anything. */
+    /** Keeps every other writer of readings from committing until the transaction ends. Call it before the transaction reads anything. */
     public static ReadingSummaries lock(Session session) throws SQLException {
         TableAccess.of(session, READINGS.name()).lockForMerging();
         return new ReadingSummaries(session);

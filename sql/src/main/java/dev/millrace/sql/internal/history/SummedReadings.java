@@ -126,7 +126,7 @@ public final class SummedReadings implements Rows {
 
     @Override
     public void lock(Session session) throws SQLException {
-        session.aside(() -> TableAccess.of(session, READINGS.name()).lockForMerging());
+        session.aside(() -> RollupFeed.lockBeforeRows(session, READINGS.name(), job != null));
     }
 
     @Override
@@ -193,7 +193,11 @@ public final class SummedReadings implements Rows {
 
     @Override
     public void joined(Session session) throws SQLException {
+        if (heard.isEmpty()) {
+            return;
+        }
         session.aside(() -> {
+            TableAccess.of(session, READINGS.name()).lockForMerging();
             if (job == null) {
                 feed.flush(session);
             } else {

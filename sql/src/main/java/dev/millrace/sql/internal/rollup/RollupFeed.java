@@ -1,5 +1,7 @@
 package dev.millrace.sql.internal.rollup;
 
+import dev.millrace.sql.internal.database.TableAccess;
+import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.sql.internal.database.Session;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -59,6 +61,19 @@ public final class RollupFeed {
                 .map(table ->
                         new Buckets(table.grid(), table.source().measures().size()))
                 .toArray(Buckets[]::new);
+    }
+
+    /**
+     * The live flow takes the table's lock only after its rows, where the database allows: no timeout of PostgreSQL's would free
+     * it from a writer that froze within COPY. Nobody else sees those rows until their buckets commit with them. A job reads
+     * rows, and so needs the lock from the start.
+     */
+    public static void lockBeforeRows(Session session, TableName table, boolean isJob) throws SQLException {
+        if (isJob) {
+            TableAccess.of(session, table).lockForMerging();
+        } else {
+            TableAccess.of(session, table).lockForWriting();
+        }
     }
 
     /** The key has a value for each of the source's parts. */

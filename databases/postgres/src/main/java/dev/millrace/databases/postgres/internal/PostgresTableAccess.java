@@ -202,6 +202,12 @@ final class PostgresTableAccess extends TableAccess {
         return !session.query(sql, row -> true, session.sql(table)).isEmpty();
     }
 
+    /** A role that does not own the table could not see to this itself, and could then update no row of one that is published. */
+    @Override
+    protected String preparation() {
+        return " ALTER TABLE " + session.sql(table) + " REPLICA IDENTITY FULL;";
+    }
+
     /** With one probe of the index for each row, as in a look-up. */
     @Override
     public void merge(RowMerge merge, List<@Nullable Object[]> rows) throws SQLException {

@@ -1,5 +1,13 @@
 package dev.millrace.databases.postgres.internal;
 
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.Collections;
+import dev.millrace.shape.internal.PayloadDecoder;
+import dev.millrace.core.internal.pipeline.Batch;
+import dev.millrace.core.internal.pipeline.RecordBatch;
+import dev.millrace.sql.internal.rollup.ReadingSummariesContract.Spelled;
+import dev.millrace.sql.internal.history.SummedReadings;
+import dev.millrace.core.internal.destination.RollupSettings;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -137,6 +145,26 @@ class PostgresTablesTest {
                 .isEqualTo(60_000);
         assertThat(target.rows("SELECT count(*), extract(epoch FROM min(time))::bigint FROM messages"))
                 .containsExactly("10000|60000");
+    }
+
+    @Test
+    void aWriterOfReadingsThatStallsWithinItsCopyHoldsUpNoOther() {
+        List<RollupSettings> hours = List.of(RollupSettings.every("1h"));
+        Sink stalling = target.destination().sink("stalling", new SummedReadings(new Spelled(), hours));
+        Sink other = target.destination().sink("other", new SummedReadings(new Spelled(), hours));
+        List<Entry> many = Entries.messages(Collections.nCopies(100, "0 d t 1").toArray(String[]::new));
+        AtomicBoolean begun = new AtomicBoolean();
+
+        boolean committed = stalling.commitJoined(() -> {
+            if (!begun.getAndSet(true)) {
+                return RecordBatch.of(new Batch(many, Map.of()), PayloadDecoder.JSON);
+            }
+            Landed.commit(other, Entries.messages("1 d t 5"));
+            return RecordBatch.EMPTY;
+        });
+
+        assertThat(committed).isTrue();
+        assertThat(target.rows("SELECT value_count, value_sum FROM readings_1h")).containsExactly("101|105");
     }
 
     @Test
