@@ -40,9 +40,10 @@ class RollupsIT {
                 .toString();
         try (Connection old = DriverManager.getConnection("jdbc:duckdb:" + file);
                 Statement statement = old.createStatement()) {
-            statement.execute("CREATE TABLE readings AS SELECT to_timestamp(1600000000 + n) AS time, 'old' AS device_id,"
-                    + " 'Old' AS device, 'e' || n % 3 AS entity, (n % 1000)::DOUBLE AS value, NULL::VARCHAR AS text,"
-                    + " 'W' AS unit FROM range(" + rows + ") AS r (n)");
+            statement.execute(
+                    "CREATE TABLE readings AS SELECT to_timestamp(1600000000 + n) AS time, 'old' AS device_id,"
+                            + " 'Old' AS device, 'e' || n % 3 AS entity, (n % 1000)::DOUBLE AS value, NULL::VARCHAR AS text,"
+                            + " 'W' AS unit FROM range(" + rows + ") AS r (n)");
         }
         node.start();
         announceTank("m");
@@ -58,10 +59,14 @@ class RollupsIT {
         String digest = "SELECT sum(hash(t, device_id, entity, unit, n, lo, hi, mean))::VARCHAR FROM ";
         assertThat(api.column(digest + "(SELECT time AS t, device_id, entity, unit, value_count AS n, value_min AS lo,"
                         + " value_max AS hi, value_avg AS mean FROM readings_1h)"))
-                .isEqualTo(api.column(digest + "(SELECT time_bucket(INTERVAL 1 HOUR, time) AS t, device_id, entity, unit,"
-                        + " count(*) AS n, min(value) AS lo, max(value) AS hi, avg(value) AS mean FROM readings GROUP BY ALL)"));
-        assertThat(api.number("SELECT sum(value_count)::BIGINT FROM readings_1h")).isEqualTo(rows + 3);
-        assertThat(api.number("SELECT epoch(min(time))::BIGINT FROM latest_readings")).isEqualTo(1_600_000_000L + rows - 3);
+                .isEqualTo(
+                        api.column(
+                                digest + "(SELECT time_bucket(INTERVAL 1 HOUR, time) AS t, device_id, entity, unit,"
+                                        + " count(*) AS n, min(value) AS lo, max(value) AS hi, avg(value) AS mean FROM readings GROUP BY ALL)"));
+        assertThat(api.number("SELECT sum(value_count)::BIGINT FROM readings_1h"))
+                .isEqualTo(rows + 3);
+        assertThat(api.number("SELECT epoch(min(time))::BIGINT FROM latest_readings"))
+                .isEqualTo(1_600_000_000L + rows - 3);
 
         // Discovery may read a message again after a kill, but not after a stop.
         node.stop().orFail();
@@ -69,15 +74,26 @@ class RollupsIT {
         JsonNode tank = api.get(TANK).orFail();
         assertThat(tank.at("/entities/0/value").asInt()).isEqualTo(100);
         assertThat(tank.get("last_seen")).isEqualTo(tank.at("/entities/0/time"));
-        assertThat(api.get("/api/devices").orFail().at("/items/0/entities/0/unit").asString()).isEqualTo("cm");
+        assertThat(api.get("/api/devices")
+                        .orFail()
+                        .at("/items/0/entities/0/unit")
+                        .asString())
+                .isEqualTo("cm");
 
         String year = "/api/history/series?device_id=homeassistant:tank&entity=Level&span=365d";
         JsonNode chart = api.get(year).orFail();
         assertThat(chart.get("units")).map(JsonNode::asString).containsExactly("cm", "m");
         assertThat(chart.get("count").asInt()).isEqualTo(2);
         assertThat(api.get(year + "&unit=m").orFail().at("/points/0/2").asInt()).isEqualTo(2);
-        node.process().awaitUntil("the topics", () -> node.api().get("/metrics").body().contains("topic_bytes{topic=\"tank\"} 19"));
-        assertThat(api.get("/api/overview").orFail().at("/disk/largest_topics/1/messages").asInt()).isEqualTo(3);
+        node.process()
+                .awaitUntil(
+                        "the topics",
+                        () -> node.api().get("/metrics").body().contains("topic_bytes{topic=\"tank\"} 19"));
+        assertThat(api.get("/api/overview")
+                        .orFail()
+                        .at("/disk/largest_topics/1/messages")
+                        .asInt())
+                .isEqualTo(3);
 
         Api.Reply refused = api.post(
                 "/api/integrations",
@@ -117,9 +133,14 @@ class RollupsIT {
                 Publishing.publish(node, "tank", "3");
                 return !awaitReadings().get("reason").asString("").contains("readings_1h");
             });
-            node.process().awaitUntil("the rollup", () -> admin.number(
-                    "SELECT count(*) - coalesce((SELECT sum(value_count) FROM readings_1h), 0)::bigint FROM readings") == 0);
-            assertThat(admin.column("SELECT value::integer FROM latest_readings")).containsExactly("3");
+            node.process()
+                    .awaitUntil(
+                            "the rollup",
+                            () -> admin.number(
+                                            "SELECT count(*) - coalesce((SELECT sum(value_count) FROM readings_1h), 0)::bigint FROM readings")
+                                    == 0);
+            assertThat(admin.column("SELECT value::integer FROM latest_readings"))
+                    .containsExactly("3");
         }
     }
 }

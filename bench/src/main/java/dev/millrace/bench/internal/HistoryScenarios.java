@@ -45,7 +45,10 @@ final class HistoryScenarios {
                         "history-latest",
                         "The latest value of every entity",
                         (node, rows) -> require(
-                                node.api().column("SELECT value FROM latest_readings").size(), ENTITIES)));
+                                node.api()
+                                        .column("SELECT value FROM latest_readings")
+                                        .size(),
+                                ENTITIES)));
     }
 
     private Scenario compared(String name, String title, BiConsumer<MillraceProcess, Integer> request) {
@@ -80,13 +83,17 @@ final class HistoryScenarios {
                 .process()
                 .awaitUntil(
                         "the rollup to be filled",
-                        () -> node.api().number("SELECT count(*) FROM duckdb_tables() WHERE table_name = 'millrace_upkeep'") == 1
+                        () -> node.api()
+                                                .number(
+                                                        "SELECT count(*) FROM duckdb_tables() WHERE table_name = 'millrace_upkeep'")
+                                        == 1
                                 && node.api().number(FILLED) == 2);
         return node;
     }
 
     private static void generate(Path directory, int rows) throws SQLException {
-        try (Connection connection = DriverManager.getConnection("jdbc:duckdb:" + directory.resolve("millrace.duckdb"));
+        try (Connection connection =
+                        DriverManager.getConnection("jdbc:duckdb:" + directory.resolve("millrace.duckdb"));
                 Statement statement = connection.createStatement()) {
             statement.execute("SET memory_limit = '1GB'");
             statement.execute(READINGS.formatted(rows, ENTITIES));

@@ -1,6 +1,5 @@
 package dev.millrace.server.week;
 
-import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.server.week.CheckedTable.Trait;
@@ -16,6 +15,7 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 
 /**
  * What an operator does, and what befalls one. Most steps only start something, so that the next ones meet it half
@@ -254,7 +254,12 @@ final class Operator {
     private void setSecondRollup(boolean wanted) {
         secondRollup = wanted;
         site.integration(CheckedTable.named("summed_there"))
-                .edit("rollups", Stream.of("1m", "2m").limit(wanted ? 2 : 1).map(every -> Map.of("every", every)).toList());
+                .edit(
+                        "rollups",
+                        Stream.of("1m", "2m")
+                                .limit(wanted ? 2 : 1)
+                                .map(every -> Map.of("every", every))
+                                .toList());
     }
 
     private void setStrict(boolean wanted) {

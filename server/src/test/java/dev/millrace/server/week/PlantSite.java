@@ -129,8 +129,9 @@ final class PlantSite implements AutoCloseable {
         CheckedTable.ALL.forEach(table -> check(model, table));
         CheckedRollup.ALL.forEach(rollup -> check(model, rollup, node));
         node.awaitNumber("SELECT count(*) FROM summed_here", 0);
-        assertThat(node.api().number("SELECT count(*) FROM latest_readings l WHERE unit = 'W' AND time = (SELECT max(time)"
-                        + " FROM readings r WHERE (r.device_id, r.entity) = (l.device_id, l.entity))"))
+        assertThat(node.api()
+                        .number("SELECT count(*) FROM latest_readings l WHERE unit = 'W' AND time = (SELECT max(time)"
+                                + " FROM readings r WHERE (r.device_id, r.entity) = (l.device_id, l.entity))"))
                 .isOne();
     }
 

@@ -1,8 +1,8 @@
 package dev.millrace.sql.internal.rollup;
 
+import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.TableAccess;
 import dev.millrace.sql.internal.schema.TableName;
-import dev.millrace.sql.internal.database.Session;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;

@@ -7,7 +7,6 @@ import dev.millrace.sql.internal.database.TableAccess;
 import dev.millrace.sql.internal.schema.TableName;
 import java.sql.SQLException;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 
@@ -74,21 +73,22 @@ final class DuckTableAccess extends TableAccess {
     @Override
     public void merge(RowMerge merge, RowQuery rows) throws SQLException {
         List<Instant> times = merge.times();
-        List<Object> arguments = new ArrayList<>(rows.arguments());
-        String near = "";
-        if (!times.isEmpty()) {
-            near = " AND t.time BETWEEN ? AND ?";
-            arguments.addAll(List.of(times.get(0), times.get(times.size() - 1)));
-        }
+        String near = times.isEmpty()
+                ? ""
+                : " AND t.time BETWEEN " + literal(times.get(0)) + " AND " + literal(times.get(times.size() - 1));
         if (times.size() > 1 && times.size() <= MAX_LISTED_TIMES) {
-            near += " AND t.time IN (?" + ", ?".repeat(times.size() - 1) + ")";
-            arguments.addAll(times);
+            near += " AND t.time IN (" + each(times.size(), ", ", i -> literal(times.get(i))) + ")";
         }
         session.update(
                 "MERGE INTO " + session.sql(table) + " AS t USING (" + rows.sql() + ") AS s ON " + sameKey(merge) + near
                         + " WHEN MATCHED AND " + merge.condition() + " THEN UPDATE SET " + assignments("", merge)
                         + " WHEN NOT MATCHED THEN INSERT (" + listed("", merge) + ") VALUES (" + listed("s.", merge)
                         + ")",
-                arguments.toArray());
+                rows.arguments().toArray());
+    }
+
+    /** With a parameter, DuckDB would plan the statement twice. */
+    private static String literal(Instant time) {
+        return "TIMESTAMPTZ '" + time + "'";
     }
 }

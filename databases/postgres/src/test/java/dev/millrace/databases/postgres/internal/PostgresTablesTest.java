@@ -1,34 +1,34 @@
 package dev.millrace.databases.postgres.internal;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.Collections;
-import dev.millrace.shape.internal.PayloadDecoder;
-import dev.millrace.core.internal.pipeline.Batch;
-import dev.millrace.core.internal.pipeline.RecordBatch;
-import dev.millrace.sql.internal.rollup.ReadingSummariesContract.Spelled;
-import dev.millrace.sql.internal.history.SummedReadings;
-import dev.millrace.core.internal.destination.RollupSettings;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.millrace.core.internal.connector.SourceRequest;
+import dev.millrace.core.internal.destination.RollupSettings;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Provenance;
+import dev.millrace.core.internal.pipeline.Batch;
+import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
+import dev.millrace.shape.internal.PayloadDecoder;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.automatic.Landed;
 import dev.millrace.sql.internal.automatic.Origin;
 import dev.millrace.sql.internal.history.MessageRows;
+import dev.millrace.sql.internal.history.SummedReadings;
+import dev.millrace.sql.internal.rollup.ReadingSummariesContract.Spelled;
 import dev.millrace.sql.internal.rollup.Retention;
 import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.testkit.Database;
 import dev.millrace.testkit.Postgres;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -164,7 +164,8 @@ class PostgresTablesTest {
         });
 
         assertThat(committed).isTrue();
-        assertThat(target.rows("SELECT value_count, value_sum FROM readings_1h")).containsExactly("101|105");
+        assertThat(target.rows("SELECT value_count, value_sum FROM readings_1h"))
+                .containsExactly("101|105");
     }
 
     @Test
