@@ -1,0 +1,99 @@
+package dev.millrace.server.internal.member;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.server.internal.integrations.IntegrationTables;
+import dev.millrace.server.internal.query.Embedded;
+import dev.millrace.server.internal.settings.Settings;
+import dev.millrace.server.internal.store.ControlStore;
+import dev.millrace.server.internal.store.DataDirectory;
+import dev.millrace.server.internal.store.HeldDirectory;
+import java.nio.file.Path;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class MemberStateTest {
+    private static final Settings SETTINGS = Settings.load(null, Map.of());
+
+    private final List<byte[]> committed = new ArrayList<>();
+
+    private static final class Stores implements AutoCloseable {
+        final HeldDirectory directory;
+        final ControlStore control;
+        final Embedded embedded;
+
+        Stores(Path path) {
+            directory = new DataDirectory(path).create().hold();
+            control = ControlStore.open(directory);
+            embedded = new Embedded(path, SETTINGS.embedded());
+        }
+
+        MemberState join() {
+            MemberState.Belonging cluster = new MemberState.Belonging("one", purpose -> "secret-" + purpose.length());
+            return new MemberState(
+                    directory, control, embedded, cluster, SETTINGS, () -> SETTINGS, InstantSource.system());
+        }
+
+        @Override
+        public void close() {
+            embedded.close();
+            control.close();
+            directory.close();
+        }
+    }
+
+    @Test
+    void aConvertedNodesTokenGoesOnWorkingBesideTheClusters(@TempDir Path path) {
+        try (Stores stores = new Stores(path)) {
+            var unused = new IntegrationTables(stores.control);
+            String former = stores.directory.generatedToken();
+            try (MemberState state = stores.join()) {
+                assertThat(state.sessions()
+                                .callerOf(former)
+                                .orElseThrow()
+                                .token()
+                                .name())
+                        .isEqualTo(MemberState.FORMER_ADMIN);
+                assertThat(state.sessions()
+                                .callerOf(stores.directory.generatedToken())
+                                .orElseThrow()
+                                .token()
+                                .name())
+                        .isEqualTo("admin");
+            }
+        }
+    }
+
+    @Test
+    void aMemberThatBecomesANodeFirstMakesTheChangesThatItHadLeft(@TempDir Path first, @TempDir Path second) {
+        try (Stores stores = new Stores(first);
+                MemberState leader = stores.join()) {
+            leader.lead(command -> {
+                committed.add(command);
+                leader.apply(committed.size(), command);
+            });
+            stores.embedded.get().write("CREATE TABLE t AS SELECT 1 AS n");
+            stores.embedded.get().write("INSERT INTO t VALUES (2), (3)");
+        }
+        try (Stores stores = new Stores(second)) {
+            MemberState follower = stores.join();
+            // So that its database falls behind its store.
+            follower.close();
+            for (int i = 0; i < committed.size(); i++) {
+                follower.apply(i + 1, committed.get(i));
+            }
+            assertThat(follower.facts()).containsEntry(MemberState.DATABASE_LAG, "2");
+        }
+
+        try (Stores stores = new Stores(second)) {
+            DirectoryConversion.leave(stores.control, stores.embedded);
+            assertThat(stores.control.isMembers()).isFalse();
+            assertThat(stores.embedded.get().write("DELETE FROM t WHERE random() < 2"))
+                    .isEqualTo(3);
+        }
+    }
+}
