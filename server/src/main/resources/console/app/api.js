@@ -50,7 +50,8 @@ function forgetSession() {
 export async function send(method, path, { body, signal, accept, token = sessionStore.value?.token } = {}) {
   const headers = { Accept: accept ?? "application/json", "Content-Type": "application/json" };
   if (token) headers.Authorization = `Bearer ${token}`;
-  const response = await fetch(path, { method, headers, signal, body: body && JSON.stringify(body) }).catch(() => {
+  const content = body instanceof Blob ? body : body && JSON.stringify(body);
+  const response = await fetch(path, { method, headers, signal, body: content }).catch(() => {
     throw new ApiError("The node cannot be reached.", 0);
   });
   if (response.ok) return response;

@@ -21,6 +21,7 @@ import {
 import { Editor, pointAt } from "../components/editor.js";
 import { attempt, toast } from "../components/feedback.js";
 import { Expandable } from "../components/payload.js";
+import { importButton } from "./import.js";
 import { SqlResult } from "./sql-result.js";
 
 const DRAFT_KEY = "millrace.sql";
@@ -153,7 +154,7 @@ export const SqlScreen = component(({ params }) => {
     ...new Set(tables.data?.flatMap(({ name, columns }) => [name, ...columns.map((column) => column.name)])),
   ];
   return [
-    pageHeader({ title: "SQL", beside: muted("Embedded DuckDB, read-only") }),
+    pageHeader({ title: "SQL", beside: muted("Embedded DuckDB, read-only"), tools: importButton(tables.refresh) }),
     !["embedded", "off"].includes(nodeStore.value.overview.history) &&
       notice("warn", "History is kept in another database, so messages and readings do not arrive in this database."),
     h.div(

@@ -22,6 +22,7 @@ import {
 import { confirmThen } from "../components/feedback.js";
 import { HistoryChart } from "../components/history-chart.js";
 import { Expandable, payloadLine, payloadView, propertyList } from "../components/payload.js";
+import { topicErasure } from "./repairs.js";
 
 const hasNumbers = ({ payload, is_base64 }) =>
   !is_base64 && (isReading(payload) || jsonLines(payload)?.some(({ text }) => isReading(text)));
@@ -119,6 +120,7 @@ export const TopicDetail = component(({ topic }) => {
         adminButton("Make a table", { kind: "small", href: linkTo("integrations", { new: "", topic }) }),
         retained &&
           adminButton("Clear retained", { kind: "small danger", onClick: () => clearRetained(topic, live.refresh) }),
+        topicErasure(topic),
       ),
     ),
     loadState(live),

@@ -13,6 +13,9 @@ final class DiskShare {
     /** Well below what the log leaves free when it refuses messages. */
     private static final long MAX_WORKING_ROOM = 32 << 20;
 
+    /** Somewhat above that. */
+    private static final long MAX_UNTOUCHED = 160 << 20;
+
     private DiskShare() {}
 
     /** Throws {@link PausedException} if no more rows are to be written. */
@@ -28,6 +31,14 @@ final class DiskShare {
             throw new PausedException("less than " + (lacking >> 20) + " MiB is free under " + dataDirectory
                     + "; free some space, or set history.keep");
         }
+    }
+
+    /** How much a task that can be refused may still write. The log gives way to it, but must not come to refuse messages. */
+    static long spare(Path dataDirectory, long minFreeDisk) {
+        File directory = dataDirectory.toFile();
+        long free = directory.getUsableSpace();
+        long untouched = Math.min(Math.min(minFreeDisk, MAX_UNTOUCHED), directory.getTotalSpace() / 6);
+        return Math.min(free - untouched, free + sizeOf(new File(directory, "log")) - minFreeDisk);
     }
 
     private static long sizeOf(File directory) {

@@ -246,7 +246,7 @@ public final class EmbeddedDatabase implements NodeDatabase, QueryEngine, AutoCl
 
     /** How much may still be written before rows have to wait for room. */
     public long spareBytes() {
-        return directory.toFile().getUsableSpace() - settings.minFreeDisk();
+        return DiskShare.spare(directory, settings.minFreeDisk());
     }
 
     @Override

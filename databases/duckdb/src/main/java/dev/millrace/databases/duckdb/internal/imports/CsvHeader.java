@@ -75,6 +75,20 @@ record CsvHeader(char delimiter, int offset, int line, List<String> names) {
                 .orElse(0);
     }
 
+    /** DuckDB takes the whole file for the header, without a word, if a quote in that is out of place. */
+    boolean isWellQuoted(String head) {
+        String cell = "(?: *+\"(?:[^\"]++|\"\")*+\" *+|(?! *\")[^" + delimiter + "\\r\\n]*+)";
+        return Pattern.compile("(?:" + cell + "[" + delimiter + "])*+" + cell + "(?:\\R|$)")
+                .matcher(head)
+                .region(offset, head.length())
+                .lookingAt();
+    }
+
+    /** Whether it was typed with a space after each delimiter, which is then no part of a value. */
+    boolean isSpaced() {
+        return names.size() > 1 && names.stream().skip(1).allMatch(name -> name.startsWith(" "));
+    }
+
     private long filled() {
         return names.stream().filter(name -> !name.isBlank()).count();
     }

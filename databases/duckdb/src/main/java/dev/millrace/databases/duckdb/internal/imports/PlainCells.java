@@ -1,5 +1,7 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
+import java.util.stream.Stream;
+import static java.util.stream.Collectors.joining;
 import static java.util.Objects.requireNonNullElse;
 
 import org.jspecify.annotations.Nullable;
@@ -16,6 +18,13 @@ final class PlainCells {
 
     /** No more digits than a double always keeps. */
     private static final int SHORT = 15;
+
+    // The commonest values are told without a pattern, which costs more than reading them. These two rule out only what a cast
+    // would take and the table of conversions would not; on all else, the cast fails.
+    private static final String IN_UTC =
+            " WHEN suffix(?, 'Z') AND strlen(?) >= 20 AND ? >= '1' AND ? LIKE '____-__-%' AND NOT contains(?, '24:00:00')";
+    private static final String SHORT_NUMBER = " WHEN strlen(?) <= " + SHORT + " AND ? >= '-' AND ? < ':'"
+            + Stream.of("_", "e", "E", "n", "N").map(sign -> " AND NOT contains(?, '" + sign + "')").collect(joining());
 
     private PlainCells() {}
 
@@ -59,7 +68,7 @@ final class PlainCells {
             case "DATE" -> when(text, DATE) + cast;
             case "TIMESTAMP" -> when(text, DATE + CLOCK) + cast;
             case "JSON" -> " WHEN json_valid(" + text + ")" + cast;
-            case "DOUBLE" -> fraction(text, mark);
+            case "DOUBLE" -> (column.isBuiltIn() && mark == DecimalMark.POINT ? SHORT_NUMBER.replace("?", text) + cast : "") + fraction(text, mark);
             case ValueKinds.INSTANT -> instant(text, inUtc);
             default -> null;
         };
@@ -77,8 +86,9 @@ final class PlainCells {
 
     /** A cast to a time with a zone goes through a calendar, which takes several times as long. */
     private static String instant(String text, boolean inUtc) {
-        return when(text, DATE + CLOCK + "(?:Z|\\+00(?::00)?)" + (inUtc ? "?" : ""))
-                + " THEN make_timestamptz(epoch_us(CAST(" + text + " AS TIMESTAMP)))"
+        String cast = " THEN make_timestamptz(epoch_us(CAST(" + text + " AS TIMESTAMP)))";
+        return IN_UTC.replace("?", text) + cast
+                + when(text, DATE + CLOCK + "(?:Z|\\+00(?::00)?)" + (inUtc ? "?" : "")) + cast
                 + when(text, DATE + CLOCK + "[+-](?:0\\d|1[0-4])(?::[0-5]\\d)?") + " THEN CAST(" + text
                 + " AS TIMESTAMPTZ)"
                 + when(text, "[1-6]\\d{9}") + " THEN make_timestamptz(CAST(" + text + " AS BIGINT) * 1000000)"

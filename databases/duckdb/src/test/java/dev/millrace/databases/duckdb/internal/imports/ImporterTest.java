@@ -155,6 +155,17 @@ class ImporterTest {
         assertThat(rows(READINGS)).isEmpty();
     }
 
+    /** The first rows are always put through the table of conversions, so these come later. */
+    @Test
+    void duckDbAloneTakesNoValueThatTheTableOfConversionsRefuses() {
+        String good = HEADER + "2026-03-01T10:00:00Z,a,T,1\n".repeat(2001);
+        Stream.concat(
+                        Stream.of("2026-03-02T24:00:00Z", "02-03-26 10:00:00.00Z", "2026-03-02T10:00:60Z", "epoch")
+                                .map(time -> time + ",a,T,1"),
+                        Stream.of("1_000", "1e-999", "0x10", "9007199254740993").map(value -> "2026-03-01T10:00:00Z,a,T," + value))
+                .forEach(row -> assertThatThrownBy(() -> load("readings", good + row), row).hasMessageContaining("in row 2002"));
+    }
+
     @Test
     void aFaultFarIntoALaterFileTakesBackEverything() {
         String good = HEADER + "2026-03-01T10:00:00Z,a,T,1\n";
@@ -228,6 +239,19 @@ class ImporterTest {
                 .containsExactly(
                         "007|21|9007199254740993.000000000000000000|2026-03-02 09:00:00+00|",
                         "123|~|0.500000000000000000|~|x");
+    }
+
+    @Test
+    void aSpaceAfterEachDelimiterIsNoPartOfAValue() {
+        load("t", "a, b\n1, x \n");
+
+        assertThat(rows("FROM t")).containsExactly("1|x ");
+    }
+
+    @Test
+    void jsonUnderARemarkDoesNotPassForAHeader() {
+        assertThatThrownBy(() -> load("t", "// a remark\n{\"a\":1,\"b\":2}\n{\"a\":3,\"b\":4}\n"))
+                .hasMessageContaining("is not JSON from its first line on");
     }
 
     @Test
