@@ -23,6 +23,7 @@ import { HistoryChart } from "../components/history-chart.js";
 import { Expandable, payloadView } from "../components/payload.js";
 import { dataTable, stacked } from "../components/table.js";
 import { announcer, deviceBadges, deviceDecisions, deviceFormat, deviceModel, devicePresence } from "./device-parts.js";
+import { deviceRepairs } from "./repairs.js";
 
 function reviewCard({ id, review, announced_by }, refresh) {
   // The revision makes sure that what is applied is what was shown.
@@ -157,6 +158,7 @@ export const DevicePage = component(({ id }) => {
       beside: deviceBadges(device),
       tools: [
         deviceDecisions(device, live.refresh),
+        deviceRepairs(device),
         adminButton("Forget", { kind: "quiet danger", onClick: () => forgetDevice(device) }),
       ],
     }),

@@ -1,15 +1,15 @@
 package dev.millrace.bench.internal;
 
-import java.util.concurrent.atomic.AtomicInteger;
+import dev.millrace.testkit.MillraceProcess;
+import dev.millrace.testkit.Scratch;
+import dev.millrace.testkit.Unchecked;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
-import dev.millrace.testkit.MillraceProcess;
-import java.nio.file.Path;
-import dev.millrace.testkit.Scratch;
-import java.sql.Statement;
-import dev.millrace.testkit.Unchecked;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** A CSV file of readings into a node with a small heap, beside DuckDB's own load of it. Both have all the cores. */
 final class ImportScenario {
@@ -43,7 +43,8 @@ final class ImportScenario {
     }
 
     private Trial millrace(Resources resources) {
-        MillraceProcess node = resources.own(MillraceProcess.create())
+        MillraceProcess node = resources
+                .own(MillraceProcess.create())
                 .jvmOption("-Xmx256m")
                 .setting("embedded.threads", Integer.toString(THREADS))
                 .start();
@@ -69,8 +70,10 @@ final class ImportScenario {
         Path directory = resources.own(Scratch.create("import")).path();
         Path file = file(directory);
         String database = "jdbc:duckdb:" + directory.resolve("bare.duckdb");
-        run(database, "CREATE TABLE readings (time TIMESTAMPTZ, device_id TEXT, device TEXT, entity TEXT, value DOUBLE,"
-                + " text TEXT, unit TEXT)");
+        run(
+                database,
+                "CREATE TABLE readings (time TIMESTAMPTZ, device_id TEXT, device TEXT, entity TEXT, value DOUBLE,"
+                        + " text TEXT, unit TEXT)");
         return () -> {
             Stopwatch watch = Stopwatch.start();
             run(database, "SET threads = " + THREADS + "; INSERT INTO readings BY NAME FROM read_csv('" + file + "')");

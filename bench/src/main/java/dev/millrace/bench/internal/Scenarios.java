@@ -21,6 +21,7 @@ final class Scenarios {
         all.add(new ReadingsScenario(setup).rollup());
         all.addAll(new HistoryScenarios(setup).all());
         all.add(new FlinkScenario(setup).sink());
+        all.add(new ImportScenario(setup).scenario());
         all.addAll(new ForwardingScenarios(setup).all());
         all.addAll(new FootprintScenarios(setup).all());
         all.addAll(new ScalingScenarios(setup).all());

@@ -1,25 +1,27 @@
 package dev.millrace.server.week;
 
-import dev.millrace.testkit.Api;
-import java.util.ArrayList;
-import java.util.function.BooleanSupplier;
-import java.time.temporal.ChronoUnit;
-import java.util.stream.Collectors;
-import java.util.concurrent.CompletableFuture;
-import java.time.Instant;
-import dev.millrace.server.IntegrationApi;
-import java.util.List;
-import java.util.LongSummaryStatistics;
-import java.util.Map;
-import dev.millrace.testkit.MillraceProcess;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.hivemq.client.mqtt.datatypes.MqttQos;
 import com.hivemq.client.mqtt.mqtt5.Mqtt5BlockingClient;
 import com.hivemq.client.mqtt.mqtt5.Mqtt5Client;
 import com.hivemq.client.mqtt.mqtt5.exceptions.Mqtt5PubAckException;
-import com.hivemq.client.mqtt.datatypes.MqttQos;
+import dev.millrace.server.IntegrationApi;
+import dev.millrace.testkit.Api;
+import dev.millrace.testkit.MillraceProcess;
 import dev.millrace.testkit.Ports;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
  * Imports, renames, recomputes and erases, and knows what that must leave. It has a boiler of its own, under a prefix that the
@@ -82,7 +84,7 @@ final class Archivist {
 
     private void settleAndSend() {
         if (!attempt.join()) {
-            node.process().awaitUntil("a repair to be done", task::getAsBoolean);
+            node.process().awaitUntil("a repair to be done", task);
         }
         publish(STATE, Long.toString(++numbers));
         sent.add(numbers);
@@ -104,10 +106,11 @@ final class Archivist {
 
     void importAFile() {
         settleAndSend();
+        long yesterday = Instant.now().minus(Duration.ofDays(1)).getEpochSecond();
         StringBuilder file = new StringBuilder("time,device_id,device,entity,value,unit\n");
         for (int row = 0; row < IMPORTED_ROWS; row++) {
-            imported.add(-++numbers);
-            file.append("%d,%s,%s,Heat,%d,J\n".formatted(Instant.now().getEpochSecond() - 60 - row, BOILER, name, -numbers));
+            imported.add(- ++numbers);
+            file.append("%d,%s,%s,Heat,%d,J\n".formatted(yesterday - row, BOILER, name, -numbers));
         }
         start(() -> {
             Api.Reply reply = node.api().post("/api/import?table=readings", file.toString());
@@ -127,9 +130,13 @@ final class Archivist {
         settleAndSend();
         factor++;
         announce();
-        start(() -> node.api().get("/api/devices").orFail().get("items").valueStream()
-                .allMatch(device -> isDone(node.api()
-                        .post("/api/devices/" + device.get("id").asString() + "/recompute", "{}"))));
+        start(() -> node.api()
+                .get("/api/devices")
+                .orFail()
+                .get("items")
+                .valueStream()
+                .allMatch(device -> isDone(
+                        node.api().post("/api/devices/" + device.get("id").asString() + "/recompute", "{}"))));
     }
 
     void erase() {
@@ -140,7 +147,9 @@ final class Archivist {
         settleAndSend();
         start(() -> Stream.of(Map.entry("device", BOILER), Map.entry("topic", "homeassistant/customer/#"))
                 .allMatch(what -> isDone(node.api()
-                        .post("/api/erase", PlantSite.json(Map.ofEntries(what, Map.entry("before", cut.toString())))))));
+                        .post(
+                                "/api/erase",
+                                PlantSite.json(Map.ofEntries(what, Map.entry("before", cut.toString())))))));
     }
 
     /** First it replays history, which must bring back nothing that was erased or replaced. */
@@ -152,15 +161,18 @@ final class Archivist {
             history.replay(Instant.EPOCH);
             history.awaitCaughtUp();
         }
-        LongSummaryStatistics all = Stream.concat(imported.stream(), sent.stream().map(number -> number * factor))
+        LongSummaryStatistics all = Stream.concat(
+                        imported.stream(), sent.stream().map(number -> number * factor))
                 .collect(Collectors.summarizingLong(number -> number));
         String figures = "%d %d %d %d".formatted(all.getCount(), all.getMin(), all.getMax(), all.getSum());
         String ofBoiler = " WHERE device_id = '" + BOILER + "'";
-        assertThat(node.api().column("SELECT concat_ws(' ', device, count(*), min(value)::bigint, max(value)::bigint,"
-                        + " sum(value)::bigint) FROM readings" + ofBoiler + " GROUP BY device"))
+        assertThat(node.api()
+                        .column("SELECT concat_ws(' ', device, count(*), min(value)::bigint, max(value)::bigint,"
+                                + " sum(value)::bigint) FROM readings" + ofBoiler + " GROUP BY device"))
                 .containsExactly(name + " " + figures);
-        assertThat(node.api().column("SELECT concat_ws(' ', sum(value_count), min(value_min)::bigint,"
-                        + " max(value_max)::bigint, sum(value_sum)::bigint) FROM readings_1h" + ofBoiler))
+        assertThat(node.api()
+                        .column("SELECT concat_ws(' ', sum(value_count), min(value_min)::bigint,"
+                                + " max(value_max)::bigint, sum(value_sum)::bigint) FROM readings_1h" + ofBoiler))
                 .containsExactly(figures);
         assertThat(node.api().column("SELECT device || ' ' || value::bigint FROM latest_readings" + ofBoiler))
                 .containsExactly(name + " " + numbers * factor);
@@ -169,7 +181,10 @@ final class Archivist {
     }
 
     private List<Long> payloads(String topic) {
-        return node.api().column("SELECT payload::bigint FROM messages WHERE topic = '" + topic + "' ORDER BY 1").stream()
+        return node
+                .api()
+                .column("SELECT payload::bigint FROM messages WHERE topic = '" + topic + "' ORDER BY 1")
+                .stream()
                 .map(Long::valueOf)
                 .toList();
     }

@@ -71,7 +71,7 @@ record CheckedTable(
                     Set.of(Trait.REPLAYED),
                     "",
                     List.of(),
-                    "SELECT value::bigint, unit FROM readings",
+                    "SELECT value::bigint, unit FROM readings WHERE device_id <> '" + Archivist.BOILER + "'",
                     oneRow(message -> "W", STATE)),
             automatic("automatic_here", Place.EMBEDDED, Trait.REPLAYED),
             automatic("automatic_there", Place.POSTGRES, Trait.REPLAYED, Trait.DECLARED),

@@ -37,7 +37,11 @@ final class Operator {
         HANGUP,
         RELOAD,
         HEAVY_QUERY,
-        LARGEST_PAYLOAD
+        LARGEST_PAYLOAD,
+        IMPORT,
+        RENAME,
+        RECOMPUTE,
+        ERASE
     }
 
     private static final List<String> HEAVY_QUERIES = List.of(
@@ -53,6 +57,7 @@ final class Operator {
 
     private final PlantSite site;
     private final Plant plant;
+    private final Archivist archivist;
     private final WeekModel model;
     private final Random random;
     private final Instant began = Instant.now();
@@ -73,6 +78,7 @@ final class Operator {
     Operator(PlantSite site, Plant plant, WeekModel model, Random random) {
         this.site = site;
         this.plant = plant;
+        this.archivist = new Archivist(site.node);
         this.model = model;
         this.random = random;
     }
@@ -120,6 +126,10 @@ final class Operator {
             }
             case HEAVY_QUERY -> query();
             case LARGEST_PAYLOAD -> sendLargest();
+            case IMPORT -> archivist.importAFile();
+            case RENAME -> archivist.rename();
+            case RECOMPUTE -> archivist.recompute();
+            case ERASE -> archivist.erase();
         }
     }
 
@@ -156,6 +166,10 @@ final class Operator {
                 site.check(model, table);
             }
         }
+    }
+
+    void checkRepairs() {
+        archivist.check();
     }
 
     /** Returns how many backups were restored and checked, once the last one is. */

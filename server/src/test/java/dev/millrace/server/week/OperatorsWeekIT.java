@@ -36,6 +36,7 @@ class OperatorsWeekIT {
                 operator = new Operator(site, plant, model, random);
                 work(site, operator);
             }
+            operator.checkRepairs();
             site.check(model);
             int backups = operator.awaitBackups();
             assertThat(backups).isPositive();

@@ -1,12 +1,13 @@
 package dev.millrace.server.internal.console;
 
-import java.nio.file.Files;
-import java.io.IOException;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.testkit.MillraceProcess;
 import dev.millrace.testkit.MosquittoClients;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class ConsoleRepairsIT {
     private static void announce(MillraceProcess node, int factor) {
@@ -16,7 +17,8 @@ class ConsoleRepairsIT {
     }
 
     private static void publish(MillraceProcess node, String topic, String payload) {
-        MosquittoClients.publish(node.mqttPort(), "-q", "1", "-t", topic, "-m", payload).orFail();
+        MosquittoClients.publish(node.mqttPort(), "-q", "1", "-t", topic, "-m", payload)
+                .orFail();
     }
 
     @Test

@@ -28,7 +28,8 @@ final class DelimitedSource implements ImportSource {
             throw file.fault("needs a first row that names its columns, where it has " + quote(names));
         }
         if (!header.isWellQuoted(text.head())) {
-            throw file.fault("is not JSON from its first line on, and as CSV has a stray quote in line " + (header.line() + 1));
+            throw file.fault(
+                    "is not JSON from its first line on, and as CSV has a stray quote in line " + (header.line() + 1));
         }
         if (header.names().size() > ColumnNames.MAX_COLUMNS) {
             throw file.fault("has more than " + ColumnNames.MAX_COLUMNS + " columns");
@@ -63,7 +64,8 @@ final class DelimitedSource implements ImportSource {
     public String query() {
         int width = header.names().size();
         String cells = header.isSpaced() ? "regexp_replace(COLUMNS(*), '^ ', '') AS \"\\0\"" : "*";
-        return "SELECT " + cells + " FROM " + reader(path, header.delimiter(), width, Importer.MAX_ROW_BYTES) + " WHERE CASE "
+        return "SELECT " + cells + " FROM " + reader(path, header.delimiter(), width, Importer.MAX_ROW_BYTES)
+                + " WHERE CASE "
                 + IntStream.range(0, width)
                         .mapToObj(i -> "WHEN c" + i + " <> '' THEN true ")
                         .collect(joining())

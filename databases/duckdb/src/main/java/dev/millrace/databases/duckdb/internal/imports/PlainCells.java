@@ -1,9 +1,9 @@
 package dev.millrace.databases.duckdb.internal.imports;
 
-import java.util.stream.Stream;
-import static java.util.stream.Collectors.joining;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,12 +19,15 @@ final class PlainCells {
     /** No more digits than a double always keeps. */
     private static final int SHORT = 15;
 
-    // The commonest values are told without a pattern, which costs more than reading them. These two rule out only what a cast
+    // The commonest values are told without a pattern, which costs more than reading them. These two rule out only what
+    // a cast
     // would take and the table of conversions would not; on all else, the cast fails.
     private static final String IN_UTC =
             " WHEN suffix(?, 'Z') AND strlen(?) >= 20 AND ? >= '1' AND ? LIKE '____-__-%' AND NOT contains(?, '24:00:00')";
     private static final String SHORT_NUMBER = " WHEN strlen(?) <= " + SHORT + " AND ? >= '-' AND ? < ':'"
-            + Stream.of("_", "e", "E", "n", "N").map(sign -> " AND NOT contains(?, '" + sign + "')").collect(joining());
+            + Stream.of("_", "e", "E", "n", "N")
+                    .map(sign -> " AND NOT contains(?, '" + sign + "')")
+                    .collect(joining());
 
     private PlainCells() {}
 
@@ -68,7 +71,9 @@ final class PlainCells {
             case "DATE" -> when(text, DATE) + cast;
             case "TIMESTAMP" -> when(text, DATE + CLOCK) + cast;
             case "JSON" -> " WHEN json_valid(" + text + ")" + cast;
-            case "DOUBLE" -> (column.isBuiltIn() && mark == DecimalMark.POINT ? SHORT_NUMBER.replace("?", text) + cast : "") + fraction(text, mark);
+            case "DOUBLE" ->
+                (column.isBuiltIn() && mark == DecimalMark.POINT ? SHORT_NUMBER.replace("?", text) + cast : "")
+                        + fraction(text, mark);
             case ValueKinds.INSTANT -> instant(text, inUtc);
             default -> null;
         };
