@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The room of deleted rows goes back to the disk while the database stays open. */
-class CompactionTest {
+class DuckCompactionTest {
     private static final int GROUPS = Integer.getInteger("groups", 8);
     private static final int ROWS = 2000;
 
