@@ -49,7 +49,7 @@ final class AppendBuffer {
 
     private final long epoch;
     private final AtomicLong end;
-    private final Queue<Chunk> pool = new ArrayBlockingQueue<>(LAG_LIMIT / CHUNK_SIZE + 16);
+    private final Queue<Chunk> pool;
 
     // The appender's.
     private final CRC32C checksum = new CRC32C();
@@ -58,7 +58,9 @@ final class AppendBuffer {
     // The writer's.
     private Chunk oldest = newest;
 
-    AppendBuffer(long epoch, long start) {
+    AppendBuffer(long epoch, long start, boolean replicated) {
+        // A leader has two of these, and the cluster's entries in its heap besides.
+        this.pool = new ArrayBlockingQueue<>((replicated ? 0 : LAG_LIMIT / CHUNK_SIZE) + 16);
         this.epoch = epoch;
         this.end = new AtomicLong(start);
         newest.base = start;

@@ -35,7 +35,7 @@ public final class LeaderLog extends Log {
         this.files = files;
         this.wakeSender = wakeSender;
         this.taken = replica.log().end();
-        this.tail = new AppendBuffer(replica.log().epoch(), taken);
+        this.tail = new AppendBuffer(replica.log().epoch(), taken, true);
     }
 
     /** The offset up to which the sender has taken the records. */

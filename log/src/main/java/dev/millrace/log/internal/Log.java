@@ -41,7 +41,7 @@ public sealed class Log implements AutoCloseable permits LeaderLog {
         extent = recovered.extent();
         lineage = recovered.lineage();
         checkpoints = recovered.checkpoints();
-        backlog = new AppendBuffer(lineage.current(), extent.synced());
+        backlog = new AppendBuffer(lineage.current(), extent.synced(), replica);
         headroom = new Headroom(disk, extent);
         retention = new LogRetention(settings, extent, headroom);
         segmentWriter = new SegmentWriter(disk, clock, settings, recovered, backlog, headroom, replica);
