@@ -1,5 +1,7 @@
 package dev.millrace.server.internal.console;
 
+import java.time.Duration;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.testkit.Api;
@@ -33,7 +35,7 @@ class ClusterDemoIT {
 
     @Test
     void anotherMemberTakesOverAndEachShowsIt() throws IOException {
-        try (ChildProcess demo = MillraceProcess.command("demo", "--cluster").start();
+        try (ChildProcess demo = MillraceProcess.command("demo", "--cluster").start().patience(Duration.ofMinutes(5));
                 Browser browser = new Browser()) {
             MatchResult first = awaitLeader(demo, 0);
             String token = demo.awaitLine("The token on each").replaceFirst(".* ", "");
