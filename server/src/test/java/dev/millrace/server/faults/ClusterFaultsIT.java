@@ -1,5 +1,8 @@
 package dev.millrace.server.faults;
 
+import java.util.Map;
+import java.util.NavigableMap;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -79,13 +82,21 @@ class ClusterFaultsIT {
                 suffer();
                 settle(database);
                 check(database);
+                checkLogsAgree();
+                // Such as a member that finds its log to differ from the cluster's, and mends that with a fresh copy.
+                assertThat(errors()).as("errors that the members logged").isEmpty();
             } finally {
                 devices().forEach(ReturningDevice::close);
                 Path logs = Repository.root().resolve("server/target/cluster-faults-" + SEED + ".log");
                 Files.writeString(logs, site.logs());
+                errors().forEach(ClusterFaultsIT::say);
                 say("The members' logs are in " + logs);
             }
         }
+    }
+
+    private List<String> errors() {
+        return site.logs().lines().filter(line -> line.contains(" ERROR ")).toList();
     }
 
     private void startDevices() {
@@ -313,6 +324,20 @@ class ClusterFaultsIT {
         for (MillraceProcess member : cluster.members()) {
             tokens.forEach(token ->
                     new Api(member.httpPort(), token).get("/api/cluster").orFail());
+        }
+    }
+
+    /** Nothing reads a follower's log until it leads, so a wrong record there could go unseen by every other check. */
+    private void checkLogsAgree() throws IOException {
+        List<NavigableMap<Long, Integer>> logs = List.of(site.lastRecords(0), site.lastRecords(1), site.lastRecords(2));
+        for (int member = 0; member < MillraceCluster.SIZE; member++) {
+            NavigableMap<Long, Integer> one = logs.get(member);
+            NavigableMap<Long, Integer> next = logs.get(FaultySite.others(member).get(0));
+            Map<Long, Integer> inBoth = one.subMap(next.firstKey(), true, next.lastKey(), true);
+            assertThat(inBoth).isNotEmpty();
+            assertThat(inBoth.keySet().stream().filter(offset -> !one.get(offset).equals(next.get(offset))))
+                    .as("offsets at which the log of member %d differs from the next one's", member)
+                    .isEmpty();
         }
     }
 

@@ -1,5 +1,14 @@
 package dev.millrace.server.faults;
 
+import dev.millrace.log.internal.FileDisk;
+import java.time.InstantSource;
+import dev.millrace.log.internal.LogReader;
+import dev.millrace.log.internal.LogSettings;
+import java.util.NavigableMap;
+import java.util.Random;
+import java.util.TreeMap;
+
+import dev.millrace.log.internal.Log;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.core.internal.FileTrees;
@@ -110,6 +119,26 @@ final class FaultySite implements AutoCloseable {
                 FileTrees.delete(file);
             }
         }
+    }
+
+    /** Ends the member, and gives a hash of each record in its log, by offset. */
+    NavigableMap<Long, Integer> lastRecords(int member) throws IOException {
+        MillraceProcess process = cluster.member(member);
+        process.kill();
+        Path copy = Files.createDirectory(process.directory().resolve("log-copy"));
+        try (Stream<Path> files = Files.list(data(member).resolve("log"))) {
+            for (Path file : files.toList()) {
+                Files.copy(file, copy.resolve(file.getFileName()));
+            }
+        }
+        NavigableMap<Long, Integer> records = new TreeMap<>();
+        try (Log log = Log.open(FileDisk.open(copy), InstantSource.system(), new Random(), LogSettings.DEFAULTS);
+                LogReader reader = log.reader()) {
+            while (reader.next()) {
+                records.put(reader.offset(), reader.body().hashCode());
+            }
+        }
+        return records;
     }
 
     private String logOf(int member) {
