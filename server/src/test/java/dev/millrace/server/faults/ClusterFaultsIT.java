@@ -1,8 +1,5 @@
 package dev.millrace.server.faults;
 
-import java.util.Map;
-import java.util.NavigableMap;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -22,6 +19,8 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.Callable;
@@ -332,10 +331,12 @@ class ClusterFaultsIT {
         List<NavigableMap<Long, Integer>> logs = List.of(site.lastRecords(0), site.lastRecords(1), site.lastRecords(2));
         for (int member = 0; member < MillraceCluster.SIZE; member++) {
             NavigableMap<Long, Integer> one = logs.get(member);
-            NavigableMap<Long, Integer> next = logs.get(FaultySite.others(member).get(0));
+            NavigableMap<Long, Integer> next =
+                    logs.get(FaultySite.others(member).get(0));
             Map<Long, Integer> inBoth = one.subMap(next.firstKey(), true, next.lastKey(), true);
             assertThat(inBoth).isNotEmpty();
-            assertThat(inBoth.keySet().stream().filter(offset -> !one.get(offset).equals(next.get(offset))))
+            assertThat(inBoth.keySet().stream()
+                            .filter(offset -> !one.get(offset).equals(next.get(offset))))
                     .as("offsets at which the log of member %d differs from the next one's", member)
                     .isEmpty();
         }

@@ -1,17 +1,12 @@
 package dev.millrace.server.faults;
 
-import dev.millrace.log.internal.FileDisk;
-import java.time.InstantSource;
-import dev.millrace.log.internal.LogReader;
-import dev.millrace.log.internal.LogSettings;
-import java.util.NavigableMap;
-import java.util.Random;
-import java.util.TreeMap;
-
-import dev.millrace.log.internal.Log;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.core.internal.FileTrees;
+import dev.millrace.log.internal.FileDisk;
+import dev.millrace.log.internal.Log;
+import dev.millrace.log.internal.LogReader;
+import dev.millrace.log.internal.LogSettings;
 import dev.millrace.testkit.MillraceCluster;
 import dev.millrace.testkit.MillraceProcess;
 import dev.millrace.testkit.Ports;
@@ -22,10 +17,14 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Random;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** Three members, each with a volume that can be filled and a network that can be cut in either direction. */

@@ -1,7 +1,5 @@
 package dev.millrace.server.internal.console;
 
-import java.time.Duration;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.testkit.Api;
@@ -13,6 +11,7 @@ import dev.millrace.testkit.Repository;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.MatchResult;
@@ -35,7 +34,8 @@ class ClusterDemoIT {
 
     @Test
     void anotherMemberTakesOverAndEachShowsIt() throws IOException {
-        try (ChildProcess demo = MillraceProcess.command("demo", "--cluster").start().patience(Duration.ofMinutes(5));
+        try (ChildProcess demo =
+                        MillraceProcess.command("demo", "--cluster").start().patience(Duration.ofMinutes(5));
                 Browser browser = new Browser()) {
             MatchResult first = awaitLeader(demo, 0);
             String token = demo.awaitLine("The token on each").replaceFirst(".* ", "");
