@@ -41,6 +41,8 @@ final class JetStreamSource implements Source {
     /** The incarnation's row need only be recent, so a busy stream does not pay for it in each commit. */
     private static final long INCARNATION_INTERVAL_MILLIS = 1000;
 
+    private static final long FOLLOWING_INTERVAL_NANOS = Duration.ofSeconds(1).toNanos();
+
     private final NatsEndpoint endpoint;
     private final Connection connection;
     private final StreamView stream;
@@ -55,6 +57,8 @@ final class JetStreamSource implements Source {
     private long position;
     private long deliveredBefore;
     private boolean startIsUnstored;
+    private boolean hasFollowed;
+    private long followedAt;
     private @Nullable PausedException gapAhead;
     private volatile OptionalLong lag = OptionalLong.empty();
 
@@ -86,7 +90,13 @@ final class JetStreamSource implements Source {
                 if (info.getStreamState().getLastSequence() < cursor) {
                     throw missing();
                 }
-                passDeleted(info.getStreamState().getFirstSequence());
+                long first = info.getStreamState().getFirstSequence();
+                if (known == null && !stream.isWhole()) {
+                    // Release 0.1.0 left its cursor at the subject's last message, however far the stream went on.
+                    warnOfDeleted(first);
+                } else {
+                    passDeleted(first);
+                }
             }
             if (existing != null) {
                 stream.describe(existing, incarnation.description());
@@ -115,6 +125,7 @@ final class JetStreamSource implements Source {
         }
         startIsUnstored = withoutCursor && endpoint.request().continuous();
         gapAhead = null;
+        hasFollowed = false;
         lag = OptionalLong.of(info.getNumPending() + info.getNumAckPending());
         acknowledgements.clear();
         if (puller != null) {
@@ -163,16 +174,24 @@ final class JetStreamSource implements Source {
         return stream.info().getStreamState().getFirstSequence();
     }
 
-    /** Moves on to the stream's first message if that lies past the next, unless those between are known to be ours. */
+    /**
+     * No operator can move a passing subscriber's position, which is only in memory. And where messages go once they are
+     * acknowledged, other subjects' readers remove theirs all the time.
+     */
+    private boolean pausesAtAGap() {
+        return !endpoint.settings().passing() && (stream.isWhole() || stream.keepsWhatWasRead());
+    }
+
+    /** Pauses if the stream's first message lies past the next, or else moves on to it. */
     private void passDeleted(long first) {
-        if (first <= position + 1) {
-            return;
-        }
-        // No operator can move a passing subscriber's position, which is only in memory.
-        if (stream.isWhole() && !endpoint.settings().passing()) {
+        if (first > position + 1 && pausesAtAGap()) {
             throw missing();
         }
-        if (stream.keepsWhatWasRead()) {
+        warnOfDeleted(first);
+    }
+
+    private void warnOfDeleted(long first) {
+        if (first > position + 1 && stream.keepsWhatWasRead()) {
             LOG.warn(
                     "Sequences {} to {} of the stream {} were deleted unread; any of {} among them are missing",
                     position + 1,
@@ -180,13 +199,13 @@ final class JetStreamSource implements Source {
                     stream.name(),
                     subject);
         }
-        position = first - 1;
+        position = Math.max(position, first - 1);
     }
 
     private PausedException missing() {
         return new PausedException("the stream " + stream.name() + " no longer has what followed sequence " + position
-                + ", so messages are missing; to go on without them, delete the row for " + cursorRow()
-                + " from millrace_cursors");
+                + (stream.isWhole() ? ", so messages are missing" : ", so messages of " + subject + " may be missing")
+                + "; to go on without them, delete the row for " + cursorRow() + " from millrace_cursors");
     }
 
     @Override
@@ -195,13 +214,16 @@ final class JetStreamSource implements Source {
             throw gapAhead;
         }
         List<Entry> entries = new ArrayList<>();
+        boolean followed = false;
         try {
             // The start is stored before anything is read, so that a pause at the first message lasts.
             if (!startIsUnstored) {
                 catchUp(maxEntries, entries);
             }
             if (!startIsUnstored && entries.isEmpty()) {
+                long last = isTimeToFollow() ? stream.info().getStreamState().getLastSequence() : 0;
                 pull(Math.min(maxEntries, endpoint.settings().prefetch()), wait, entries);
+                followed = acknowledgements.isEmpty() && followTo(last);
             }
         } catch (PausedException gap) {
             if (entries.isEmpty()) {
@@ -213,7 +235,7 @@ final class JetStreamSource implements Source {
         } catch (IllegalStateException e) {
             throw endpoint.failure(new IOException("the connection was lost"));
         }
-        if (acknowledgements.isEmpty() && !startIsUnstored) {
+        if (acknowledgements.isEmpty() && !startIsUnstored && !followed) {
             return Batch.EMPTY;
         }
         Map<String, String> positions = new HashMap<>(Map.of(cursorRow(), CURSOR_PREFIX + position));
@@ -225,12 +247,44 @@ final class JetStreamSource implements Source {
         return new Batch(entries, positions);
     }
 
+    /** A drain follows once after its last message, or the other subjects could keep it from ending. */
+    private boolean isTimeToFollow() {
+        return !stream.isWhole()
+                && pausesAtAGap()
+                && lag.orElse(0) == 0
+                && (!hasFollowed
+                        || (endpoint.request().continuous()
+                                && System.nanoTime() - followedAt >= FOLLOWING_INTERVAL_NANOS));
+    }
+
+    /**
+     * Moves past other subjects' messages while they are still there to be seen, so that their expiry is no gap. The
+     * consumer's own position proves nothing, since the server moves it past deleted messages too. Nor is the stream's
+     * "no message" enough, which is also its answer to a failed read, so the consumer must just have had none either.
+     */
+    private boolean followTo(long last) throws IOException, JetStreamApiException, InterruptedException {
+        if (last == 0) {
+            return false;
+        }
+        hasFollowed = true;
+        followedAt = System.nanoTime();
+        if (last <= position) {
+            return false;
+        }
+        StoredMessage next = StoredMessage.after(position, connection, stream.name(), subject);
+        // Only afterwards, which shows that the search went over all of them.
+        passDeleted(firstSequence());
+        long before = position;
+        position = next == null ? last : Math.min(last, next.sequence() - 1);
+        return position > before;
+    }
+
     private void catchUp(int maxEntries, List<Entry> entries)
             throws IOException, JetStreamApiException, InterruptedException {
         long bytes = 0;
         while (position < deliveredBefore && entries.size() < maxEntries && bytes < Batch.MAX_BYTES) {
             StoredMessage stored = StoredMessage.after(position, connection, stream.name(), subject);
-            if (stream.isWhole() && (stored == null || stored.sequence() > position + 1)) {
+            if (pausesAtAGap() && (stored == null || stored.sequence() > position + 1)) {
                 passDeleted(firstSequence());
             }
             if (stored == null || stored.sequence() > deliveredBefore) {
@@ -246,9 +300,7 @@ final class JetStreamSource implements Source {
     private void pull(int count, Duration wait, List<Entry> entries)
             throws IOException, InterruptedException, JetStreamApiException {
         List<Message> messages = requireNonNull(puller).pull(count, wait);
-        // Other subjects' messages make jumps too, which are worth a question only while ours pile up.
-        boolean suspicious = stream.isWhole()
-                || (!messages.isEmpty() && messages.get(0).metaData().pendingCount() > 0);
+        boolean suspicious = true;
         long deleted = 0;
         long pending = 0;
         for (Message message : messages) {
@@ -274,6 +326,7 @@ final class JetStreamSource implements Source {
     /** Moves the position to it. */
     private Entry entry(StoredMessage message) {
         position = message.sequence();
+        hasFollowed &= endpoint.request().continuous();
         long time = message.time().toEpochMilli();
         if (time >= incarnation.stored() + INCARNATION_INTERVAL_MILLIS) {
             incarnation = new Incarnation(incarnation.created(), time);

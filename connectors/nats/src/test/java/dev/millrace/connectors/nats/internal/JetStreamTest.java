@@ -31,6 +31,7 @@ import java.net.InetAddress;
 import java.net.Socket;
 import java.net.URI;
 import java.time.ZonedDateTime;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -145,17 +146,74 @@ class JetStreamTest {
     }
 
     @ParameterizedTest
-    @CsvSource({".a, subscriber_mode=false", ".>, subscriber_mode=true"})
-    void aPartOfAStreamAndASubscriberGoOnPastDeletedMessages(String subjects, String query) throws Exception {
+    @ValueSource(strings = {".a", ".>"})
+    void aSubscriberGoesOnPastDeletedMessages(String subjects) throws Exception {
         api().addStream(stream.maxMessages(5).build());
         MemoryTable table = new MemoryTable();
-        try (SourceRun run =
-                new SourceRun(feed(server, name + subjects).with(query).endpoint(), table)) {
+        try (SourceRun run = new SourceRun(
+                feed(server, name + subjects).with("subscriber_mode=true").endpoint(), table)) {
             feed.publish(numbered(0, 20));
             run.store(5);
         }
 
         assertThat(table.texts()).isEqualTo(numbered(15, 20));
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1})
+    void aPartOfAStreamPausesWhenOtherSubjectsPushItsMessagesOut(int later) throws Exception {
+        api().addStream(stream.maxMessages(5).build());
+        Feed part = feed(server, name + ".a");
+        MemoryTable table = new MemoryTable();
+        try (SourceRun run = new SourceRun(part.endpoint(true), table)) {
+            part.publish(numbered(0, 2));
+            run.store(2);
+            part.publish(numbered(2, 3));
+            publishOthers(5);
+            part.publish(numbered(3, 3 + later));
+            assertThatThrownBy(() -> run.next(500))
+                    .isInstanceOf(PausedException.class)
+                    .hasMessageContaining("followed sequence 2", "may be missing");
+        }
+        assertThatThrownBy(() -> SourceRun.drain(part, table, 1)).isInstanceOf(PausedException.class);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aQuietSubjectKeepsUpWhileOthersExpire(boolean continuous) throws Exception {
+        api().addStream(stream.maxMessages(5).build());
+        Feed part = feed(server, name + ".a");
+        part.publish(numbered(0, 1));
+        MemoryTable table = SourceRun.drain(part, new MemoryTable(), 1);
+        for (int opening = 0; opening < 2; opening++) {
+            try (SourceRun run = new SourceRun(part.endpoint(continuous), table)) {
+                for (int round = 0; round < (continuous ? 2 : 1); round++) {
+                    publishOthers(4);
+                    table.store(run.next(500));
+                }
+            }
+        }
+        part.publish(numbered(1, 2));
+
+        assertThat(SourceRun.drain(part, table, 1).texts()).isEqualTo(numbered(0, 2));
+    }
+
+    @Test
+    void aQuietSubjectsCursorOfVersionZeroOneGoesOnThoughOthersHaveExpired() throws Exception {
+        ZonedDateTime created = api().addStream(stream.maxMessages(5).build()).getCreateTime();
+        Feed part = feed(server, name + ".a");
+        part.publish(numbered(0, 1));
+        publishOthers(20);
+        part.publish(numbered(1, 2));
+        MemoryTable table = new MemoryTable();
+        table.store(new Batch(
+                List.of(), Map.of(name + "/" + created.toInstant().toEpochMilli() + "/" + part.table(), "1 1")));
+
+        assertThat(SourceRun.drain(part, table, 1).texts()).isEqualTo(numbered(1, 2));
+    }
+
+    private void publishOthers(int count) {
+        send(server, name + ".b", new byte[0], Collections.nCopies(count, "b".getBytes(UTF_8)));
     }
 
     @ParameterizedTest
