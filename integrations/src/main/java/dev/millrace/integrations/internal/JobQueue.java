@@ -96,8 +96,8 @@ final class JobQueue implements AutoCloseable {
 
     /** Its id was never used before, so that a restored control store cannot meet a cursor that is ahead of it. */
     private void add(Pass pass, String position, String until) {
-        String cursorId =
-                run.id() + "/" + Units.show(pass) + "/" + run.node().ids().get();
+        String cursorId = Job.newCursorId(
+                run.id(), pass, run.clock().millis(), run.node().ids().get());
         run.store().apply(new AddJob(run.id(), cursorId, pass, position, until));
         takeOnNew();
     }
@@ -203,14 +203,19 @@ final class JobQueue implements AutoCloseable {
             return false;
         }
         Job job = run.reload(queued.job());
-        if (job.pass() == Pass.REPLAY && !job.latest().tally().equals(job.base().tally())) {
+        Optional<String> failure = queued.source().failure();
+        if (job.pass() == Pass.REPLAY
+                && failure.isEmpty()
+                && !job.latest().tally().equals(job.base().tally())) {
             run.store().apply(new EndJob(run.id(), job.cursorId(), run.clock().millis()));
         } else {
             run.store().apply(new DeleteJob(run.id(), job.cursorId()));
         }
         // First, so that whoever sees that the job is over finds what it did.
         run.events()
-                .add(Units.show(job.pass()) + "_finished", job.latest().tally().describe());
+                .add(
+                        Units.show(job.pass()) + (failure.isEmpty() ? "_finished" : "_failed"),
+                        failure.orElse(job.latest().tally().describe()));
         queue.remove(queued);
         queued.source().release();
         return true;

@@ -60,6 +60,9 @@ final class JobReceipts {
     /** The key of a time, up to which the operator vouches for letters that have no receipt. */
     private static final String VOUCHED = "vouched";
 
+    /** The key of the time at which the latest replay was asked for whose cursor has been deleted. */
+    private static final String FORGOTTEN = "forgotten";
+
     private static final String TALLY = "tally";
 
     private final RunContext run;
@@ -277,11 +280,26 @@ final class JobReceipts {
         for (int i = 0; i < ended.size(); i++) {
             Job replay = ended.get(i);
             if (i < ended.size() - MAX_ENDED_REPLAYS || Objects.requireNonNull(replay.endedMillis()) < oldestMillis()) {
+                if (target.keepsReceipts() && !hasForgotten(replay)) {
+                    replay.askedMillis()
+                            .ifPresent(millis ->
+                                    change(receipts -> receipts.put(owner, Map.of(FORGOTTEN, Long.toString(millis)))));
+                }
                 // In this order, or the missing cursor could be taken for a loss.
                 run.store().apply(new DeleteJob(run.id(), replay.cursorId()));
                 target.forget(replay.cursorId());
             }
         }
+    }
+
+    /** Replays run in turn, so one that is no later than a forgotten one has ended, whatever a restored store says. */
+    boolean hasForgotten(Job replay) {
+        if (!target.keepsReceipts() || replay.askedMillis().isEmpty()) {
+            return false;
+        }
+        String latest = target.receipts(
+                receipts -> receipts.find(owner, List.of(FORGOTTEN)).getOrDefault(FORGOTTEN, ""));
+        return latest.matches("\\d{1,18}") && replay.askedMillis().getAsLong() <= Long.parseLong(latest);
     }
 
     private boolean deleteSomeSpent() {

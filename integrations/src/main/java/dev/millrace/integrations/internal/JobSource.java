@@ -8,6 +8,7 @@ import dev.millrace.integrations.internal.store.LetterKey;
 import dev.millrace.shape.internal.series.SeriesFlow;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** What sets a replay apart from a retry. It may be resumed again after it was closed. */
 interface JobSource extends Source, DeadLetters {
@@ -33,6 +34,11 @@ interface JobSource extends Source, DeadLetters {
     int leftOut();
 
     boolean isFinished();
+
+    /** Why it has finished before its end. */
+    default Optional<String> failure() {
+        return Optional.empty();
+    }
 
     /** The job is over, or another run of the integration has taken it on. */
     void release();

@@ -21,6 +21,7 @@ import dev.millrace.shape.internal.series.SeriesStore;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -42,6 +43,7 @@ final class ReplaySource implements JobSource {
     private @Nullable Allowance memory;
     private @Nullable Source reader;
     private long awaited = -1;
+    private boolean forgotten;
 
     /** Holds the log from here on. */
     ReplaySource(Job job, RunContext run, JobReceipts receipts, LiveFlow live, BooleanSupplier givesWay) {
@@ -67,6 +69,7 @@ final class ReplaySource implements JobSource {
     public void resume(Cursors cursors) {
         close();
         String committed = cursors.claim(EntryFeed.PARTITION);
+        forgotten = committed == null && receipts.hasForgotten(job);
         String start = run.reload(job).start(run.target().keepsReceipts()).position();
         // A cursor is behind the start if the replay has gone on without it.
         boolean counts = committed != null
@@ -97,7 +100,7 @@ final class ReplaySource implements JobSource {
 
     @Override
     public Batch poll(int maxEntries, Duration wait) {
-        if (givesWay.getAsBoolean() || !liveFlowHasPassed(awaited)) {
+        if (forgotten || givesWay.getAsBoolean() || !liveFlowHasPassed(awaited)) {
             LockSupport.parkNanos(wait.toNanos());
             return Batch.EMPTY;
         }
@@ -186,7 +189,15 @@ final class ReplaySource implements JobSource {
 
     @Override
     public boolean isFinished() {
-        return reader != null && feed.finished();
+        return reader != null && (forgotten || feed.finished());
+    }
+
+    @Override
+    public Optional<String> failure() {
+        return forgotten
+                ? Optional.of("the replay comes from a backup, and the destination no longer knows how far it got. It"
+                        + " is not run again, which could double its rows. Start a new replay if rows are missing")
+                : Optional.empty();
     }
 
     @Override

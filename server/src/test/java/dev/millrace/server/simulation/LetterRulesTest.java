@@ -166,13 +166,34 @@ class LetterRulesTest {
 
         pass(Duration.ofDays(2));
         assertThat(database.cursorRows())
-                .as("the live flow's cursor, and the revision")
-                .isEqualTo(2);
+                .as("the live flow's cursor, the revision, and the time of the forgotten replay")
+                .isEqualTo(3);
 
         node.restore(backup);
         node.start();
         retry(node);
         assertThat(rows()).as("by the retry and by the replay").containsExactly("retried!0", "retried!0");
+    }
+
+    @Test
+    void aReplayInABackupIsNotRunAgainOnceItsCursorHasGone() {
+        SimulatedIntegration node = node(null);
+        publish(node, "good");
+        node.replay();
+        List<RecordedStore.Recorded> backup = node.stored();
+        node.catchUp();
+        pass(Duration.ofDays(8));
+
+        node.restore(backup);
+        node.start();
+        node.catchUp();
+        assertThat(rows()).as("by the live flow and by the replay").containsExactly("good", "good");
+        assertThat(node.stored().toString()).contains("replay_failed");
+
+        publish(node, "later");
+        node.replay();
+        node.catchUp();
+        assertThat(rows()).as("after a new replay").filteredOn("later"::equals).hasSize(2);
     }
 
     @Test

@@ -1,6 +1,9 @@
 package dev.millrace.integrations.internal.store;
 
 import dev.millrace.core.internal.destination.Target.Pass;
+import dev.millrace.core.internal.settings.Units;
+import java.util.OptionalLong;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +27,18 @@ public record Job(
     /** Where to go on from if the destination has no cursor for it. */
     public Mark start(boolean keepsReceipts) {
         return keepsReceipts ? base : latest;
+    }
+
+    /** A cursor's id that was never used before, and that tells when its job was asked for. */
+    public static String newCursorId(String integration, Pass pass, long millis, UUID unique) {
+        return integration + "/" + Units.show(pass) + "/" + millis + "." + unique;
+    }
+
+    /** Empty for a job of release 0.1.0. */
+    public OptionalLong askedMillis() {
+        int from = cursorId.lastIndexOf('/') + 1;
+        int to = cursorId.indexOf('.', from);
+        return to < 0 ? OptionalLong.empty() : OptionalLong.of(Long.parseLong(cursorId.substring(from, to)));
     }
 
     public boolean isOpen() {

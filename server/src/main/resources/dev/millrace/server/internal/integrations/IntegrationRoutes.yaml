@@ -85,7 +85,7 @@ paths:
                         time: {type: string, format: date-time}
                         type:
                           enum: [created, updated, started, stopped, failed, paused, resumed, rejected, gap, notice,
-                                 second_node, replay_started, replay_finished, retry_started, retry_finished]
+                                 second_node, replay_started, replay_finished, replay_failed, retry_started, retry_finished]
                         message: {type: string}
                         code: {type: [string, "null"], description: "The destination's own, such as a SQLState"}
                   next: {$ref: "#/components/schemas/Next"}

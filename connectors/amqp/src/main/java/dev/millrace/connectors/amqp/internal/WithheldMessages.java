@@ -42,7 +42,9 @@ final class WithheldMessages {
         }
         if (!endpoint.server().hasStreamPort()) {
             throw new PausedException("the stream " + endpoint.queue() + " does not deliver " + offsets(from, delivered)
-                    + (from == 0 ? ". That is usual once its oldest messages have expired" : ". That is usual for RabbitMQ's own records")
+                    + (from == 0
+                            ? ". That is usual once its oldest messages have expired"
+                            : ". That is usual for RabbitMQ's own records")
                     + ", but compressed batches look the same over AMQP, and would be lost. Add allow_gaps=true to the URI if"
                     + " no stream client publishes with compression; messages that expire past the cursor still pause the"
                     + " source. Or add stream_port=5552 so that Millrace can ask");
