@@ -208,8 +208,9 @@ public final class RaftMember implements RunningCluster, AutoCloseable {
                 admissions.advance();
                 if (System.nanoTime() - savedNanos > SAVE_NANOS) {
                     savedNanos = System.nanoTime();
-                    saveAndPurge();
+                    // First, since saving fails on a full disk, which is when a leader must hand over.
                     leadOnlyIfFit();
+                    saveAndPurge();
                 }
                 watchForLeader();
             } catch (IOException | InterruptedException | RuntimeException e) {
