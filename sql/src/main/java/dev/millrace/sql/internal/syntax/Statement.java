@@ -2,7 +2,6 @@ package dev.millrace.sql.internal.syntax;
 
 import dev.millrace.core.internal.InvalidInputException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 
 /** SQL that a user wrote, and its tokens. Comments and white space are not tokens. */
@@ -17,7 +16,12 @@ public record Statement(String text, List<Token> tokens) {
 
     /** Whether there is a token at this index, and it is one of these keywords or symbols. */
     public boolean has(int index, String... any) {
-        return index >= 0 && index < tokens.size() && Arrays.stream(any).anyMatch(tokens.get(index)::is);
+        for (int i = 0; index >= 0 && index < tokens.size() && i < any.length; i++) {
+            if (tokens.get(index).is(any[i])) {
+                return true;
+            }
+        }
+        return false;
     }
 
     public InvalidInputException problemAt(int offset, String problem) {

@@ -1,6 +1,7 @@
 package dev.millrace.databases.duckdb.internal;
 
 import dev.millrace.core.internal.pipeline.PausedException;
+import dev.millrace.databases.duckdb.internal.bounds.KnownBounds;
 import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Session;
 import java.io.IOException;
@@ -34,6 +35,7 @@ public final class DuckFile implements AutoCloseable {
     private final DuckOpener opener;
     private final DuckCheckpoints checkpoints;
     private final DuckLocks locks = new DuckLocks();
+    private final KnownBounds knownBounds = new KnownBounds();
     private final DuckCompaction compaction = new DuckCompaction(this);
     private final List<Connection> connections = new ArrayList<>();
     private @Nullable DuckDBConnection root;
@@ -74,6 +76,7 @@ public final class DuckFile implements AutoCloseable {
                 opener.memoryLimit(),
                 checkpoints,
                 locks,
+                knownBounds,
                 tap(connection, queryTimeout));
     }
 
@@ -81,7 +84,14 @@ public final class DuckFile implements AutoCloseable {
     synchronized Session localSession(Duration queryTimeout) throws SQLException {
         DuckDBConnection connection = connect();
         return new DuckSession(
-                connection, catalog, queryTimeout, opener.memoryLimit(), checkpoints, locks, TransactionTap.NONE);
+                connection,
+                catalog,
+                queryTimeout,
+                opener.memoryLimit(),
+                checkpoints,
+                locks,
+                knownBounds,
+                TransactionTap.NONE);
     }
 
     /**
@@ -130,6 +140,8 @@ public final class DuckFile implements AutoCloseable {
                 opener.repair();
             }
             DuckDBConnection opened = opener.open();
+            knownBounds.changing();
+            knownBounds.changed();
             root = opened;
             invalidated = false;
             catalog = opened.getCatalog();
@@ -201,6 +213,7 @@ public final class DuckFile implements AutoCloseable {
                 opener.memoryLimit(),
                 checkpoints,
                 locks,
+                new KnownBounds(),
                 TransactionTap.NONE);
     }
 
@@ -287,9 +300,14 @@ public final class DuckFile implements AutoCloseable {
         };
     }
 
-    /** Commits a transaction that was begun on a bare connection. */
+    /** Commits a transaction that was begun on a bare connection, and so may have changed the schema. */
     public void commit(Connection connection, long largeBytes) throws SQLException {
-        checkpoints.commit(connection, largeBytes);
+        knownBounds.changing();
+        try {
+            checkpoints.commit(connection, largeBytes);
+        } finally {
+            knownBounds.changed();
+        }
     }
 
     /** Whether a text or a blob of this length counts among a commit's large bytes. */

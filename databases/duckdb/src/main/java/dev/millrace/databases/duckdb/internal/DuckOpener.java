@@ -1,6 +1,7 @@
 package dev.millrace.databases.duckdb.internal;
 
 import com.sun.management.OperatingSystemMXBean;
+import dev.millrace.databases.duckdb.internal.bounds.KnownBounds;
 import dev.millrace.sql.internal.database.Session;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
@@ -149,6 +150,7 @@ public record DuckOpener(
                 memoryLimit,
                 new DuckCheckpoints(file, memoryLimit),
                 new DuckLocks(),
+                new KnownBounds(),
                 TransactionTap.NONE);
     }
 

@@ -1,7 +1,9 @@
 package dev.millrace.databases.duckdb.internal;
 
 import dev.millrace.core.internal.value.Values;
+import dev.millrace.databases.duckdb.internal.bounds.KnownBounds;
 import dev.millrace.databases.duckdb.internal.bounds.WriteBounds;
+import dev.millrace.databases.duckdb.internal.bounds.WriteBounds.Objection;
 import dev.millrace.sql.internal.database.BulkLoad;
 import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Lease;
@@ -14,6 +16,7 @@ import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.schema.Table;
 import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.sql.internal.syntax.Statement;
+import dev.millrace.sql.internal.syntax.Token;
 import java.math.BigDecimal;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -29,6 +32,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import java.util.function.BooleanSupplier;
 import java.util.function.DoubleSupplier;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.duckdb.DuckDBConnection;
 import org.duckdb.DuckDBPreparedStatement;
@@ -46,6 +50,8 @@ final class DuckSession extends Session implements DuckProgress {
     private static final String WAY_OUT =
             ". Work the value out with the integration's each or columns, or in a query or a view";
     private static final Duration FIRST_LOOK_AT_MEMORY = Duration.ofMillis(50);
+    private static final Pattern CHANGES_THE_SCHEMA =
+            Pattern.compile("(?i)\\s*(CREATE(?! OR REPLACE TEMP)|ALTER|DROP)\\b");
     private static final Set<String> TEXT_TYPES = Set.of("VARCHAR", "JSON");
 
     /**
@@ -65,9 +71,13 @@ final class DuckSession extends Session implements DuckProgress {
     private final long memoryLimit;
     private final DuckCheckpoints checkpoints;
     private final DuckLocks locks;
+    private final KnownBounds knownBounds;
     private final TransactionTap tap;
     private final List<Lock> held = new ArrayList<>();
     private long largeBytes;
+    private long schemaVersion = -1;
+    private boolean changesTheSchema;
+    private boolean ranTemplate;
     private volatile @Nullable PreparedStatement running;
     private @Nullable Statement bounded;
     private @Nullable WriteBounds bounds;
@@ -80,9 +90,11 @@ final class DuckSession extends Session implements DuckProgress {
             long memoryLimit,
             DuckCheckpoints checkpoints,
             DuckLocks locks,
+            KnownBounds knownBounds,
             TransactionTap tap) {
         super(DuckDialect.INSTANCE, Lease.unpooled(connection));
         this.locks = locks;
+        this.knownBounds = knownBounds;
         this.tap = tap;
         this.duck = connection;
         this.catalog = catalog;
@@ -210,13 +222,41 @@ final class DuckSession extends Session implements DuckProgress {
         largeBytes = 0;
         bounded = null;
         outgrown = null;
+        schemaVersion = knownBounds.version();
+        changesTheSchema = false;
+        ranTemplate = false;
         tap.beginning();
         update("BEGIN");
     }
 
     @Override
     protected PreparedStatement prepareOnConnection(String sql) throws SQLException {
-        return tap.prepare(connection, sql);
+        if (CHANGES_THE_SCHEMA.matcher(sql).lookingAt()) {
+            changesTheSchema = true;
+            schemaVersion = -1;
+        }
+        return tap.prepare(connection, sql.contains("[") && sql.contains("?") ? numbered(sql) : sql);
+    }
+
+    /** DuckDB would count the parameters of a list comprehension in another order than they are written in. */
+    private String numbered(String sql) {
+        List<Token> tokens = Statement.scan(sql, dialect().syntax()).tokens();
+        if (tokens.stream().noneMatch(token -> token.is("FOR"))) {
+            return sql;
+        }
+        StringBuilder text = new StringBuilder();
+        int copied = 0;
+        int count = 0;
+        for (Token token : tokens) {
+            if (token.is("?")) {
+                text.append(sql, copied, token.start())
+                        .append(" $")
+                        .append(++count)
+                        .append(' ');
+                copied = token.end();
+            }
+        }
+        return text + sql.substring(copied);
     }
 
     @Override
@@ -225,6 +265,9 @@ final class DuckSession extends Session implements DuckProgress {
             tap.committing();
         }
         boolean committed = false;
+        if (changesTheSchema) {
+            knownBounds.changing();
+        }
         try {
             if (commit) {
                 checkpoints.commit(connection, largeBytes);
@@ -240,6 +283,9 @@ final class DuckSession extends Session implements DuckProgress {
                 throw e;
             }
         } finally {
+            if (changesTheSchema) {
+                knownBounds.changed();
+            }
             held.forEach(Lock::unlock);
             held.clear();
             tap.ended(committed);
@@ -250,24 +296,35 @@ final class DuckSession extends Session implements DuckProgress {
     public void bound(Statement template) throws SQLException {
         if (!template.equals(bounded)) {
             tap.admit(template);
-            WriteBounds fresh = new WriteBounds(this, template, memoryLimit);
-            Optional<String> objection = fresh.objection();
-            if (objection.isPresent()) {
-                throw new SQLException(objection.get() + WAY_OUT);
-            }
+            bounds = knownBounds.of(
+                    template, schemaVersion, () -> admitted(new WriteBounds(this, template, memoryLimit)));
             bounded = template;
-            bounds = fresh;
             boolean reads = template.tokens().stream().anyMatch(token -> token.is("FROM") || token.is("UPDATE"));
-            outgrown = reads ? ResidentMemory.alarm(connection, memoryLimit) : null;
+            outgrown = reads ? knownBounds.alarm(() -> ResidentMemory.alarm(connection, memoryLimit)) : null;
         }
+    }
+
+    /** Throws if the template cannot run whatever the message is, so that the integration waits. */
+    private WriteBounds admitted(WriteBounds template) throws SQLException {
+        Optional<Objection> objection = template.objection(this);
+        if (objection.isPresent()) {
+            throw new SQLException(objection.get().reason() + WAY_OUT);
+        }
+        return template;
     }
 
     @Override
     public boolean takesAtOnce(List<@Nullable Object[]> rows) throws SQLException {
-        Optional<String> objection = Objects.requireNonNull(bounds).objection(rows);
+        WriteBounds template = Objects.requireNonNull(bounds);
+        Optional<Objection> objection = template.objection(this, rows);
         if (objection.isPresent() && rows.size() == 1) {
-            throw new SQLException(DuckFaults.PAST_A_BOUND + objection.get());
+            // Its tables may have grown since it was admitted, which is not the message's fault.
+            if (!ranTemplate) {
+                admitted(template);
+            }
+            throw new SQLException(DuckFaults.PAST_A_BOUND + objection.get().reason());
         }
+        ranTemplate |= objection.isEmpty();
         return objection.isEmpty();
     }
 

@@ -1,9 +1,11 @@
 package dev.millrace.databases.duckdb.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.sql.internal.Entries;
+import dev.millrace.sql.internal.Rows;
 import dev.millrace.sql.internal.TestDestination;
 import dev.millrace.sql.internal.database.Fault;
 import java.sql.SQLException;
@@ -64,6 +66,9 @@ class DuckTemplateTest {
                 "lpad(${payload.s}, ${payload.n}::integer, '0')",
                 "range(${payload.n})",
                 "generate_series(1, ${payload.n})",
+                "printf('%*d', ${payload.n}::int, 1)",
+                "printf('%' || ${payload.n} || 's', 'a')",
+                "repeat('x', ${payload.n}::int * 2 - ${payload.n}::int)",
                 "list_resize([1], ${payload.n})"
             })
     void aMessageThatAsksForAHugeValueIsABadRow(String call) {
@@ -100,13 +105,7 @@ class DuckTemplateTest {
     }
 
     @ParameterizedTest
-    @ValueSource(
-            strings = {
-                "printf('%*d', ${payload.n}::int, 1)",
-                "printf('%' || ${payload.n} || 's', 'a')",
-                "repeat('x', ${payload.n} * 1000)",
-                "list_reduce(range(40), lambda a, b: a || a, 'x')"
-            })
+    @ValueSource(strings = {"json_serialize_sql(${payload})", "list_reduce(range(40), lambda a, b: a || a, 'x')"})
     void whatHasNoKnownBoundFailsTheCheckAndSaysWhatToDo(String call) {
         target.execute("CREATE TABLE t (n bigint)");
         assertThat(target.destination()
@@ -115,6 +114,37 @@ class DuckTemplateTest {
                 .singleElement()
                 .asString()
                 .contains(call.substring(0, call.indexOf('(')) + "()", "columns");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "INSERT INTO t SELECT len(list_transform(${payload.list}::JSON::INT[], x -> ${payload.s} || x))",
+                "INSERT INTO t SELECT len([${payload.s} || x FOR x IN ${payload.list}::JSON::INT[]])",
+                "INSERT INTO t SELECT len(list_reduce(${payload.list}::JSON::TEXT[], (a, x) -> a || ${payload.s}))",
+                "INSERT INTO t SELECT len(array_to_string(${payload.list}::JSON::INT[], ${payload.s}))",
+                "INSERT INTO t SELECT len(${payload.s} || value) FROM json_each(${payload.list})",
+                "WITH j AS (SELECT ${payload}::JSON AS p) INSERT INTO t SELECT len((p->>'s') || unnest((p->'list')::INT[])) FROM j"
+            })
+    void aMessageThatMultipliesOneOfItsValuesByAListIsABadRow(String sql) {
+        target.execute("CREATE TABLE t (n bigint)");
+        String huge = "{\"s\":\"" + "x".repeat(1 << 20) + "\",\"list\":[" + "1,".repeat(3000) + "1]}";
+        assertThat(target.commit(target.template(sql), Entries.messages("{\"s\":\"a\",\"list\":[1]}", huge)))
+                .extracting(DeadLetter::reason)
+                .singleElement()
+                .asString()
+                .contains("could take more memory");
+        assertThat(target.rows("SELECT count(*) FROM t")).containsExactly("1");
+    }
+
+    @Test
+    void aTemplateIsSizedAnewWhenAViewChanges() {
+        target.execute("CREATE TABLE t (n bigint)", "CREATE VIEW v AS SELECT 1 AS n");
+        Rows rows = target.template("INSERT INTO t SELECT n FROM v");
+        assertThat(target.commit(rows, Entries.messages("1"))).isEmpty();
+        target.execute("CREATE OR REPLACE VIEW v AS SELECT length(repeat('x', 100000000)) AS n");
+        assertThatThrownBy(() -> target.commit(rows, Entries.messages("1")))
+                .hasMessageContaining("repeat() could take more memory");
     }
 
     @Test

@@ -1,27 +1,24 @@
 package dev.millrace.databases.duckdb.internal.bounds;
 
 import static dev.millrace.databases.duckdb.internal.bounds.ValueSize.ANY;
-import static dev.millrace.databases.duckdb.internal.bounds.ValueSize.SMALL;
 
-import dev.millrace.databases.duckdb.internal.bounds.NamedObjects.Expansion;
-import dev.millrace.databases.duckdb.internal.bounds.NamedObjects.Measures;
-import dev.millrace.sql.internal.syntax.Statement;
-import java.util.ArrayList;
+import dev.millrace.databases.duckdb.internal.bounds.SizedRelation.Attribute;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The most memory that a statement's expressions can take at once, beside what DuckDB counts.
- *
- * <p>A name may stand for what another expression has built, by way of an alias, a subquery, a view or a generated column. No
- * name is resolved here. Each is taken to be as large as the largest value that anything names, and the statement is
- * walked once more for each step that such a chain can have.
- */
+/** The most memory that a statement's expressions can take at once, beside what DuckDB counts. */
 final class MemoryEstimate {
     private static final int BYTES_OF_A_PLANNED_TERM = 1000;
-    private static final int MAX_STEPS = 64;
+    /** What is built from such a value is larger still, but is not to blame. */
+    private static final double SURELY_THE_CAUSE = 1e12;
+
+    private static final int MAX_DEPTH = 200;
+    private static final int MAX_STEPS = 1_000_000;
 
     /** A list that grows is held twice, and then sorted. */
     private static final int COPIES_WHILE_GATHERING = 3;
@@ -31,284 +28,177 @@ final class MemoryEstimate {
      *
      * @param times how often it is run at once, with values of at most the sizes of the arguments
      * @param vector the rows that all of DuckDB's threads take at once
-     * @param written how large a value may be that an earlier run has left in a table
-     * @param changed the most rows that its outermost level yields
+     * @param tables by their names
+     * @param answers what its {@link #questions} gave, or null if none is to be asked
      */
-    record Given(List<ValueSize> arguments, int times, double vector, Measures data, double written, double changed) {}
+    record Given(
+            List<ValueSize> arguments,
+            int times,
+            double vector,
+            Map<String, SizedRelation> tables,
+            @Nullable Map<String, Double> answers) {}
 
-    record Mark(double bytes, double terms) {}
-
-    private record Selected(String alias, List<String> mentions) {}
+    record Mark(double bytes, double terms) {
+        static final Mark NONE = new Mark(0, 0);
+    }
 
     private final FunctionSizes functions;
     private final NamedObjects objects;
     private final Given given;
-
-    // What the walk before this one found.
-    private final @Nullable MemoryEstimate before;
-
-    private final Set<String> relations = new HashSet<>();
-    private final Set<String> read = new HashSet<>();
-    private final Set<String> columns = new HashSet<>();
-    private final List<Selected> selected = new ArrayList<>();
+    private final Set<String> tablesRead = new HashSet<>();
+    private final Set<String> columnsRead = new HashSet<>();
+    private final Set<String> questions = new LinkedHashSet<>();
     private double bytes;
     private double terms;
     private double writtenTerms;
-    private double nameLeaves;
-    private double pushedCopies = 1;
-    private double widestItem = 1;
-    private double named;
-    private double namedRow;
-    private double assigned;
-    private double listedRows;
-    private int sources;
-    private int steps;
-    private boolean endless;
-    private boolean spread;
     private double largest;
     private double costliest;
+    private double written;
+    private int depth;
+    private int steps;
+    private int asides;
+    private boolean rough;
     private String culprit = "the statement";
     private @Nullable String unknown;
 
-    private MemoryEstimate(
-            FunctionSizes functions, NamedObjects objects, Given given, @Nullable MemoryEstimate before) {
+    private MemoryEstimate(FunctionSizes functions, NamedObjects objects, Given given) {
         this.functions = functions;
         this.objects = objects;
         this.given = given;
-        this.before = before;
     }
 
-    static MemoryEstimate of(Statement statement, FunctionSizes functions, NamedObjects objects, Given given) {
-        // The first walk only counts the sources and the steps.
-        MemoryEstimate shape = new MemoryEstimate(functions, objects, given, null).walk(statement);
-        shape.named = 0;
-        shape.namedRow = 0;
-        MemoryEstimate last = new MemoryEstimate(functions, objects, given, shape).walk(statement);
-        for (int step = 0; step < Math.min(MAX_STEPS, shape.steps); step++) {
-            MemoryEstimate next = new MemoryEstimate(functions, objects, given, last).walk(statement);
-            boolean settled = next.named == last.named && next.namedRow == last.namedRow;
-            last = next;
-            if (settled) {
-                break;
-            }
-        }
-        return last;
-    }
-
-    private MemoryEstimate walk(Statement statement) {
-        double rows = new StatementWalk(this, statement, given.arguments()).walk(given.times(), true);
-        if (statement.has(0, "ALTER", "CREATE")
-                || statement.tokens().stream().anyMatch(token -> token.is("CONFLICT"))) {
-            // It works on rows that are there, and has the new ones under a name.
-            statement.tokens().forEach(token -> read.add(NamedObjects.lower(token)));
-            steps += statement.has(0, "ALTER", "CREATE") ? 0 : 1;
-        }
-        for (Statement table : objects.tableDefinitions()) {
-            new StatementWalk(this, table, List.of()).walkDefinition(rows);
-            steps += table.tokens().stream().anyMatch(token -> token.is("CHECK") || token.is("GENERATED")) ? 1 : 0;
-        }
-        List<Expansion> left = new ArrayList<>(objects.expansions());
-        for (int i = 0; i < left.size(); i++) {
-            // A view counts once something is seen to read it.
-            if (!left.get(i).isView() || relations.contains(left.get(i).name())) {
-                new StatementWalk(this, left.remove(i).definition(), List.of()).walk(rows, false);
-                steps++;
-                i = -1;
-            }
-        }
-        followAliases();
-        return this;
-    }
-
-    /** A column that names another is given a copy of its expression, which can double at each step. */
-    private void followAliases() {
-        double copies = 1;
-        boolean any = false;
-        List<Selected> aliased =
-                selected.stream().filter(item -> !item.alias().isEmpty()).toList();
-        Set<String> aliases = new HashSet<>();
-        aliased.forEach(item -> aliases.add(item.alias()));
-        for (Selected item : selected) {
-            List<String> others = item.mentions().stream()
-                    .filter(name -> aliases.contains(name) && !name.equals(item.alias()))
-                    .toList();
-            any |= !others.isEmpty();
-            if (!others.isEmpty()
-                    && aliased.stream()
-                            .anyMatch(other ->
-                                    !other.equals(item) && other.mentions().contains(item.alias()))) {
-                steps++;
-                copies *= others.size();
-            }
-        }
-        steps += any ? 1 : 0;
-        terms *= copies * pushedCopies * widestItem;
-        bytes *= copies;
-        builds("planning it", Math.max(0, terms - writtenTerms) * BYTES_OF_A_PLANNED_TERM, 1, false);
+    static MemoryEstimate of(StatementTokens statement, FunctionSizes functions, NamedObjects objects, Given given) {
+        MemoryEstimate estimate = new MemoryEstimate(functions, objects, given);
+        new StatementWalk(estimate, statement).walk();
+        estimate.takes("planning it", Math.max(0, estimate.terms - estimate.writtenTerms) * BYTES_OF_A_PLANNED_TERM);
+        return estimate;
     }
 
     FunctionSizes functions() {
         return functions;
     }
 
-    boolean isMacro(String name) {
-        return objects.isMacro(name);
+    NamedObjects objects() {
+        return objects;
     }
 
-    int times() {
-        return given.times();
+    Given given() {
+        return given;
     }
 
-    boolean readsRows() {
-        return before != null && (before.sources > 0 || before.endless);
-    }
-
-    double rowsAtOnce(boolean outermost) {
-        return Math.min(Math.min(given.vector(), outermost ? given.changed() : ANY), Math.max(1, allRows()));
-    }
-
-    /** Of all sources, joined without a condition. */
-    private double allRows() {
-        if (before == null || before.endless || (before.sources > 2 && before.steps > 0)) {
-            return ANY;
+    /** Does the work unless the statement has proved too deep or too long. */
+    <T> T step(Supplier<T> work, T otherwise) {
+        if (depth >= MAX_DEPTH || ++steps > MAX_STEPS) {
+            unknown("so deeply nested a statement");
+            return otherwise;
         }
-        double most = Math.max(before.listedRows, given.data().rows() + given.times());
-        return Math.min(ANY, Math.pow(Math.max(2, most), Math.max(1, before.sources)));
+        depth++;
+        T result = work.get();
+        depth--;
+        return result;
     }
 
-    void source() {
-        sources++;
+    /** For work that only finds out a size, and is done again to be counted. */
+    <T> T aside(Supplier<T> work) {
+        Mark before = mark();
+        double writtenBefore = writtenTerms;
+        asides++;
+        T result = work.get();
+        asides--;
+        bytes = before.bytes();
+        terms = before.terms();
+        writtenTerms = writtenBefore;
+        return result;
     }
 
-    void reads(String name) {
-        read.add(name);
-        relations.add(name);
+    ValueSize builds(String what, ValueSize value, RowContext at) {
+        largest = asides == 0 ? Math.max(largest, value.longest()) : largest;
+        return copies(what, value, at);
     }
 
-    void relation(String name) {
-        relations.add(name);
+    /** As {@link #builds}, for a value that is no larger than those that it is made of. */
+    ValueSize copies(String what, ValueSize value, RowContext at) {
+        holds(what, value, value.varies() ? at.rows() : 1);
+        return value;
     }
 
-    void listsRows(double rows) {
-        listedRows = Math.max(listedRows, rows);
+    void holds(String what, ValueSize value, double rows) {
+        takes(what, value.cost(Math.min(given.vector(), rows)) * given.times());
     }
 
-    void endless() {
-        endless = true;
+    void gathers(String what, double all) {
+        rough = true;
+        takes(what, all * COPIES_WHILE_GATHERING);
     }
 
-    void recurses() {
-        endless = true;
-        steps += MAX_STEPS;
-    }
-
-    /** One more step by which a name can stand for what was built. */
-    void chains() {
-        steps++;
-        pushedCopies *= widestItem;
-        widestItem = 1;
-    }
-
-    void names(ValueSize value, double row) {
-        named = Math.max(named, value.bytes());
-        namedRow = Math.max(namedRow, Math.max(row, value.bytes()));
-    }
-
-    /** Only the table's own expressions see what a SET assigns. */
-    void assigns(ValueSize value, double row) {
-        assigned = Math.max(assigned, value.bytes());
-        if (!objects.tableDefinitions().isEmpty()) {
-            names(value, row);
-        }
-    }
-
-    /** A filter that is moved into a subquery gets a copy of the expression for each name. */
-    void selects(String alias, List<String> mentions, double leaves, boolean inner) {
-        selected.add(new Selected(alias, mentions));
-        if (inner) {
-            widestItem = Math.max(widestItem, leaves);
-        }
-    }
-
-    double nameLeaves() {
-        return nameLeaves;
-    }
-
-    private boolean isChained() {
-        return before != null && before.steps > 0;
-    }
-
-    ValueSize name(String name, boolean qualifies) {
-        Double stored = given.data().columns().get(name);
-        boolean relation = objects.isRelation(name) || (before != null && before.relations.contains(name));
-        if (relation && stored == null) {
-            return qualifies ? ValueSize.NOTHING : wholeRow();
-        }
-        nameLeaves++;
-        columns.add(name);
-        double size = stored == null ? SMALL : stored;
-        size = given.data().texts().contains(name) ? Math.max(size, given.written()) : size;
-        return ValueSize.of(before != null && isChained() ? Math.max(size, before.named) : size, true);
-    }
-
-    ValueSize wholeRow() {
-        columns.add("*");
-        double stored = given.data().row() + given.written();
-        return ValueSize.of(
-                Math.max(SMALL, before != null && isChained() ? Math.max(stored, before.namedRow) : stored), true);
-    }
-
-    /** The elements of one constant list are together no larger than it, unless a join repeats them. */
-    ValueSize elementOf(ValueSize list) {
-        endless = true;
-        boolean once = !list.varies() && before != null && before.sources <= 1;
-        spread |= once;
-        return ValueSize.of(once ? list.bytes() / given.vector() + SMALL : list.bytes(), true);
-    }
-
-    /** The average of values that take so much together. */
-    ValueSize shareOf(double all, double rows) {
-        spread = true;
-        return ValueSize.of(all / rows, true);
-    }
-
-    /** How much larger than its estimate one value may be, where that is an average. */
-    double spread() {
-        return spread || (before != null && before.spread) ? given.vector() : 1;
-    }
-
-    /** Returns the size of all rows' values together. */
-    double gathers(String what, double each) {
-        double all = Math.min(ANY, allRows() * (each + BuiltSizes.ELEMENT));
-        builds(what, all, COPIES_WHILE_GATHERING, false);
-        return all;
-    }
-
-    void builds(String what, double each, double rows) {
-        builds(what, each, rows, !what.equals("||"));
-    }
-
-    private void builds(String what, double each, double rows, boolean oneValue) {
-        double all = Math.min(ANY, each * rows);
+    void takes(String what, double more) {
+        double all = Math.min(ANY, more);
         bytes += all;
-        largest = oneValue ? Math.max(largest, each) : largest;
-        if (all > costliest && costliest < ANY) {
+        if (all > costliest && costliest < SURELY_THE_CAUSE && asides == 0) {
             costliest = all;
             culprit = what;
         }
     }
 
-    Mark mark(int newTerms) {
-        Mark mark = new Mark(bytes, terms);
-        terms += newTerms;
-        writtenTerms += newTerms;
-        return mark;
+    void term() {
+        terms++;
+        writtenTerms++;
+    }
+
+    Mark mark() {
+        return new Mark(bytes, terms);
+    }
+
+    Mark since(Mark before) {
+        return new Mark(bytes - before.bytes(), terms - before.terms());
     }
 
     /** All that came since the mark is planned and worked out so many times. */
-    void copies(Mark since, int times) {
-        bytes = Math.min(ANY, bytes + (bytes - since.bytes()) * (times - 1));
-        terms = Math.min(ANY, terms + (terms - since.terms()) * (times - 1));
+    void repeats(Mark before, double times) {
+        adds(since(before), times - 1);
+    }
+
+    private void adds(Mark more, double times) {
+        bytes = Math.min(ANY, bytes + more.bytes() * times);
+        terms = Math.min(ANY, terms + more.terms() * times);
+    }
+
+    ValueSize uses(Attribute column) {
+        adds(column.price(), 1);
+        return reads(column);
+    }
+
+    ValueSize reads(Attribute column) {
+        if (column.isStored()) {
+            columnsRead.add(column.name());
+            rough |= objects.hasText(column.name());
+        }
+        return column.size();
+    }
+
+    @Nullable
+    SizedRelation table(String name) {
+        tablesRead.add(name);
+        return given.tables().get(name);
+    }
+
+    void writes(ValueSize value) {
+        written = Math.max(written, value.longest());
+    }
+
+    /** What a query for one number gave, or else {@link ValueSize#ANY}. */
+    double answer(Supplier<String> question) {
+        Map<String, Double> answers = given.answers();
+        if (answers == null) {
+            return ANY;
+        }
+        String sql = question.get();
+        questions.add(sql);
+        return answers.getOrDefault(sql, ANY);
+    }
+
+    void guesses() {
+        rough = true;
     }
 
     void unknown(String what) {
@@ -321,6 +211,11 @@ final class MemoryEstimate {
         return unknown;
     }
 
+    /** Whether it may be far above the truth, since it rests on stored text, on groups or on a guess. */
+    boolean isRough() {
+        return rough || unknown != null;
+    }
+
     double bytes() {
         return bytes;
     }
@@ -331,7 +226,7 @@ final class MemoryEstimate {
 
     /** The largest value that it may leave in a table. */
     double largestWritten() {
-        return Math.max(named, assigned);
+        return written;
     }
 
     String culprit() {
@@ -339,10 +234,15 @@ final class MemoryEstimate {
     }
 
     Set<String> tablesRead() {
-        return read;
+        return tablesRead;
     }
 
     Set<String> columnsRead() {
-        return columns;
+        return columnsRead;
+    }
+
+    /** The queries whose answers could lower it, with placeholders that are named by their index. */
+    Set<String> questions() {
+        return questions;
     }
 }

@@ -3,8 +3,11 @@ package dev.millrace.databases.duckdb.internal.bounds;
 import static dev.millrace.databases.duckdb.internal.bounds.ValueSize.ANY;
 import static dev.millrace.databases.duckdb.internal.bounds.ValueSize.SMALL;
 
+import dev.millrace.databases.duckdb.internal.bounds.MemoryEstimate.Mark;
+import dev.millrace.databases.duckdb.internal.bounds.SizedRelation.Attribute;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.syntax.Statement;
+import dev.millrace.sql.internal.syntax.Statement.Span;
 import dev.millrace.sql.internal.syntax.Token;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
@@ -12,10 +15,12 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -23,6 +28,8 @@ import java.util.regex.Pattern;
 final class NamedObjects {
     private static final Pattern LONGEST = Pattern.compile("Max String Length: (\\d+)\\](?:\\[[^\\[\\]]*\\])*$");
     private static final Pattern TEXT_TYPE = Pattern.compile("(?i)VARCHAR|JSON|BLOB");
+
+    private static final Pattern NUMBER_TYPE = Pattern.compile("(?i).*INT(EGER)?|FLOAT|DOUBLE|DECIMAL");
 
     /** An element of a list takes more than it does as text. */
     private static final int NESTED_GROWTH = 8;
@@ -35,17 +42,8 @@ final class NamedObjects {
         SCAN
     }
 
-    /**
-     * The most bytes of each column, of a whole row of all tables, and the most rows of a table.
-     *
-     * @param texts the columns whose values have no fixed size
-     */
-    record Measures(Map<String, Double> columns, Set<String> texts, double row, double rows) {}
-
-    /** The definition of a view or a macro. */
-    record Expansion(String name, boolean isView, Statement definition) {}
-
     private enum Form {
+        NUMBER,
         FIXED,
         TEXT,
         NESTED
@@ -55,19 +53,17 @@ final class NamedObjects {
 
     private record Defined(String name, String path, String kind, String sql) {}
 
-    private final Session session;
     private final List<StoredTable> tables = new ArrayList<>();
-    private final List<Statement> tableDefinitions = new ArrayList<>();
-    private final List<Expansion> expansions = new ArrayList<>();
-    private final Set<String> relations = new HashSet<>(Set.of("excluded"));
-    private final Set<String> macros = new HashSet<>();
+    private final Map<String, List<StatementTokens>> definitions = new HashMap<>();
+    private final Map<String, List<StatementTokens>> views = new HashMap<>();
+    private final Map<String, List<StatementTokens>> macros = new HashMap<>();
+    private final Set<String> texts = new HashSet<>();
 
     NamedObjects(Session session, Statement statement, FunctionSizes functions) throws SQLException {
-        this.session = session;
         Set<String> seen = new HashSet<>();
         Deque<Statement> unread = new ArrayDeque<>(List.of(statement));
         while (!unread.isEmpty()) {
-            for (Defined found : lookUp(unread.remove(), functions)) {
+            for (Defined found : lookUp(session, unread.remove(), functions)) {
                 if (seen.add(found.path() + found.sql())) {
                     Statement definition =
                             Statement.scan(found.sql(), session.dialect().syntax());
@@ -84,7 +80,8 @@ final class NamedObjects {
     }
 
     /** Listing the functions is slow, so it is done only for a call that nothing else explains. */
-    private List<Defined> lookUp(Statement statement, FunctionSizes functions) throws SQLException {
+    private static List<Defined> lookUp(Session session, Statement statement, FunctionSizes functions)
+            throws SQLException {
         Set<String> words = new HashSet<>();
         boolean callsOthers = false;
         for (int i = 0; i < statement.tokens().size(); i++) {
@@ -105,12 +102,14 @@ final class NamedObjects {
                   %s)""".formatted(callsOthers ? """
                   UNION ALL SELECT function_name, database_name, schema_name, 'macro', 'SELECT (' || macro_definition || ')'
                     FROM duckdb_functions() WHERE NOT internal AND macro_definition IS NOT NULL""" : "");
+        UnaryOperator<String> quote = session.dialect()::quote;
         return session
                 .query(
                         sql,
                         row -> new Defined(
                                 row.getString(1),
-                                quote(row.getString(2)) + "." + quote(row.getString(3)) + "." + quote(row.getString(4)),
+                                quote.apply(row.getString(2)) + "." + quote.apply(row.getString(3)) + "."
+                                        + quote.apply(row.getString(4)),
                                 row.getString(5),
                                 row.getString(6)))
                 .stream()
@@ -118,35 +117,28 @@ final class NamedObjects {
                 .toList();
     }
 
-    private String quote(String name) {
-        return session.dialect().quote(name);
-    }
-
     /** Returns whether the definition has expressions, which may name more. */
     private boolean add(Defined found, Statement definition) {
         if (!found.kind().equals("table")) {
-            boolean view = found.kind().equals("view");
-            if (!view) {
-                macros.add(found.name());
-            }
-            expansions.add(new Expansion(found.name(), view, definition));
+            (found.kind().equals("view") ? views : macros)
+                    .computeIfAbsent(found.name(), name -> new ArrayList<>())
+                    .add(new StatementTokens(definition));
             return true;
         }
-        relations.add(found.name());
-        Map<String, Form> columns = new HashMap<>();
+        Map<String, Form> columns = new LinkedHashMap<>();
         int open = definition.find(0, definition.tokens().size(), "(");
-        for (Statement.Span item : definition.items(open + 1, definition.closing(open))) {
+        for (Span item : definition.items(open + 1, definition.closing(open))) {
+            // To measure a generated column would be to work it out.
             if (!definition.has(item.from(), "CHECK", "PRIMARY", "UNIQUE", "FOREIGN", "CONSTRAINT")
-                    && item.to() > item.from() + 1) {
-                String type = definition.tokens().get(item.from() + 1).text();
+                    && item.to() > item.from() + 1
+                    && definition.find(item.from(), item.to(), "GENERATED") == item.to()) {
+                String name = lower(definition.tokens().get(item.from()));
                 Form form = definition.find(item.from(), item.to(), "[") < item.to()
                         ? Form.NESTED
-                        : FunctionSizes.FIXED_TYPE.matcher(type).matches()
-                                ? Form.FIXED
-                                : TEXT_TYPE.matcher(type).matches() ? Form.TEXT : Form.NESTED;
-                // To measure it would be to work it out. It counts as any other name that an expression is given.
-                if (definition.find(item.from(), item.to(), "GENERATED") == item.to()) {
-                    columns.put(lower(definition.tokens().get(item.from())), form);
+                        : formOf(definition.tokens().get(item.from() + 1).text());
+                columns.put(name, form);
+                if (form == Form.TEXT || form == Form.NESTED) {
+                    texts.add(name);
                 }
             }
         }
@@ -154,80 +146,112 @@ final class NamedObjects {
         boolean computes = definition.tokens().stream()
                 .anyMatch(token -> token.is("DEFAULT") || token.is("CHECK") || token.is("GENERATED") || token.is("["));
         if (computes) {
-            tableDefinitions.add(definition);
+            definitions.computeIfAbsent(found.name(), name -> new ArrayList<>()).add(new StatementTokens(definition));
         }
         return computes;
     }
 
-    /** Those with defaults, checks, generated columns or arrays. */
-    List<Statement> tableDefinitions() {
-        return tableDefinitions;
+    private static Form formOf(String type) {
+        if (FunctionSizes.FIXED_TYPE.matcher(type).matches()) {
+            return NUMBER_TYPE.matcher(type).matches() ? Form.NUMBER : Form.FIXED;
+        }
+        return TEXT_TYPE.matcher(type).matches() ? Form.TEXT : Form.NESTED;
     }
 
-    List<Expansion> expansions() {
-        return expansions;
+    /** Of tables with defaults, checks, generated columns or arrays. */
+    List<StatementTokens> definitionsOf(String table) {
+        return definitions.getOrDefault(table, List.of());
     }
 
-    boolean isRelation(String name) {
-        return relations.contains(name);
+    List<StatementTokens> viewsOf(String name) {
+        return views.getOrDefault(name, List.of());
     }
 
-    boolean isMacro(String name) {
-        return macros.contains(name);
+    /** Each as a query for its value. */
+    List<StatementTokens> macrosOf(String name) {
+        return macros.getOrDefault(name, List.of());
+    }
+
+    /** Those that an INSERT fills, in their order. */
+    List<String> columnsOf(String name) {
+        return tables.stream()
+                .filter(table -> table.name().equals(name))
+                .findFirst()
+                .map(table -> List.copyOf(table.columns().keySet()))
+                .orElse(List.of());
+    }
+
+    /** Whether a column of that name has values of no fixed size. */
+    boolean hasText(String column) {
+        return texts.contains(column);
     }
 
     /**
      * Measures what the statement reads.
      *
      * @param read the names of the tables whose rows it reads
-     * @param wanted the names of the columns to measure, of which {@code *} stands for all
+     * @param wanted the names of the columns to measure
+     * @param vector the rows that DuckDB takes at once
      */
-    Measures measure(Look look, Set<String> read, Set<String> wanted) throws SQLException {
-        Map<String, Double> widths = new HashMap<>();
-        Set<String> texts = new HashSet<>();
-        double row = 0;
-        double rows = look == Look.NONE ? ANY : 0;
+    Map<String, SizedRelation> measure(Session session, Look look, Set<String> read, Set<String> wanted, int vector)
+            throws SQLException {
+        Map<String, SizedRelation> measured = new HashMap<>();
         for (StoredTable table : tables) {
-            boolean measured = look != Look.NONE && read.contains(table.name());
-            if (measured) {
-                rows = Math.max(rows, number("SELECT count(*) FROM " + table.path()));
-            }
+            boolean looks = look != Look.NONE && read.contains(table.name());
+            List<Attribute> columns = new ArrayList<>();
             for (Map.Entry<String, Form> column : table.columns().entrySet()) {
-                double width = SMALL;
-                if (column.getValue() != Form.FIXED) {
-                    texts.add(column.getKey());
-                    if (look == Look.NONE) {
-                        width = ANY;
-                    } else if (measured && (wanted.contains("*") || wanted.contains(column.getKey()))) {
-                        width = Math.max(SMALL, longest(table, column.getKey(), column.getValue(), look));
-                    }
+                Form form = column.getValue();
+                ValueSize size = ValueSize.of(form == Form.TEXT || form == Form.NESTED ? ANY : SMALL, true);
+                if (looks && wanted.contains(column.getKey()) && form != Form.FIXED) {
+                    size = measure(session, table.path(), session.dialect().quote(column.getKey()), form, look, vector);
                 }
-                widths.merge(column.getKey(), width, Math::max);
-                row += width;
+                columns.add(new Attribute(column.getKey(), size, Mark.NONE, true));
             }
+            double rows = looks ? number(session, "SELECT count(*) FROM " + table.path()) : ANY;
+            measured.merge(
+                    table.name(), new SizedRelation(rows, columns, null), (one, other) -> one.union(other, true));
         }
-        return new Measures(widths, texts, row, rows);
+        return measured;
     }
 
-    private double longest(StoredTable table, String column, Form form, Look look) throws SQLException {
-        String name = quote(column);
+    private static ValueSize measure(Session session, String table, String column, Form form, Look look, int vector)
+            throws SQLException {
+        if (form == Form.NUMBER) {
+            return ValueSize.ofNumber(
+                    look == Look.SCAN ? number(session, "SELECT max(abs(" + column + "::DOUBLE)) FROM " + table) : ANY,
+                    true);
+        }
         if (look == Look.STATISTICS && form == Form.TEXT) {
-            List<String> statistics = session.query(
-                    "SELECT stats(" + name + ") FROM " + table.path() + " LIMIT 1", row -> row.getString(1));
+            List<String> statistics =
+                    session.query("SELECT stats(" + column + ") FROM " + table + " LIMIT 1", row -> row.getString(1));
             if (statistics.isEmpty()) {
-                return 0;
+                return ValueSize.of(SMALL, true);
             }
             // There is none while this transaction has rows of its own in the table.
             Matcher longest = LONGEST.matcher(statistics.get(0));
             if (longest.find()) {
-                return Double.parseDouble(longest.group(1));
+                return ValueSize.of(Math.max(SMALL, Double.parseDouble(longest.group(1))), true);
             }
         }
-        return number("SELECT max(strlen(" + name + "::VARCHAR)) FROM " + table.path())
-                * (form == Form.NESTED ? NESTED_GROWTH : 1);
+        // A few long values among short ones weigh little.
+        ValueSize text = session.query(
+                        "SELECT max(n), sum(n)::DOUBLE, min(n) FROM (SELECT coalesce(strlen(" + column
+                                + "::VARCHAR), 0) AS n FROM " + table + " ORDER BY 1 DESC LIMIT " + vector + ")",
+                        row -> new ValueSize(
+                                Math.max(SMALL, row.getDouble(1)),
+                                row.getDouble(2),
+                                Math.max(SMALL, row.getDouble(3)),
+                                true,
+                                ANY,
+                                null,
+                                null,
+                                null))
+                .get(0);
+        ValueSize nested = text.grown(NESTED_GROWTH, 0);
+        return form == Form.TEXT ? text : nested.asList(nested, text.longest() / 2);
     }
 
-    private double number(String sql) throws SQLException {
+    private static double number(Session session, String sql) throws SQLException {
         return session.query(sql, row -> row.getDouble(1)).get(0);
     }
 }

@@ -68,7 +68,7 @@ record StagedWrite(String head, String query, String tail, boolean isView) {
                 || (statement.has(index, "WITH") && statement.has(index + 1, "DATA", "NO"));
     }
 
-    private static String text(Statement statement, int from, int to) {
+    static String text(Statement statement, int from, int to) {
         return from >= to
                 ? ""
                 : statement
