@@ -27,6 +27,8 @@ final class ErrorPolicy implements Sink.Rejections {
     private @Nullable String retrying;
     private int retries;
     private int filtered;
+    private int passedOver;
+    private Refusal lastRefusal = new Refusal("a record became a dead letter before the last stop", null);
     private long heapOfRecords;
 
     ErrorPolicy(PipelineSettings settings, RecordDecoder decoder, DeadLetters deadLetters, InstantSource clock) {
@@ -35,6 +37,9 @@ final class ErrorPolicy implements Sink.Rejections {
         this.deadLetters = deadLetters;
         this.clock = clock;
     }
+
+    /** What a letter says, without its entry. */
+    record Refusal(String reason, @Nullable String code) {}
 
     /** An entry gets another chance, so its batch must not commit. */
     static final class RetryException extends MillraceException {
@@ -68,13 +73,16 @@ final class ErrorPolicy implements Sink.Rejections {
     /** Starts an attempt to commit, and returns the batch's records but for those that are dead letters already. */
     RecordBatch offer(Batch batch) {
         refused.clear();
+        passedOver = 0;
         offered = batch.entries();
         RecordBatch all = new RecordBatch(decode(batch.entries()), batch.positions());
         // Without positions, a producer chooses the ids, and may well send a corrected message under the same one.
         if (lettered == null || batch.positions().isEmpty()) {
             return all;
         }
-        return new RecordBatch(all.records().stream().filter(lettered.negate()).toList(), batch.positions());
+        List<DataRecord> rest = all.records().stream().filter(lettered.negate()).toList();
+        passedOver = all.records().size() - rest.size();
+        return new RecordBatch(rest, batch.positions());
     }
 
     private List<DataRecord> decode(List<Entry> entries) {
@@ -102,6 +110,15 @@ final class ErrorPolicy implements Sink.Rejections {
         return filtered;
     }
 
+    /** How many of them were refused in an earlier attempt, which did not commit and so counted nothing. */
+    int passedOver() {
+        return passedOver;
+    }
+
+    Refusal lastRefusal() {
+        return lastRefusal;
+    }
+
     long heapOfRecords() {
         return heapOfRecords;
     }
@@ -118,6 +135,7 @@ final class ErrorPolicy implements Sink.Rejections {
         DeadLetter letter = new DeadLetter(record.entry(), record.index(), clock.instant(), reason, code);
         if (settings.onError() != OnError.SKIP) {
             deadLetters.add(letter);
+            lastRefusal = new Refusal(reason, code);
         }
         return letter;
     }

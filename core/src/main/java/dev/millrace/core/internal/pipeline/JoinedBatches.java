@@ -7,6 +7,7 @@ abstract class JoinedBatches implements Sink.Batches {
     private int read;
     private int offered;
     private int filtered;
+    private int passedOver;
 
     JoinedBatches(ErrorPolicy errors) {
         this.errors = errors;
@@ -26,6 +27,7 @@ abstract class JoinedBatches implements Sink.Batches {
         RecordBatch kept = errors.offer(batch);
         offered += kept.passing();
         filtered += errors.filtered();
+        passedOver += errors.passedOver();
         return kept;
     }
 
@@ -45,5 +47,9 @@ abstract class JoinedBatches implements Sink.Batches {
 
     final int filtered() {
         return filtered;
+    }
+
+    final int passedOver() {
+        return passedOver;
     }
 }

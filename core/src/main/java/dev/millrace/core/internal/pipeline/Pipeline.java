@@ -188,7 +188,7 @@ public final class Pipeline implements AutoCloseable {
         }
         Duration took = Duration.between(start, clock.instant());
         limit.committed(batch.entries().size(), took, errors.refused().isEmpty());
-        count(offered.passing(), errors.filtered(), errors.refused());
+        count(offered.passing(), errors.filtered(), errors.passedOver(), errors.refused());
         source.committed(batch);
         recovered();
         Duration pause = hasBacklog(source, batch, wanted) ? Duration.ZERO : gatherFor(batch, took);
@@ -204,7 +204,7 @@ public final class Pipeline implements AutoCloseable {
             return new Step(Outcome.AGAIN, 0, Duration.ZERO);
         }
         limit.joined(backlog.read(), backlog.age());
-        count(backlog.offered(), backlog.filtered(), List.of());
+        count(backlog.offered(), backlog.filtered(), backlog.passedOver(), List.of());
         source.committed(backlog.last());
         recovered();
         boolean more = source.hasBacklogOf(settings.batchSize());
@@ -258,7 +258,7 @@ public final class Pipeline implements AutoCloseable {
             return new Step(Outcome.IDLE, 0, Duration.ZERO);
         }
         rolls.rolled();
-        count(roll.offered(), roll.filtered(), roll.refused());
+        count(roll.offered(), roll.filtered(), roll.passedOver(), roll.refused());
         source.committed(roll.last());
         recovered();
         return new Step(Outcome.COMMITTED, roll.read(), Duration.ZERO);
@@ -306,18 +306,22 @@ public final class Pipeline implements AutoCloseable {
         return took.isNegative() || took.compareTo(interval) > 0 ? Duration.ZERO : interval.minus(took);
     }
 
-    private void count(int records, int filtered, List<DeadLetter> refused) {
+    private void count(int records, int filtered, int passedOver, List<DeadLetter> refused) {
+        int bad = passedOver + refused.size();
         status = new PipelineStatus(
                 status.state(),
                 status.reason(),
                 status.processed() + Math.max(0, records - refused.size()),
-                status.errors() + refused.size(),
+                status.errors() + bad,
                 status.filtered() + filtered,
                 status.lag());
-        if (!refused.isEmpty()) {
-            DeadLetter first = refused.get(0);
-            String others = refused.size() == 1 ? "" : " (and " + (refused.size() - 1) + " more)";
-            report(PipelineEvent.Type.REJECTED, first.reason() + others, first.code());
+        if (bad > 0) {
+            ErrorPolicy.Refusal one = refused.isEmpty()
+                    ? errors.lastRefusal()
+                    : new ErrorPolicy.Refusal(
+                            refused.get(0).reason(), refused.get(0).code());
+            String others = bad == 1 ? "" : " (and " + (bad - 1) + " more)";
+            report(PipelineEvent.Type.REJECTED, one.reason() + others, one.code());
         }
     }
 

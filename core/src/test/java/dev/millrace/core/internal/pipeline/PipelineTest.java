@@ -223,6 +223,24 @@ class PipelineTest {
     }
 
     @Test
+    void countsAndReportsOnceALetterWhoseBatchMetAnOutage() {
+        world.publish(3);
+        world.bad.add(1);
+        world.failures = 2;
+        Pipeline pipeline = pipeline();
+        step(pipeline);
+        step(pipeline);
+        world.publish(1);
+        drain(pipeline);
+        assertThat(pipeline.status().processed()).isEqualTo(3);
+        assertThat(pipeline.status().errors()).isEqualTo(1);
+        assertThat(events)
+                .filteredOn(event -> event.type() == PipelineEvent.Type.REJECTED)
+                .extracting(PipelineEvent::message)
+                .containsExactly("bad");
+    }
+
+    @Test
     void pausesAtAGapInTheSource() {
         world.publish(1);
         world.gap = true;

@@ -72,7 +72,6 @@ final class WebhookEndpoint implements SinkEndpoint {
         private final List<Webhook.Call> gathered = new ArrayList<>();
         private long gatheredBytes;
         private boolean sentAny;
-        private boolean refusedAny;
 
         Attempt(Sink.Rejections rejections) {
             this.rejections = rejections;
@@ -92,11 +91,12 @@ final class WebhookEndpoint implements SinkEndpoint {
             }
             flush();
             keys.forEach(answered::remove);
+            // A record that became a dead letter in an earlier attempt is not offered again.
+            answered.values().removeIf(Optional::isPresent);
         }
 
-        /** Not after a refusal, which only the attempt that commits would count. */
         private void giveWayIfLate(int done) {
-            if (sentAny && !refusedAny && System.nanoTime() - start > COMMIT_TIME.toNanos()) {
+            if (sentAny && System.nanoTime() - start > COMMIT_TIME.toNanos()) {
                 throw new SmallerBatchException(done);
             }
         }
@@ -149,7 +149,6 @@ final class WebhookEndpoint implements SinkEndpoint {
         private void refuse(DataRecord record, String key, Webhook.Refusal refusal) {
             rejections.reject(record, refusal.reason(), refusal.code());
             answered.put(key, Optional.of(refusal));
-            refusedAny = true;
         }
     }
 }

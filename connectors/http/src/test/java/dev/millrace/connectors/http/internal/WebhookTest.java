@@ -280,6 +280,23 @@ class WebhookTest {
     }
 
     @Test
+    void aSlowReceiverHoldsUpNoStopAfterARefusalEither() {
+        server.script((request, exchange) -> {
+            exchange.sendResponseHeaders(400, 0);
+            exchange.getResponseBody().flush();
+            new CountDownLatch(1).await();
+        });
+        try (ShapedFlow flow = flow("/", "'request_timeout':'1100ms'").publish("t", "1", "2")) {
+            await().pollInSameThread()
+                    .atMost(ChildProcess.PATIENCE)
+                    .until(() -> flow.step().outcome() == Outcome.COMMITTED);
+
+            assertThat(flow.pipeline().status().errors()).isOne();
+            assertThat(bodies(server.requests())).noneMatch(body -> body.contains("'payload':2"));
+        }
+    }
+
+    @Test
     void silenceIsAnOutage() {
         server.script((request, exchange) -> new CountDownLatch(1).await());
         try (ShapedFlow flow = flow("/", "'request_timeout':'100ms'").publish("t", "1")) {
