@@ -68,6 +68,18 @@ class ShapeExpressionTest {
             $round(payload.t * 1.8 + 32, 1) => 5.7
             $sort(payload.tags.v) => [1.5,2]
             $sum(payload.tags.v) => 3.5
+            [-payload.quoted, -payload.serial, -payload.none, -payload.missing] => [14.6,-9007199254740993]
+            payload.tags^(-v).id => ['a','b']
+            payload.tags[-$count($$.payload.word)].id => 'b'
+            [$round(payload.quoted), $abs(payload.quoted), $floor(payload.quoted), $ceil(payload.quoted)] => [-15,14.6,-15,-14]
+            [$sqrt(payload.nine), $power(payload.nine, 2), payload.quoted.$round(), payload.quoted ~> $round(0)] => [3,81,-15,-15]
+            [$formatNumber(payload.quoted, "0.00"), $formatBase(payload.ten, 2), $formatInteger(payload.nine, "w")] => ['-14.60','1010','nine']
+            payload.t.$formatNumber("0.00") => '-14.60'
+            payload.nine.$formatInteger("000") => '009'
+            $fromMillis("1772445000000") => '2026-03-02T09:50:00.000Z'
+            [$round(payload.none, 1), $abs(payload.none), $floor(payload.none), $formatNumber(payload.none, "0")] => []
+            payload.[$sum([nine, none, ten]), $max([nine, none, ten]), $min([nine, ten]), $average([nine, none, ten])] => [19,10,9,9.5]
+            [$sum([payload.none]), $max(payload.none), $sum(payload.empty)] => [0]
             $number("9007199254740993") => 9007199254740993
             $number("0x1F") => 31
             $toMillis("2026-03-02T10:00:00") - ts => 0
@@ -121,6 +133,9 @@ class ShapeExpressionTest {
     @CsvSource(delimiterString = " => ", quoteCharacter = '¬', textBlock = """
             payload.word > 1 => body (payload.word > 1) failed: "warm" is not a number
             true and $length(payload.word) > payload.tags => an array is not a number
+            -payload.word => "warm" is not a number
+            $round(payload.word, 1) => a value of the wrong type
+            $sum([1, payload.word]) => a value of the wrong type
             1 / 0 => it divides by zero
             $uppercase(payload.t) => a value of the wrong type
             $error("no good") => no good

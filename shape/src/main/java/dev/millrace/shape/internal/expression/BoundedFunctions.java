@@ -36,13 +36,11 @@ public final class BoundedFunctions {
             Pattern.compile("0(?:[xX](\\p{XDigit}{1,64})|[oO]([0-7]{1,64})|[bB]([01]{1,256}))");
 
     private static final Map<String, String> SIGNATURES = Map.of(
-            "abs", "<n-:n>",
             "contains", "<s-(sf):b>",
             "join", "<a<s>s?:s>",
             "match", "<s-f<s:o>n?:a<o>>",
             "pad", "<s-ns?:s>",
             "replace", "<s-(sf)(sf)n?:s>",
-            "round", "<n-n?:n>",
             "sort", "<af?:a>",
             "split", "<s-(sf)n?:a<s>>",
             "toMillis", "<s-s?:n>");

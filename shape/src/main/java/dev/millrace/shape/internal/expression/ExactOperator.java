@@ -31,6 +31,9 @@ enum ExactOperator {
     DIVIDED("/"),
     REMAINDER("%");
 
+    /** The function that stands for a minus sign before a value. */
+    static final String NEGATION = "operator negate";
+
     private static final int MAX_EXACT_DIGITS = 38;
 
     private final String sign;
@@ -52,6 +55,15 @@ enum ExactOperator {
                     operator.functionName(),
                     new Jsonata.JFunction((input, both) -> operator.apply(both.get(0), both.get(1)), null));
         }
+        library.registerFunction(NEGATION, new Jsonata.JFunction((input, one) -> negated(one.get(0)), null));
+    }
+
+    private static @Nullable Object negated(@Nullable Object value) {
+        if (value == null || value == Jsonata.NULL_VALUE) {
+            return null;
+        }
+        BigDecimal negated = number(value).negate();
+        return isWhole(negated) ? Trees.integer(negated.toBigInteger()) : negated;
     }
 
     /** With a space, so that no expression can spell it. */
@@ -159,7 +171,7 @@ enum ExactOperator {
         return number;
     }
 
-    private static @Nullable BigDecimal exact(Object value) {
+    static @Nullable BigDecimal exact(Object value) {
         return value instanceof Integer small ? BigDecimal.valueOf(small) : Values.exact(value);
     }
 }

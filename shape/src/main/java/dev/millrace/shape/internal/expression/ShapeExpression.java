@@ -52,6 +52,7 @@ public final class ShapeExpression {
         library.setOutputConvertNulls(false);
         ExactOperator.addTo(library);
         BoundedFunctions.addTo(library);
+        NumericFunction.addTo(library);
         Effort.watch(library);
     }
 

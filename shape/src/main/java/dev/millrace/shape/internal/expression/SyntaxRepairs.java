@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Changes a syntax tree where the library would otherwise give a wrong result in silence. */
 final class SyntaxRepairs {
@@ -61,15 +62,19 @@ final class SyntaxRepairs {
         for (SyntaxNode node : root.all()) {
             ExactOperator operator = ExactOperator.of(node);
             if (operator != null) {
-                SyntaxNode function = new SyntaxNode(node.symbol().create());
-                function.set("type", "variable");
-                function.set("value", operator.functionName());
-                node.set("type", "function");
-                node.set("procedure", function.symbol());
-                node.set(
-                        "arguments",
-                        List.of(node.child("lhs").symbol(), node.child("rhs").symbol()));
+                call(node, operator.functionName(), node.child("lhs"), node.child("rhs"));
+            } else if (node.is("unary") && node.name().equals("-")) {
+                call(node, ExactOperator.NEGATION, node.child("expression"));
             }
         }
+    }
+
+    private static void call(SyntaxNode node, String name, SyntaxNode... operands) {
+        SyntaxNode function = new SyntaxNode(node.symbol().create());
+        function.set("type", "variable");
+        function.set("value", name);
+        node.set("type", "function");
+        node.set("procedure", function.symbol());
+        node.set("arguments", Stream.of(operands).map(SyntaxNode::symbol).toList());
     }
 }
