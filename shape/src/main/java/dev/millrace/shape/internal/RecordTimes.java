@@ -29,6 +29,7 @@ import java.time.temporal.TemporalAccessor;
 import java.time.temporal.TemporalQueries;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +37,9 @@ import org.jspecify.annotations.Nullable;
 final class RecordTimes {
     private static final String EPOCH = "epoch_";
     private static final ZonedDateTime SAMPLE = ZonedDateTime.parse("2026-11-23T17:45:56Z[UTC]");
+
+    /** Each of these parses, but gives another time than was meant: HH:MM, dd.mm and DD.MM. */
+    private static final Pattern WRONG_CASE = Pattern.compile("[HhKk][:.]?M|(?:^|[^HhKkm\\W])\\W*m|D.*[ML]|[ML].*D");
 
     /** Half the step by which clocks go back. */
     private static final Duration JUST_SENT = Duration.ofMinutes(30);
@@ -70,6 +74,10 @@ final class RecordTimes {
                     || (!dateOnly && parsed.query(TemporalQueries.localTime()) == null)) {
                 throw new InvalidInputException("must give a whole date and time: the year is yyyy, the month MM, the"
                         + " day dd, and the hour HH, or hh with a for AM and PM");
+            }
+            if (WRONG_CASE.matcher(format.replaceAll("'[^']*'", " ")).find()) {
+                throw new InvalidInputException("it has a letter in the wrong case: the month is MM and the minute mm;"
+                        + " the day of the month is dd, and DD that of the year");
             }
             return pattern;
         } catch (IllegalArgumentException | DateTimeException e) {

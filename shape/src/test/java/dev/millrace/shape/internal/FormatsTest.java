@@ -68,11 +68,23 @@ class FormatsTest {
                         "{}",
                         "{'v':12345678901234567890}",
                         "{'v':'a,\\n\\'b\\'c'}");
-        assertThat(csv("").of("a;b\n1,234;0,234")).containsExactly("{'a':'1,234','b':0.234}");
         assertThat(csv("'decimal': ','").of("a;b;c\n1,234;1.234,5;01.03.2026"))
                 .containsExactly("{'a':1.234,'b':1234.5,'c':'01.03.2026'}");
         assertThat(csv("'decimal': ',', 'columns': ['a']").of("21,5")).containsExactly("{'a':21.5}");
         assertThat(csv("'delimiter': 'tab'").of("a\tb\tc\n\t2\t")).containsExactly("{'b':2}");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiterString = " => ", quoteCharacter = '~', textBlock = """
+            1,234;1.234;7 => {'a':'1,234','b':1.234,'c':7}
+            -18,250;1.234;0,234 => {'a':-18.250,'b':'1.234','c':0.234}
+            1,234;192.168.100.200;'-5,5' => {'a':1.234,'b':'192.168.100.200','c':-5.5}
+            1,234;30.12.2026;1.234,5 => {'a':1.234,'b':'30.12.2026','c':1234.5}
+            1,234;21.5;2,5 => {'a':'1,234','b':21.5,'c':2.5}
+            1,234;1.234;rooms 1,2 => {'a':'1,234','b':1.234,'c':'rooms 1,2'}
+            """)
+    void betweenSemicolonsTheOtherNumbersTellTheDecimalSign(String row, String expected) {
+        assertThat(csv("").of("a;b;c\r\n" + row + "\r\n")).containsExactly(expected);
     }
 
     @Test

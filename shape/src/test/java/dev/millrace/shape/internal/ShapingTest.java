@@ -155,6 +155,11 @@ class ShapingTest {
             {'time': 'ts', 'time_zone': 'Berlin'} | time_zone must be a zone such as
             {'time': 'ts', 'time_format': 'YYYY-MM-dd HH:mm'} | time_format must give a whole date and time
             {'time': 'ts', 'time_format': 'yyyy-MM-dd hh:mm'} | time_format must give a whole date and time
+            {'time': 'ts', 'time_format': 'dd.mm.yyyy HH:MM'} | time_format is wrong: it has a letter in the wrong case
+            {'time': 'ts', 'time_format': 'yyyy-mm-dd HH:MM:ss'} | time_format is wrong: it has a letter in the wrong case
+            {'time': 'ts', 'time_format': 'dd.MM.yyyy HH:MM'} | time_format is wrong: it has a letter in the wrong case
+            {'time': 'ts', 'time_format': 'yyyyMMddHHMM'} | time_format is wrong: it has a letter in the wrong case
+            {'time': 'ts', 'time_format': 'yyyy-MM-DD HH:mm'} | time_format is wrong: it has a letter in the wrong case
             {'time': 'ts', 'time_format': 'epoch'} | time_format must be epoch_s
             {'each': 'item.a'} | each is wrong: item exists only once each has made it
             {'columns': {'a': 'paylod.a'}} | columns.a is wrong: the name "paylod" is unknown. Did you mean payload?

@@ -14,13 +14,34 @@ final class CsvCells {
     private static final Pattern GROUPED = Pattern.compile("[+-]?[1-9]\\d{0,2}(?:\\.\\d{3})+(?:,\\d+)?");
     private static final Pattern THOUSANDS_OR_FRACTION = Pattern.compile("[+-]?[1-9]\\d{0,2},\\d{3}");
 
+    /** Fields whose comma, or whose point, cannot be one that groups thousands. */
+    private static final Pattern PROVES_COMMA = field("(?![1-9]\\d{0,2},\\d{3}(?!\\d))\\d++(?:\\.\\d{3}){0,9},\\d++");
+
+    private static final Pattern PROVES_POINT = field("(?![1-9]\\d{0,2}\\.\\d{3}(?!\\d))\\d++(?:,\\d{3}){0,9}\\.\\d++");
+
     private final boolean alwaysComma;
     private final boolean maybeComma;
+    private final String text;
+    private @Nullable Boolean onlyCommas;
 
     /** Spreadsheets put semicolons between fields where they put commas in numbers. */
-    CsvCells(char delimiter, @Nullable Character decimal) {
+    CsvCells(char delimiter, @Nullable Character decimal, String text) {
         this.alwaysComma = decimal != null && decimal == ',';
         this.maybeComma = decimal == null && delimiter == ';';
+        this.text = text;
+    }
+
+    private static Pattern field(String number) {
+        return Pattern.compile("(?<![^;\\r\\n])[ \"]*+[+-]?" + number + "[ \"]*+(?![^;\\r\\n])");
+    }
+
+    /** Whether the message's other numbers show that its decimal sign is the comma. Few messages need to be asked. */
+    private boolean hasOnlyDecimalCommas() {
+        if (onlyCommas == null) {
+            onlyCommas = PROVES_COMMA.matcher(text).find()
+                    && !PROVES_POINT.matcher(text).find();
+        }
+        return onlyCommas;
     }
 
     @Nullable
@@ -37,7 +58,14 @@ final class CsvCells {
         String digits = field;
         if (alwaysComma) {
             digits = (GROUPED.matcher(field).matches() ? field.replace(".", "") : field).replace(',', '.');
-        } else if (maybeComma && !THOUSANDS_OR_FRACTION.matcher(field).matches()) {
+        } else if (maybeComma && GROUPED.matcher(field).matches()) {
+            if (field.contains(",")) {
+                digits = field.replace(".", "").replace(',', '.');
+            } else if (hasOnlyDecimalCommas()) {
+                // Hardly a fraction, but it may be a version or an address as well as thousands.
+                return field;
+            }
+        } else if (maybeComma && (!THOUSANDS_OR_FRACTION.matcher(field).matches() || hasOnlyDecimalCommas())) {
             digits = field.replace(',', '.');
         }
         if (INTEGER.matcher(digits).matches()) {

@@ -44,7 +44,7 @@ public final class CsvFormat implements PayloadFormat {
         Matcher declared = EXCEL_DELIMITER.matcher(text);
         boolean declares = declared.lookingAt();
         char delimiter = declares ? declared.group(1).charAt(0) : delimiter(text);
-        CsvCells cells = new CsvCells(delimiter, settings.decimal());
+        CsvCells cells = new CsvCells(delimiter, settings.decimal(), text);
         List<String> names = settings.columns();
         int number = 0;
         try (JsonParser parser = READER.with(CsvSchema.emptySchema().withColumnSeparator(delimiter))
