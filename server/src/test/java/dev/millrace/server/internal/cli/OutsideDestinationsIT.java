@@ -97,9 +97,9 @@ class OutsideDestinationsIT {
         Path loaded = node.directory().resolve("classes.log");
         node.jvmOption("-Xlog:class+load:file=" + loaded).config(local).start();
 
-        Stream.of(-18, -16, -9.5, -9)
+        Stream.of(-18, -16, -9.5, "null", "nan", -9)
                 .forEach(celsius -> publish("gateway", "freezer/1", "{\"celsius\":" + celsius + "}"));
-        awaitStatus("freezer-warm", "filtered", 2);
+        awaitStatus("freezer-warm", "filtered", 4);
         node.kill();
         node.start();
         Stream.of(-8, -20).forEach(celsius -> publish("gateway", "freezer/1", "{\"celsius\":" + celsius + "}"));
