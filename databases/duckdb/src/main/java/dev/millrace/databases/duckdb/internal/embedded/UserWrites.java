@@ -95,12 +95,12 @@ final class UserWrites {
 
     /** Throws unless a child process works out the statement's values within the limits. */
     private void rehearse(Statement statement, Objection objection) throws SQLException, IOException {
-        Rehearsal rehearsal = Rehearsal.of(statement)
+        TrialQuery trial = TrialQuery.of(statement)
                 .filter(any -> objection.isRough())
                 .orElseThrow(() -> refusal(objection.reason()));
         List<Long> sizes;
         try {
-            sizes = rowsOf(rehearsal.query()).get(0).stream()
+            sizes = rowsOf(trial.query()).get(0).stream()
                     .map(size -> Long.valueOf(String.valueOf(size)))
                     .toList();
         } catch (QueryException e) {
@@ -110,7 +110,7 @@ final class UserWrites {
             throw refusal(objection.reason());
         }
         try (Session session = file.session(TIME_LIMIT)) {
-            admitRows(session, rehearsal.rest(), sizes.get(0), sizes.get(1));
+            admitRows(session, trial.rest(), sizes.get(0), sizes.get(1));
         }
     }
 

@@ -15,8 +15,8 @@ import java.util.stream.Collectors;
  * @param query gives the number of the heaviest rows that DuckDB takes at once, the bytes of the longest, and of all
  * @param rest what the table's own defaults and checks add, with a placeholder for a row
  */
-record Rehearsal(String query, Statement rest) {
-    static Optional<Rehearsal> of(Statement statement) {
+record TrialQuery(String query, Statement rest) {
+    static Optional<TrialQuery> of(Statement statement) {
         int end = statement.find(0, statement.tokens().size(), "RETURNING", ";");
         int verb = statement.find(0, end, "UPDATE", "DELETE", "MERGE");
         if (verb == end
@@ -48,7 +48,7 @@ record Rehearsal(String query, Statement rest) {
         while (statement.has(name + 1, ".")) {
             name += 2;
         }
-        return Optional.of(new Rehearsal(
+        return Optional.of(new TrialQuery(
                 StagedWrite.text(statement, 0, verb)
                         + " SELECT count(*), coalesce(max(millrace_bytes), 0), coalesce(sum(millrace_bytes), 0)::BIGINT FROM (SELECT "
                         + bytes + " AS millrace_bytes FROM " + rows + " ORDER BY millrace_bytes DESC LIMIT 2048)",
