@@ -20,6 +20,7 @@ import dev.millrace.sql.internal.history.MessageRows;
 import dev.millrace.sql.internal.history.SummedReadings;
 import dev.millrace.sql.internal.rollup.ReadingSummariesContract.Spelled;
 import dev.millrace.sql.internal.rollup.Retention;
+import dev.millrace.sql.internal.rollup.UpkeepTable;
 import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.testkit.Database;
 import dev.millrace.testkit.Postgres;
@@ -179,6 +180,12 @@ class PostgresTablesTest {
                 for (TestDestination each : List.of(published, copy)) {
                     each.destination().sink("test", new MessageRows());
                 }
+                // A subscriber needs every published table, and pruning keeps its mark in one of its own.
+                copy.destination().transaction(session -> {
+                    UpkeepTable upkeep = new UpkeepTable(session, TableName.of("messages"));
+                    upkeep.create();
+                    return upkeep;
+                });
                 publisher.execute("SELECT pg_create_logical_replication_slot('copy', 'pgoutput')");
                 subscriber.execute("CREATE SUBSCRIPTION copy CONNECTION '" + publisher.uri()
                         + "' PUBLICATION everything WITH (create_slot = false, copy_data = false)");
