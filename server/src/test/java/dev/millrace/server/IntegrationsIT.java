@@ -241,7 +241,8 @@ class IntegrationsIT {
                 {"name": "whole", "enabled": false, "from": "broker", "topics": ["w/{x}"], "exclude": ["w/y"],
                  "events": ["CLIENT_CONNECTED"], "to": "postgres://127.0.0.1:%d/w", "username": "u",
                  "sql": "INSERT INTO w VALUES (${topic.x})", "events_sql": "INSERT INTO w VALUES (${keepAlive})",
-                 "table": null, "latest": null, "metadata": {"k": "${env:DB_PASSWORD}"}, "start": "earliest", "on_error": "retry",
+                 "table": null, "latest": null, "keep": null, "rollups": null,
+                 "metadata": {"k": "${env:DB_PASSWORD}"}, "start": "earliest", "on_error": "retry",
                  "retries": 0, "retry_pause": "2s", "delivery": "exactly_once", "pool_size": 50, "pool_timeout": "1s",
                  "connect_timeout": "2s", "socket_timeout": "25s", "query_timeout": "4s"}""".formatted(database.port());
 

@@ -55,7 +55,7 @@ class RollupsIT {
         node.kill();
 
         Api api = node.start().api();
-        node.awaitNumber("SELECT count(*) FROM millrace_upkeep WHERE filled_from > '1600-01-02'", 0);
+        node.awaitNumber("SELECT (count(*) = 0)::INTEGER FROM millrace_upkeep WHERE filled_from > '1600-01-02'", 1);
         String digest = "SELECT sum(hash(t, device_id, entity, unit, n, lo, hi, mean))::VARCHAR FROM ";
         assertThat(api.column(digest + "(SELECT time AS t, device_id, entity, unit, value_count AS n, value_min AS lo,"
                         + " value_max AS hi, value_avg AS mean FROM readings_1h)"))
@@ -120,7 +120,8 @@ class RollupsIT {
                     CREATE PUBLICATION everything FOR ALL TABLES;
                     CREATE TABLE readings (time timestamptz, device_id text, device text, entity text, value float8, text text, unit text);
                     GRANT SELECT, INSERT ON readings TO %1$s""".formatted(role));
-            node.setting("history.to", admin.as(role, "writer").uri()).start();
+            // The filling is looked at as often as the shortest keep, or else only once a minute.
+            node.setting("history.to", admin.as(role, "writer").uri()).setting("history.keep_client_events", "1s").start();
             announceTank("m");
             Publishing.publish(node, "tank", "1", "2");
 
