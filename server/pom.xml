@@ -326,7 +326,7 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
           <!-- These tests mostly wait for other processes. -->
-          <forkCount>2</forkCount>
+          <forkCount>3</forkCount>
           <classpathDependencyExcludes>org.slf4j:slf4j-simple</classpathDependencyExcludes>
         </configuration>
       </plugin>

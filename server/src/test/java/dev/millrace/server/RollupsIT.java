@@ -121,7 +121,9 @@ class RollupsIT {
                     CREATE TABLE readings (time timestamptz, device_id text, device text, entity text, value float8, text text, unit text);
                     GRANT SELECT, INSERT ON readings TO %1$s""".formatted(role));
             // The filling is looked at as often as the shortest keep, or else only once a minute.
-            node.setting("history.to", admin.as(role, "writer").uri()).setting("history.keep_client_events", "1s").start();
+            node.setting("history.to", admin.as(role, "writer").uri())
+                    .setting("history.keep_client_events", "1s")
+                    .start();
             announceTank("m");
             Publishing.publish(node, "tank", "1", "2");
 

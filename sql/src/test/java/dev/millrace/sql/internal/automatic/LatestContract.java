@@ -178,11 +178,14 @@ public abstract class LatestContract {
         target.execute("CREATE TABLE t (id text)");
         Sink sink = writer(rows("{}", null));
         // PostgreSQL joins only batches that are large enough for a COPY.
-        Function<String, List<Entry>> copies = payload -> Stream.<Entry>generate(() -> Entries.message(sent++, payload)).limit(100).toList();
+        Function<String, List<Entry>> copies = payload -> Stream.<Entry>generate(() -> Entries.message(sent++, payload))
+                .limit(100)
+                .toList();
         Function<List<String>, Boolean> join = payloads -> {
             Iterator<RecordBatch> parts = Stream.concat(
                             payloads.stream()
-                                    .map(payload -> RecordBatch.of(new Batch(copies.apply(payload), Map.of()), decoder)),
+                                    .map(payload ->
+                                            RecordBatch.of(new Batch(copies.apply(payload), Map.of()), decoder)),
                             Stream.of(RecordBatch.EMPTY))
                     .iterator();
             return sink.commitJoined(parts::next);
