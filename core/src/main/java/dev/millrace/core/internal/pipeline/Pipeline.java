@@ -53,6 +53,7 @@ public final class Pipeline implements AutoCloseable {
     private @Nullable Instant idleSince;
 
     private volatile boolean stopping;
+    private volatile boolean abandoned;
     private volatile @Nullable Reader reader;
     private volatile PipelineStatus status = new PipelineStatus(State.RUNNING, null, 0, 0, 0, OptionalLong.empty());
 
@@ -118,7 +119,11 @@ public final class Pipeline implements AutoCloseable {
             return failed(e);
         }
         try {
-            Reader source = resume(destination);
+            Reader source = openSource();
+            if (abandoned) {
+                return new Step(Outcome.IDLE, 0, Duration.ZERO);
+            }
+            resume(source, destination);
             Sink.Rolling rolling = destination.rolling();
             if (rolling != null && source.readsAhead()) {
                 return rollIfDue(source, rolling, wait);
@@ -130,6 +135,9 @@ public final class Pipeline implements AutoCloseable {
                 return commitJoined(source, destination, joinable, time);
             }
             Batch batch = source.next(wanted, wait);
+            if (abandoned) {
+                return new Step(Outcome.IDLE, 0, Duration.ZERO);
+            }
             if (batch.isEmpty()) {
                 pingIfDue(destination);
                 if (!memory.ranShort()) {
@@ -158,19 +166,22 @@ public final class Pipeline implements AutoCloseable {
         }
     }
 
-    private Reader resume(Sink destination) {
+    private Reader openSource() {
         Reader source = reader;
         if (source == null) {
             source = new Reader(sources.get(), memory);
             reader = source;
             resumed = false;
         }
+        return source;
+    }
+
+    private void resume(Reader source, Sink destination) {
         if (!resumed || source.isClaimDue()) {
             errors.rewound();
             source.resume(destination);
             resumed = true;
         }
-        return source;
     }
 
     private Step commit(Reader source, Sink destination, Batch batch, int wanted) {
@@ -376,6 +387,11 @@ public final class Pipeline implements AutoCloseable {
     /** It is about to be closed, so it begins no roll, and gives up one that is under way. Any thread may say so. */
     public void stopRolling() {
         stopping = true;
+    }
+
+    /** Another may take its place, so a step that still waits begins no claim and no commit. Any thread may say so. */
+    void abandon() {
+        abandoned = true;
     }
 
     /** Has the next step go on from the destination's cursor, which is known to have moved. Any thread may ask. */

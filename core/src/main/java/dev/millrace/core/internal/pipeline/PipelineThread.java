@@ -100,6 +100,7 @@ public final class PipelineThread implements DrivenPipeline {
             Thread.currentThread().interrupt();
         }
         if (!done.isDone()) {
+            pipeline.abandon();
             LOG.warn("{} still waits for its source or destination, and will end when that answers", thread.getName());
         }
     }

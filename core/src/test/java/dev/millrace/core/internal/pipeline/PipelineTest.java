@@ -252,6 +252,26 @@ class PipelineTest {
     }
 
     @Test
+    void aStepThatIsAbandonedWhileItConnectsCommitsNothing() {
+        world.publish(3);
+        Pipeline[] pipeline = new Pipeline[1];
+        pipeline[0] = new Pipeline(
+                () -> {
+                    pipeline[0].abandon();
+                    return world.source();
+                },
+                world::decode,
+                world::sink,
+                PipelineSettings.DEFAULTS,
+                world,
+                events::add,
+                () -> Instant.EPOCH);
+
+        assertThat(step(pipeline[0]).outcome()).isEqualTo(Outcome.IDLE);
+        assertThat(world.rows).isEmpty();
+    }
+
+    @Test
     void drainsWhenItsThreadIsStopped() throws Exception {
         world.publish(10);
         Pipeline pipeline = pipeline();

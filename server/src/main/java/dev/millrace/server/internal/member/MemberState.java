@@ -108,6 +108,7 @@ public final class MemberState implements ReplicatedState, AutoCloseable {
         if (replica.isLost()) {
             throw new MillraceException(ChangeFollower.LOST);
         }
+        changes.beginTerm();
         commands.lead(term);
         changes.keepAll();
         return settings.lead();

@@ -5,6 +5,7 @@ import dev.millrace.databases.duckdb.internal.replica.ChangeJournal;
 import dev.millrace.server.internal.store.ControlStore;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * The embedded database's changes, in the control store until this member has made them. So a database that is slow, or
@@ -18,6 +19,7 @@ final class StoredChanges implements ChangeJournal {
 
     private final ControlStore store;
     private final ControlStore.Commands<Command> commands;
+    private final AtomicLong term = new AtomicLong();
 
     sealed interface Command {}
 
@@ -76,6 +78,16 @@ final class StoredChanges implements ChangeJournal {
                         part,
                         attempt)
                 .isPresent();
+    }
+
+    /** These commands go to whichever term is led, so a transaction that has outlived its own must be told. */
+    void beginTerm() {
+        term.incrementAndGet();
+    }
+
+    @Override
+    public long term() {
+        return term.get();
     }
 
     @Override

@@ -10,6 +10,9 @@ import java.util.Optional;
  * be committed is withdrawn before it can stop them all. A change that its leader never settles is kept.
  */
 public interface ChangeJournal {
+    /** Changes each time that this member comes to lead. A transaction must end in the term in which it began. */
+    long term();
+
     /** The number of the last change that is whole, or 0. */
     long head();
 

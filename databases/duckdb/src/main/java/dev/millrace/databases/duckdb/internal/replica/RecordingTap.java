@@ -49,6 +49,7 @@ final class RecordingTap implements TransactionTap {
     private boolean broken;
     private boolean sent;
     private long seen;
+    private long term;
     private @Nullable ChangeWriter writer;
 
     private interface Step {
@@ -65,6 +66,7 @@ final class RecordingTap implements TransactionTap {
     public void beginning() {
         open = true;
         seen = replica.applied();
+        term = replica.term();
     }
 
     /** A transaction that only reads takes no turn, and so neither waits nor holds up others. */
@@ -126,6 +128,9 @@ final class RecordingTap implements TransactionTap {
     private void record(Step step) throws SQLException {
         if (!hasTurn || broken) {
             throw new SQLException("the transaction was not recorded whole, so the cluster cannot take it");
+        }
+        if (term != replica.term()) {
+            throw new SQLTransientException("the cluster's leader has changed since the transaction began");
         }
         ChangeWriter change = writer == null ? replica.nextChange() : writer;
         writer = change;

@@ -141,6 +141,10 @@ public final class Replica {
         }
     }
 
+    long term() {
+        return journal.term();
+    }
+
     void endTurn() {
         turn.release();
     }

@@ -66,6 +66,12 @@ class ReplicaTest {
         Runnable beforeCommit = () -> {};
         long head;
         long settled;
+        long term;
+
+        @Override
+        public long term() {
+            return term;
+        }
 
         @Override
         public long settled() {
@@ -148,6 +154,20 @@ class ReplicaTest {
     private List<DeadLetter> land(String template, List<Entry> entries) {
         Rows rows = TemplateRows.parse(EMBEDDED, template, null, TestDestination.PLACEHOLDERS);
         return TestDestination.commit(writer, rows, entries);
+    }
+
+    @Test
+    void aTransactionThatOutlivesItsTermChangesNothing() throws InterruptedException {
+        leader.write("CREATE TABLE t (n INTEGER)");
+        assertThatThrownBy(() -> writer.transaction(session -> {
+                    session.update("INSERT INTO t VALUES (1)");
+                    return journal.term++;
+                }))
+                .hasMessageContaining("leader has changed");
+        writer.transaction(session -> session.update("INSERT INTO t VALUES (2)"));
+
+        assertAgree();
+        assertThat(rows(follower, "SELECT n FROM t")).containsExactly("2");
     }
 
     @Test
