@@ -131,7 +131,7 @@ final class CopyReceiver {
     private void describe(CopyManifest manifest, @Nullable MemberIdentity identity) throws IOException {
         ClusterFiles copy = new ClusterFiles(incoming);
         UUID cluster = manifest.clusterId();
-        if (identity == null || !RaftStorageCheck.remembersVote(files, cluster)) {
+        if (identity == null || !TermMark.isKnown(files, identity)) {
             String id = MemberIdentity.newId(port.settings().address());
             copy.write(new MemberIdentity(cluster, manifest.epoch(), id, false));
             ClusterFiles.replace(

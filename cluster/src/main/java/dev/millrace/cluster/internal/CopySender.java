@@ -127,6 +127,7 @@ final class CopySender implements AutoCloseable {
         Path directory = files.outgoing();
         try {
             Applied applied = appliedPastAMark(member);
+            machine.mendVoters();
             byte[] voters = Files.readAllBytes(files.voters(identity.clusterId()));
             log.makeRoom(state.copySize());
             state.copyTo(ClusterFiles.createParent(directory.resolve("file")));

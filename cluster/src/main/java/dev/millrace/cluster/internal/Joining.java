@@ -75,7 +75,10 @@ public final class Joining {
             } else {
                 recover(known, exchange);
             }
-            return Objects.requireNonNull(files.identity());
+            // The others go on asking while the stores are opened, and must not take this member for an empty one.
+            MemberIdentity joined = Objects.requireNonNull(files.identity());
+            identity = joined;
+            return joined;
         } catch (IOException e) {
             throw new MillraceException("Cannot use " + files.root() + ": " + e + ". Check the disk.", e);
         }

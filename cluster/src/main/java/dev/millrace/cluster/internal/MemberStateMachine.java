@@ -3,6 +3,7 @@ package dev.millrace.cluster.internal;
 import dev.millrace.cluster.internal.ClusterFiles.Applied;
 import dev.millrace.cluster.internal.CommandQueue.QueuedCommand;
 import dev.millrace.cluster.internal.EntryPart.PartKind;
+import dev.millrace.core.internal.FileTrees;
 import dev.millrace.log.internal.DiskFullException;
 import dev.millrace.log.internal.IncomingCheckpoint;
 import dev.millrace.log.internal.LeaderLog;
@@ -10,13 +11,16 @@ import dev.millrace.log.internal.Log;
 import dev.millrace.log.internal.LogException;
 import dev.millrace.log.internal.LogReplica;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
+import org.apache.ratis.proto.RaftProtos.RaftConfigurationProto;
 import org.apache.ratis.protocol.Message;
 import org.apache.ratis.protocol.RaftGroupMemberId;
 import org.apache.ratis.protocol.RaftPeerId;
@@ -72,6 +76,8 @@ final class MemberStateMachine extends BaseStateMachine {
     }
 
     private final ClusterFiles files;
+    private final Path votersFile;
+    private final Object votersLock = new Object();
     private final LogReplica replica;
     private final Log log;
     private final CommandQueue commands;
@@ -88,11 +94,18 @@ final class MemberStateMachine extends BaseStateMachine {
     private volatile TermIndex whole;
 
     private volatile @Nullable Applied saved;
+    private volatile @Nullable LogEntryProto voters;
     private volatile boolean stopped;
 
     MemberStateMachine(
-            ClusterFiles files, @Nullable Applied saved, LogReplica replica, CommandQueue commands, Observer observer) {
+            ClusterFiles files,
+            UUID clusterId,
+            @Nullable Applied saved,
+            LogReplica replica,
+            CommandQueue commands,
+            Observer observer) {
         this.files = files;
+        this.votersFile = files.voters(clusterId);
         this.saved = saved;
         this.replica = replica;
         this.log = replica.log();
@@ -127,6 +140,15 @@ final class MemberStateMachine extends BaseStateMachine {
         enter(entryTerm);
         passed(entryTerm, index);
         observer.roleMayHaveChanged();
+    }
+
+    @Override
+    public void notifyConfigurationChanged(long entryTerm, long index, RaftConfigurationProto members) {
+        voters = LogEntryProto.newBuilder()
+                .setTerm(entryTerm)
+                .setIndex(index)
+                .setConfigurationEntry(members)
+                .build();
     }
 
     private void enter(long entryTerm) {
@@ -276,9 +298,22 @@ final class MemberStateMachine extends BaseStateMachine {
             return index;
         }
         replica.settle();
+        mendVoters();
+        // Ratis syncs neither the renaming of that file nor that of a segment.
+        FileTrees.sync(votersFile.resolveSibling("."));
         files.write(now);
         saved = now;
         return now.index();
+    }
+
+    /** Ratis writes this file too, but goes on when that fails, and a full disk leaves it empty. */
+    void mendVoters() throws IOException {
+        synchronized (votersLock) {
+            LogEntryProto latest = voters;
+            if (latest != null && RaftStorageCheck.indexOfVoters(votersFile) < latest.getIndex()) {
+                ClusterFiles.replace(votersFile, latest.toByteArray());
+            }
+        }
     }
 
     /** Ratis wants a file for it, which {@link RaftTransport#installSnapshot} does not send. */

@@ -89,9 +89,10 @@ public final class RaftMember implements RunningCluster, AutoCloseable {
         this.identity = identity;
         this.replica = replica;
         this.roles = roles;
+        TermMark terms = TermMark.restore(files, identity);
         Applied saved = files.applied();
         commands = new CommandQueue(state, replica.log(), saved == null ? -1 : saved.index());
-        machine = new MemberStateMachine(files, saved, replica, commands, new Events());
+        machine = new MemberStateMachine(files, identity.clusterId(), saved, replica, commands, new Events());
         if (saved != null && replica.log().end() < saved.logEnd()) {
             machine.stop();
             reopen(Need.DAMAGED, "The end of its log is missing.");
@@ -99,6 +100,7 @@ public final class RaftMember implements RunningCluster, AutoCloseable {
         RaftTransport transport = new RaftTransport(
                 port,
                 identity,
+                terms,
                 this::hasRoom,
                 () -> reopen(Need.BEHIND, "The leader no longer has the entries that it lacks."));
         try {

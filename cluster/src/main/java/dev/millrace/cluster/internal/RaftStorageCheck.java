@@ -1,6 +1,5 @@
 package dev.millrace.cluster.internal;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.file.StandardOpenOption.WRITE;
 
@@ -9,11 +8,10 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
-import java.util.UUID;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32C;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
@@ -31,21 +29,11 @@ import tools.jackson.core.JacksonException;
 final class RaftStorageCheck {
     private static final Logger LOG = LoggerFactory.getLogger(RaftStorageCheck.class);
     private static final byte[] HEADER = "RaftLog1".getBytes(US_ASCII);
-    private static final Pattern TERM = Pattern.compile("(?m)^term=\\d{1,18}$");
 
     /** An entry's first field is its term, and this is that field's tag. */
     private static final byte TERM_TAG = 0x08;
 
     private RaftStorageCheck() {}
-
-    static boolean remembersVote(ClusterFiles files, UUID clusterId) throws IOException {
-        Path file = files.vote(clusterId);
-        if (!Files.exists(file)) {
-            return false;
-        }
-        String text = Files.readString(file, ISO_8859_1);
-        return TERM.matcher(text).find() && text.contains("votedFor=");
-    }
 
     /** Cuts a torn write. Returns what is damaged, if anything is. */
     static @Nullable String run(ClusterFiles files, MemberIdentity identity) throws IOException {
@@ -58,22 +46,23 @@ final class RaftStorageCheck {
         if (applied == null && !identity.founder()) {
             return files.appliedFile() + " is missing";
         }
-        if (applied != null && !remembersVote(files, identity.clusterId())) {
+        if (applied != null && !TermMark.isKnown(files, identity)) {
             return files.vote(identity.clusterId()) + " is missing or cannot be read";
         }
-        if (applied != null && !listsVoters(files.voters(identity.clusterId()))) {
+        if (applied != null && indexOfVoters(files.voters(identity.clusterId())) < 0) {
             return files.voters(identity.clusterId()) + " is missing or cannot be read";
         }
         return checkSegments(
                 RaftSegment.list(files.raftState(identity.clusterId())), applied == null ? -1 : applied.index());
     }
 
-    private static boolean listsVoters(Path file) throws IOException {
+    /** The index of the entry whose list of members the file holds, or -1. */
+    static long indexOfVoters(Path file) throws IOException {
         try {
-            return Files.exists(file)
-                    && LogEntryProto.parseFrom(Files.readAllBytes(file)).hasConfigurationEntry();
-        } catch (InvalidProtocolBufferException e) {
-            return false;
+            LogEntryProto entry = LogEntryProto.parseFrom(Files.readAllBytes(file));
+            return entry.hasConfigurationEntry() ? entry.getIndex() : -1;
+        } catch (NoSuchFileException | InvalidProtocolBufferException e) {
+            return -1;
         }
     }
 

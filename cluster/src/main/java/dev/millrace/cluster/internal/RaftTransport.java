@@ -8,6 +8,9 @@ import java.util.Collection;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import org.apache.ratis.RaftConfigKeys;
 import org.apache.ratis.conf.Parameters;
@@ -22,6 +25,7 @@ import org.apache.ratis.proto.RaftProtos.RequestVoteReplyProto;
 import org.apache.ratis.proto.RaftProtos.RequestVoteRequestProto;
 import org.apache.ratis.proto.RaftProtos.StartLeaderElectionReplyProto;
 import org.apache.ratis.proto.RaftProtos.StartLeaderElectionRequestProto;
+import org.apache.ratis.protocol.RaftGroupId;
 import org.apache.ratis.protocol.RaftPeer;
 import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.rpc.RpcFactory;
@@ -72,16 +76,20 @@ final class RaftTransport implements RaftServerRpc, ServerFactory {
 
     private final MemberPort port;
     private final MemberIdentity identity;
+    private final TermMark terms;
     private final MemberCalls calls;
     private final BooleanSupplier hasRoom;
     private final Runnable fellBehind;
     private final Map<RaftPeerId, LogAppender> appenders = new ConcurrentHashMap<>();
+    private final Lock writing = new ReentrantLock();
     private volatile @Nullable RaftServer server;
 
     /** The last argument runs when the leader no longer has the entries that this member lacks. */
-    RaftTransport(MemberPort port, MemberIdentity identity, BooleanSupplier hasRoom, Runnable fellBehind) {
+    RaftTransport(
+            MemberPort port, MemberIdentity identity, TermMark terms, BooleanSupplier hasRoom, Runnable fellBehind) {
         this.port = port;
         this.identity = identity;
+        this.terms = terms;
         this.calls = new MemberCalls(port, SERVICE, TIMEOUT);
         this.hasRoom = hasRoom;
         this.fellBehind = fellBehind;
@@ -104,6 +112,7 @@ final class RaftTransport implements RaftServerRpc, ServerFactory {
         if (!hasRoom.getAsBoolean()) {
             throw new IOException("A member with a full disk does not stand for election");
         }
+        terms.reach(request.getCandidateTerm());
         // A member that has been replaced stays up, to say so.
         return call(VOTE, request.getServerRequest(), request, RequestVoteReplyProto.parser()).toBuilder()
                 .setShouldShutdown(false)
@@ -112,6 +121,7 @@ final class RaftTransport implements RaftServerRpc, ServerFactory {
 
     @Override
     public AppendEntriesReplyProto appendEntries(AppendEntriesRequestProto request) throws IOException {
+        terms.reach(request.getLeaderTerm());
         return call(APPEND, request.getServerRequest(), request, AppendEntriesReplyProto.parser());
     }
 
@@ -215,13 +225,14 @@ final class RaftTransport implements RaftServerRpc, ServerFactory {
     private MessageLite carryOut(MessageLite request) throws IOException {
         if (request instanceof AppendEntriesRequestProto append) {
             RaftServer addressee = addressee(append.getServerRequest());
-            // Ratis's log does not survive a write that fails, so the entries wait with the leader.
-            if (append.getEntriesCount() > 0 && !hasRoom.getAsBoolean()) {
-                throw new IOException(NO_ROOM);
-            }
-            return addressee.appendEntries(append);
+            terms.reach(append.getLeaderTerm());
+            return append.getEntriesCount() == 0 ? addressee.appendEntries(append) : write(addressee, append);
         } else if (request instanceof RequestVoteRequestProto vote) {
-            return addressee(vote.getServerRequest()).requestVote(vote);
+            RequestVoteReplyProto reply = addressee(vote.getServerRequest()).requestVote(vote);
+            if (!vote.getPreVote()) {
+                terms.settle(reply.getTerm());
+            }
+            return reply;
         } else if (request instanceof StartLeaderElectionRequestProto takeOver) {
             return addressee(takeOver.getServerRequest()).startLeaderElection(takeOver);
         }
@@ -239,6 +250,38 @@ final class RaftTransport implements RaftServerRpc, ServerFactory {
         return InstallSnapshotReplyProto.newBuilder()
                 .setSnapshotIndex(committed)
                 .build();
+    }
+
+    /**
+     * A leader that gets no answer sends its entries again, and Ratis confirms at once any that it has in memory, synced
+     * or not. So they wait for the write that is under way, and are confirmed only if that has succeeded.
+     */
+    private AppendEntriesReplyProto write(RaftServer addressee, AppendEntriesRequestProto append) throws IOException {
+        // Ratis's log does not survive a write that fails, so the entries wait with the leader.
+        if (!hasRoom.getAsBoolean()) {
+            throw new IOException(NO_ROOM);
+        }
+        try {
+            if (!writing.tryLock(1, TimeUnit.SECONDS)) {
+                throw new IOException("its disk is slow");
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new IOException("it is stopping", e);
+        }
+        try {
+            AppendEntriesReplyProto reply = addressee.appendEntries(append);
+            long synced = addressee
+                    .getDivision(RaftGroupId.valueOf(identity.clusterId()))
+                    .getRaftLog()
+                    .getFlushIndex();
+            if (reply.getResult() == AppendEntriesReplyProto.AppendResult.SUCCESS && synced < reply.getMatchIndex()) {
+                throw new IOException("it could not write the entries");
+            }
+            return reply;
+        } finally {
+            writing.unlock();
+        }
     }
 
     private RaftServer addressee(RaftRpcRequestProto header) throws IOException {

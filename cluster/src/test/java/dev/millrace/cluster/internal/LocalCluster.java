@@ -96,6 +96,10 @@ final class LocalCluster implements AutoCloseable {
         }
     }
 
+    void breakConnections(LocalMember from, LocalMember to) {
+        proxies.get(way(from.address(), to.address())).cut();
+    }
+
     void heal() {
         proxies.values().forEach(TcpProxy::admit);
     }

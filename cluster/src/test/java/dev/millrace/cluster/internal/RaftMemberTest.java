@@ -17,9 +17,11 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.apache.ratis.util.CodeInjectionForTesting;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -152,6 +154,78 @@ class RaftMemberTest {
         Files.write(first, bytes);
         member.start().join();
         assertThat(marker).doesNotExist();
+    }
+
+    @Test
+    @Order(5)
+    void aMemberWhoseVoteWasEmptiedByAFullDiskStillVotes() throws Exception {
+        LocalMember member = follower();
+        ClusterFiles files = new ClusterFiles(member.directory);
+        MemberIdentity before = files.identity();
+        long term = Long.parseLong(
+                Files.readString(files.vote(before.clusterId())).replaceAll("(?s).*term=(\\d+).*", "$1"));
+        member.stop();
+        Files.write(files.vote(before.clusterId()), new byte[0]);
+        member.start().join();
+
+        assertThat(files.identity()).isEqualTo(before);
+        assertThat(Files.readString(files.vote(before.clusterId())).replaceAll("(?s).*term=(\\d+).*", "$1"))
+                .asLong()
+                .isGreaterThanOrEqualTo(term);
+    }
+
+    @Test
+    @Order(5)
+    void entriesThatAreSentAgainAreNotConfirmedBeforeTheirSync() throws Exception {
+        LocalMember slow = follower();
+        String id = new ClusterFiles(slow.directory).identity().id();
+        String writerStarts = "SegmentedRaftLogWorker.runWorker";
+        CompletableFuture<Boolean> diskAnswers = new CompletableFuture<>();
+        slow.stop();
+        CodeInjectionForTesting.put(
+                writerStarts, (local, remote, arguments) -> id.equals(String.valueOf(local)) && diskAnswers.join());
+        String record;
+        try {
+            slow.start().join();
+            LocalMember leader = cluster.leader();
+            Log log = leader.term.log();
+            await().until(() -> statusOf(slow, leader).state() == MemberCondition.FOLLOWER);
+            cluster.isolate(cluster.allBut(leader).stream()
+                    .filter(member -> member != slow)
+                    .findFirst()
+                    .orElseThrow());
+            ByteBuffer body = ByteBuffer.wrap(cluster.bytes(50));
+            record = LocalMember.describe(log.append(body), log.epoch(), body);
+            log.requestSync();
+
+            await().until(() -> {
+                boolean acknowledged = log.awaitSynced(log.end(), Duration.ofMillis(400));
+                cluster.breakConnections(leader, slow);
+                return acknowledged || log.failure() != null;
+            });
+            assertThat(log.synced()).isLessThan(log.end());
+        } finally {
+            CodeInjectionForTesting.remove(writerStarts);
+            diskAnswers.complete(true);
+            cluster.heal();
+        }
+        if (cluster.leader().records().contains(record)) {
+            cluster.records.add(record);
+        }
+    }
+
+    @Test
+    @Order(5)
+    void aListOfMembersThatAFullDiskEmptiedIsWrittenAgain() throws Exception {
+        ClusterFiles files = new ClusterFiles(cluster.leader().directory);
+        Path voters = files.voters(files.identity().clusterId());
+        long index = RaftStorageCheck.indexOfVoters(voters);
+        Files.write(voters, new byte[0]);
+        cluster.write(10);
+
+        await().untilAsserted(() -> assertThat(RaftStorageCheck.indexOfVoters(voters))
+                .isNotNegative()
+                .isGreaterThanOrEqualTo(index));
     }
 
     @Test
