@@ -157,6 +157,19 @@ public abstract class RollupContract {
     }
 
     @Test
+    void aQuotedNumberCountsJustWhereItLandsInANumericColumn() {
+        target.execute("CREATE TABLE t (declared double precision)");
+        commit(
+                start(MINUTES.substring(1)),
+                payloads("{'declared': 3, 'made': 3}", "{'declared': '-21', 'made': '-21'}"));
+
+        assertThat(target.rows("SELECT count(declared), count(made), count(made__v_text) FROM t"))
+                .containsExactly("2|1|1");
+        assertThat(StoredRows.of(target, "t_1m", "declared_count, declared_min, made_count, made_min"))
+                .containsExactly("0|2|-21|1|3");
+    }
+
+    @Test
     void aKeyOfAnyTypeFindsItsBucketAgain() {
         String[] readings = {"1 1 0", "true 2 0", "'2024-01-01T00:00:00.123456Z' 3 0", "1e-3 4 0", "'x' 5 0"};
         Sink sink = start(TAGS + MINUTES);
