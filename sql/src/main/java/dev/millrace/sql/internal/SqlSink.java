@@ -7,6 +7,7 @@ import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.pipeline.Sink.Rejections;
 import dev.millrace.core.internal.record.DataRecord;
 import dev.millrace.sql.internal.FaultSearch.Refusal;
+import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Session;
 import dev.millrace.sql.internal.database.SqlDatabase;
 import java.sql.SQLException;
@@ -95,16 +96,16 @@ final class SqlSink implements Sink {
         if (batch.records().isEmpty() && cursors == null) {
             return;
         }
-        database.requireRoom();
-        try (Session session = database.session()) {
-            if (!batch.records().isEmpty()) {
-                rows.prepare(session, batch.records());
+        Commit commit = new Commit(batch, rejections);
+        for (boolean done = false; !done; ) {
+            database.requireRoom();
+            try {
+                done = commit.attempt();
+            } catch (SQLException e) {
+                throw database.fault(e).asOutage(e);
+            } finally {
+                rows.finished();
             }
-            new Commit(session, batch, rejections).run();
-        } catch (SQLException e) {
-            throw database.fault(e).asOutage(e);
-        } finally {
-            rows.finished();
         }
         committed(batch.positions());
     }
@@ -189,23 +190,51 @@ final class SqlSink implements Sink {
     }
 
     private final class Commit {
-        private final Session session;
         private final RecordBatch batch;
         private final Rejections rejections;
         private final List<Refusal> refusals = new ArrayList<>();
         private List<DataRecord> candidates;
+        private int reported;
 
-        Commit(Session session, RecordBatch batch, Rejections rejections) {
-            this.session = session;
+        Commit(RecordBatch batch, Rejections rejections) {
             this.batch = batch;
             this.rejections = rejections;
             this.candidates = batch.records();
         }
 
-        void run() throws SQLException {
+        /** Returns false if it has only found a record that takes too much memory, and is to go on without that. */
+        boolean attempt() throws SQLException {
+            boolean prepared = false;
+            try (Session session = database.session()) {
+                if (!batch.records().isEmpty()) {
+                    rows.prepare(session, batch.records());
+                }
+                prepared = true;
+                run(session);
+                return true;
+            } catch (SQLException e) {
+                if (!prepared || candidates.isEmpty() || database.fault(e).kind() != Fault.Kind.MEMORY) {
+                    throw e;
+                }
+                Refusal tooMuch = database.withAllMemory(
+                                alone -> new ShortageSearch(database, alone, rows, precedents).among(candidates))
+                        .orElseThrow(() -> e);
+                refusals.add(tooMuch);
+                candidates = without(tooMuch.record());
+                return false;
+            }
+        }
+
+        @SuppressWarnings("ReferenceEquality") // Within a batch, records are told apart by their identity.
+        private List<DataRecord> without(DataRecord refused) {
+            return candidates.stream().filter(record -> record != refused).toList();
+        }
+
+        private void run(Session session) throws SQLException {
             for (int searches = 0; ; searches++) {
                 try {
-                    session.transaction(searches == 0 ? this::writeAll : this::writeWhatIsGood);
+                    boolean allGood = searches == 0 && refusals.isEmpty();
+                    session.transaction(allGood ? () -> writeAll(session) : () -> writeWhatIsGood(session));
                     return;
                 } catch (BadEntryException e) {
                     if (searches == MAX_SEARCHES) {
@@ -219,7 +248,7 @@ final class SqlSink implements Sink {
             }
         }
 
-        private void writeAll() throws SQLException {
+        private void writeAll(Session session) throws SQLException {
             if (!candidates.isEmpty()) {
                 write(session, candidates);
             }
@@ -228,10 +257,9 @@ final class SqlSink implements Sink {
             withReceipts(session, rejections::committing);
         }
 
-        private void writeWhatIsGood() throws SQLException {
+        private void writeWhatIsGood(Session session) throws SQLException {
             FaultSearch search = new FaultSearch(database, session, rows, precedents, candidates);
-            List<Refusal> found = search.run();
-            refusals.addAll(found);
+            refusals.addAll(search.run());
             candidates = search.written();
             for (Refusal refusal : refusals) {
                 rows.refused(session, refusal.record(), refusal.fault());
@@ -239,7 +267,8 @@ final class SqlSink implements Sink {
             // First, or a writer that was fenced off would take its successor's rows for duplicates of its own.
             advance(session, batch.positions());
             rows.committing(session, candidates);
-            for (Refusal refusal : found) {
+            while (reported < refusals.size()) {
+                Refusal refusal = refusals.get(reported++);
                 rejections.reject(
                         refusal.record(),
                         refusal.fault().message(),

@@ -18,6 +18,8 @@ public record Fault(Kind kind, String message, @Nullable String code) {
         /** Either one row or all of them meet it, and only trying others can tell. */
         UNCLEAR,
         TIMEOUT,
+        /** A database in this process has reached its own limit, by one row, by the whole batch or by other work. */
+        MEMORY,
         OUTAGE
     }
 
@@ -31,7 +33,8 @@ public record Fault(Kind kind, String message, @Nullable String code) {
         return kind == Kind.ROW || kind == Kind.UNCLEAR;
     }
 
+    /** A smaller batch needs less memory, as it needs less time. */
     public OutageException asOutage(@Nullable Throwable cause) {
-        return new OutageException(message, code, kind == Kind.TIMEOUT, cause);
+        return new OutageException(message, code, kind == Kind.TIMEOUT || kind == Kind.MEMORY, cause);
     }
 }

@@ -118,7 +118,7 @@ public abstract class Session implements AutoCloseable {
     /** Raises now what would otherwise be raised at commit. */
     public void checkDeferredConstraints() throws SQLException {}
 
-    /** How many rows its inserts and templates have changed, in a database that has {@link Fault.Kind#UNCLEAR} faults. */
+    /** How many rows its inserts and templates have changed, as far as that is needed to tell whether a row is at fault. */
     public final long changes() {
         return changes;
     }

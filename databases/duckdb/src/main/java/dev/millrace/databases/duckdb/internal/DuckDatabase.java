@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** A user's DuckDB file, which several integrations may share. Their statements can reach no other file. */
 final class DuckDatabase implements SqlDatabase {
@@ -66,6 +67,11 @@ final class DuckDatabase implements SqlDatabase {
     @Override
     public void requireRoom() {
         file.requireRoom(() -> {});
+    }
+
+    @Override
+    public <T> Optional<T> withAllMemory(Trial<T> trial) throws SQLException {
+        return file.withAllMemory(queryTimeout, trial);
     }
 
     @Override

@@ -56,11 +56,12 @@ public final class DuckFaults {
             code = OUT_OF_MEMORY;
         }
         if ("INTERRUPT".equals(code)) {
-            message = "the statement was ended because it took more time or memory than it may";
+            return new Fault(
+                    Fault.Kind.TIMEOUT,
+                    "the statement was ended because it took more time or memory than it may",
+                    code);
         }
-        // A smaller batch needs less memory, as it needs less time.
-        boolean tooMuch = "INTERRUPT".equals(code) || OUT_OF_MEMORY.equals(code);
-        return new Fault(tooMuch ? Fault.Kind.TIMEOUT : Fault.Kind.OUTAGE, message, code);
+        return new Fault(OUT_OF_MEMORY.equals(code) ? Fault.Kind.MEMORY : Fault.Kind.OUTAGE, message, code);
     }
 
     private static @Nullable Violation violation(String detail) {

@@ -4,6 +4,7 @@ import dev.millrace.core.internal.pipeline.PausedException;
 import dev.millrace.databases.duckdb.internal.bounds.KnownBounds;
 import dev.millrace.sql.internal.database.Fault;
 import dev.millrace.sql.internal.database.Session;
+import dev.millrace.sql.internal.database.SqlDatabase;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Path;
@@ -13,7 +14,10 @@ import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.duckdb.DuckDBConnection;
@@ -107,6 +111,18 @@ public final class DuckFile implements AutoCloseable {
             task.run(session);
             return true;
         }
+    }
+
+    /** See {@link SqlDatabase#withAllMemory}. What is left after a shortage cannot be evicted, such as indexes. */
+    public <T> Optional<T> withAllMemory(Duration queryTimeout, SqlDatabase.Trial<T> trial) throws SQLException {
+        AtomicReference<Optional<T>> found = new AtomicReference<>(Optional.empty());
+        alone(queryTimeout, session -> {
+            Optional<T> result = trial.run(session);
+            if (result.isPresent() && ResidentMemory.countedBy(session.connection()) < opener.memoryLimit() / 2) {
+                found.set(result);
+            }
+        });
+        return Objects.requireNonNull(found.get());
     }
 
     /** Holds for the sessions that are opened from now on. */

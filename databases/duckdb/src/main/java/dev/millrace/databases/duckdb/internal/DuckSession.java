@@ -390,7 +390,11 @@ final class DuckSession extends Session implements DuckProgress {
             if (upsert.isPresent()) {
                 upsert.get().executeEach(this, types, rows);
             } else {
-                super.executeEach(sql, types, rows);
+                try (PreparedStatement statement = statement(sql)) {
+                    for (@Nullable Object[] row : rows) {
+                        changed(execute(statement, types, row));
+                    }
+                }
             }
         } catch (SQLException e) {
             Fault fault = DuckFaults.of(e);
@@ -409,6 +413,14 @@ final class DuckSession extends Session implements DuckProgress {
             }
             plan(sql, types);
             throw new SQLException("Conversion Error: " + fault.message().replaceFirst("^.*? Error: ", ""), e);
+        }
+    }
+
+    /** Returns how many rows it changed. */
+    long execute(PreparedStatement statement, List<SqlType> types, @Nullable Object[] row) throws SQLException {
+        bindRow(statement, types, row);
+        try (Watchdog ignored = watch(statement)) {
+            return statement.execute() ? 0 : Math.max(0, statement.getUpdateCount());
         }
     }
 

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 import dev.millrace.core.internal.Printable;
 import dev.millrace.core.internal.pipeline.BadEntryException;
 import dev.millrace.sql.internal.database.Session;
-import dev.millrace.sql.internal.database.Watchdog;
 import dev.millrace.sql.internal.schema.SqlType;
 import dev.millrace.sql.internal.schema.TableName;
 import dev.millrace.sql.internal.syntax.Statement;
@@ -76,8 +75,10 @@ record DuckUpsert(Statement statement, TableWrite write) {
             try (PreparedStatement trial =
                     session.statement(text(new Span(0, write.start())) + " INSERT INTO " + TRIAL + " " + rest)) {
                 for (@Nullable Object[] row : rows) {
-                    long made = execute(session, trial, types, Arrays.copyOf(row, parameters));
-                    if (execute(session, upsert, types, row) < made && made > 1) {
+                    long made = session.execute(trial, types, Arrays.copyOf(row, parameters));
+                    long written = session.execute(upsert, types, row);
+                    session.changed(written);
+                    if (written < made && made > 1) {
                         requireDistinctKeys(session, made);
                     }
                 }
@@ -94,15 +95,6 @@ record DuckUpsert(Statement statement, TableWrite write) {
         return session.filledColumns(table(), width).stream()
                 .map(column -> session.dialect().quote(column.name()))
                 .collect(joining(", "));
-    }
-
-    private static long execute(
-            DuckSession session, PreparedStatement statement, List<SqlType> types, @Nullable Object[] row)
-            throws SQLException {
-        session.bindRow(statement, types, row);
-        try (Watchdog ignored = session.watch(statement)) {
-            return statement.execute() ? 0 : statement.getUpdateCount();
-        }
     }
 
     private void requireDistinctKeys(Session session, long rows) throws SQLException {

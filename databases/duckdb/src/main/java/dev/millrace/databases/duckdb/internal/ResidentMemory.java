@@ -38,11 +38,17 @@ public final class ResidentMemory {
 
     /** What {@link #besideTheHeap} may reach before such work is too large. */
     private static long ceiling(Connection connection, long memoryLimit) throws SQLException {
+        long counted = countedBy(connection);
+        return besideTheHeap() - counted + memoryLimit + Math.max(OVERHEAD, memoryLimit / 2);
+    }
+
+    /** The bytes that DuckDB itself holds against its limit. */
+    static long countedBy(Connection connection) throws SQLException {
         try (Statement statement = connection.createStatement();
                 ResultSet used =
                         statement.executeQuery("SELECT sum(memory_usage_bytes)::BIGINT FROM duckdb_memory()")) {
             used.next();
-            return besideTheHeap() - used.getLong(1) + memoryLimit + Math.max(OVERHEAD, memoryLimit / 2);
+            return used.getLong(1);
         }
     }
 

@@ -8,6 +8,7 @@ import dev.millrace.sql.internal.database.SqlDatabase;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Optional;
 
 /** The embedded database as an integration writes it. It shares a disk with the log, and memory with users' queries. */
 record EmbeddedDestination(
@@ -27,6 +28,11 @@ record EmbeddedDestination(
     @Override
     public boolean giveRoomBack() {
         return file.giveRoomBack();
+    }
+
+    @Override
+    public <T> Optional<T> withAllMemory(Trial<T> trial) throws SQLException {
+        return file.withAllMemory(queryTimeout, trial);
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.millrace.databases.duckdb.internal.bounds;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.core.internal.pipeline.DeadLetter;
 import dev.millrace.databases.duckdb.internal.bounds.WriteBounds.Objection;
 import dev.millrace.sql.internal.Entries;
 import dev.millrace.sql.internal.TestDestination;
@@ -10,6 +11,7 @@ import dev.millrace.sql.internal.syntax.Statement;
 import dev.millrace.sql.internal.syntax.Token;
 import java.time.Instant;
 import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -171,11 +173,12 @@ class OrdinaryTemplatesTest {
         assertThat(target.commit(target.template(sql), Entries.messages(small, small)))
                 .as(sql)
                 .isEmpty();
-        // For that join DuckDB keeps the document once for each element, and ends at its own memory limit.
-        if (Boolean.getBoolean("millrace.storeLarge") && !sql.contains("FROM j, unnest")) {
+        if (Boolean.getBoolean("millrace.storeLarge")) {
+            // For that join DuckDB keeps the document once for each element, and ends at its own memory limit.
             assertThat(target.commit(target.template(sql), Entries.messages(large)))
                     .as(sql)
-                    .isEmpty();
+                    .extracting(DeadLetter::code)
+                    .isEqualTo(sql.contains("FROM j, unnest") ? List.of("Out of Memory") : List.of());
             target.execute("DELETE FROM t", "DELETE FROM climate", "UPDATE latest SET doc = '{}'");
             return;
         }

@@ -101,10 +101,11 @@ class IntakeTest {
         awaitMemoryInUse(36 << 20);
         List<Entry> large = List.of(Entries.message(0, "x".repeat(27 << 20)));
 
-        await().atMost(PATIENCE)
-                .ignoreException(OutageException.class)
-                .until(() -> TestDestination.commit(destination, new MessageRows(), large)
-                        .isEmpty());
+        await().atMost(PATIENCE).ignoreException(OutageException.class).until(() -> {
+            assertThat(TestDestination.commit(destination, new MessageRows(), large))
+                    .isEmpty();
+            return true;
+        });
 
         assertThat(results.get(0))
                 .failsWithin(PATIENCE)
