@@ -11,6 +11,7 @@ import dev.millrace.core.internal.pipeline.Pipeline;
 import dev.millrace.core.internal.pipeline.PipelineSettings;
 import dev.millrace.core.internal.pipeline.PipelineSettings.OnError;
 import dev.millrace.core.internal.pipeline.PipelineStatus;
+import dev.millrace.core.internal.pipeline.Receipts;
 import dev.millrace.core.internal.pipeline.RecordBatch;
 import dev.millrace.core.internal.pipeline.Sink;
 import dev.millrace.core.internal.pipeline.Sink.Rejections;
@@ -37,6 +38,7 @@ final class Drain {
 
     private final Pipeline pipeline;
     private final DrainDetails target;
+    private final @Nullable RejectsFile rejectsFile;
     private final int batchSize;
     private final int backlogBatchSize;
     private final Duration idleTimeout;
@@ -59,14 +61,16 @@ final class Drain {
             RecordDecoder decoder,
             Supplier<Sink> sinks,
             DrainDetails target,
+            @Nullable RejectsFile rejectsFile,
             RunOptions options,
             boolean seeks,
             InstantSource clock) {
         this.target = target;
+        this.rejectsFile = rejectsFile;
         this.batchSize = options.batchSize();
         // Any other source holds a batch in flight, under its broker's limits and timeouts.
         this.backlogBatchSize = seeks ? options.backlogBatchSize() : batchSize;
-        // There are no dead letters: the sink keeps what it refuses, or else the drain stops.
+        // There are no dead letters: the sink or the file keeps what is refused, or else the drain stops.
         PipelineSettings settings =
                 new PipelineSettings(OnError.SKIP, 0, Duration.ZERO, backlogBatchSize, Duration.ZERO);
         this.pipeline = new Pipeline(
@@ -149,6 +153,21 @@ final class Drain {
                 Duration.between(start, clock.instant()));
     }
 
+    private record Filing(RejectsFile file, Rejections counted) implements Rejections {
+        @Override
+        public void reject(DataRecord record, String reason, @Nullable String code) {
+            file.add(record, reason, code);
+            counted.reject(record, reason, code);
+        }
+
+        /** A position that commits with the rows passes the rejects before the source is told. */
+        @Override
+        public void committing(Receipts receipts) {
+            file.sync();
+            counted.committing(receipts);
+        }
+    }
+
     private final class Counting implements Sink {
         private final Sink sink;
 
@@ -163,7 +182,12 @@ final class Drain {
 
         @Override
         public void commit(RecordBatch batch, Rejections rejections) {
-            sink.commit(batch, target.rejects() == null ? this::stopAt : rejections);
+            if (rejectsFile == null) {
+                sink.commit(batch, target.rejects() == null ? this::stopAt : rejections);
+            } else {
+                sink.commit(batch, new Filing(rejectsFile, rejections));
+                rejectsFile.sync();
+            }
             merged += batch.records().isEmpty() ? 0 : target.mergedInLastBatch().getAsInt();
             empty += batch.records().stream()
                     .filter(record -> record.entry() instanceof Message message && message.payload().length == 0)
@@ -173,7 +197,8 @@ final class Drain {
 
         private void stopAt(DataRecord record, String reason, @Nullable String code) {
             throw new PausedException(target.shown() + " refused the message " + Printable.quote(record.id())
-                    + ", so the drain stops without acknowledging its batch: " + reason);
+                    + ", so the drain stops without acknowledging its batch: " + reason
+                    + "\nTo keep such messages in a file and go on, run it again with --rejects-file FILE.");
         }
 
         @Override

@@ -30,6 +30,7 @@ import dev.millrace.shape.internal.series.SeriesHome;
 import dev.millrace.shape.internal.series.SeriesSteps;
 import dev.millrace.shape.internal.series.SeriesStore;
 import java.io.PrintWriter;
+import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.Map;
 import java.util.Objects;
@@ -88,6 +89,12 @@ public final class IngestCommand implements Runnable {
             description = "A further table, with the newest record of each key.")
     private @Nullable String latest;
 
+    @Option(
+            names = "--rejects-file",
+            paramLabel = "FILE",
+            description = "Add what is refused to this file and go on, if the destination is not a database.")
+    private @Nullable Path rejectsPath;
+
     @Option(names = "--yield-limit", paramLabel = "N", description = "Stop after N messages.")
     private long yieldLimit = Long.MAX_VALUE;
 
@@ -127,10 +134,17 @@ public final class IngestCommand implements Runnable {
                 : settings.with(Delivery.AT_LEAST_ONCE);
         try (Target target = target(destination, asked)) {
             target.warnings().forEach(warning -> warn(err, warning));
+            String rejectsTable = target.drainDetails().rejects();
+            if (rejectsPath != null && rejectsTable != null) {
+                throw new InvalidInputException(
+                        "--rejects-file is not for a database, which keeps its rejects in the table " + rejectsTable);
+            }
             if (dryRun) {
                 probe(source, target);
-            } else {
-                drain(source, new SeriesSteps(request(settings), decoder), target);
+                return;
+            }
+            try (RejectsFile rejects = rejectsPath == null ? null : RejectsFile.open(rejectsPath)) {
+                drain(source, new SeriesSteps(request(settings), decoder), target, rejects);
             }
         }
     }
@@ -203,8 +217,10 @@ public final class IngestCommand implements Runnable {
                         + target.drainDetails().shown() + ".");
     }
 
-    private void drain(SourcePlan source, SeriesSteps steps, Target target) {
-        DrainDetails details = target.drainDetails();
+    private void drain(SourcePlan source, SeriesSteps steps, Target target, @Nullable RejectsFile rejects) {
+        DrainDetails details = rejectsPath == null
+                ? target.drainDetails()
+                : target.drainDetails().withRejectsIn(rejectsPath.toString());
         PrintWriter out = spec.commandLine().getOut();
         PrintWriter err = spec.commandLine().getErr();
         long maxMessages = source.run().maxMessages();
@@ -218,6 +234,7 @@ public final class IngestCommand implements Runnable {
                 flow.decoder(),
                 () -> flow.sink(sinks.get()),
                 details,
+                rejects,
                 source.run(),
                 seeks(source),
                 InstantSource.system());

@@ -45,6 +45,7 @@ class DrainTest {
             PayloadDecoder.JSON,
             Table::new,
             new DrainDetails("t", "t", "t_rejects", () -> 0),
+            null,
             OPTIONS,
             true,
             () -> Instant.ofEpochMilli(millis));

@@ -2,23 +2,37 @@ package dev.millrace.server.internal.ingest;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.core.internal.pipeline.Batch;
+import dev.millrace.core.internal.pipeline.RecordBatch;
+import dev.millrace.core.internal.record.DataRecord;
+import dev.millrace.server.internal.Json;
 import dev.millrace.server.internal.cli.Cli;
+import dev.millrace.server.internal.integrations.ShapingPreview;
+import dev.millrace.shape.internal.PayloadDecoder;
 import dev.millrace.testkit.Finished;
 import dev.millrace.testkit.Mosquitto;
 import dev.millrace.testkit.MosquittoClients;
 import dev.millrace.testkit.Ports;
+import dev.millrace.testkit.WebhookServer;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import tools.jackson.databind.JsonNode;
 
 class IngestCommandTest {
     private static final String SECRET = "hunter2";
+    private static final String BATCH = "{\"all\":[{\"t\":1772445000},{\"t\":\"never\"},{\"t\":1772445001}]}";
 
     @TempDir
     Path directory;
@@ -54,6 +68,8 @@ class IngestCommandTest {
             --source-uri memory://a --dest-uri FILE --dest-table a.b.c -> --dest-table: a table is written as
             --source-uri memory://a --dest-uri oracle://NOWHERE/db --dest-table t -> --dest-uri must start with duckdb://
             --source-uri memory://a --dest-uri embedded --dest-table t -> --dest-uri must start with duckdb://
+            --source-uri memory://a --dest-uri FILE --dest-table t --rejects-file r -> keeps its rejects in the table t_rejects
+            --source-uri memory://a --dest-uri http://NOWHERE/ --rejects-file . -> it is not a regular file
             --source-uri memory://a --dest-url=postgres://NOWHERE/db -> --dest-url
             --source-uri memory://a postgres://NOWHERE/db -> Unmatched argument
             """)
@@ -96,6 +112,82 @@ class IngestCommandTest {
         assertThat(directory).isEmptyDirectory();
     }
 
+    /** Drains one message, of which the second element has no time. */
+    private String drainWithRejects(String destination, Path rejects) {
+        try (Mosquitto from = Mosquitto.start()) {
+            MosquittoClients.publish(from.port(), "-r", "-q", "1", "-t", "a", "-m", BATCH)
+                    .orFail();
+            return ingest("--source-uri " + from.uri() + "?topic=a&idle_timeout_ms=60000 --yield-limit 1"
+                            + " --each payload.all --time item.t --rejects-file " + rejects + " --dest-uri "
+                            + destination)
+                    .orFail();
+        }
+    }
+
+    @Test
+    void aFileOfRejectsLetsADrainIntoParquetPassABadElement() throws IOException {
+        Path rejects = directory.resolve("rejects.jsonl");
+        assertThat(drainWithRejects("parquet:///" + directory.resolve("archive") + " --dest-table t", rejects))
+                .contains("Loaded 2 records from 1 message", "1 rejected, see " + rejects + ".");
+
+        assertThat(Files.readAllLines(rejects)).hasSize(1);
+        JsonNode reject = Json.MAPPER.readTree(Files.readString(rejects));
+        assertThat(reject.propertyNames())
+                .containsExactly(
+                        "_mqb_id",
+                        "_mqb_source",
+                        "_mqb_metadata",
+                        "time",
+                        "reason",
+                        "code",
+                        "payload",
+                        "is_base64",
+                        "index");
+        assertThat(reject.get("index").asInt()).isEqualTo(1);
+        assertThat(reject.get("payload").asString()).isEqualTo(BATCH);
+        assertThat(reject.get("reason").asString()).contains("never");
+        assertThat(reject.get("_mqb_metadata").isObject()).isTrue();
+        assertThat(Instant.parse(reject.get("time").asString())).isAfter(Instant.EPOCH);
+    }
+
+    @Test
+    void rejectsFollowThoseOfAKilledRunAndAreNotRepeatedAfterAnOutage() throws IOException {
+        Path rejects = Files.writeString(directory.resolve("rejects.jsonl"), "{\"half");
+        RejectsFile.open(rejects).close();
+        DataRecord record = RecordBatch.of(
+                        new Batch(List.of(ShapingPreview.sample("a", new byte[] {-1}, "node")), Map.of()),
+                        PayloadDecoder.JSON)
+                .records()
+                .get(0);
+        try (RejectsFile file = RejectsFile.open(rejects)) {
+            file.add(record, "no", "400");
+            file.add(record, "no", "400");
+        }
+        assertThat(Files.readAllLines(rejects))
+                .hasSize(2)
+                .startsWith("{\"half")
+                .last()
+                .asString()
+                .endsWith("\"code\":\"400\",\"payload\":\"/w==\",\"is_base64\":true,\"index\":null}");
+    }
+
+    @Test
+    void whatAWebhookRefusesIsARejectToo() throws IOException {
+        Path rejects = directory.resolve("rejects.jsonl");
+        try (WebhookServer hook = WebhookServer.start()) {
+            hook.script((request, exchange) -> {
+                if (request.body().contains("1772445000")) {
+                    WebhookServer.answer(exchange, 422, "too early");
+                } else {
+                    hook.take(request, exchange);
+                }
+            });
+            assertThat(drainWithRejects(hook.url("/in"), rejects)).contains("Loaded 1 record", "2 rejected");
+            assertThat(hook.taken()).extracting(WebhookServer.Received::body).containsExactly("{\"t\":1772445001}");
+        }
+        assertThat(Files.readAllLines(rejects)).hasSize(2).first().asString().contains("too early", "\"index\":0");
+    }
+
     @Test
     void aDrainIntoABrokerStopsAtARefusalAndLeavesTheMessageWithItsSource() {
         try (Mosquitto from = Mosquitto.start();
@@ -110,7 +202,7 @@ class IngestCommandTest {
 
             assertThat(ingest(drain + "60000 --yield-limit 1 --dest-uri " + strict.uri())
                             .stderr())
-                    .contains("refused the message");
+                    .contains("refused the message", "--rejects-file FILE");
             assertThat(ingest(drain + "60000 --yield-limit 1 --dest-uri " + lenient.uri())
                             .stdout())
                     .contains("Loaded 1 message into " + lenient.uri());

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The table, beside an automatic one, that keeps the messages which that could not take. */
 public final class Rejects {
-    private static final List<Column> COLUMNS = List.of(
+    public static final List<Column> COLUMNS = List.of(
             new Column("_mqb_id", SqlType.TEXT),
             new Column("_mqb_source", SqlType.TEXT),
             new Column("_mqb_metadata", SqlType.JSON),
@@ -37,7 +37,6 @@ public final class Rejects {
 
     static void add(Session session, TableName table, DataRecord record, Fault fault) throws SQLException {
         Message message = (Message) record.entry();
-        String which = record.index() == DataRecord.WHOLE ? "" : "record " + record.index() + ": ";
         Table rejects = new Table(beside(table), COLUMNS);
         if (session.create(rejects)) {
             // Its id may be what was too long for the table's own index.
@@ -47,21 +46,45 @@ public final class Rejects {
         PayloadText payload = PayloadText.of(message.payload());
         String same = "SELECT 1 FROM " + session.sql(rejects.name())
                 + " WHERE _mqb_id = ? AND _mqb_source = ? AND payload = ? AND is_base64 = ? AND reason LIKE ? LIMIT 1";
-        if (!session.query(same, row -> true, key.id(), key.source(), payload.text(), payload.base64(), which + "%")
+        if (!session.query(
+                        same,
+                        row -> true,
+                        key.id(),
+                        key.source(),
+                        payload.text(),
+                        payload.base64(),
+                        which(record) + "%")
                 .isEmpty()) {
             return;
         }
-        @Nullable
-        Object[] row = {
+        session.executeEach(
+                session.insertStatement(rejects),
+                rejects.types(),
+                Collections.singletonList(row(record, key, payload, fault.message(), fault.code())));
+    }
+
+    /** The values of the {@link #COLUMNS}, for a destination that has no such table. */
+    public static @Nullable Object[] row(DataRecord record, String reason, @Nullable String code) {
+        Message message = (Message) record.entry();
+        return row(record, MergeKey.of(message), PayloadText.of(message.payload()), reason, code);
+    }
+
+    private static @Nullable Object[] row(
+            DataRecord record, MergeKey key, PayloadText payload, String reason, @Nullable String code) {
+        Message message = (Message) record.entry();
+        return new @Nullable Object[] {
             key.id(),
             key.source(),
             Stamp.metadata(message),
             Instant.ofEpochMilli(message.time()),
-            Storable.text(which + fault.message()),
-            fault.code(),
+            Storable.text(which(record) + reason),
+            code,
             payload.text(),
             payload.base64()
         };
-        session.executeEach(session.insertStatement(rejects), rejects.types(), Collections.singletonList(row));
+    }
+
+    private static String which(DataRecord record) {
+        return record.index() == DataRecord.WHOLE ? "" : "record " + record.index() + ": ";
     }
 }
