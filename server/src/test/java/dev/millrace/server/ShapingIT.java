@@ -274,6 +274,33 @@ class ShapingIT {
     }
 
     @Test
+    void thePreviewAndCheckShowTheBodyOfAWebhook() {
+        String hook =
+                "'topics': ['never'], 'each': 'payload.all', 'to': 'https://example.com/secret', 'body': 'item.text'";
+        String payload = "{\"all\": [{\"text\": \"hello\"}, {}]}";
+        ObjectNode request = (ObjectNode) JsonMapper.shared().readTree(("{" + hook + "}").replace('\'', '"'));
+        request.put("topic", "never").put("payload", payload);
+
+        JsonNode preview =
+                node.api().post("/api/templates/preview", request.toString()).orFail();
+        assertThat(preview.at("/records/0/body").asString()).isEqualTo("hello");
+        assertThat(preview.at("/records/1/reason").asString()).contains("nothing to send");
+        assertThat(node.api()
+                        .post(
+                                "/api/templates/preview",
+                                request.put("body", "itme.text").toString())
+                        .body())
+                .contains("body", "Did you mean item?");
+
+        create("hook", hook + ", 'enabled': false").orFail();
+        assertThat(node.cli("check", "--integration", "hook", "--topic", "never", "--payload", "-")
+                        .input(payload)
+                        .run()
+                        .stdout())
+                .contains("  sends: hello", "1 kept, 0 dropped, 1 bad.");
+    }
+
+    @Test
     void ingestTakesTheFieldsAsFlags() {
         try (Mosquitto mosquitto = Mosquitto.start()) {
             String csv = "lot;kg\n007;1,5\n008;2,5\n009;x\n010;y\n";

@@ -2,7 +2,10 @@ package dev.millrace.core.internal.destination;
 
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.connector.Uris;
+import dev.millrace.core.internal.record.DataRecord;
+import java.util.Optional;
 import java.util.ServiceLoader;
+import java.util.function.Function;
 
 /**
  * One kind of place where entries can land, found through {@link ServiceLoader}. All that the rest of Millrace knows of
@@ -21,6 +24,16 @@ public interface Destination {
      *     InvalidSettingException}
      */
     Target target(TargetRequest request);
+
+    /**
+     * For a destination that makes a body of each record: what it would send, as text. That needs none of its secrets. The
+     * function throws {@code BadEntryException} for a record of which no body can be made.
+     *
+     * @throws InvalidSettingException if the settings can make none
+     */
+    default Optional<Function<DataRecord, String>> bodies(TargetRequest request) {
+        return Optional.empty();
+    }
 
     /** Throws as {@link #target} does, if settings that suit a single node would go wrong when another member takes over. */
     default void requireFitForCluster(DestinationSettings settings) {}

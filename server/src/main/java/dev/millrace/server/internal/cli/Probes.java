@@ -87,7 +87,7 @@ final class Probes {
     private static List<IntegrationSettings> storedInNode(RunningNode node) {
         return new NodeClient(node)
                 .list("/api/integrations").stream()
-                        .map(shown -> Planner.withoutDestination(shown.asObject()))
+                        .map(shown -> Planner.forPreview(shown.asObject()))
                         .toList();
     }
 

@@ -50,6 +50,9 @@ final class SampleMessage {
                             + (outcome.key() == null ? "" : " under the key " + outcome.key())
                     : (outcome.is(Fate.BAD) ? "bad: " : "dropped by " + outcome.step() + ": ") + outcome.reason();
             out.println((outcome.index() == null ? "" : outcome.index() + ": ") + Printable.escape(fate.strip()));
+            if (outcome.body() != null) {
+                out.println("  sends: " + Printable.escape(outcome.body()));
+            }
         }
         preview.notes().forEach(note -> out.println(Printable.escape(note)));
         out.println(preview.count(Fate.KEPT) + " kept, " + preview.count(Fate.DROPPED) + " dropped, "

@@ -4,7 +4,9 @@ import dev.millrace.broker.internal.BrokerNode;
 import dev.millrace.core.internal.InvalidInputException;
 import dev.millrace.core.internal.connector.RunOptions;
 import dev.millrace.core.internal.destination.DestinationSettings;
+import dev.millrace.core.internal.destination.Destinations;
 import dev.millrace.core.internal.destination.HostNode;
+import dev.millrace.core.internal.destination.InvalidSettingException;
 import dev.millrace.core.internal.destination.Setting;
 import dev.millrace.core.internal.destination.TargetRequest;
 import dev.millrace.core.internal.message.Entry;
@@ -47,8 +49,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Shows the records that a message or event would make, and what a template's placeholders would be bound to. It runs no SQL. */
+/** Shows the records that a message or event would make, and what a template's placeholders would be bound to. It runs no SQL, and sends nothing. */
 final class PreviewRoutes implements Routes {
+    private static final String BODY = "body";
     private static final int RECALL_SECONDS = 5;
     private static final int MAX_RECORDS = 200;
     private static final int MAX_BINDINGS = 200;
@@ -99,7 +102,12 @@ final class PreviewRoutes implements Routes {
     }
 
     private Preview preview(Fields fields) {
-        SqlSettings to = SqlSettings.of(fields.text("to", SqlSettings.EMBEDDED));
+        String uri = fields.text("to", SqlSettings.EMBEDDED);
+        DestinationSettings webhook = takesBody(uri) ? DestinationSettings.read(fields) : null;
+        if (webhook == null && fields.has(BODY)) {
+            throw fields.invalid(BODY, "needs a webhook's URL in to");
+        }
+        SqlSettings to = SqlSettings.of(webhook == null ? uri : SqlSettings.EMBEDDED);
         Dialect dialect = fields.blaming("to", () -> SqlWriter.validate(to));
         List<String> topics = fields.texts("topics", List.of(TopicFilter.ANY_LEVELS));
         List<String> exclude = fields.texts("exclude", List.of());
@@ -116,7 +124,12 @@ final class PreviewRoutes implements Routes {
         String eventsSql = fields.verbatim("events_sql");
         fields.rejectUnknown();
         if ((sql != null && eventsSql != null)
-                || (sql == null && eventsSql == null && given == null && recent == 0 && !shape.shapes())) {
+                || (sql == null
+                        && eventsSql == null
+                        && given == null
+                        && recent == 0
+                        && !shape.shapes()
+                        && webhook == null)) {
             throw fields.invalid(
                     "sql", "is required unless there is shaping to show, or else events_sql, but not both");
         }
@@ -124,7 +137,9 @@ final class PreviewRoutes implements Routes {
                 eventsSql != null || (sql == null && given == null && !events.isEmpty() && !fields.has("topics"));
         TargetRequest request = new TargetRequest(
                 name,
-                DestinationSettings.of(SqlSettings.EMBEDDED, Map.of(Setting.LATEST.name(), latest)),
+                webhook != null
+                        ? webhook
+                        : DestinationSettings.of(SqlSettings.EMBEDDED, Map.of(Setting.LATEST.name(), latest)),
                 TargetRequest.Intake.LOG,
                 true,
                 ofEvents || !events.isEmpty(),
@@ -134,11 +149,12 @@ final class PreviewRoutes implements Routes {
                 new HostNode(node, Planner.TRIAL));
         Placeholders placeholders = request.placeholders();
         RecordDecoder decoder = RecordDecoders.of(request, RunOptions.Format.JSON, fields);
+        Optional<Function<DataRecord, String>> bodies = bodiesFor(request, fields);
         LastValue.Snapshot message = ofEvents || given != null ? null : newestMessage(selector, preferred);
         Event event = ofEvents ? newestEvent(events) : null;
         Entry entry = ofEvents ? event : message == null ? given : message.message();
         Function<Entry, ShapingPreview> shaping =
-                each -> ShapingPreview.of(each, selector, new SeriesSteps(request, decoder));
+                each -> ShapingPreview.of(each, selector, new SeriesSteps(request, decoder), bodies);
         ShapingPreview made = entry == null ? new ShapingPreview(List.of(), List.of(), null) : shaping.apply(entry);
         List<Binding> bindings = List.of();
         String problem = null;
@@ -177,6 +193,20 @@ final class PreviewRoutes implements Routes {
                         "bytes",
                         dialect.typeName(SqlType.BYTES)),
                 problem);
+    }
+
+    private static boolean takesBody(String uri) {
+        return Destinations.find(uri).stream()
+                .flatMap(destination -> destination.spec().settings().stream())
+                .anyMatch(setting -> setting.name().equals(BODY));
+    }
+
+    private static Optional<Function<DataRecord, String>> bodiesFor(TargetRequest request, Fields fields) {
+        try {
+            return ShapingPreview.bodiesFor(request);
+        } catch (InvalidSettingException e) {
+            throw fields.invalid(e.setting(), String.valueOf(e.getMessage()));
+        }
     }
 
     /** A message that the request brings itself. */

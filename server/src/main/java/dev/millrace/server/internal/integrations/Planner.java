@@ -132,12 +132,16 @@ public final class Planner {
     /** What a message that arrives now would become. */
     public ShapingPreview preview(IntegrationSettings settings, String topic, byte[] payload) {
         return ShapingPreview.of(
-                ShapingPreview.sample(topic, payload, node.name()), settings.wantedTopics(), steps(settings));
+                ShapingPreview.sample(topic, payload, node.name()),
+                settings.wantedTopics(),
+                steps(settings),
+                ShapingPreview.bodiesFor(request(settings)));
     }
 
-    /** The settings in a reply of the API, without the destination, whose secrets that lacks. */
-    public static IntegrationSettings withoutDestination(ObjectNode shown) {
-        List<String> selection = List.of("name", "from", "topics", "exclude", "events", "metadata");
+    /** Of the settings in a reply of the API, those that a preview needs. Their secrets are missing, so they cannot run. */
+    public static IntegrationSettings forPreview(ObjectNode shown) {
+        List<String> selection =
+                List.of("name", "from", "topics", "exclude", "events", "metadata", "to", "body", "batch");
         return IntegrationSettings.read(Fields.of(shown.deepCopy()
                 .retain(Stream.concat(selection.stream(), ShapeSettings.FIELDS.stream())
                         .toList())));

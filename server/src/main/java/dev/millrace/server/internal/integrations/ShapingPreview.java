@@ -2,6 +2,9 @@ package dev.millrace.server.internal.integrations;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.core.internal.Printable;
+import dev.millrace.core.internal.destination.Destinations;
+import dev.millrace.core.internal.destination.TargetRequest;
 import dev.millrace.core.internal.message.Client;
 import dev.millrace.core.internal.message.Entry;
 import dev.millrace.core.internal.message.Message;
@@ -15,6 +18,8 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +34,8 @@ public record ShapingPreview(
         List<Outcome> outcomes,
         List<String> notes,
         @Nullable DataRecord first) {
+    private static final int MAX_BODY_CHARACTERS = 10_000;
+
     public enum Fate {
         KEPT,
         DROPPED,
@@ -40,6 +47,7 @@ public record ShapingPreview(
      *
      * @param index null unless the message was split
      * @param content what a destination would be given: JSON, or the payload as text
+     * @param body what a webhook would be sent of it
      * @param key its series, as a JSON object, if a step goes by that
      * @param step the one that dropped it
      */
@@ -48,6 +56,7 @@ public record ShapingPreview(
             String fate,
             @Nullable Instant time,
             @Nullable String content,
+            @Nullable String body,
             @Nullable String key,
             @Nullable String step,
             @Nullable String reason) {
@@ -71,7 +80,13 @@ public record ShapingPreview(
                 null);
     }
 
-    public static ShapingPreview of(Entry entry, Predicate<String> topics, SeriesSteps steps) {
+    /** The bodies that the request's destination makes, if it makes any. */
+    public static Optional<Function<DataRecord, String>> bodiesFor(TargetRequest request) {
+        return Destinations.find(request.settings().uri()).flatMap(destination -> destination.bodies(request));
+    }
+
+    public static ShapingPreview of(
+            Entry entry, Predicate<String> topics, SeriesSteps steps, Optional<Function<DataRecord, String>> bodies) {
         if (entry instanceof Message message && !topics.test(message.topic())) {
             return new ShapingPreview(
                     List.of(dropped(DataRecord.WHOLE, "topics", "the topic is not selected")), List.of(), null);
@@ -85,7 +100,7 @@ public record ShapingPreview(
             // A limit can refuse a whole message after some of it was dropped.
             outcomes.clear();
         }
-        records.forEach(record -> outcomes.add(made(record, steps)));
+        records.forEach(record -> outcomes.add(made(record, steps, bodies)));
         outcomes.sort(Comparator.comparing(outcome -> Objects.requireNonNullElse(outcome.index(), DataRecord.WHOLE)));
         return new ShapingPreview(
                 outcomes,
@@ -97,10 +112,10 @@ public record ShapingPreview(
     }
 
     private static Outcome dropped(int index, String step, String reason) {
-        return new Outcome(shown(index), Units.show(Fate.DROPPED), null, null, null, step, reason);
+        return new Outcome(shown(index), Units.show(Fate.DROPPED), null, null, null, null, step, reason);
     }
 
-    private static Outcome made(DataRecord record, SeriesSteps steps) {
+    private static Outcome made(DataRecord record, SeriesSteps steps, Optional<Function<DataRecord, String>> bodies) {
         try {
             byte[] json = record.json();
             String content = json == null ? record.content().text() : new String(json, UTF_8);
@@ -109,11 +124,14 @@ public record ShapingPreview(
                     Units.show(Fate.KEPT),
                     record.time(),
                     content,
+                    bodies.map(body -> Printable.cut(body.apply(record), MAX_BODY_CHARACTERS))
+                            .orElse(null),
                     steps.seriesOf(record),
                     null,
                     null);
         } catch (BadEntryException e) {
-            return new Outcome(shown(record.index()), Units.show(Fate.BAD), null, null, null, null, e.getMessage());
+            return new Outcome(
+                    shown(record.index()), Units.show(Fate.BAD), null, null, null, null, null, e.getMessage());
         }
     }
 

@@ -11,7 +11,9 @@ paths:
               description: These fields of an integration, with any of its shaping fields, and at most one of the two templates
               properties:
                 name: {type: string}
-                to: {type: string, default: embedded}
+                to: {type: string, default: embedded, description: "A database, or a webhook, to which nothing is sent"}
+                body: {type: string, description: For a webhook}
+                batch: {type: integer, description: For a webhook}
                 topics: {type: array, items: {type: string}, default: ["#"]}
                 exclude: {type: array, items: {type: string}}
                 events: {type: array, items: {type: string}}
@@ -51,6 +53,7 @@ paths:
                         fate: {enum: [kept, dropped, bad]}
                         time: {type: [string, "null"], format: date-time}
                         content: {type: [string, "null"]}
+                        body: {type: [string, "null"], description: "What a webhook would be sent of it, up to 10,000 characters"}
                         key: {type: [string, "null"], description: "Its series as JSON, if `on_change` or `latest` is set"}
                         step: {enum: [topics, format, each, where, on_change, null], description: The one that dropped it}
                         reason: {type: [string, "null"]}

@@ -36,6 +36,10 @@ class ShapingRecipesTest {
                 .examples("yaml")
                 .findFirst()
                 .orElseThrow();
+        return checkWith(yaml, integration, topic, payload);
+    }
+
+    private List<String> checkWith(String yaml, String integration, String topic, String payload) throws IOException {
         Path config =
                 Files.writeString(directory.resolve("millrace.yaml"), yaml.replace("${env:MQTT_PASSWORD}", "secret"));
         Path file = Files.writeString(directory.resolve("payload"), payload);
@@ -56,6 +60,27 @@ class ShapingRecipesTest {
                 "--payload",
                 file.toString());
         return said.toString().replace('"', '\'').lines().toList();
+    }
+
+    @Test
+    void aWebhookShowsItsBodyOrWhyItHasNone() throws IOException {
+        String yaml = ManualPage.named("docs/webhooks.md")
+                .section("An alert when a freezer is too warm or goes silent")
+                .examples("yaml")
+                .findFirst()
+                .orElseThrow();
+        List<String> warm = checkWith(yaml, "freezer-warm", "freezer/7", "{\"celsius\": -12.5}");
+        assertThat(warm.get(0)).endsWith(" {'warm':true} under the key {'freezer':'7'}");
+        assertThat(warm.get(1)).isEqualTo("  sends: Too warm at -12.5 °C");
+        assertThat(checkWith(yaml, "freezer-silent", "freezer/7", "{}"))
+                .contains("  sends: {'text':'Freezer 7 has gone silent'}");
+        assertThat(status).isZero();
+
+        String absent = "integrations: [{name: hook, topics: [a], to: 'https://example.com/', body: payload.text}]";
+        assertThat(checkWith(absent, "hook", "a", "{}").get(0))
+                .startsWith("bad: body")
+                .contains("nothing to send");
+        assertThat(status).isOne();
     }
 
     @Test

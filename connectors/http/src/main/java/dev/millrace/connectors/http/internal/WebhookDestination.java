@@ -8,9 +8,13 @@ import dev.millrace.core.internal.destination.ForwardTarget;
 import dev.millrace.core.internal.destination.Setting;
 import dev.millrace.core.internal.destination.Target;
 import dev.millrace.core.internal.destination.TargetRequest;
+import dev.millrace.core.internal.record.DataRecord;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
 
 /** {@code to: https://example.com/hook}. */
 public final class WebhookDestination implements Destination {
@@ -64,6 +68,12 @@ public final class WebhookDestination implements Destination {
     public Target target(TargetRequest request) {
         Webhook webhook = new Webhook(request);
         return new ForwardTarget(request, List.of(), sink -> new WebhookEndpoint(webhook));
+    }
+
+    @Override
+    public Optional<Function<DataRecord, String>> bodies(TargetRequest request) {
+        WebhookBodies bodies = new WebhookBodies(request);
+        return Optional.of(record -> new String(bodies.of(record).bytes(), StandardCharsets.UTF_8));
     }
 
     @Override
