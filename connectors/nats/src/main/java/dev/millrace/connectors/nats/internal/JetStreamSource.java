@@ -17,6 +17,7 @@ import io.nats.client.api.DeliverPolicy;
 import io.nats.client.api.StreamInfo;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -56,6 +57,7 @@ final class JetStreamSource implements Source {
     private String source = "";
     private long position;
     private long deliveredBefore;
+    private Instant readingSince = Instant.MAX;
     private boolean startIsUnstored;
     private boolean hasFollowed;
     private long followedAt;
@@ -113,6 +115,7 @@ final class JetStreamSource implements Source {
     private void start(ConsumerInfo info, Cursors cursors, boolean withoutCursor)
             throws IOException, JetStreamApiException, InterruptedException {
         deliveredBefore = info.getDelivered().getStreamSequence();
+        readingSince = info.getCreationTime().toInstant();
         long acknowledged = info.getNumAckPending() == 0
                 ? deliveredBefore
                 : info.getAckFloor().getStreamSequence();
@@ -323,8 +326,23 @@ final class JetStreamSource implements Source {
         lag = OptionalLong.of(pending);
     }
 
+    /** Such a gap lies in the middle of the stream. One before a message that is older than the consumer was never ours to read. */
+    private void requireNoneCrowdedOutBefore(StoredMessage message) {
+        if (message.sequence() > position + 1
+                && stream.isWhole()
+                && stream.queuesEachSubject()
+                && pausesAtAGap()
+                && !endpoint.settings().allowGaps()
+                && message.time().isAfter(readingSince)) {
+            throw new PausedException("the stream " + stream.name() + " no longer has sequences " + (position + 1)
+                    + " to " + (message.sequence() - 1) + ", so messages are missing; raise its limit of messages for"
+                    + " each subject, and add allow_gaps=true to the URI to go on without them");
+        }
+    }
+
     /** Moves the position to it. */
     private Entry entry(StoredMessage message) {
+        requireNoneCrowdedOutBefore(message);
         position = message.sequence();
         hasFollowed &= endpoint.request().continuous();
         long time = message.time().toEpochMilli();

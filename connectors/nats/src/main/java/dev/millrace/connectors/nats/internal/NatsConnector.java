@@ -38,7 +38,7 @@ public final class NatsConnector implements Connector {
     @Override
     public Parameters sourceParameters() {
         return Parameters.of("subject", "stream", "prefetch_count", "no_jetstream", "subscriber_mode")
-                .and("deliver_policy", "token", "username", "password")
+                .and("deliver_policy", "allow_gaps", "token", "username", "password")
                 .withTls()
                 .ignoring("request_reply", "request_timeout_ms", "delayed_ack", "deduplicate", "shared")
                 .ignoring("source_metadata", "stream_max_messages", "stream_max_bytes");
@@ -63,6 +63,7 @@ public final class NatsConnector implements Connector {
                         stream,
                         !uri.flag("no_jetstream", false),
                         passing,
+                        uri.flag("allow_gaps", false),
                         uri.choice("deliver_policy", passing ? Start.NEW : Start.ALL).policy,
                         uri.number("prefetch_count", 10_000, 1, 1_000_000)),
                 request);

@@ -40,6 +40,7 @@ final class NatsEndpoint implements SourceEndpoint {
             @Nullable String stream,
             boolean jetStream,
             boolean passing,
+            boolean allowGaps,
             DeliverPolicy start,
             int prefetch) {}
 

@@ -116,6 +116,11 @@ final class StreamView {
         return stream.getRetentionPolicy() == RetentionPolicy.Limits;
     }
 
+    /** Whether it drops a subject's oldest messages to make room. A limit of one instead asks for only the latest values. */
+    boolean queuesEachSubject() {
+        return stream.getMaxMsgsPerSubject() > 1;
+    }
+
     @Nullable
     ConsumerInfo findConsumer(String name) throws IOException, JetStreamApiException {
         try {

@@ -233,6 +233,28 @@ class JetStreamTest {
     }
 
     @Test
+    void messagesThatASubjectsLimitCrowdsOutUnreadPauseUntilGapsAreAllowed() throws Exception {
+        api().addStream(stream.maxMessagesPerSubject(2).build());
+        send(server, name + ".b", new byte[0], List.of("b".getBytes(UTF_8)));
+        feed.publish(numbered(0, 4));
+        MemoryTable table = new MemoryTable();
+        // What was gone before the first run is no loss.
+        SourceRun.drain(feed, table, 3);
+        feed.publish(numbered(4, 8));
+
+        // The second run finds them delivered already, and reads the stream itself.
+        for (int attempt = 0; attempt < 2; attempt++) {
+            try (SourceRun run = new SourceRun(feed.endpoint(), table)) {
+                assertThatThrownBy(() -> run.next(1))
+                        .isInstanceOf(PausedException.class)
+                        .hasMessageContainingAll("sequences 6 to 7", "allow_gaps=true");
+            }
+        }
+        assertThat(SourceRun.drain(feed.with("allow_gaps=true"), table, 2).texts())
+                .containsExactly("b", "{\"n\":2}", "{\"n\":3}", "{\"n\":6}", "{\"n\":7}");
+    }
+
+    @Test
     void aMessageDeletedFromTheMiddleAndOtherSubjectsDoNotPause() throws Exception {
         api().addStream(stream.build());
         feed.publish(numbered(0, 2));
