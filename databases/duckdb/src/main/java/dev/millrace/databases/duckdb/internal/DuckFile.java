@@ -73,29 +73,18 @@ public final class DuckFile implements AutoCloseable {
 
     public synchronized Session session(Duration queryTimeout) throws SQLException {
         DuckDBConnection connection = connect();
-        return new DuckSession(
-                connection,
-                catalog,
-                queryTimeout,
-                opener.memoryLimit(),
-                checkpoints,
-                locks,
-                knownBounds,
-                tap(connection, queryTimeout));
+        return sessionOn(connection, queryTimeout, tap(connection, queryTimeout));
     }
 
     /** A session whose transactions no tap sees, for what changes the file but not its tables' content. */
     synchronized Session localSession(Duration queryTimeout) throws SQLException {
-        DuckDBConnection connection = connect();
+        return sessionOn(connect(), queryTimeout, TransactionTap.NONE);
+    }
+
+    private Session sessionOn(DuckDBConnection connection, Duration queryTimeout, TransactionTap tap)
+            throws SQLException {
         return new DuckSession(
-                connection,
-                catalog,
-                queryTimeout,
-                opener.memoryLimit(),
-                checkpoints,
-                locks,
-                knownBounds,
-                TransactionTap.NONE);
+                connection, catalog, queryTimeout, opener.memoryLimit(), checkpoints, locks, knownBounds, tap);
     }
 
     /**
